@@ -1,0 +1,1 @@
+"""Differ: keeps a scheduling database current with a student information system."""

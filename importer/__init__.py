@@ -1,0 +1,1 @@
+"""Moves records from a source query into target tables."""

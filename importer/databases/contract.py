@@ -1,0 +1,95 @@
+"""What every engine provides. Adapters translate their driver's errors into those of `importer.errors`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from importer.databases.dialect import Dialect
+from importer.databases.url import Url
+
+Row = tuple[Any, ...]
+"""Plain, picklable values: None, bool, int, float, Decimal, str, bytes, date, time, datetime, timedelta or UUID."""
+
+Parameters = Mapping[str, object]
+"""Values for a statement's `:name` placeholders. They are bound, never pasted in."""
+
+BATCH = 10_000
+"""The most rows in one batch of a stream."""
+
+
+class Identity(NamedTuple):
+    """Which database a connection reached."""
+
+    engine: str
+    version: str
+    server: str
+    database: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What one statement gave back."""
+
+    columns: Sequence[str] = ()
+    rows: Sequence[Row] = ()
+    """The first `BATCH` rows."""
+    row_count: int | None = None
+    notices: Sequence[str] = ()
+
+
+class Reader(ABC):
+    """Reads one connection, a statement at a time. Cancelling a call cancels its statement on the server."""
+
+    @abstractmethod
+    async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
+        """The names of a query's columns, without reading its rows."""
+
+    @abstractmethod
+    def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
+        """A query's rows in batches. A read that is cut short raises; it never just ends.
+
+        Without parameters, the text reaches the server untouched.
+        """
+
+    async def fetch(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
+        """All the rows of a small query."""
+        return [row async for batch in self.stream(sql, parameters) for row in batch]
+
+
+class Session(ABC):
+    """Runs a user's own statements."""
+
+    @abstractmethod
+    async def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
+        """Run one statement of any kind."""
+
+
+class Database(ABC):
+    """A database that may be used by several tasks at once. It connects when first used, and again after a failure."""
+
+    dialect: Dialect
+
+    def __init__(self, name: str, url: Url, base: Path) -> None:
+        """`name` is what messages call the connection, and relative paths start at `base`."""
+        self.name = name
+        self.url = url
+        self.base = base
+
+    @abstractmethod
+    async def identify(self) -> Identity:
+        """Connect, and say to what."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractAsyncContextManager[Reader]:
+        """A read-only view in which all queries see the same moment."""
+
+    @abstractmethod
+    def session(self, *, transaction: bool = True) -> AbstractAsyncContextManager[Session]:
+        """A connection that may write: one transaction that commits on a clean exit, or one for each statement."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Close the idle connections."""

@@ -1,0 +1,41 @@
+"""The few ways in which engines' SQL differs, for the queries that the importer wraps around a user's own."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from importer.errors import DefinitionError
+
+
+class Dialect:
+    """Standard SQL. An engine overrides what it does differently."""
+
+    backslash_escapes = False
+    """Whether a backslash escapes a quote in an ordinary string, and # starts a comment, as in MySQL."""
+    bracket_names = False
+    """Whether [this] is a quoted name."""
+
+    def name(self, name: str) -> str:
+        """A quoted name."""
+        return '"' + name.replace('"', '""') + '"'
+
+    def text(self, value: str) -> str:
+        """A literal that stays text whatever it holds."""
+        if "\0" in value:
+            raise DefinitionError(f"{value!r} holds a NUL character, which no database accepts in a query")
+        return "'" + value.replace("'", "''") + "'"
+
+    def timestamp(self, value: datetime) -> str:
+        """A literal for a moment, which may or may not have a zone."""
+        return f"TIMESTAMP '{value.isoformat(' ')}'"
+
+    def among(self, expression: str, values: Sequence[str]) -> str:
+        """A condition: the expression, a number or text, is one of these codes."""
+        return f"{expression} IN ({', '.join(map(self.text, values))})"
+
+    def since(self, expression: str, moment: datetime) -> str:
+        """A condition: the stamp is no earlier than the moment, or is unknown."""
+        return f"({expression} >= {self.timestamp(moment)} OR {expression} IS NULL)"
+
+    def nest(self, query: str, alias: str) -> tuple[list[str], str]:
+        """A user's query as a derived table, with any WITH items that have to move to the head of the statement."""
+        return [], f"(\n{query}\n) {alias}"

@@ -1,0 +1,65 @@
+"""Connection URLs, in which a password needs no escaping."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from importer.errors import DefinitionError
+
+_SHAPE = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9]*)://"
+    r"(?:(?P<user>[^:/?]*)(?::(?P<password>.*))?@(?![^/?]*&))?"
+    r"(?P<host>\[[^\]]*\]|[^:/?@]*)(?::(?P<port>\d{1,5}))?"
+    r"(?:/(?P<path>[^?]*))?(?:\?(?P<options>.*))?",
+    re.DOTALL | re.IGNORECASE,
+)
+_SECRET_OPTION = re.compile("pass|pwd|secret|token", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Url:
+    """The parts of a URL. Printing it never shows a secret."""
+
+    scheme: str
+    user: str | None = None
+    password: str | None = None
+    host: str | None = None
+    port: int | None = None
+    path: str = ""
+    """What follows the slash after the host: a database's name, or a file's path."""
+    options: dict[str, str] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def parse(cls, text: str) -> "Url":
+        """Read a URL. The password runs to the last @, and %XX escapes are decoded in every part."""
+        match = _SHAPE.fullmatch(text.strip())
+        if not match:
+            raise DefinitionError("this is not a connection URL; write engine://user:password@host:port/database")
+        parts = {name: unquote(value) for name, value in match.groupdict().items() if value}
+        pairs = (option.partition("=") for option in (match["options"] or "").split("&") if option)
+        return cls(
+            scheme=parts["scheme"].lower(),
+            user=parts.get("user"),
+            password=parts.get("password"),
+            host=parts.get("host", "").strip("[]") or None,
+            port=int(parts["port"]) if "port" in parts else None,
+            path=parts.get("path", ""),
+            options={unquote(name): unquote(value) for name, _, value in pairs},
+        )
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values that must never be shown."""
+        options = [value for name, value in self.options.items() if _SECRET_OPTION.search(name)]
+        return [secret for secret in (self.password, *options) if secret]
+
+    def redact(self, message: str) -> str:
+        """A driver's message with this URL's secrets taken out."""
+        for secret in self.secrets:
+            message = message.replace(secret, "***")
+        return message
+
+    def __repr__(self) -> str:
+        user = f"{self.user}@" if self.user else ""
+        port = f":{self.port}" if self.port else ""
+        return f"{self.scheme}://{user}{self.host or ''}{port}/{self.path}"

@@ -1,0 +1,163 @@
+"""What an import file says."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Sql = Annotated[str, Field(min_length=1, json_schema_extra={"contentMediaType": "application/sql"})]
+"""SQL text. Config readers leave it exactly as it was typed."""
+
+Names = tuple[str, ...]
+
+
+class Model(BaseModel):
+    """A part of a definition: immutable, with no unknown keys."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        populate_by_name=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def _percent(value: object) -> float:
+    text = str(value).strip()
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 100 or not (text.endswith("%") or number == 0):
+        raise ValueError(f"{text!r} is not a percentage; write one from 0% to 100%, with its sign")
+    return number
+
+
+Percent = Annotated[float, BeforeValidator(_percent, json_schema_input_type=str)]
+
+
+class Guard(Model):
+    """How much of a term may vanish or go blank in one run before a person has to approve it."""
+
+    removed: Percent = 2
+    """Hold removals above this share of the term's live rows."""
+    blanked: Percent = 20
+    """Hold updates that empty one field in more than this share of the term's live rows."""
+    more_than: int = Field(default=20, ge=0)
+    """A share counts only when it is also more than this many rows."""
+
+
+def _switch(value: Any) -> Any:
+    if isinstance(value, str | bool):
+        word = str(value).strip().lower()
+        if word in ("off", "no", "false"):
+            return None
+        if word in ("on", "yes", "true"):
+            return {}
+        raise ValueError(f"{value!r} is not a guard; write off, or give removed, blanked and more_than")
+    return value
+
+
+class Mark(Model):
+    """Marks the rows that are gone from the source, and keeps them."""
+
+    set: dict[str, str | None] = Field(min_length=1)
+    """The values that mark a row as gone."""
+    restore: dict[str, str | None] = {}
+    """The values for columns that are not imported, written when a marked row returns."""
+
+
+class Lookup(Model):
+    """Turns the source's codes into the target's IDs."""
+
+    inputs: Names = Field(alias="from", min_length=1)
+    """The query's columns that hold the code. They are not written."""
+    table: str | None = None
+    """The target table to look in."""
+    query: Sql | None = None
+    """A query on the target to look in, instead of a table."""
+    match: Names = Field(min_length=1)
+    """The columns to match with the inputs, in the same order."""
+    take: str
+    """The column whose value is written."""
+    unknown: Literal["reject", "blank", "create"] = "reject"
+    """What to do with a code that matches no row."""
+    extras: dict[str, str] = Field(alias="with", default={})
+    """More columns of a created row, each with the query's column that fills it."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not (self.table or self.query):
+            raise ValueError("a lookup needs a table or a query")
+        if len(self.inputs) != len(self.match):
+            raise ValueError(f"from names {len(self.inputs)} columns but match names {len(self.match)}")
+        if self.unknown == "create" and not self.table:
+            raise ValueError("unknown: create needs the table to create the row in")
+        if self.extras and self.unknown != "create":
+            raise ValueError("with fills created rows, so it needs unknown: create")
+        return self
+
+
+class Mapping(Model):
+    """One query and the table that its rows go to."""
+
+    table: str
+    """The target table, which exists already. schema.table works."""
+    query: Sql
+    """The source query. Its columns go to the target columns of the same name."""
+    key: Names = ()
+    """The columns that identify a row."""
+    ignore: Names = ()
+    """The query's columns that are not written."""
+    trim: bool | None = None
+    """Strip padding, and write blanks as NULL. A child follows its parent."""
+    target_where: Sql | None = None
+    """A condition on the target table: the rows that this import owns."""
+    on_missing: Literal["keep", "delete"] | Mark = "keep"
+    """What happens to a row that is gone from the source."""
+    partial: bool = False
+    """The query gives changes only, so absence means nothing."""
+    guard: Annotated[Guard | None, BeforeValidator(_switch, json_schema_input_type=Guard | str | bool)] = Guard()
+    """The limits past which changes are held, or off. A child follows its parent."""
+    protect: Names = ()
+    """Columns whose edits in the target stay until the source's own value changes."""
+    lookups: dict[str, Lookup] = {}
+    """Target columns that are filled by looking up the source's codes."""
+    children: dict[str, Child] = {}
+    """Tables whose rows belong to a row of this one, and are written with it."""
+
+
+class Child(Mapping):
+    """Rows that belong to a parent row."""
+
+    on_missing: Literal["keep", "delete"] | Mark = "delete"
+    """What happens to a row that is gone from a live parent."""
+    join: Names = ()
+    """The source columns shared with the parent. Default: those of the parent's key."""
+    link: dict[str, str] = {}
+    """Child column: parent column, in the target. Default: the parent's key columns."""
+
+
+class Import(Mapping):
+    """A source query, the target table that follows it, and the rules for doing so."""
+
+    source: str = "source"
+    """The connection to read."""
+    target: str = "target"
+    """The connection to write."""
+    key: Names = Field(min_length=1)
+    """The columns that identify a record."""
+    term: str | None = None
+    """The column that a job's terms filter."""
+    campus: str | None = None
+    """The column that a job's campuses filter."""
+
+
+class Scope(Model):
+    """The terms and campuses that a run covers, in the source's codes. None means all."""
+
+    terms: Annotated[Names, Field(min_length=1)] | None = None
+    campuses: Annotated[Names, Field(min_length=1)] | None = None

@@ -1,0 +1,21 @@
+"""The failures that the importer reports. Each message is plain, names the cause, and holds no secret."""
+
+
+class ImporterError(Exception):
+    """Any failure that is not a bug. Show its message, never its traceback."""
+
+
+class DefinitionError(ImporterError):
+    """The import, its scope or a connection URL is wrong, or does not fit the databases. Retrying cannot help."""
+
+
+class DatabaseError(ImporterError):
+    """A database refused a statement."""
+
+
+class UnavailableError(DatabaseError):
+    """A database cannot be reached, refused the login, went away or did not answer in time."""
+
+
+class DataError(DatabaseError):
+    """A database refused a write because of the values in it, so other rows may still go through."""

@@ -1,0 +1,114 @@
+"""What a run tells its caller. Keys and values are text, in the source's codes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Action = Literal[
+    "inserted",
+    "updated",
+    "removed",  # deleted or marked
+    "loaded",  # a first load as one entry: the key is empty and the reason gives the count
+    "missing",  # gone from the source, and kept
+    "rejected",
+    "held",
+    "protected",  # a local value stayed although the source differs
+    "review",  # a row with a protected value changed in other fields, such as a roomed meeting's time
+    "unmatched",  # a lookup found nothing and wrote NULL
+]
+
+
+class FieldChange(NamedTuple):
+    """The target's value and the source's. A child's field is named `meetings.room`, and `row` says which row."""
+
+    field: str
+    old: str | None
+    new: str | None
+    row: str | None = None
+
+
+class Entry(NamedTuple):
+    """One thing that happened to one record or, in a dry run, would happen."""
+
+    key: str
+    action: Action
+    fields: Sequence[FieldChange] = ()
+    reason: str | None = None
+
+
+@dataclass(slots=True)
+class Counts:
+    """Counts of records. `missing` is all that are gone from the source, removed in this run or not."""
+
+    inserted: int = 0
+    updated: int = 0
+    removed: int = 0
+    missing: int = 0
+    rejected: int = 0
+    held: int = 0
+
+
+@dataclass(slots=True)
+class Outcome:
+    """The summary of a run."""
+
+    counts: Counts = field(default_factory=Counts)
+    full: bool = True
+    """Whether it covered every record in scope."""
+    queried: int = 0
+    """The source records that it covered."""
+    compared: int = 0
+    """The records left after narrowing, which were compared field by field."""
+    messages: list[str] = field(default_factory=list)
+    """A few sentences for a person, such as why changes are held."""
+
+
+class Journal:
+    """Hears of a run as it goes. This one ignores it all; subclass it to keep a history or draw progress."""
+
+    wants_queried = False
+    """Whether to call `queried`, which costs a read of every key."""
+    wants_loaded = False
+    """Whether a first load has to be told record by record, which makes it slower."""
+
+    async def record(self, entries: Sequence[Entry]) -> None:
+        """Take a batch of entries. They are not yet committed, and an error here undoes the run."""
+
+    async def committed(self) -> None:
+        """All that was recorded is now in the target. A run that ends without this call wrote nothing."""
+
+    def queried(self, keys: Sequence[str]) -> None:
+        """Take a batch of the keys that the source returned."""
+
+    def progress(self, stage: str, done: int, total: int | None) -> None:
+        """Note how many records a stage (reading, comparing, writing, loading) has got through."""
+
+
+class Finding(NamedTuple):
+    """One line of a check."""
+
+    level: Literal["ok", "warning", "error"]
+    subject: str
+    message: str
+
+
+class FieldView(NamedTuple):
+    """One field of a record on both sides."""
+
+    field: str
+    source: str | None
+    target: str | None
+    state: Literal["equal", "differs", "protected"]
+    row: str | None = None
+
+
+@dataclass(slots=True)
+class Explanation:
+    """One record as it stands now, and what a run would do about it."""
+
+    key: str
+    in_source: bool
+    in_target: bool
+    status: Literal["equal", "differs", "new", "missing", "held", "rejected", "out_of_scope", "unknown"]
+    reasons: list[str]
+    fields: list[FieldView]

@@ -1,0 +1,48 @@
+"""Direct access to a test's databases, through drivers and code that the importer does not use."""
+
+import sqlite3
+from contextlib import closing
+
+import psycopg
+
+
+class Sql:
+    """A PostgreSQL or SQLite database. Every call commits, and `?` marks a parameter on both."""
+
+    def __init__(self, url):
+        self.url = url
+        self.engine = url.partition(":")[0]
+
+    def connect(self):
+        if self.engine == "sqlite":
+            return sqlite3.connect(self.url.removeprefix("sqlite:///"), timeout=30)
+        return psycopg.connect(self.url)
+
+    def _marks(self, sql):
+        return sql if self.engine == "sqlite" else sql.replace("%", "%%").replace("?", "%s")
+
+    def run(self, script):
+        """Run statements. `serial primary key` makes a generated ID on both engines."""
+        with closing(self.connect()) as connection, connection:
+            if self.engine == "sqlite":
+                connection.executescript(f"begin; {script.replace('serial primary key', 'integer primary key')}\n;")
+            else:
+                connection.execute(script)
+
+    def rows(self, sql, *parameters):
+        with closing(self.connect()) as connection, connection:
+            cursor = connection.execute(self._marks(sql), parameters) if parameters else connection.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
+    def value(self, sql, *parameters):
+        return self.rows(sql, *parameters)[0][0]
+
+    def insert(self, table, rows, *, replace=False):
+        """Insert rows, after emptying the table in the same transaction if `replace`."""
+        rows = list(rows)
+        with closing(self.connect()) as connection, connection:
+            if replace:
+                connection.execute(f"delete from {table.partition('(')[0]}")
+            if rows:
+                marks = ", ".join("?" * len(rows[0]))
+                connection.cursor().executemany(self._marks(f"insert into {table} values ({marks})"), rows)
