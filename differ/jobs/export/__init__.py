@@ -1,0 +1,1 @@
+"""The `export` job, and the spreadsheet writers that other exports share."""
