@@ -1,0 +1,1 @@
+"""Reads a site: YAML and XML into one tree with positions, then into typed models."""

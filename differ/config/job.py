@@ -1,0 +1,102 @@
+"""The keys that jobs of every type have."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from differ.config.schedule import Blackout, Schedule
+from differ.config.values import Duration, MailAddress, Name, PositiveDuration, WebAddress, Zone, shorthand
+from importer.definition import Model
+
+if TYPE_CHECKING:
+    from differ.config.references import References
+
+Event = Literal["start", "success", "failure", "errors", "overdue", "recovery"]
+
+
+class After(Model):
+    """Runs this job when another has finished."""
+
+    job: str
+    """The job to follow."""
+    even_if_failed: bool = False
+    """Also follow a run that failed."""
+    delay: Duration = timedelta()
+    """How long to wait first."""
+
+
+class Notify(Model):
+    """Who hears about a job, and of what."""
+
+    to: tuple[MailAddress, ...] = ()
+    """The addresses to mail."""
+    webhook: tuple[WebAddress, ...] = ()
+    """The web addresses to post to."""
+    when: tuple[Event, ...] = ("failure", "errors", "overdue", "recovery")
+    """The events to tell of."""
+    overdue_after: PositiveDuration = timedelta(minutes=5)
+    """How late a run may be before the job is overdue."""
+
+
+class Retries(Model):
+    """Repeats a failed run, waiting longer each time."""
+
+    count: int = Field(default=0, ge=0, le=100)
+    """How many more times to try."""
+    delay: Duration = timedelta(seconds=30)
+    """The wait before the first retry."""
+    backoff: float = Field(default=2, ge=1, le=100)
+    """Each wait is this many times the last."""
+    max_delay: Duration = timedelta(hours=1)
+    """The waits grow no longer than this."""
+
+    def wait(self, retry: int) -> timedelta | None:
+        """The wait before a retry, counting from 1, or None if they are used up."""
+        if retry > self.count:
+            return None
+        seconds = self.delay.total_seconds() * self.backoff ** (retry - 1)
+        return timedelta(seconds=min(seconds, max(self.delay, self.max_delay).total_seconds()))
+
+
+class Job(Model):
+    """Work and when to do it. Each job type is a subclass that adds its own keys."""
+
+    type: str
+    """The kind of work."""
+    description: str | None = None
+    """A note for people."""
+    timezone: Zone | None = None
+    """The zone of its schedules and blackouts. Default: the site's."""
+    active: bool = True
+    """Whether its schedules and after fire. enable and disable override this until it is edited."""
+    schedules: dict[Name, Schedule] = Field(default_factory=dict)
+    """When it runs, by name. Schedules that meet at an instant give one run."""
+    blackouts: tuple[Blackout, ...] = Field(default=(), alias="except")
+    """Times in which it runs only when a person asks."""
+    missed: Literal["run_once", "skip"] = "run_once"
+    """What to do about the runs that fell due while no server was up."""
+    after: tuple[Annotated[After, shorthand("job")], ...] = ()
+    """The jobs whose finishing also starts this one."""
+    notify: Annotated[Notify, shorthand("to")] = Field(default_factory=Notify)
+    """Who hears about it."""
+    timeout: PositiveDuration = timedelta(hours=1)
+    """A run that lasts longer is stopped, and fails."""
+    on_crash: Literal["fail", "rerun"] = "fail"
+    """What becomes of a run whose server died."""
+    retries: Annotated[Retries, shorthand("count")] = Field(default_factory=Retries)
+    """How often to repeat a failed run."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """Named values for the work. submit --param overrides them."""
+
+    def load(self, references: References) -> None:
+        """Read the files and check the connections that this job names.
+
+        It is called once, after the keys have been validated. A type keeps what it reads in private attributes.
+        """
+
+    def dump(self) -> dict[str, Any]:
+        """Plain data that loads as an equal job."""
+        return {"type": self.type} | self.model_dump(mode="json", by_alias=True, exclude_defaults=True)

@@ -1,0 +1,197 @@
+"""What differ.yaml says."""
+
+import re
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
+
+from differ.config.errors import InvalidKeyError, quote, suggest
+from differ.config.schedule import Blackout
+from differ.config.times import MonthDay
+from differ.config.values import DayOfYear, Duration, MailAddress, PositiveDuration, Size, WebAddress, Zone, as_text
+from importer.databases import ENGINES, TARGETS
+from importer.databases.url import Url
+from importer.definition import Model
+from importer.errors import DefinitionError
+
+
+def _url(value: object) -> Url:
+    try:
+        url = value if isinstance(value, Url) else Url.parse(str(value))
+    except DefinitionError as error:
+        raise ValueError(str(error)) from None
+    if url.scheme not in ENGINES:
+        raise ValueError(f"{url.scheme}:// is not a known engine; {suggest(url.scheme, ENGINES)}")
+    return url
+
+
+def _writable(url: Url) -> Url:
+    if url.scheme not in TARGETS:
+        raise ValueError(f"the state cannot be kept in {url.scheme}://; use sqlite:// or postgresql://")
+    return url
+
+
+Connection = Annotated[Url, as_text(_url, repr)]
+
+
+class Listen(NamedTuple):
+    """An address to accept connections on."""
+
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, value: object) -> "Listen":
+        """Read host:port, or a port alone for the loopback address."""
+        match = re.fullmatch(r"(?:(?:\[([\w:.%]+)\]|([\w.-]*)):)?(\d{1,5})", str(value), re.ASCII)
+        if not match or int(match[3]) > 65535:
+            raise ValueError(f"{quote(value)} is not an address and a port; write it as 127.0.0.1:8080")
+        return cls(match[1] or match[2] or "127.0.0.1", int(match[3]))
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Dashboard(Model):
+    """The web pages, API and metrics that serve can offer."""
+
+    enabled: bool = False
+    """Whether to serve them."""
+    listen: Annotated[Listen, as_text(Listen.parse)] = Listen("127.0.0.1", 8080)
+    """The address and port."""
+    public_url: WebAddress | None = None
+    """The address that people use, behind a proxy. Its path is the prefix of every page, and mail links to it."""
+    trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
+    """The proxies whose X-Forwarded headers are believed."""
+    session_lifetime: PositiveDuration = timedelta(hours=12)
+    """How long a login lasts."""
+
+    @property
+    def prefix(self) -> str:
+        """The path before every page's own: empty, or like /differ."""
+        return urlsplit(self.public_url or "").path.rstrip("/")
+
+    @property
+    def url(self) -> str:
+        """Where people find it, with no slash at the end."""
+        return (self.public_url or f"http://{self.listen}").rstrip("/")
+
+
+class Email(Model):
+    """The server that sends notifications."""
+
+    host: str = Field(min_length=1)
+    """The SMTP server."""
+    port: int | None = Field(default=None, ge=1, le=65535)
+    """Default: 587 for starttls, 465 for tls and 25 for none."""
+    sender: MailAddress = Field(alias="from")
+    """The address that mail comes from."""
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    """How the connection is encrypted."""
+    user: str | None = None
+    """The login, if the server needs one."""
+    password: SecretStr | None = None
+    """The login's password."""
+    ca_file: Path | None = None
+    """A certificate authority to trust, for a server with a private one."""
+    timeout: PositiveDuration = timedelta(seconds=30)
+    """How long to wait for the server."""
+    templates: Path = Path("configs/templates")
+    """The folder of templates that replace the built-in ones."""
+
+    @model_validator(mode="after")
+    def _whole_login(self) -> Self:
+        if self.password and not self.user:
+            raise InvalidKeyError("password", "a password needs a user beside it")
+        return self
+
+    @property
+    def server_port(self) -> int:
+        """The port to connect to."""
+        return self.port or {"starttls": 587, "tls": 465, "none": 25}[self.security]
+
+
+def _whole_months(periods: int) -> int:
+    if periods not in (1, 2, 3, 4, 6, 12):
+        raise ValueError("periods are whole months, so a year has 1, 2, 3, 4, 6 or 12 of them")
+    return periods
+
+
+class FiscalYear(Model):
+    """The year that fiscal criteria count in."""
+
+    start: DayOfYear = MonthDay(7, 1)
+    """Its first day, such as 07-01."""
+    periods: Annotated[int, AfterValidator(_whole_months)] = 12
+    """How many equal periods it has."""
+    named_after: Literal["start", "end"] = "end"
+    """Whether it takes the number of the calendar year in which it starts or ends."""
+
+
+class Logs(Model):
+    """The log files."""
+
+    folder: Path = Path("logs")
+    """Where they go."""
+    max_size: Size = 20 * 2**20
+    """A file is rotated at this size."""
+    keep: int = Field(default=10, ge=1)
+    """How many rotated files of each log to keep."""
+
+
+class Settings(Model):
+    """A site's settings and connections. Relative paths start at the site."""
+
+    timezone: Zone = ZoneInfo("UTC")
+    """The zone of schedules that name none."""
+    vars: dict[str, Any] = Field(default_factory=dict, repr=False)
+    """Values that other files use as ${name}."""
+    connections: dict[str, Connection] = Field(default_factory=dict)
+    """The databases and feeds, by name, as URLs."""
+    state: Annotated[Connection, AfterValidator(_writable)] = Url("sqlite", path="data/state.db")
+    """Where jobs, runs and holds are kept. Several servers share a PostgreSQL database."""
+    blackouts: tuple[Blackout, ...] = Field(default=(), alias="except")
+    """Times in which jobs run only when a person asks."""
+    dashboard: Dashboard = Field(default_factory=Dashboard)
+    """The web pages, API and metrics."""
+    email: Email | None = None
+    """The server that sends notifications."""
+    fiscal_year: FiscalYear = Field(default_factory=FiscalYear)
+    """The year that fiscal criteria count in."""
+    logs: Logs = Field(default_factory=Logs)
+    """The log files."""
+    keep_history: PositiveDuration = timedelta(weeks=4)
+    """How long runs and their changes are kept."""
+    keep_runs_per_job: int = Field(default=50_000, ge=1)
+    """The most runs kept of one job."""
+    keep_runs: int = Field(default=1_000_000, ge=1)
+    """The most runs kept in all."""
+    heartbeat_timeout: PositiveDuration = timedelta(seconds=15)
+    """A server that is silent for this long is taken for dead, and its runs are recovered."""
+    shutdown_deadline: Duration = timedelta(seconds=20)
+    """How long a stopping server lets its runs finish before it cancels them."""
+
+    _secrets: set[str] = PrivateAttr(default_factory=set)
+
+    def conceal(self, secrets: Iterable[str]) -> None:
+        """Count more values as secret."""
+        self._secrets.update(secrets)
+
+    @property
+    def secrets(self) -> list[str]:
+        """Every value that must never be shown, longest first, so that none is left half hidden by another."""
+        found = {secret for url in (*self.connections.values(), self.state) for secret in url.secrets}
+        if self.email and self.email.password:
+            found.add(self.email.password.get_secret_value())
+        return sorted(filter(None, found | self._secrets), key=len, reverse=True)
+
+    def redact(self, text: str) -> str:
+        """The text with every secret taken out."""
+        for secret in self.secrets:
+            text = text.replace(secret, "***")
+        return text

@@ -1,0 +1,55 @@
+"""A site as it was loaded: its settings, its jobs, and what is wrong with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from differ.config.errors import ConfigError, Position, Problem, quote, suggest
+from differ.config.job import Job
+from differ.config.schedule import Blackout, Schedule
+from differ.config.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedJob:
+    """A valid job, with all that it takes from the site."""
+
+    name: str
+    job: Job
+    origin: Position | None
+    """Where its file defines it, or None for a job that is kept in the state database."""
+    zone: ZoneInfo
+    schedules: Mapping[str, Schedule]
+    """The job's schedules, each with its time zone filled in."""
+    blackouts: tuple[Blackout, ...]
+    """The job's blackouts and the site's, each with its time zone filled in."""
+    digest: str
+    """Of its whole definition and the files that it names. Comments, layout and the site's path do not count."""
+    schedule_digests: Mapping[str, str]
+    """Of each schedule's timing and zone. Neither active nor description counts."""
+    files: tuple[str, ...] = ()
+    """The files that it names, directly or not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Everything in a site's configs and schedules folders."""
+
+    home: Path
+    settings: Settings
+    jobs: Mapping[str, LoadedJob] = field(default_factory=dict)
+    """The jobs that can run. One that is broken now is here as it last was, if an earlier load had it."""
+    problems: tuple[Problem, ...] = ()
+    broken: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
+    """The problems of each job that has any."""
+
+    def job(self, name: str) -> LoadedJob:
+        """The job of that name. Raises ConfigError, with its problems or the nearest name, if there is none."""
+        if name in self.jobs:
+            return self.jobs[name]
+        if name in self.broken:
+            raise ConfigError(*self.broken[name])
+        unknown = Problem(Position("schedules"), f"there is no job {quote(name)}; {suggest(name, self.jobs)}")
+        # The job may be in a file that could not be read at all.
+        raise ConfigError(*self.problems, unknown)

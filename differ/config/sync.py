@@ -1,0 +1,59 @@
+"""What a differencer file says, and how a sync job's config becomes an import with its differencer."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from pydantic import Field
+
+from differ.config.references import References
+from differ.config.values import Duration, PositiveDuration
+from importer.definition import Import, Model, Names, Scope, Sql
+
+
+class Detection(Model):
+    """How a real-time job finds the records that changed."""
+
+    import_file: str = Field(alias="import")
+    """The import file that writes them."""
+    compare: Names = ()
+    """The fields and children to compare. Default: all that is imported."""
+    query: Sql | None = None
+    """A lighter query to compare with. Default: the import's."""
+    activity_date: str | None = None
+    """The column that says when a row was last touched. Ticks then read only recent rows."""
+    overlap: Duration = timedelta(minutes=10)
+    """With activity_date: how far back each tick looks again."""
+    full_every: PositiveDuration = timedelta(minutes=10)
+    """With activity_date: the longest time between full comparisons."""
+    log_records: bool = False
+    """Log a line for each record queried, not only for each change."""
+    log_values: bool = False
+    """Put values in logs and mail, beside keys and field names."""
+
+
+class Sync(NamedTuple):
+    """All that a sync job's config says."""
+
+    definition: Import
+    detection: Detection
+
+
+def load_sync(references: References, config: str, scope: Scope) -> Sync:
+    """Read the import or differencer file that a job's config names, and check it against the site and the job."""
+    document = references.read_any(config, {"import": Import, "differencer": Detection}, key="config")
+    if isinstance(document, Detection):
+        detection = document
+        definition = references.within(detection).read(detection.import_file, "import", Import, key="import")
+    else:
+        assert isinstance(document, Import)
+        definition, detection = document, Detection.model_validate({"import": config})
+    inside = references.within(definition)
+    for key in ("source", "target"):
+        if key not in definition.model_fields_set and key not in references.settings.connections:
+            inside.fail(f"{key} is missing; name one of the connections in differ.yaml")
+    inside.connection(definition.source, key="source")
+    inside.connection(definition.target, key="target", writable=True)
+    for key, codes, column in (("terms", scope.terms, "term"), ("campuses", scope.campuses, "campus")):
+        if codes and not getattr(definition, column):
+            references.fail(f"{detection.import_file} does not say which column these filter; add {column}: to it", key)
+    return Sync(definition, detection)

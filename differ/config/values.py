@@ -1,0 +1,97 @@
+"""The types of the values in config files. Each reads text, writes it back, and describes itself in JSON Schema."""
+
+import re
+from collections.abc import Callable
+from datetime import date, time, timedelta
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
+from pydantic_core import core_schema
+
+from differ.config.cron import Cron
+from differ.config.durations import Interval, format_duration, parse_duration
+from differ.config.errors import quote
+from differ.config.times import (
+    MonthDay,
+    Window,
+    format_date,
+    format_time,
+    format_weekdays,
+    parse_date,
+    parse_time,
+    parse_weekdays,
+    parse_zone,
+)
+
+_BYTES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
+
+
+def as_text(parse: Callable[[Any], Any], show: Callable[[Any], Any] = str) -> GetPydanticSchema:
+    """Annotates a type that one function reads from text and another writes back."""
+    writer = core_schema.plain_serializer_function_ser_schema(lambda value: show(value), when_used="json")
+    return GetPydanticSchema(
+        lambda _type, _handler: core_schema.no_info_plain_validator_function(parse, serialization=writer),
+        lambda _schema, _handler: {"type": "string"},
+    )
+
+
+def shorthand(key: str) -> BeforeValidator:
+    """Annotates a model for which a single value stands for one of its keys."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str | int) else value)
+
+
+def _positive(duration: timedelta) -> timedelta:
+    if not duration:
+        raise ValueError("this duration must be more than zero")
+    return duration
+
+
+def _size(value: object) -> int:
+    match = re.fullmatch(r"(\d{1,12}) ?(?:([kmg])i?)?b?", str(value).strip().lower(), re.ASCII)
+    if not match or not int(match[1]):
+        raise ValueError(f"{quote(value)} is not a size; write one such as 500KB or 20MB")
+    return int(match[1]) * _BYTES[match[2] or ""]
+
+
+def _address(value: str) -> str:
+    mailbox = r"[^\s@<>,;]+@[^\s@<>,;]+"
+    if len(value) > 320 or not re.fullmatch(rf"{mailbox}|[^@<>\r\n]*<{mailbox}>", value):
+        raise ValueError(f"{quote(value)} is not a mail address; write name@example.edu, and several as a list")
+    return value
+
+
+def _web_address(value: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]\S*", value, re.IGNORECASE):
+        # The value stays out of the message, since a webhook's address is often its secret.
+        raise ValueError("this is not a web address; start it with https:// or http://, and use no spaces")
+    return value
+
+
+def _name(value: str) -> str:
+    if not re.fullmatch(r"\w(?:[\w .:()&+-]{0,98}[\w)])?", value):
+        raise ValueError(f"{quote(value)} cannot be a name; use up to 100 letters, digits, hyphens, dots and spaces")
+    return value
+
+
+Duration = Annotated[timedelta, as_text(parse_duration, format_duration)]
+PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
+Zone = Annotated[ZoneInfo, as_text(parse_zone)]
+TimeOfDay = Annotated[time, as_text(parse_time, format_time)]
+DateOrTime = Annotated[date, as_text(parse_date, format_date)]
+"""A date, or a datetime if a time of day was given."""
+Between = Annotated[Window, as_text(Window.parse)]
+Every = Annotated[Interval, as_text(Interval.parse)]
+CronExpression = Annotated[Cron, as_text(Cron.parse)]
+DayOfYear = Annotated[MonthDay, as_text(MonthDay.parse)]
+Weekdays = Annotated[
+    tuple[int, ...],
+    as_text(parse_weekdays, format_weekdays),
+    WithJsonSchema({"type": "array", "items": {"type": "string"}}),
+]
+"""Days of the week, from Monday's 0."""
+Size = Annotated[int, as_text(_size)]
+MailAddress = Annotated[str, AfterValidator(_address)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+Name = Annotated[str, AfterValidator(_name)]
+"""The name of a job or a schedule, which has to be usable in a command and in a page's address."""

@@ -1,0 +1,1 @@
+"""When jobs run: pure calendar arithmetic, and the loop that fires what is due."""
