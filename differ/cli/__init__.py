@@ -1,0 +1,7 @@
+"""The `differ` command: a thin front on `differ.operations`."""
+
+
+def main() -> None:
+    from differ.cli.app import app
+
+    app(prog_name="differ")

@@ -1,0 +1,1 @@
+"""Runs jobs: firing, delivery, execution and recovery. Only `queue` knows DBOS."""

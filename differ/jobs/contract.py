@@ -1,0 +1,124 @@
+"""What a job type provides, and what it is given.
+
+Every command loads the modules of the types that a site uses, so they import anything heavy inside `run` and `check`.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+
+from differ.config.job import Job
+
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger
+
+    from differ.clock import Clock
+    from differ.config.site import Site
+    from differ.state.database import State
+    from differ.state.run import Run
+    from importer.databases.contract import Database
+    from importer.report import Finding
+
+T = TypeVar("T")
+
+
+class JobError(Exception):
+    """A failure with a plain message. It fails the run without a traceback, as the importer's errors do."""
+
+
+class Slot:
+    """Keeps one object between a job's runs in this process. It is emptied when the job's definition changes."""
+
+    def __init__(self) -> None:
+        self._kept: object = None
+
+    def get(self, make: Callable[[], T]) -> T:
+        """The kept object, which `make` makes if there is none."""
+        if self._kept is None:
+            self._kept = make()
+        return cast(T, self._kept)
+
+    def clear(self) -> None:
+        self._kept = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """What a job may use, with or without a run."""
+
+    site: Site
+    state: State
+    databases: Mapping[str, Database]
+    """By connection name. The whole process shares them, so a job never closes one."""
+    clock: Clock
+    log: FilteringBoundLogger
+    """The service's log. In a run it is bound to the job and the run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context(Resources):
+    """What one run is given."""
+
+    run: Run
+    slot: Slot
+    progress: Callable[[str, int, int | None], None]
+    """Takes a stage, how much of it is done, and the total if known. Cheap enough to call for every record."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """Counts so far. A job that commits as it goes keeps them here, so that a failed or stopped run shows them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Submit:
+    """Follow-up work: queue a run of a job. It waits if that job is busy."""
+
+    job: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    delay: timedelta = timedelta()
+
+
+@dataclass(frozen=True, slots=True)
+class PruneEngine:
+    """Follow-up work: drop the engine's records of the deliveries that ended before a time."""
+
+    before: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """How a run ended, if it did not raise."""
+
+    counts: Mapping[str, int] = field(default_factory=dict)
+    message: str | None = None
+    result: Any = None
+    """Anything that JSON can hold: a return value, row counts, output."""
+    errors: bool = False
+    """Something needs a look, so the run is `completed_with_errors`."""
+    failed: bool = False
+    """The run is `failed`, and still has counts or a result to show."""
+    idle: bool = False
+    """It found nothing to do. Such runs are the first to be pruned."""
+    follow_up: Sequence[Submit | PruneEngine] = ()
+
+
+class JobType(Job):
+    """A kind of job: its keys in a jobs file, as the model's fields, and what it does."""
+
+    summary: ClassVar[str]
+    """One line for the catalogue of job types."""
+
+    @abstractmethod
+    async def run(self, context: Context) -> Result:
+        """Do the work without blocking the event loop. A stop, a timeout or a shutdown cancels it."""
+
+    async def check(self, resources: Resources) -> list[Finding]:
+        """Try out what the files alone cannot show, and change nothing."""
+        return []
+
+    def check_parameters(self, parameters: Mapping[str, Any]) -> None:
+        """Raise `JobError` if a person may not ask for a run with these."""
+        if parameters:
+            raise JobError(f"a {self.type} job takes no parameters")

@@ -1,0 +1,1 @@
+"""What Differ remembers, on SQLite or PostgreSQL. Each module holds its tables and the statements on them."""

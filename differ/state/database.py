@@ -1,0 +1,133 @@
+"""The connection to the state database, and its transactions.
+
+A transaction is a plain function whose first argument is the connection: `await state.write(runs.finish, run)`.
+It runs whole in a thread, so it never blocks the event loop, and a cancelled caller never leaves it half done.
+"""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+
+from differ.state import migrations
+from differ.state.errors import StateError
+from importer.databases.url import Url
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+THREADS = 4
+ABANDONED_AFTER = "10s"
+"""PostgreSQL ends a transaction that is left idle this long, so that a frozen server holds no lock for good."""
+
+# Without these, a connection to a host that has vanished waits for hours.
+_NETWORK = {"connect_timeout": "5", "keepalives_idle": "10", "keepalives_interval": "3", "tcp_user_timeout": "20000"}
+
+
+def sqlite_engine(path: Path, *, synchronous: str = "normal") -> sa.Engine:
+    """An engine on a file that only its owner can read, whose readers never wait for a writer."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    url = sa.URL.create("sqlite", database=str(path))
+    engine = sa.create_engine(url, connect_args={"timeout": 30}, pool_size=2 * THREADS, max_overflow=-1)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript(f"pragma synchronous = {synchronous}; pragma foreign_keys = on")
+
+    return engine
+
+
+def postgresql_engine(url: Url) -> sa.Engine:
+    options = {"application_name": "differ", **_NETWORK, **url.options}
+    address = sa.URL.create("postgresql+psycopg", url.user, url.password, url.host, url.port, url.path, options)
+    engine = sa.create_engine(address, pool_size=2 * THREADS, pool_pre_ping=True, pool_use_lifo=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sa.engine.interfaces.DBAPIConnection, _: object) -> None:
+        connection.cursor().execute(f"set idle_in_transaction_session_timeout = '{ABANDONED_AFTER}'")
+        connection.commit()
+
+    return engine
+
+
+class State:
+    """The state database. It is created and migrated when first used."""
+
+    def __init__(self, url: Url, base: Path) -> None:
+        self.url = url
+        self.path = base / url.path if url.scheme == "sqlite" else None
+        """The file, on SQLite."""
+        self._engine: sa.Engine | None = None
+        self._opening = threading.Lock()
+        self._readers = ThreadPoolExecutor(THREADS, "state-read")
+        # SQLite has one writer at a time, and a queue is fairer and quicker than its sleeping on a lock.
+        self._writers = ThreadPoolExecutor(1 if self.path else THREADS, "state-write")
+
+    async def read(self, work: Callable[Concatenate[sa.Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `work`, which only reads."""
+        return await self._submit(self._readers, False, lambda db: work(db, *args, **kwargs))
+
+    async def write(self, work: Callable[Concatenate[sa.Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `work` in one transaction, which commits unless it raises."""
+        return await self._submit(self._writers, True, lambda db: work(db, *args, **kwargs))
+
+    async def _submit(self, threads: ThreadPoolExecutor, writing: bool, work: Callable[[sa.Connection], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(threads, partial(self._call, writing, work))
+
+    def _call(self, writing: bool, work: Callable[[sa.Connection], T]) -> T:
+        with self.transaction(writing=writing) as db:
+            return work(db)
+
+    @contextmanager
+    def transaction(self, *, writing: bool = True) -> Iterator[sa.Connection]:
+        """A transaction in the caller's own thread."""
+        with self._plain_errors(), self._open().begin() as db:
+            if writing and self.path:
+                # Taking the lock later, after a read, would fail at once instead of waiting for it.
+                db.exec_driver_sql("begin immediate")
+            yield db
+
+    def _open(self) -> sa.Engine:
+        with self._opening:
+            if self._engine is None:
+                engine = sqlite_engine(self.path) if self.path else postgresql_engine(self.url)
+                try:
+                    migrations.upgrade(engine, self.path)
+                except BaseException:
+                    engine.dispose()
+                    raise
+                self._engine = engine
+            return self._engine
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.IntegrityError:
+            raise
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
+            raise self._failure(getattr(error, "orig", error)) from None
+        except Exception as error:
+            # COPY goes to the driver directly, so its errors come unwrapped.
+            if type(error).__module__.startswith("psycopg"):
+                raise self._failure(error) from None
+            raise
+
+    def _failure(self, error: BaseException) -> StateError:
+        cause = self.url.redact(str(error).strip().partition("\n")[0])
+        return StateError(f"the state database ({self.path or self.url}) is not available: {cause}")
+
+    def close(self) -> None:
+        self._readers.shutdown(wait=False, cancel_futures=True)
+        self._writers.shutdown(wait=False)
+        if self._engine:
+            self._engine.dispose()

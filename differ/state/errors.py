@@ -1,0 +1,9 @@
+"""How the state database fails. Each message is plain and holds no secret."""
+
+
+class StateError(Exception):
+    """The state database cannot be reached or written. A later attempt may succeed."""
+
+
+class SchemaError(StateError):
+    """The state database was written by a newer version, so trying again cannot help."""
