@@ -1,4 +1,4 @@
-"""Five-field cron expressions. croniter expands each field, once it has been checked more strictly than croniter does."""
+"""Five-field cron expressions. croniter expands each field, after checks that are stricter than its own."""
 
 import re
 from calendar import monthrange

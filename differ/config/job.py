@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from differ.config.schedule import Blackout, Schedule
-from differ.config.values import Duration, MailAddress, Name, PositiveDuration, WebAddress, Zone, shorthand
+from differ.config.values import Duration, MailAddress, Name, PositiveDuration, Zone, shorthand
 from importer.definition import Model
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ class Notify(Model):
 
     to: tuple[MailAddress, ...] = ()
     """The addresses to mail."""
-    webhook: tuple[WebAddress, ...] = ()
-    """The web addresses to post to."""
+    webhook: tuple[str, ...] = ()
+    """Where to post: web addresses, or names of the endpoints in differ.yaml."""
     when: tuple[Event, ...] = ("failure", "errors", "overdue", "recovery")
     """The events to tell of."""
     overdue_after: PositiveDuration = timedelta(minutes=5)
@@ -81,7 +81,7 @@ class Job(Model):
     after: tuple[Annotated[After, shorthand("job")], ...] = ()
     """The jobs whose finishing also starts this one."""
     notify: Annotated[Notify, shorthand("to")] = Field(default_factory=Notify)
-    """Who hears about it."""
+    """Who hears about it. A key that is left out follows notify in differ.yaml."""
     timeout: PositiveDuration = timedelta(hours=1)
     """A run that lasts longer is stopped, and fails."""
     on_crash: Literal["fail", "rerun"] = "fail"

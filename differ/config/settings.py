@@ -11,16 +11,32 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
 
 from differ.config.errors import InvalidKeyError, quote, suggest
+from differ.config.job import Notify
 from differ.config.schedule import Blackout
 from differ.config.times import MonthDay
-from differ.config.values import DayOfYear, Duration, MailAddress, PositiveDuration, Size, WebAddress, Zone, as_text
+from differ.config.values import (
+    DayOfYear,
+    Duration,
+    MailAddress,
+    PositiveDuration,
+    Size,
+    WebAddress,
+    Zone,
+    as_text,
+    check_web_address,
+    shorthand,
+)
 from importer.databases import ENGINES, TARGETS
 from importer.databases.url import Url
 from importer.definition import Model
 from importer.errors import DefinitionError
 
+SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|hook|cookie|signature", re.IGNORECASE)
+"""Finds the names of environment variables and headers that hold secrets."""
 
-def _url(value: object) -> Url:
+
+def parse_url(value: object) -> Url:
+    """Read the URL of a known engine. Raises ValueError."""
     try:
         url = value if isinstance(value, Url) else Url.parse(str(value))
     except DefinitionError as error:
@@ -36,7 +52,7 @@ def _writable(url: Url) -> Url:
     return url
 
 
-Connection = Annotated[Url, as_text(_url, repr)]
+Connection = Annotated[Url, as_text(parse_url, repr)]
 
 
 class Listen(NamedTuple):
@@ -116,6 +132,33 @@ class Email(Model):
         return self.port or {"starttls": 587, "tls": 465, "none": 25}[self.security]
 
 
+def _secret_address(url: SecretStr) -> SecretStr:
+    check_web_address(url.get_secret_value())
+    return url
+
+
+class Endpoint(Model):
+    """A web address and its credentials, for webhooks and workflows' requests."""
+
+    url: Annotated[SecretStr, AfterValidator(_secret_address)]
+    """The address."""
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    """Headers to send with each request."""
+    user: str | None = None
+    """The login, for basic authentication."""
+    password: SecretStr | None = None
+    """The login's password."""
+    timeout: PositiveDuration = timedelta(seconds=30)
+    """How long to wait for an answer."""
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values that must never be shown. A header such as Accept holds none."""
+        headers = [value for name, value in self.headers.items() if SECRET_NAME.search(name)]
+        values = [value.get_secret_value() for value in (self.url, self.password, *headers) if value]
+        return [*values, *(value.split(" ", 1)[-1] for value in values), urlsplit(values[0]).password or ""]
+
+
 def _whole_months(periods: int) -> int:
     if periods not in (1, 2, 3, 4, 6, 12):
         raise ValueError("periods are whole months, so a year has 1, 2, 3, 4, 6 or 12 of them")
@@ -161,6 +204,10 @@ class Settings(Model):
     """The web pages, API and metrics."""
     email: Email | None = None
     """The server that sends notifications."""
+    endpoints: dict[str, Annotated[Endpoint, shorthand("url")]] = Field(default_factory=dict)
+    """Web addresses and their credentials, by name."""
+    notify: Annotated[Notify, shorthand("to")] = Field(default_factory=Notify)
+    """The defaults for every job's notify."""
     fiscal_year: FiscalYear = Field(default_factory=FiscalYear)
     """The year that fiscal criteria count in."""
     logs: Logs = Field(default_factory=Logs)
@@ -186,6 +233,7 @@ class Settings(Model):
     def secrets(self) -> list[str]:
         """Every value that must never be shown, longest first, so that none is left half hidden by another."""
         found = {secret for url in (*self.connections.values(), self.state) for secret in url.secrets}
+        found.update(secret for endpoint in self.endpoints.values() for secret in endpoint.secrets)
         if self.email and self.email.password:
             found.add(self.email.password.get_secret_value())
         return sorted(filter(None, found | self._secrets), key=len, reverse=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from differ.config.errors import ConfigError, Position, Problem, quote, suggest
-from differ.config.job import Job
+from differ.config.job import Job, Notify
 from differ.config.schedule import Blackout, Schedule
 from differ.config.settings import Settings
 
@@ -18,12 +18,14 @@ class LoadedJob:
     name: str
     job: Job
     origin: Position | None
-    """Where its file defines it, or None for a job that is kept in the state database."""
+    """Where its file defines it, or None for a job that is built in or kept in the state database."""
     zone: ZoneInfo
     schedules: Mapping[str, Schedule]
-    """The job's schedules, each with its time zone filled in."""
+    """The job's schedules and any that were added, each with its time zone filled in."""
     blackouts: tuple[Blackout, ...]
     """The job's blackouts and the site's, each with its time zone filled in."""
+    notify: Notify
+    """The job's notify, over the site's, with any recipients that were added."""
     digest: str
     """Of its whole definition and the files that it names. Comments, layout and the site's path do not count."""
     schedule_digests: Mapping[str, str]
@@ -43,6 +45,8 @@ class Site:
     problems: tuple[Problem, ...] = ()
     broken: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
     """The problems of each job that has any."""
+    files: frozenset[Path] = frozenset()
+    """The files that were read or looked for."""
 
     def job(self, name: str) -> LoadedJob:
         """The job of that name. Raises ConfigError, with its problems or the nearest name, if there is none."""

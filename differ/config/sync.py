@@ -40,7 +40,8 @@ class Sync(NamedTuple):
 
 def load_sync(references: References, config: str, scope: Scope) -> Sync:
     """Read the import or differencer file that a job's config names, and check it against the site and the job."""
-    document = references.read_any(config, {"import": Import, "differencer": Detection}, key="config")
+    kinds: dict[str, type[Model]] = {"import": Import, "differencer": Detection}
+    document = references.read_any(config, kinds, key="config")
     if isinstance(document, Detection):
         detection = document
         definition = references.within(detection).read(detection.import_file, "import", Import, key="import")

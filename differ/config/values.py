@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date, time, timedelta
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -36,9 +37,19 @@ def as_text(parse: Callable[[Any], Any], show: Callable[[Any], Any] = str) -> Ge
     )
 
 
+@dataclass(frozen=True)
+class Shorthand:
+    """Puts a value that was given in place of a model under one of the model's keys."""
+
+    key: str
+
+    def __call__(self, value: object) -> object:
+        return {self.key: value} if isinstance(value, str | int | list) else value
+
+
 def shorthand(key: str) -> BeforeValidator:
     """Annotates a model for which a single value stands for one of its keys."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str | int) else value)
+    return BeforeValidator(Shorthand(key))
 
 
 def _positive(duration: timedelta) -> timedelta:
@@ -61,14 +72,16 @@ def _address(value: str) -> str:
     return value
 
 
-def _web_address(value: str) -> str:
+def check_web_address(value: str) -> str:
+    """Raises ValueError unless this is an HTTP or HTTPS address."""
     if not re.fullmatch(r"https?://[^\s/]\S*", value, re.IGNORECASE):
         # The value stays out of the message, since a webhook's address is often its secret.
         raise ValueError("this is not a web address; start it with https:// or http://, and use no spaces")
     return value
 
 
-def _name(value: str) -> str:
+def check_name(value: str) -> str:
+    """Raises ValueError unless this can name a job or a schedule."""
     if not re.fullmatch(r"\w(?:[\w .:()&+-]{0,98}[\w)])?", value):
         raise ValueError(f"{quote(value)} cannot be a name; use up to 100 letters, digits, hyphens, dots and spaces")
     return value
@@ -92,6 +105,6 @@ Weekdays = Annotated[
 """Days of the week, from Monday's 0."""
 Size = Annotated[int, as_text(_size)]
 MailAddress = Annotated[str, AfterValidator(_address)]
-WebAddress = Annotated[str, AfterValidator(_web_address)]
-Name = Annotated[str, AfterValidator(_name)]
+WebAddress = Annotated[str, AfterValidator(check_web_address)]
+Name = Annotated[str, AfterValidator(check_name)]
 """The name of a job or a schedule, which has to be usable in a command and in a page's address."""

@@ -1,0 +1,85 @@
+"""The one tree that YAML and XML are read into. Values are still text, and each knows its place."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NoReturn
+
+from differ.config.errors import ConfigError, Position, Problem
+
+MAX_BYTES = 5 * 2**20
+MAX_DEPTH = 64
+MAX_ITEMS = 10_000
+MAX_VALUES = 500_000
+MAX_TEXT = 20 * 2**20
+
+
+@dataclass(slots=True)
+class Node:
+    """Text, a list, or the keys of a mapping. A node in a mapping stands on the line of its key."""
+
+    file: str
+    line: int | None
+    text: str | None = None
+    items: "list[Node] | None" = None
+    pairs: "list[tuple[str, Node]] | None" = None
+    """In the order written, with any repeats."""
+    style: Literal["plain", "quoted", "xml", "given"] = "plain"
+    """Quoted text is meant exactly. Given text came from a program or a variable, so nothing is substituted in it."""
+
+    @property
+    def position(self) -> Position:
+        return Position(self.file, self.line)
+
+    @property
+    def blank(self) -> bool:
+        """Whether nothing was written here."""
+        return self.text is not None and self.style in ("plain", "xml") and not self.text.strip()
+
+    @property
+    def null(self) -> bool:
+        """Whether it says in so many words that there is no value."""
+        return self.style == "plain" and self.text in ("~", "null", "Null", "NULL")
+
+    def refuse(self, message: str, key: str = "") -> NoReturn:
+        """Raise an error at this place."""
+        raise ConfigError(Problem(self.position, message, key))
+
+
+class Budget:
+    """Bounds what one file may grow to, however its aliases and variables multiply it."""
+
+    def __init__(self) -> None:
+        self.values = 0
+        self.characters = 0
+
+    def spend(self, node: Node, depth: int, values: int = 1, characters: int = 0) -> None:
+        """Count values and text, and refuse the file once it passes a limit."""
+        self.values += values
+        self.characters += characters
+        if depth > MAX_DEPTH:
+            node.refuse(f"this is nested too deeply; the limit is {MAX_DEPTH} levels")
+        if self.values > MAX_VALUES or self.characters > MAX_TEXT:
+            node.refuse(
+                f"this file is too large with its aliases and variables written out; "
+                f"the limit is {MAX_VALUES:,} values and {MAX_TEXT >> 20} MB of text"
+            )
+
+
+def from_data(data: object, file: str, line: int | None = None, depth: int = 0) -> Node:
+    """The tree of plain data, such as a form's or a variable's."""
+    node = Node(file, line, style="given")
+    Budget().spend(node, depth)
+    if isinstance(data, Mapping):
+        node.pairs = [(str(key), from_data(value, file, line, depth + 1)) for key, value in data.items()]
+    elif isinstance(data, list | tuple):
+        node.items = [from_data(item, file, line, depth + 1) for item in data]
+    elif data is None:
+        node.text, node.style = "null", "plain"
+    else:
+        node.text = str(data).lower() if isinstance(data, bool) else str(data)
+    return node
+
+
+def squash(key: str) -> str:
+    """A key with its spelling taken out: activityDate, ActivityDate and activity-date are one."""
+    return "".join(key.lower().replace("_", "").replace("-", "").split())
