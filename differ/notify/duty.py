@@ -1,0 +1,53 @@
+"""Sends the notifications that are waiting."""
+
+import asyncio
+import html
+from functools import partial
+
+from differ.notify import webhooks
+from differ.notify.courier import Courier, Surroundings
+from differ.notify.errors import DeliveryError
+from differ.state import outbox
+from differ.state.outbox import Item
+from differ.state.schema import to_json
+
+
+async def deliver(around: Surroundings) -> None:
+    """One pass. The libraries that send are slow to import, so they wait until there is something to send."""
+    mail, webhook = await around.state.read(lambda db: (outbox.any_due(db, "mail"), outbox.any_due(db, "webhook")))
+    passes = [Courier(around, "mail", partial(_mail, around)).run()] if mail else []
+    passes += [_post_all(around)] if webhook else []
+    for outcome in await asyncio.gather(*passes, return_exceptions=True):
+        if outcome:
+            raise outcome
+
+
+async def _mail(around: Surroundings, item: Item) -> None:
+    from differ.notify.mail import send_mail
+    from differ.notify.messages import compose
+
+    site = around.site
+    subject, body, fault = compose(site, item.payload)
+    if fault and not item.attempts:
+        around.log.warning("mail.template_broken", error=fault)
+    await send_mail(site.settings.email, site.home, item.destination.split("\n"), subject, body, identity=item.id)
+
+
+async def _post_all(around: Surroundings) -> None:
+    from differ.notify.http import Http
+    from differ.notify.messages import headline, link
+
+    site = around.site
+
+    async def post(item: Item) -> None:
+        name = f"the webhook {item.destination}"
+        if not (endpoint := webhooks.endpoint_of(site, item.job, item.destination)):
+            raise DeliveryError(f"{name} is no longer in the site's files")
+        # Chat services read <...> in text as a link or a mention.
+        text = html.escape(headline(site, item.payload), quote=False)
+        body = to_json({"id": item.id, "text": text, "link": link(site, item.payload), **item.payload})
+        headers = {"Content-Type": "application/json", "Idempotency-Key": item.id}
+        await http.request(name, endpoint, "POST", headers=headers, body=body.encode())
+
+    async with Http(site.home) as http:
+        await Courier(around, "webhook", post).run()

@@ -1,0 +1,16 @@
+"""How sending fails."""
+
+from collections.abc import Sequence
+
+
+class DeliveryError(Exception):
+    """Something was not delivered. The message is plain and holds no secret."""
+
+    def __init__(self, message: str, *, final: bool = False, wait: float = 0, remaining: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.final = final
+        """Trying again cannot help."""
+        self.wait = wait
+        """The fewest seconds to leave before the next attempt."""
+        self.remaining = remaining
+        """The addresses that a mail did not reach, if it did reach others."""

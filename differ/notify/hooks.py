@@ -1,0 +1,146 @@
+"""Decides who is told of what. It writes to the outbox in the transaction that records a run, and sends nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from differ.config.job import Event, Job, Notify
+from differ.notify import webhooks
+from differ.state import alerts, outbox, records
+from differ.state.alerts import Trouble
+from differ.state.outbox import Channel, Item
+from differ.state.run import COMPLETED, Run
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from differ.config.site import Site
+    from differ.notify.courier import Surroundings
+
+Due = Callable[[str, datetime], datetime | None]
+"""Gives a job's first instant after a moment."""
+
+RECORDS_LISTED = 20
+STUCK_AFTER = 5
+"""Attempts at a change event, which take about a quarter of a minute."""
+
+_EVENTS: dict[Trouble, Event] = {
+    "failure": "failure",
+    "errors": "errors",
+    "held": "errors",
+    "events": "errors",
+    "overdue": "overdue",
+}
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def _listens(notify: Notify) -> bool:
+    return bool(notify.to or notify.webhook)
+
+
+def _followed(notify: Notify, trouble: Trouble) -> bool:
+    """Nobody hears of a recovery from what they were never told of, unless recoveries are all that they asked for."""
+    only_recovery = "recovery" in notify.when and not set(notify.when) & set(_EVENTS.values())
+    return _listens(notify) and (_EVENTS[trouble] in notify.when or only_recovery)
+
+
+def _tell(db: Connection, site: Site, name: str, job: Job, event: Event, at: datetime, **facts: Any) -> bool:
+    """Queue a message for all who listen, and say whether they had asked for this event."""
+    notify = job.notify
+    if event not in notify.when:
+        return False
+    blank = dict.fromkeys(("message", "run", "since", "due")) | {"records": []}
+    payload = {"event": event, "job": name, "type": job.type, "description": job.description, "at": at} | blank | facts
+    if payload["message"]:
+        payload["message"] = site.settings.redact(payload["message"])
+    routes: list[tuple[Channel, str]] = [("webhook", webhooks.label(hook)) for hook in dict.fromkeys(notify.webhook)]
+    if notify.to:
+        routes.append(("mail", "\n".join(dict.fromkeys(notify.to))))
+    items = [
+        Item(channel=channel, job=name, destination=to, lane=outbox.lane(name, to), payload=payload)
+        for channel, to in routes
+    ]
+    outbox.add(db, items)
+    return True
+
+
+def _about(db: Connection, run: Run) -> dict[str, Any]:
+    """A run without its result, its parameters or its records' reasons, any of which may quote a record's values."""
+    shown = {name: value for name, value in run.as_json().items() if name not in ("result", "parameters", "progress")}
+    troubled = run.status in ("failed", "completed_with_errors")
+    listed = records.of_run(db, run.id, records.ERRORS, limit=RECORDS_LISTED) if troubled else []
+    keys = [{"key": record.key, "outcome": record.outcome} for record in listed]
+    return {"run": shown, "message": run.message, "records": keys}
+
+
+def _troubles(run: Run) -> list[Trouble]:
+    if run.status != "completed_with_errors":
+        return ["failure"] if run.status == "failed" else []
+    # A hold is a trouble of its own, so that one record that is always rejected does not hide it.
+    if run.counts.get("held"):
+        return ["held", "errors"] if run.counts.get("rejected") else ["held"]
+    return ["errors"]
+
+
+def run_started(db: Connection, site: Site, job: Job, run: Run) -> None:
+    if _listens(job.notify) and "start" in job.notify.when and not run.retry and not run.crashes:
+        _tell(db, site, run.job, job, "start", run.started_at or run.scheduled_for, **_about(db, run))
+
+
+def run_finished(db: Connection, site: Site, job: Job, run: Run) -> None:
+    """Tell of a trouble when it begins and when it ends, and of nothing in between."""
+    if not _listens(job.notify):
+        return
+    at = run.finished_at or run.scheduled_for
+
+    def tell(event: Event, **facts: Any) -> bool:
+        return event in job.notify.when and _tell(db, site, run.job, job, event, at, **_about(db, run), **facts)
+
+    if run.status == "success":
+        tell("success")
+    if run.options:
+        return  # A run over chosen records says nothing about the others.
+    before, now = alerts.of_job(db, run.job), _troubles(run)
+    begun = [
+        trouble
+        for trouble in now
+        if trouble not in before and _followed(job.notify, trouble) and alerts.begin(db, run.job, trouble, at)
+    ]
+    alerted = bool(begun) and tell(_EVENTS[begun[0]])
+    if run.status in COMPLETED:
+        over = [trouble for trouble in before if trouble not in now and trouble != "events"]
+        if (since := alerts.end(db, run.job, over)) and not alerted:
+            tell("recovery", since=min(since))
+
+
+def events_attempted(db: Connection, site: Site, at: datetime) -> None:
+    """Tell of the jobs whose change events have become stuck, and of those whose events flow again."""
+    stuck = {job: error for channel, job, _, error in outbox.troubled(db, STUCK_AFTER) if channel == "change"}
+    for name in (stuck.keys() | alerts.jobs_with(db, "events")) & site.jobs.keys():
+        job = site.jobs[name].job
+        if name not in stuck:
+            if since := alerts.end(db, name, ["events"]):
+                _tell(db, site, name, job, "recovery", at, since=since[0], message="its change events flow again")
+        elif _followed(job.notify, "events") and alerts.begin(db, name, "events", at):
+            _tell(db, site, name, job, "errors", at, message=f"change events cannot be delivered: {stuck[name]}")
+
+
+async def watch(around: Surroundings, jobs: Mapping[str, Job], due: Due) -> None:
+    """Tell of the jobs that should have started a run by now, and have not."""
+    watched = {name: job for name, job in jobs.items() if _followed(job.notify, "overdue") and job.schedules}
+    now = around.clock.now()
+
+    def late(db: Connection, names: Collection[str]) -> dict[str, datetime]:
+        known = alerts.jobs_with(db, "overdue") | alerts.jobs_with(db, "failure")
+        instants = {name: due(name, alerts.last_active(db, name) or _LONG_AGO) for name in names if name not in known}
+        return {name: at for name, at in instants.items() if at and at + jobs[name].notify.overdue_after < now}
+
+    def tell(db: Connection, names: Collection[str]) -> None:
+        for name, instant in late(db, names).items():
+            if alerts.begin(db, name, "overdue", instant):
+                _tell(db, around.site, name, jobs[name], "overdue", now, due=instant)
+
+    if watched and (found := await around.state.read(late, watched)):
+        await around.state.write(tell, found)
