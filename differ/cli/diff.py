@@ -1,0 +1,58 @@
+"""`differ diff`."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+
+import orjson
+
+from differ.cli.command import FINE, NEEDS_A_LOOK, AsJson, JobName, command
+from differ.cli.output import print_json, progress_bar, say
+from differ.cli.records import CsvFile, Keys, Limit, print_records, spreadsheet
+from differ.engine.runtime import Runtime
+from differ.jobs.sync.wording import records as count_of
+from differ.operations import records, sync
+from importer.report import Entry
+
+_VERBS = {"inserted": "insert", "updated": "update", "removed": "remove", "rejected": "reject", "held": "hold"}
+
+
+@command
+async def diff(
+    runtime: Runtime,
+    job: JobName,
+    keys: Keys = None,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+    export: CsvFile = None,
+) -> int:
+    """Show field by field what a run would change, and write nothing. Exits with 3 if anything differs."""
+    lines = bytearray()
+    with ExitStack() as stack:
+        write = stack.enter_context(spreadsheet(export)) if export else None
+
+        def take(entries: Sequence[Entry]) -> None:
+            if write:
+                write(records.as_rows(entries))
+            if as_json:
+                # As text, a million records take a tenth of the memory that they would as objects.
+                lines.extend(b"".join(b",\n    " + orjson.dumps(records.as_json(entry)) for entry in entries))
+
+        progress = stack.enter_context(progress_bar())
+        found = await sync.diff(runtime, job, keys=keys or (), limit=limit, take=take, progress=progress)
+    if as_json:
+        summary = {"job": job, "differs": found.differs, "counts": asdict(found.outcome.counts)}
+        listed = orjson.Fragment(b"[%b\n  ]" % memoryview(lines)[1:] if lines else b"[]")
+        print_json(summary | {"messages": found.outcome.messages, "records": listed})
+    else:
+        print_records(found.entries, found.total)
+        say("\n".join([*([""] if found.total else []), *found.outcome.messages, _summary(found)]))
+    return NEEDS_A_LOOK if found.differs else FINE
+
+
+def _summary(found: sync.Diff) -> str:
+    counts = asdict(found.outcome.counts)
+    if not found.differs:
+        return f"A run would change nothing: {count_of(found.outcome.queried)} compared."
+    work = ", ".join(f"{verb} {counts[name]:,}" for name, verb in _VERBS.items() if counts[name])
+    return f"A run would {work}. Nothing was written."

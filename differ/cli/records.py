@@ -1,0 +1,118 @@
+"""Records with their old and new values, on the terminal and in spreadsheets; `differ holds` and `differ rejected`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from differ.cli.command import AsJson, JobName, command
+from differ.cli.output import complain, print_json, print_table, say
+from differ.engine.runtime import Runtime
+from differ.jobs.export.sheets import SheetError, WriteRows, sheet
+from differ.jobs.sync.wording import records as count_of
+from differ.operations import records
+from differ.operations.errors import UsageError
+from differ.operations.records import AnyRecord
+
+CsvFile = Annotated[
+    Path | None, typer.Option("--csv", metavar="FILE", help="Also write them all to a .csv or .xlsx file.")
+]
+Limit = Annotated[int, typer.Option(min=0, metavar="N", help="The most records to print. JSON and CSV hold them all.")]
+OfRun = Annotated[str | None, typer.Option("--run", metavar="RUN", help="The run's ID. Default: the job's last.")]
+Keys = Annotated[list[str] | None, typer.Option("--id", metavar="KEY", help="Only this record. May be repeated.")]
+
+_LONGEST = 120
+
+
+def shown(value: str | None) -> str:
+    """A value in a table, where no value, an empty one and padding all have to look different."""
+    if value is None:
+        return "-"
+    if len(value) > _LONGEST:
+        value = value[: _LONGEST - 3] + "..."
+    return f'"{value}"' if value in ("", "-") or value != value.strip() else value
+
+
+def field_name(field: str, row: str | None) -> str:
+    return f"{field} [{row}]" if row else field
+
+
+def describe(fields: Sequence[Any], message: str | None) -> str:
+    """A record's reason and its changes, a line each."""
+    changes = (f"{field_name(field, row)}: {shown(old)} → {shown(new)}" for field, old, new, row in fields)
+    return "\n".join(filter(None, (message, *changes)))
+
+
+def print_records(found: Sequence[AnyRecord], total: int) -> None:
+    """Some of `total` records. A reason that repeats the one above is left out."""
+    rows, above = [], None
+    for key, outcome, fields, message in found:
+        rows.append((key, outcome, describe(fields, None if message == above and fields else message)))
+        above = message
+    if rows:
+        print_table(("key", "outcome", "details (target → source)" if any(r[2] for r in found) else "details"), rows)
+    if total > len(found):
+        say(f"... and {total - len(found):,} more; --csv FILE writes them all.")
+
+
+@contextmanager
+def spreadsheet(path: Path) -> Iterator[WriteRows]:
+    """A file of records, which appears once it is whole."""
+    try:
+        with sheet(path, records.COLUMNS) as write:
+            yield write
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    except SheetError as error:
+        raise UsageError(f"cannot write {path}: {error}") from None
+    complain(f"Wrote {path}.")
+
+
+async def export_run(runtime: Runtime, run_id: str, path: Path) -> None:
+    with spreadsheet(path) as write:
+        await records.export(runtime, run_id, write)
+
+
+def _list(job: str, found: records.SetAside, state: str, limit: int, as_json: bool, export: Path | None) -> None:
+    if export:
+        with spreadsheet(export) as write:
+            write(records.as_rows(found.records))
+    if as_json:
+        print_json({"job": job, "run": found.run and found.run.id, "records": [*map(records.as_json, found.records)]})
+    elif found.run is None:
+        say(f"{job} has not completed a run yet.")
+    else:
+        say(f"{count_of(found.total) if found.total else 'Nothing'} {state} run {found.run.id}.")
+        print_records(found.records[:limit], found.total)
+
+
+@command
+async def holds(
+    runtime: Runtime,
+    job: JobName,
+    run: OfRun = None,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+    export: CsvFile = None,
+) -> None:
+    """List the changes that wait for approval, with old and new values."""
+    found = await records.held(runtime, job, run, limit=None if as_json or export else limit)
+    _list(job, found, "still held from", limit, as_json, export)
+    if found.run and found.total and not as_json:
+        say(f"\nTo apply exactly these: differ approve {job} --run {found.run.id}")
+
+
+@command
+async def rejected(
+    runtime: Runtime,
+    job: JobName,
+    run: OfRun = None,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+    export: CsvFile = None,
+) -> None:
+    """List the records that could not be written, each with its reason. Every run tries them again."""
+    found = await records.rejected(runtime, job, run, limit=None if as_json or export else limit)
+    _list(job, found, "rejected by", limit, as_json, export)

@@ -1,0 +1,70 @@
+"""What batch and real-time jobs have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field, PrivateAttr
+
+from differ.config.references import References
+from differ.config.sync import Sync, load_sync
+from differ.jobs.changes.definition import OnChange
+from differ.jobs.contract import Context, JobType, Resources, Result
+from importer.definition import Names, Scope
+
+if TYPE_CHECKING:
+    from importer.updater import Updater
+
+    from importer.report import Finding, Journal, Outcome
+
+Codes = Annotated[Names, Field(min_length=1)]
+
+
+class SyncJob(JobType):
+    """A job that makes a target table follow a source query."""
+
+    config: str
+    """The import or differencer file, in configs/."""
+    terms: Codes | None = None
+    """The terms to cover, in the source's codes. Default: all."""
+    campuses: Codes | None = None
+    """The campuses to cover, in the source's codes. Default: all."""
+    on_change: tuple[OnChange, ...] = ()
+    """The workflows to run for each record in which a field changed."""
+    on_crash: Literal["fail", "rerun"] = "rerun"
+    """What becomes of a run whose server died."""
+
+    _sync: Sync = PrivateAttr()
+
+    def load(self, references: References) -> None:
+        self._sync = load_sync(references, self.config, self.scope)
+
+    @property
+    def sync(self) -> Sync:
+        """What its config says."""
+        return self._sync
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(terms=self.terms, campuses=self.campuses)
+
+    @abstractmethod
+    def updater(self, resources: Resources) -> Updater:
+        """An updater that sees the records as this job's runs do."""
+
+    def updater_for_run(self, context: Context) -> Updater:
+        """The same, kept between runs."""
+        return context.slot.get(lambda: self.updater(context))
+
+    @abstractmethod
+    async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
+        """Bring all the job's records up to date."""
+
+    async def run(self, context: Context) -> Result:
+        from differ.jobs.sync.running import perform
+
+        return await perform(self, context)
+
+    async def check(self, resources: Resources) -> list[Finding]:
+        return await self.updater(resources).check()

@@ -1,0 +1,67 @@
+"""What a sync run writes to logs/Differencer (what it found) and logs/Importer (what became of it)."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from differ import logs
+from differ.config.sync import Sync
+from differ.state.run import Run
+from importer.errors import UnavailableError
+from importer.report import Entry, Outcome
+
+_CHANGES = frozenset({"inserted", "updated", "removed", "loaded", "missing", "rejected", "held"})
+_VALUE_FREE_REASONS = frozenset({"held", "loaded"})
+"""Any other reason may quote the value at fault."""
+
+
+class SyncLog:
+    """The log lines of one run."""
+
+    def __init__(self, run: Run, sync: Sync) -> None:
+        self._is_tick = run.type == "realtime" and "approve" not in run.options
+        self._values = sync.detection.log_values
+        self._shared = {"job": run.job, "run": run.id}
+        self._table = sync.definition.table
+        self._started = time.monotonic()
+        self._finder: logs.Channel = "Differencer" if self._is_tick else "Importer"
+        self.wants_queried = sync.detection.log_records
+
+    def queried(self, keys: Sequence[str]) -> None:
+        logs.write_now(self._finder, "queried", ({"key": key} for key in keys), **self._shared)
+
+    async def entries(self, entries: Sequence[Entry]) -> None:
+        lines = [self._line(entry) for entry in entries]
+        if self._is_tick:
+            found = [line for line in lines if line["action"] in _CHANGES]
+            await logs.write_many("Differencer", "change", found, **self._shared)
+        await logs.write_many("Importer", "record", lines, **self._shared, table=self._table)
+
+    def _line(self, entry: Entry) -> dict[str, Any]:
+        key, action, fields, reason = entry
+        line: dict[str, Any] = {"key": key, "action": action, "fields": list({change[0]: 0 for change in fields})}
+        if self._values and fields:
+            line["values"] = [change._asdict() for change in fields]
+        if reason and (self._values or action in _VALUE_FREE_REASONS):
+            line["reason"] = reason
+        return line
+
+    def summary(self, outcome: Outcome, *, idle: bool) -> None:
+        line = self._shared | {
+            "table": self._table,
+            "full": outcome.full,
+            "queried": outcome.queried,
+            "compared": outcome.compared,
+            **asdict(outcome.counts),
+            "seconds": round(time.monotonic() - self._started, 3),
+        }
+        if self._is_tick:
+            logs.channel("Differencer").info("tick", **line)
+        if not (self._is_tick and idle):
+            logs.channel("Importer").info("import", **line)
+
+    def failure(self, error: Exception) -> None:
+        work = "comparison" if self._is_tick else "import"
+        event = "connection.failed" if isinstance(error, UnavailableError) else f"{work}.failed"
+        logs.channel(self._finder).error(event, **self._shared, message=str(error))

@@ -1,0 +1,91 @@
+"""One run of a sync job: the importer's work, then its history, logs and result."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from typing import Any
+
+from differ.jobs.changes.events import ChangeEvents
+from differ.jobs.contract import Context, Result
+from differ.jobs.sync.filing import Filing
+from differ.jobs.sync.job import SyncJob
+from differ.jobs.sync.journal import RunJournal
+from differ.jobs.sync.log import SyncLog
+from differ.jobs.sync.memory import subject_of
+from differ.jobs.sync.wording import message, records
+from differ.state import holds, runs
+from importer.errors import ImporterError
+from importer.report import Journal, Outcome
+
+
+async def perform(job: SyncJob, context: Context) -> Result:
+    log = SyncLog(context.run, job.sync)
+    try:
+        subject = subject_of(await job.updater_for_run(context).table_id())
+        outcome, news = await _import_and_file(job, context, subject, log)
+    except ImporterError as error:
+        log.failure(error)
+        raise
+    counts = outcome.counts
+    idle = not (news or counts.inserted or counts.updated or counts.removed)
+    log.summary(outcome, idle=idle)
+    return Result(
+        counts=asdict(counts),
+        message=message(outcome, context.run.job),
+        result={"full": outcome.full, "queried": outcome.queried, "compared": outcome.compared, "target": subject},
+        errors=bool(counts.rejected or counts.held),
+        idle=idle and context.run.requested_by is None,
+    )
+
+
+async def _import_and_file(job: SyncJob, context: Context, subject: str, log: SyncLog) -> tuple[Outcome, bool]:
+    events = await ChangeEvents.begin(context, job.on_change, job.updater_for_run(context))
+    filing = Filing(context, subject, log)
+    with ExitStack() as cleanup:
+        journal = RunJournal(context, log, events, cleanup)
+        try:
+            outcome = await _import(job, context, subject, journal)
+        except BaseException:
+            if journal.has_committed:
+                await _to_the_end(filing.file(journal.batches()))
+            raise
+        context.counts.update(asdict(outcome.counts))
+        return outcome, await _to_the_end(filing.file(journal.batches()))
+
+
+async def _to_the_end(filing: Coroutine[Any, Any, bool]) -> bool:
+    """What the target has committed belongs in the history, even if the run is told to stop now."""
+    task = asyncio.create_task(filing)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with suppress(Exception):
+            await task
+        raise
+
+
+async def _import(job: SyncJob, context: Context, subject: str, journal: Journal) -> Outcome:
+    options = context.run.options
+    if "approve" in options:
+        return await _approve(job, context, subject, journal)
+    if "keys" in options:
+        return await job.updater_for_run(context).run(journal=journal, keys=options["keys"])
+    return await job.cover_scope(context, journal)
+
+
+async def _approve(job: SyncJob, context: Context, subject: str, journal: Journal) -> Outcome:
+    """Apply what an earlier run held, but no hold that has come or changed since: nobody has seen that."""
+    state, options = context.state, context.run.options
+    seen = await state.read(runs.get, options["approve"]) if options["approve"] else None
+    if seen is None or not seen.counts.get("held"):
+        return Outcome(full=False, messages=["Nothing was held, so there was nothing to approve."])
+    approved = {hold.key: hold.digest for hold in await state.read(holds.of_run, subject, seen)}
+    wanted = seen.counts["held"]
+    if "keys" in options:
+        approved = {key: approved[key] for key in options["keys"] if key in approved}
+        wanted = len(set(options["keys"]))
+    outcome = await job.updater_for_run(context).approve(approved, journal=journal) if approved else Outcome(full=False)
+    if lapsed := wanted - len(approved):
+        outcome.messages.append(f"Left out {records(lapsed)} with no hold from run {seen.id} that still stands.")
+    return outcome

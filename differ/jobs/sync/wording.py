@@ -1,0 +1,22 @@
+"""A sync run in plain words. These reach logs and mail, so they quote no values."""
+
+from importer.report import Counts, Outcome
+
+
+def records(number: int) -> str:
+    return f"{number:,} record{'' if number == 1 else 's'}"
+
+
+def message(outcome: Outcome, job: str) -> str | None:
+    """What a person should know beside the counts, and what to do about it."""
+    sentences = [*outcome.messages, *_advice(outcome.counts, job)]
+    return " ".join(sentences) or None
+
+
+def _advice(counts: Counts, job: str) -> list[str]:
+    advice = []
+    if counts.held:
+        advice.append(f"{records(counts.held)} held: see `differ holds {job}`, then `differ approve {job}`.")
+    if counts.rejected:
+        advice.append(f"{records(counts.rejected)} rejected, and retried on every run: see `differ rejected {job}`.")
+    return advice

@@ -1,0 +1,100 @@
+"""What a person can ask of a batch or real-time job, beside running it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from differ.engine.runtime import Runtime
+from differ.jobs.sync.memory import subject_of
+from differ.operations import records
+from differ.state import changes
+from differ.state.changes import Change
+from importer.report import Entry, Explanation, Journal, Outcome
+
+Progress = Callable[[str, int, int | None], None]
+
+
+@dataclass(slots=True)
+class Diff:
+    """What a run would do."""
+
+    outcome: Outcome = field(default_factory=Outcome)
+    entries: list[Entry] = field(default_factory=list)
+    """The first ones, up to the limit."""
+    total: int = 0
+
+    @property
+    def differs(self) -> bool:
+        """Kept rows and protected values do not count: no run would ever change them."""
+        counts = self.outcome.counts
+        return bool(counts.inserted or counts.updated or counts.removed or counts.rejected or counts.held)
+
+
+class _Preview(Journal):
+    wants_loaded = True
+
+    def __init__(self, limit: int, take: Callable[[Sequence[Entry]], None] | None, progress: Progress | None) -> None:
+        self.diff = Diff()
+        self._limit = limit
+        self._take = take
+        self._progress = progress
+
+    async def record(self, entries: Sequence[Entry]) -> None:
+        self.diff.entries += entries[: self._limit - len(self.diff.entries)]
+        self.diff.total += len(entries)
+        if self._take:
+            self._take(entries)
+
+    def progress(self, stage: str, done: int, total: int | None) -> None:
+        if self._progress:
+            self._progress(stage, done, total)
+
+
+async def diff(
+    runtime: Runtime,
+    name: str,
+    *,
+    keys: Sequence[str] = (),
+    limit: int = 100,
+    take: Callable[[Sequence[Entry]], None] | None = None,
+    progress: Progress | None = None,
+) -> Diff:
+    """Compare field by field and write nothing. `take` is handed every entry, in batches, whatever the limit."""
+    updater = (await records.sync_job(runtime, name)).updater(runtime.resources())
+    preview = _Preview(limit, take, progress)
+    preview.diff.outcome = await updater.run(journal=preview, keys=list(keys) or None, dry_run=True)
+    return preview.diff
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """One record as it stands, and how it came to."""
+
+    now: Explanation
+    history: list[Change]
+    """Newest first."""
+
+    def as_json(self) -> dict[str, Any]:
+        history = [
+            change._asdict() | {"at": change.at.isoformat(), "fields": [each._asdict() for each in change.fields]}
+            for change in self.history
+        ]
+        return asdict(self.now) | {"fields": [view._asdict() for view in self.now.fields], "history": history}
+
+
+async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10) -> Story:
+    """A record on both sides, what a run would do about it, and its last changes by any job."""
+    updater = (await records.sync_job(runtime, name)).updater(runtime.resources())
+    now = await updater.explain(key)
+    return Story(now, await runtime.state.read(changes.of_record, subject_of(await updater.table_id()), now.key, limit))
+
+
+async def codes(runtime: Runtime, name: str) -> tuple[list[str], list[str]]:
+    """The terms and the campuses in a job's source."""
+    return await (await records.sync_job(runtime, name)).updater(runtime.resources()).codes()
+
+
+async def approval(runtime: Runtime, name: str, run_id: str | None = None, keys: Sequence[str] = ()) -> dict[str, Any]:
+    """The options of a run, with the trigger `approve`, that applies what a run held, or only those of some keys."""
+    run = await records.reviewed_run(runtime, name, run_id)
+    return {"approve": run and run.id} | ({"keys": list(keys)} if keys else {})

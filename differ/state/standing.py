@@ -1,0 +1,81 @@
+"""The records that a job rejects or holds run after run.
+
+Each is stored once, with the span of runs for which it stood, so a week of one-second ticks adds nothing.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from differ.state.pairs import json_pairs
+from differ.state.run import Run
+from differ.state.schema import Instant, Json, Serial, bulk_insert, metadata
+
+standing = sa.Table(
+    "standing",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("job", sa.Text),
+    sa.Column("digest", sa.BigInteger),
+    sa.Column("key", sa.Text),
+    sa.Column("outcome", sa.Text),
+    sa.Column("message", sa.Text),
+    sa.Column("fields", Json),
+    # The starts of the first run for which it stood and of the first for which it did not, in microseconds.
+    sa.Column("since", sa.BigInteger),
+    sa.Column("until", sa.BigInteger),
+)
+# The module of runs imports this one, by way of records.
+_runs = sa.table(
+    "runs",
+    *map(sa.column, ("id", "job", "status")),
+    sa.column("options", Json),
+    sa.column("scheduled_for", Instant),
+    sa.column("started_at", Instant),
+)
+_OPEN = sa.select(standing.c.digest).where(standing.c.job == sa.bindparam("job"), standing.c.until.is_(None))
+
+
+def _stamp(moment: datetime | None) -> int:
+    assert moment is not None
+    return round(moment.timestamp() * 1_000_000)
+
+
+def covers_scope(options: Collection[str]) -> bool:
+    """Whether a run with these options meets all of its job's rejected and held records, not only some."""
+    return "keys" not in options and "approve" not in options
+
+
+def digests(db: sa.Connection, job: str) -> set[int]:
+    """Of the records that stood after the job's last run."""
+    return set(db.scalars(_OPEN, {"job": job}).all())
+
+
+def begin(db: sa.Connection, run: Run, rows: Sequence[tuple[int, tuple[str, str, str | None, str | None]]]) -> None:
+    """Store records, each a digest and an encoded outcome, that stand from this run on."""
+    head = (run.job, _stamp(run.started_at))
+    columns = ("job", "since", "digest", "key", "outcome", "message", "fields")
+    bulk_insert(db, standing, columns, [(*head, digest, *row) for digest, row in rows])
+
+
+def end(db: sa.Connection, run: Run, ended: Collection[int]) -> None:
+    """Note that this run no longer met some records, and forget those that no remaining run met."""
+    ours = standing.c.job == run.job
+    listed = sa.select(sa.cast(json_pairs(db, dict.fromkeys(map(str, ended))).c.key, sa.BigInteger))
+    closing = standing.update().where(ours, standing.c.until.is_(None), standing.c.digest.in_(listed))
+    db.execute(closing.values(until=_stamp(run.started_at)))
+    oldest = db.scalar(sa.select(sa.func.min(_runs.c.scheduled_for)).where(_runs.c.job == run.job))
+    db.execute(standing.delete().where(ours, standing.c.until <= _stamp(oldest or run.started_at)))
+
+
+def carried(db: sa.Connection, run_id: str) -> sa.Select[Any] | None:
+    """The records that a run met again, having been stored by an earlier one, if it can have any."""
+    run = db.execute(_runs.select().where(_runs.c.id == run_id, _runs.c.status == "completed_with_errors")).first()
+    if run is None or not covers_scope(run.options):
+        return None
+    start = _stamp(run.started_at)
+    columns = (standing.c[name] for name in ("id", "key", "outcome", "fields", "message"))
+    still = sa.or_(standing.c.until.is_(None), standing.c.until > start)
+    return sa.select(*columns).where(standing.c.job == run.job, standing.c.since < start, still)

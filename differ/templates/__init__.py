@@ -1,0 +1,1 @@
+"""The sites that `differ init` starts from."""

@@ -1,0 +1,81 @@
+# Ellucian Banner. The queries rely on the usual public synonyms; without them, write saturn.ssbsect and so on.
+import:
+  source: sis
+  target: scheduling
+  table: section
+  key: [term_id, crn]                     # a CRN is unique only within its term
+  term: term_id
+  campus: campus
+  query: |
+    select ssbsect_term_code as term,
+           ssbsect_crn as crn,
+           ssbsect_camp_code as campus,
+           ssbsect_ssts_code as status,   -- import cancelled sections too, so that the cancellation arrives
+           ssbsect_subj_code as subject,
+           ssbsect_crse_numb as course_number,
+           ssbsect_seq_numb as section_number,
+           -- A section has a title only where it overrides the catalogue's, which is dated by term.
+           coalesce(ssbsect_crse_title, (
+             select c.scbcrse_title from scbcrse c
+             where c.scbcrse_subj_code = ssbsect_subj_code and c.scbcrse_crse_numb = ssbsect_crse_numb
+               and c.scbcrse_eff_term = (
+                 select max(e.scbcrse_eff_term) from scbcrse e
+                 where e.scbcrse_subj_code = ssbsect_subj_code and e.scbcrse_crse_numb = ssbsect_crse_numb
+                   and e.scbcrse_eff_term <= ssbsect_term_code))) as title,
+           ssbsect_max_enrl as capacity,
+           ssrxlst_xlst_group as cross_list,
+           ssbsect_activity_date as activity_date
+    from ssbsect
+    left join ssrxlst on ssrxlst_term_code = ssbsect_term_code and ssrxlst_crn = ssbsect_crn
+  ignore: [activity_date]                 # a differencer may narrow by it, but a meeting's change need not touch it
+  trim: true
+  target_where: origin = 'SIS'
+  on_missing: {set: {status: REMOVED}}
+  lookups:
+    # `create` fills an empty trial target. On a real one, the default `reject` reports unknown codes instead.
+    term_id: {from: term, table: term, match: code, take: id, unknown: create}
+    subject_id: {from: subject, table: subject, match: code, take: id, unknown: create}
+  children:
+    meetings:                             # SSRMEET has no natural key, and two rows may be identical
+      table: meeting
+      query: |
+        select ssrmeet_term_code as term,
+               ssrmeet_crn as crn,
+               ssrmeet_catagory as meeting_code,   -- Banner spells it so in this table
+               -- Each day's column holds its letter, or NULL.
+               coalesce(ssrmeet_mon_day, '') || coalesce(ssrmeet_tue_day, '') || coalesce(ssrmeet_wed_day, '')
+                 || coalesce(ssrmeet_thu_day, '') || coalesce(ssrmeet_fri_day, '')
+                 || coalesce(ssrmeet_sat_day, '') || coalesce(ssrmeet_sun_day, '') as days,
+               ssrmeet_begin_time as start_time,   -- text such as 0800, which converts to a time
+               ssrmeet_end_time as end_time,
+               ssrmeet_start_date as start_date,
+               ssrmeet_end_date as end_date,
+               -- A building with no room, such as TBA or ONLINE, is not a room.
+               case when ssrmeet_room_code is not null then ssrmeet_bldg_code end as building,
+               ssrmeet_room_code as room_number
+        from ssrmeet
+      join: [term, crn]
+      link: {section_id: id}
+      protect: [room_id]                  # a blank or unchanged room in Banner never erases a local assignment
+      lookups:
+        room_id: {from: [building, room_number], table: room, match: [building, room_number], take: id,
+                  unknown: create}
+      children:
+        instructors:                      # assigned to a category, so to every meeting that has it
+          table: meeting_instructor
+          query: |
+            select sirasgn_term_code as term,
+                   sirasgn_crn as crn,
+                   sirasgn_category as meeting_code,
+                   spriden_id as instructor,
+                   spriden_last_name || coalesce(', ' || spriden_first_name, '') as instructor_name,
+                   coalesce(sirasgn_primary_ind, 'N') as is_primary
+            from sirasgn
+            -- SPRIDEN keeps earlier names and IDs; the current row has no change indicator.
+            join spriden on spriden_pidm = sirasgn_pidm and spriden_change_ind is null
+          join: [term, crn, meeting_code]
+          link: {meeting_id: id}
+          key: [instructor_id]
+          lookups:
+            instructor_id: {from: instructor, table: instructor, match: code, take: id,
+                            unknown: create, with: {name: instructor_name}}
