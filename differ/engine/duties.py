@@ -1,7 +1,72 @@
-"""The service's background duties, each a named task that is started again if it fails."""
+"""Background duties: named tasks that are started again whenever they fail."""
 
-DUTIES = {
-    "notifications": "differ.notify.duty:deliver",
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pkgutil import resolve_name
+
+from differ import logs
+from differ.engine.outages import PAUSE
+from differ.engine.runtime import Runtime
+from differ.state.errors import OutageError
+
+DELIVERIES = {
     "change events": "differ.jobs.changes.duty:deliver",
-    "dashboard": "differ.web.duty:serve",
+    "notifications": "differ.notify.duty:deliver",
 }
+"""Each makes one pass over what runs have left to send. Every server calls them, and so does a foreground run."""
+
+DASHBOARD = "differ.web.duty:serve"
+
+_LONGEST_PAUSE = 30
+
+
+async def deliver(runtime: Runtime, name: str) -> None:
+    await resolve_name(DELIVERIES[name])(runtime.resources())
+
+
+class Duties:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._alarms: dict[str, asyncio.Event] = {}
+
+    def start(self, name: str, work: Callable[[], Awaitable[object]], *, every: float = 1) -> None:
+        """Call `work` again and again, resting in between for `every` seconds or until it is woken."""
+        if name not in self._tasks:
+            self._alarms[name] = asyncio.Event()
+            self._tasks[name] = asyncio.create_task(self._supervise(name, work, every), name=name)
+
+    def wake(self, *names: str) -> None:
+        for name in self._alarms.keys() & names:
+            self._alarms[name].set()
+
+    async def _supervise(self, name: str, work: Callable[[], Awaitable[object]], every: float) -> None:
+        alarm, failures = self._alarms[name], 0
+        while True:
+            alarm.clear()
+            try:
+                await work()
+            except OutageError as error:
+                self._runtime.outages.failed(error)
+                await self._runtime.clock.sleep(PAUSE)
+            except Exception as error:
+                logs.channel("Service").exception("duty.failed", duty=name, message=str(error))
+                await self._runtime.clock.sleep(min(2**failures, _LONGEST_PAUSE))
+                failures += 1
+            else:
+                failures = 0
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(every):
+                        await alarm.wait()
+
+    def cancel(self, *names: str) -> list[asyncio.Task[None]]:
+        tasks = [self._tasks.pop(name) for name in self._tasks.keys() & names]
+        for task in tasks:
+            task.cancel()
+        return tasks
+
+    async def stop(self) -> None:
+        """Cancel those that are left, and give them a moment to tidy up."""
+        if tasks := self.cancel(*self._tasks):
+            await asyncio.wait(tasks, timeout=2)

@@ -13,7 +13,7 @@ _PLACES = {
     "batch": "sync.batch:BatchJob",
     "realtime": "sync.realtime:RealtimeJob",
     "sql": "sql:SqlJob",
-    "service": "service:ServiceJob",
+    "service": "service.job:ServiceJob",
     "workflow": "workflow.job:WorkflowJob",
     "query": "query.job:QueryJob",
     "export": "export.job:ExportJob",
@@ -41,3 +41,6 @@ class _Registry(Mapping[str, "type[JobType]"]):
 
 TYPES: Mapping[str, type[JobType]] = _Registry()
 """Each job type's model, by the name that `type:` gives."""
+
+BUILT_IN: Mapping[str, Mapping[str, object]] = {}
+"""The jobs that every site has, unless it defines another of the same name."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
+from differ.config.errors import quote, suggest
 from differ.config.job import Job
 
 if TYPE_CHECKING:
@@ -120,5 +121,6 @@ class JobType(Job):
 
     def check_parameters(self, parameters: Mapping[str, Any]) -> None:
         """Raise `JobError` if a person may not ask for a run with these."""
-        if parameters:
-            raise JobError(f"a {self.type} job takes no parameters")
+        for name in parameters:
+            if name not in self.parameters:
+                raise JobError(f"this job has no parameter {quote(name)}; {suggest(name, self.parameters)}")

@@ -5,6 +5,7 @@ It runs whole in a thread, so it never blocks the event loop, and a cancelled ca
 """
 
 import asyncio
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -17,7 +18,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 
 from differ.state import migrations
-from differ.state.errors import StateError
+from differ.state.errors import OutageError, StateError
+from differ.state.schema import metadata
 from importer.databases.url import Url
 
 P = ParamSpec("P")
@@ -31,7 +33,7 @@ ABANDONED_AFTER = "10s"
 _NETWORK = {"connect_timeout": "5", "keepalives_idle": "10", "keepalives_interval": "3", "tcp_user_timeout": "20000"}
 
 
-def sqlite_engine(path: Path, *, synchronous: str = "normal") -> sa.Engine:
+def sqlite_engine(path: Path) -> sa.Engine:
     """An engine on a file that only its owner can read, whose readers never wait for a writer."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
@@ -41,7 +43,7 @@ def sqlite_engine(path: Path, *, synchronous: str = "normal") -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        connection.executescript(f"pragma synchronous = {synchronous}; pragma foreign_keys = on")
+        connection.executescript("pragma synchronous = normal; pragma foreign_keys = on")
 
     return engine
 
@@ -90,6 +92,12 @@ class State:
     @contextmanager
     def transaction(self, *, writing: bool = True) -> Iterator[sa.Connection]:
         """A transaction in the caller's own thread."""
+        if not writing and self.path and not self._engine and not os.path.lexists(self.path):
+            # Looking at a site that has never run leaves nothing behind.
+            with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as db:
+                metadata.create_all(db)
+                yield db
+            return
         with self._plain_errors(), self._open().begin() as db:
             if writing and self.path:
                 # Taking the lock later, after a read, would fail at once instead of waiting for it.
@@ -124,7 +132,10 @@ class State:
 
     def _failure(self, error: BaseException) -> StateError:
         cause = self.url.redact(str(error).strip().partition("\n")[0])
-        return StateError(f"the state database ({self.path or self.url}) is not available: {cause}")
+        name = f"the state database ({self.path or self.url})"
+        if any(kind.__name__ in ("DataError", "ProgrammingError") for kind in type(error).__mro__):
+            return StateError(f"{name} refused a statement: {cause}")
+        return OutageError(f"{name} is not available: {cause}")
 
     def close(self) -> None:
         self._readers.shutdown(wait=False, cancel_futures=True)

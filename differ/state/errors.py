@@ -2,7 +2,11 @@
 
 
 class StateError(Exception):
-    """The state database cannot be reached or written. A later attempt may succeed."""
+    """The state database cannot be reached or written."""
+
+
+class OutageError(StateError):
+    """The state database is down, full or locked, so a later attempt may succeed."""
 
 
 class SchemaError(StateError):

@@ -3,8 +3,8 @@
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Any, Literal, get_args
 
 Status = Literal[
@@ -24,6 +24,9 @@ Trigger = Literal[
     "retry",
     "follow_up",  # another job's run asked for it
 ]
+
+REDELIVER_AFTER = timedelta(seconds=10)
+"""A run that was handed to the queue and has not started by then is handed over again."""
 
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -67,10 +70,23 @@ class Run:
     deliver_at: datetime | None = None
     """While it is `scheduled`: when to hand it to the queue, or to do so again."""
 
+    @property
+    def waits(self) -> bool:
+        """Whether it waits for a busy job, and is not skipped."""
+        chosen_records = "keys" in self.options or "approve" in self.options
+        return self.trigger in ("after", "retry", "follow_up") or self.crashes > 0 or chosen_records
+
+    def skipped(self, now: datetime, message: str) -> "Run":
+        return replace(self, status="skipped", finished_at=now, message=message, deliver_at=None)
+
+    def overlapping(self, now: datetime) -> "Run":
+        """The run as it is recorded when its job is busy."""
+        return self.skipped(now, f"another instance of {self.job} is already executing")
+
     def as_json(self) -> dict[str, Any]:
         """The run as commands and the API show it."""
         return {
-            "id": self.id,
+            "id": self.id or None,
             "job": self.job,
             "type": self.type,
             "status": self.status,

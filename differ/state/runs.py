@@ -1,14 +1,16 @@
-"""The table of runs."""
+"""The table of runs, and the statements that move a run from one status to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from differ.state.records import records
-from differ.state.run import Run
+from differ.state.run import RUNNING, Run
 from differ.state.schema import Instant, Json, insert, metadata
+from differ.state.servers import servers
 
 runs = sa.Table(
     "runs",
@@ -39,6 +41,26 @@ runs = sa.Table(
 
 _NAMES = [field.name for field in fields(Run)]
 
+# Spelled out, since a database uses a partial index only for a condition that it can read in the statement.
+IS_RUNNING = sa.text(f"status in {RUNNING!r}")
+
+# Every run executes these, and building a statement costs more than running it.
+_BY_ID = runs.c.id == sa.bindparam("run")
+_GET = runs.select().where(_BY_ID)
+_BUSY = sa.select(runs.c.job).where(IS_RUNNING)
+_BUSY_WITH = sa.select(runs.c.id).where(IS_RUNNING, runs.c.job == sa.bindparam("name"))
+_QUEUED = runs.update().where(_BY_ID, runs.c.status == "scheduled")
+_CLAIM = _QUEUED.where(sa.exists().where(servers.c.id == sa.bindparam("owner")))
+_OWNED = runs.update().where(_BY_ID, IS_RUNNING, runs.c.server == sa.bindparam("owner"))
+_STATUSES = sa.select(runs.c.id, runs.c.status, runs.c.message).where(
+    IS_RUNNING, runs.c.server == sa.bindparam("owner")
+)
+_DUE = (
+    runs.select()
+    .where(runs.c.deliver_at.is_not(None), runs.c.deliver_at <= sa.bindparam("now"))
+    .order_by(runs.c.deliver_at)
+)
+
 
 def fetch(db: sa.Connection, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Run]:
     """The runs that a statement returns whole."""
@@ -46,7 +68,7 @@ def fetch(db: sa.Connection, statement: sa.Executable, parameters: dict[str, Any
 
 
 def get(db: sa.Connection, run_id: str) -> Run | None:
-    return next(iter(fetch(db, runs.select().where(runs.c.id == run_id))), None)
+    return next(iter(fetch(db, _GET, {"run": run_id})), None)
 
 
 def add(db: sa.Connection, new: Sequence[Run]) -> list[Run]:
@@ -56,6 +78,65 @@ def add(db: sa.Connection, new: Sequence[Run]) -> list[Run]:
     statement = insert(db, runs).on_conflict_do_nothing().returning(runs.c.id)
     stored = set(db.scalars(statement, [{name: getattr(run, name) for name in _NAMES} for run in new]))
     return [run for run in new if run.id in stored]
+
+
+def busy_jobs(db: sa.Connection) -> set[str]:
+    return set(db.scalars(_BUSY))
+
+
+def running_id(db: sa.Connection, job: str) -> str | None:
+    return db.execute(_BUSY_WITH, {"name": job}).scalar_one_or_none()
+
+
+def running(db: sa.Connection) -> list[Run]:
+    return fetch(db, runs.select().where(IS_RUNNING))
+
+
+def queued(db: sa.Connection) -> list[Run]:
+    return fetch(db, runs.select().where(runs.c.status == "scheduled").order_by(runs.c.scheduled_for))
+
+
+def statuses_on(db: sa.Connection, server: str) -> dict[str, tuple[str, str | None]]:
+    """The status and message of each run that a server is running."""
+    return {run_id: (status, message) for run_id, status, message in db.execute(_STATUSES, {"owner": server})}
+
+
+def orphans(db: sa.Connection) -> list[Run]:
+    """The running runs whose server is gone."""
+    return fetch(db, runs.select().where(IS_RUNNING, ~sa.exists().where(servers.c.id == runs.c.server)))
+
+
+def due(db: sa.Connection, now: datetime) -> list[Run]:
+    """The queued runs that should be handed to the queue."""
+    return fetch(db, _DUE, {"now": now})
+
+
+def count_waiting(db: sa.Connection, job: str, trigger: str, due_by: datetime | None = None) -> int:
+    """How many queued runs of a job have that trigger."""
+    query = sa.select(sa.func.count()).where(runs.c.job == job, runs.c.status == "scheduled", runs.c.trigger == trigger)
+    return db.execute(query.where(runs.c.scheduled_for <= due_by) if due_by else query).scalar_one()
+
+
+def defer(db: sa.Connection, run_ids: Collection[str], now: datetime, until: datetime) -> set[str]:
+    """Put off the next delivery of due runs, and return those that no other server got to first."""
+    statement = runs.update().where(runs.c.id.in_(run_ids), runs.c.deliver_at <= now).values(deliver_at=until)
+    return set(db.scalars(statement.returning(runs.c.id)))
+
+
+def claim(db: sa.Connection, run_id: str, server: str, now: datetime) -> bool:
+    """Start a queued run on a server that is alive. Raises IntegrityError if its job has just become busy."""
+    changes = {"status": "processing", "server": server, "started_at": now, "deliver_at": None}
+    return db.execute(_CLAIM, {"run": run_id, "owner": server, **changes}).rowcount == 1
+
+
+def change_queued(db: sa.Connection, run_id: str, **changes: Any) -> bool:
+    """Change a run if it has not started."""
+    return db.execute(_QUEUED, {"run": run_id, **changes}).rowcount == 1
+
+
+def change_running(db: sa.Connection, run: Run, **changes: Any) -> bool:
+    """Change a run if it is still running on the same server, so that one which lost it can say no more about it."""
+    return db.execute(_OWNED, {"run": run.id, "owner": run.server, **changes}).rowcount == 1
 
 
 def delete(db: sa.Connection, run_ids: Sequence[str]) -> None:

@@ -111,6 +111,7 @@ def _runs() -> None:
     _index("runs_by_job", "runs", "job", "scheduled_for", "id")
     _index("runs_by_job_and_status", "runs", "job", "status", "scheduled_for")
     _index("runs_by_status", "runs", "status", "scheduled_for", "id")
+    _index("runs_by_type", "runs", "type", "scheduled_for", "id")
     _index("runs_by_requester", "runs", "scheduled_for", "requested_by", where="requested_by is not null")
     # No foreign key to runs: checking it would cost more than writing the rows.
     op.create_table(

@@ -1,0 +1,93 @@
+"""Reading the times, choices and parameters that people type."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, time, timedelta
+from typing import Annotated, TypeVar
+from zoneinfo import ZoneInfo
+
+import typer
+
+from differ.config.durations import parse_duration
+from differ.config.errors import quote, suggest
+from differ.config.times import parse_date, parse_time
+from differ.operations.errors import UsageError
+from differ.scheduling.instants import parse_instant
+
+Word = TypeVar("Word", bound=str)
+
+At = Annotated[
+    str | None,
+    typer.Option("--at", metavar="TIME", help='Such as "2027-01-05 09:00" or 18:00, in the job\'s time zone.'),
+]
+In = Annotated[str | None, typer.Option("--in", metavar="DURATION", help="From now, such as 30s or 2h.")]
+Parameters = Annotated[
+    list[str] | None, typer.Option("--param", metavar="K=V", help="Override one of its parameters. May be repeated.")
+]
+
+
+@contextmanager
+def _reading(option: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"{option}: {error}") from None
+
+
+def read_time(option: str, text: str, now: datetime, zone: ZoneInfo, direction: int = 1) -> datetime:
+    """A time, or a duration that counts from now: forward, or back if `direction` is -1."""
+    with suppress(ValueError):
+        return now + direction * parse_duration(text)
+    with _reading(option):
+        return parse_instant(text, zone, now)
+
+
+def read_when(at: str | None, delay: str | None, now: datetime, zone: ZoneInfo) -> datetime | None:
+    if at is not None and delay is not None:
+        raise UsageError("give --at or --in, not both")
+    if delay is not None:
+        with _reading("--in"):
+            return now + parse_duration(delay)
+    return None if at is None else read_time("--at", at, now, zone)
+
+
+def read_period(
+    since: str | None, until: str | None, now: datetime, zone: ZoneInfo
+) -> tuple[datetime | None, datetime | None]:
+    """The start, and the end that is left out. A time alone is today's, and a date alone is all of that day."""
+
+    def read(option: str, text: str) -> datetime:
+        with suppress(ValueError):
+            return datetime.combine(now.astimezone(zone).date(), parse_time(text), zone)
+        return read_time(option, text, now, zone, direction=-1)
+
+    start, end = (None if text is None else read(name, text) for name, text in (("--since", since), ("--until", until)))
+    if end and until and _is_a_day(until):
+        return start, datetime.combine(end.astimezone(zone).date() + timedelta(days=1), time(), zone)
+    return start, end and end + timedelta(microseconds=1)
+
+
+def _is_a_day(text: str) -> bool:
+    with suppress(ValueError):
+        return not isinstance(parse_date(text), datetime)
+    return text.strip().lower() in ("yesterday", "today", "tomorrow")
+
+
+def read_choice(option: str, text: str, choices: Sequence[Word]) -> Word:
+    word = "_".join(text.lower().replace("-", " ").split())
+    for choice in choices:
+        if choice == word:
+            return choice
+    raise UsageError(f"{option}: {quote(text)} is not known; {suggest(word, choices)}")
+
+
+def read_parameters(given: Sequence[str] | None) -> dict[str, str]:
+    parameters: dict[str, str] = {}
+    for each in given or ():
+        name, equals, value = each.partition("=")
+        if not (equals and name.strip()):
+            raise UsageError(f"--param: {quote(each)} is not a name and a value; write it as days=7")
+        if name.strip() in parameters:
+            raise UsageError(f"--param: {quote(name)} is given twice")
+        parameters[name.strip()] = value
+    return parameters

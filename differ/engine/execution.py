@@ -1,0 +1,99 @@
+"""One run in this process, from the call of its job to its outcome."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal
+
+from differ import logs
+from differ.config.durations import spell_duration
+from differ.config.errors import ConfigError
+from differ.jobs.contract import Context, JobError, JobType, Resources, Result, Slot
+from differ.state.errors import StateError
+from differ.state.run import Run, Status
+from importer.errors import ImporterError
+
+Cause = Literal["stop", "timeout", "shutdown", "lost"]
+Watcher = Callable[[str, int, int | None], None]
+
+LONGEST_MESSAGE = 4000
+
+
+def storable(message: str | None) -> str | None:
+    """A message with no secret, no NUL and no more text than anyone would read."""
+    if not message:
+        return None
+    text: str = logs.redact_all(message).replace("\0", "\\0")
+    return text if len(text) <= LONGEST_MESSAGE else text[: LONGEST_MESSAGE - 3] + "..."
+
+
+class Execution:
+    def __init__(self, run: Run, job: JobType, resources: Resources, slot: Slot, watcher: Watcher | None) -> None:
+        self.run = run
+        self.job = job
+        self.log = resources.log.bind(job=run.job, run=run.id)
+        self.result = Result()
+        self.cause: Cause | None = None
+        """Why it was cancelled."""
+        self._message: str | None = None
+        self._clock = resources.clock
+        self._watcher = watcher
+        self._progress: tuple[str, int, int | None] | None = None
+        self._context = Context(**vars(replace(resources, log=self.log)), run=run, slot=slot, progress=self._note)
+        self._task = asyncio.create_task(self._work(), name=f"run {run.id}")
+
+    def _note(self, stage: str, done: int, total: int | None) -> None:
+        self._progress = stage, done, total
+        if self._watcher:
+            self._watcher(stage, done, total)
+
+    def take_progress(self) -> dict[str, Any] | None:
+        """What the job has reported since the last call."""
+        progress, self._progress = self._progress, None
+        return progress and dict(zip(("stage", "done", "total"), progress))
+
+    def cancel(self, cause: Cause, message: str | None) -> None:
+        """Only the first call counts: a second cancellation would interrupt the job's rolling back."""
+        if self.cause is None and self._task.cancel():
+            self.cause, self._message = cause, message
+
+    async def outcome(self) -> Run:
+        """Wait until the job has really ended, and return the run as it is to be recorded."""
+        timeout = self.job.timeout
+        timer = asyncio.get_running_loop().call_later(
+            timeout.total_seconds(), self.cancel, "timeout", f"timed out after {spell_duration(timeout)}"
+        )
+        await asyncio.wait([self._task])
+        timer.cancel()
+        return self._cut_short() if self._task.cancelled() else self._task.result()
+
+    async def _work(self) -> Run:
+        self.run = replace(self.run, started_at=self._clock.now())
+        try:
+            self.result = await self.job.run(self._context)
+        except (JobError, ImporterError, StateError, ConfigError) as error:
+            return self._cut_short() if self.cause else self._ended("failed", str(error))
+        except (Exception, SystemExit) as error:
+            self.log.error("run.error", exc_info=error)
+            return self._cut_short() if self.cause else self._ended("failed", f"{type(error).__name__}: {error}")
+        # A job that got to its end has done its work, even if a stop came too late to prevent it.
+        self.cause = None
+        status: Status = (
+            "failed" if self.result.failed else "completed_with_errors" if self.result.errors else "success"
+        )
+        return self._ended(status, self.result.message)
+
+    def _cut_short(self) -> Run:
+        status: Status = "stopped" if self.cause in ("stop", "shutdown") else "failed"
+        return self._ended(status, self._message or "the job cancelled itself")
+
+    def _ended(self, status: Status, message: str | None) -> Run:
+        return replace(
+            self.run,
+            status=status,
+            finished_at=self._clock.now(),
+            counts=self._context.counts | dict(self.result.counts),
+            message=storable(message),
+            result=logs.redact_all(self.result.result),
+            idle=self.result.idle and status == "success",
+        )

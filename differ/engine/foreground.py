@@ -1,0 +1,81 @@
+"""A run in a process of its own. It claims the same row and beats the same heart as one in a service."""
+
+import asyncio
+from contextlib import suppress
+from datetime import timedelta
+
+from differ import logs
+from differ.engine import duties, publishing, recovery
+from differ.engine.execution import Watcher
+from differ.engine.membership import Member, is_alive_here
+from differ.engine.runner import Runner
+from differ.engine.runtime import Runtime
+from differ.state import runs, servers
+from differ.state.errors import OutageError
+from differ.state.run import Run
+
+_TIME_TO_DELIVER = 60
+_TIME_TO_WAIT = timedelta(minutes=1)
+_A_TICK = timedelta(seconds=0.5)
+
+
+async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = None) -> None:
+    """End a job's run if its server has died, since there may be no service to notice."""
+    running = {run.server for run in await runtime.state.read(runs.running) if run.job == job}
+    listed, now = await runtime.state.read(servers.listed)
+    dead = [server for server in listed if is_alive_here(server) is False]
+    if silent := [server for server in listed if server.id in running and server.is_silent(now) and server not in dead]:
+        # It may only be that the state database was away. One that beats in this time is not expelled.
+        await runtime.clock.sleep(max(server.timeout for server in silent) / 3)
+    await recovery.expel(runtime, dead + silent)
+    await recovery.recover(runtime, job, successor)
+
+
+async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) -> Run:
+    """Run a job here and now. Cancelling the call stops the run, which is then returned as usual."""
+    await clear_the_dead(runtime, run.job, run.id)
+    if await runtime.state.read(publishing.is_outdated, runtime.last_catalog.entries[run.job]):
+        run = run.skipped(run.scheduled_for, "the files here are older than those that the service runs this job from")
+        await runtime.state.write(runs.add, [run])
+        return run
+    member, background = Member(runtime, "foreground"), duties.Duties(runtime)
+    runner = Runner(runtime, member.id)
+    await member.join()
+    try:
+        background.start("heartbeat", member.beat, every=member.interval)
+        background.start("running runs", runner.keep_in_step, every=0.25)
+        task = asyncio.create_task(_run_when_free(runtime, runner, run, watcher))
+        try:
+            ended = await asyncio.shield(task)
+        except asyncio.CancelledError:
+            runner.cancel_all("stop", f"interrupted by {run.requested_by}")
+            ended = await asyncio.shield(task)
+        else:
+            await _deliver(runtime)
+    finally:
+        await background.stop()
+        with suppress(OutageError):
+            await member.leave()
+    return ended
+
+
+async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Watcher | None) -> Run:
+    """Approving or refreshing records waits its turn, and a whole run waits out no more than a tick."""
+    patience = _TIME_TO_WAIT if run.waits else _A_TICK if run.type == "realtime" else timedelta()
+    while True:
+        patient = runtime.clock.now() < run.scheduled_for + patience and not runner.cancelled
+        if ended := await runner.start_now(run, watcher, patient=patient):
+            return ended
+        if watcher:
+            watcher(f"waiting for the running run of {run.job}", 0, None)
+        await runtime.clock.sleep(0.05)
+
+
+async def _deliver(runtime: Runtime) -> None:
+    """Send what the run has left to send. Whatever cannot go now stays for the next run, or for a service."""
+    for name in duties.DELIVERIES:
+        try:
+            await asyncio.wait_for(duties.deliver(runtime, name), _TIME_TO_DELIVER)
+        except Exception as error:
+            message = f"{name} are left to send later: {str(error) or 'it took too long'}"
+            logs.channel("Service").warning("duty.failed", duty=name, message=message, exc_info=error)

@@ -1,0 +1,144 @@
+"""The service: what it starts, what it keeps doing, and how it shuts down."""
+
+import asyncio
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pkgutil import resolve_name
+
+from differ import logs
+from differ.config.errors import ConfigError
+from differ.config.loading import STORED
+from differ.config.watcher import changes
+from differ.engine import duties, recovery
+from differ.engine.definitions import Definitions
+from differ.engine.dispatch import Dispatcher
+from differ.engine.membership import Member, is_alive_here
+from differ.engine.runner import Runner
+from differ.engine.runtime import Runtime
+from differ.notify import hooks
+from differ.scheduling.firing import FiringLoop
+from differ.state import servers
+from differ.state.errors import OutageError
+from differ.state.run import Run
+
+POLL = 0.25
+"""The seconds between looks for what other processes have asked."""
+TIME_TO_CANCEL = 5
+
+
+class Service:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._member = Member(runtime, "service")
+        self._duties = duties.Duties(runtime)
+        self._runner = Runner(runtime, self._member.id, self._after_run)
+        self._dispatcher = Dispatcher(runtime, self._member.id, self._runner)
+        self._firing = FiringLoop(runtime.clock, self._dispatcher.fire, up_since=self._member.started_at)
+        self._definitions = Definitions(runtime, self._member.id, self._firing)
+        self._log = logs.channel("Service").bind(server=self._member.id)
+        self._stopping = asyncio.Event()
+        self._hurry = asyncio.Event()
+
+    def stop(self) -> None:
+        """Begin to shut down. A second call cancels the runs without waiting for them."""
+        (self._hurry if self._stopping.is_set() else self._stopping).set()
+
+    async def run(self) -> None:
+        starting = asyncio.create_task(self._runtime.outages.persist(self._start))
+        stopping = asyncio.create_task(self._stopping.wait())
+        try:
+            await asyncio.wait([starting, stopping], return_when=asyncio.FIRST_COMPLETED)
+            if not starting.cancel():
+                starting.result()
+                self._start_duties()
+                self._log.info(
+                    "service.started", jobs=len(self._runtime.last_catalog.entries), site=self._runtime.folder
+                )
+                await stopping
+        finally:
+            await self._shut_down()
+        self._log.info("service.stopped")
+
+    async def _start(self) -> None:
+        runtime = self._runtime
+        # A job of the dashboard's that has gone wrong can only be mended there, so it must not keep that from starting.
+        if problems := [each for each in (await runtime.catalog()).problems if each.position.file != STORED]:
+            raise ConfigError(*problems)
+        await self._member.join()
+        self._duties.start("heartbeat", self._beat, every=self._member.interval)
+        await self._dispatcher.queue.start()
+        await self._recover()
+        listed, now = await runtime.state.read(servers.listed)
+        # While any server has been up there has been no downtime, and every instant is owed its row.
+        for server in listed:
+            if server.kind == "service" and (is_alive_here(server) or not server.is_silent(now)):
+                self._firing.up_since = min(self._firing.up_since, server.started_at)
+        await self._definitions.refresh()
+
+    def _start_duties(self) -> None:
+        start, runtime = self._duties.start, self._runtime
+        start("recovery", self._recover, every=self._member.interval)
+        start("firing", partial(self._firing.run, self._definitions.refresh))
+        start("definitions", self._definitions.refresh, every=2 * POLL)
+        start("queued runs", lambda: self._dispatcher.send_due(self._definitions.outdated), every=POLL)
+        start("running runs", self._runner.keep_in_step, every=POLL)
+        start("files", self._watch_files)
+        start("overdue jobs", self._watch_overdue, every=10)
+        for name in duties.DELIVERIES:
+            start(name, partial(duties.deliver, runtime, name), every=2)
+        if runtime.settings.dashboard.enabled:
+            start("dashboard", lambda: resolve_name(duties.DASHBOARD)(runtime))
+
+    def _after_run(self, run: Run) -> None:
+        self._duties.wake("queued runs")
+        if not run.idle:
+            self._duties.wake(*duties.DELIVERIES)
+
+    async def _beat(self) -> None:
+        if not await self._member.beat():
+            self._definitions.reconsider()
+
+    async def _recover(self) -> None:
+        dead = await recovery.expel(self._runtime, await self._member.find_dead())
+        await recovery.recover(self._runtime)
+        if dead:
+            self._dispatcher.queue.recover(dead)
+        if dead or self._definitions.outdated:
+            self._definitions.reconsider()
+
+    async def _watch_files(self) -> None:
+        async for _ in changes(self._runtime.folder, also=lambda: self._runtime.site.files):
+            await self._runtime.reload()
+            self._duties.wake("definitions")
+
+    async def _watch_overdue(self) -> None:
+        entries, now = self._runtime.last_catalog.entries, self._runtime.clock.now()
+
+        def due(name: str, after: datetime) -> datetime | None:
+            occurrence = entries[name].owed.next(after)
+            return occurrence.at if occurrence else None
+
+        watched = {name: entry.job for name, entry in entries.items() if entry.is_on(now)}
+        await hooks.watch(self._runtime.resources(), watched, due)
+
+    async def _shut_down(self) -> None:
+        deadline = self._runtime.settings.shutdown_deadline.total_seconds()
+        self._duties.cancel("firing", "queued runs", "recovery", "files", "definitions", "overdue jobs")
+        await self._dispatcher.stop_accepting()
+        if self._runner.tasks:
+            self._log.info("service.draining", message=f"waiting up to {deadline:g} s for the runs in hand")
+            await self._wait_for_runs(deadline, self._hurry)
+        self._runner.cancel_all("shutdown", "the server was shut down before it had finished")
+        await self._wait_for_runs(TIME_TO_CANCEL, asyncio.Event())
+        await self._duties.stop()
+        # If the state is away, the others find out by this server's silence.
+        with suppress(OutageError, TimeoutError):
+            await asyncio.wait_for(self._member.leave(), 2)
+        await self._dispatcher.queue.close()
+
+    async def _wait_for_runs(self, seconds: float, give_up: asyncio.Event) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._runner.tasks and not give_up.is_set():
+                    await self._runtime.clock.sleep(0.02)

@@ -1,0 +1,140 @@
+"""Queueing runs for the service, and moving, repeating and stopping them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from differ.engine.runtime import Runtime
+from differ.jobs.contract import JobError
+from differ.operations import history, jobs
+from differ.operations.errors import ConflictError, UsageError
+from differ.state import audit, runs
+from differ.state.history import Filter, search
+from differ.state.run import RUNNING, UNFINISHED, Run, Trigger
+
+_SLACK = timedelta(minutes=1)
+"""A time that was typed to the minute may be this far gone and still mean now."""
+
+
+async def requested(
+    runtime: Runtime, job: str, by: str, parameters: Mapping[str, Any] | None, options: Mapping[str, Any] | None
+) -> Run:
+    """A run that a person asks for now, checked but not stored."""
+    entry, now = await jobs.find(runtime, job), runtime.clock.now()
+    try:
+        entry.job.check_parameters(parameters or {})
+    except JobError as error:
+        raise UsageError(f"{job}: {error}") from None
+    if {"keys", "approve"} & set(options or ()) and entry.job.type not in ("batch", "realtime"):
+        raise UsageError(f"{job} is a {entry.job.type} job; only batch and realtime jobs have records and holds")
+    return Run(
+        job=job,
+        type=entry.job.type,
+        trigger="submit",
+        requested_by=by,
+        scheduled_for=now,
+        deliver_at=now,
+        parameters=parameters or {},
+        options=options or {},
+    )
+
+
+def _not_past(at: datetime | None, now: datetime) -> datetime:
+    if at and at < now - _SLACK:
+        raise UsageError(f"{at.isoformat(' ', 'seconds')} has passed; give a time to come")
+    return max(at or now, now)
+
+
+async def submit(
+    runtime: Runtime,
+    job: str,
+    *,
+    by: str,
+    at: datetime | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+    trigger: Trigger = "submit",
+    parent: str | None = None,
+) -> Run:
+    """Queue a run, for now or for later."""
+    run = await requested(runtime, job, by, parameters, options)
+    now, at = run.scheduled_for, _not_past(at, run.scheduled_for)
+    run = replace(run, trigger=trigger, scheduled_for=at, deliver_at=at, parent=parent)
+
+    def store(db: sa.Connection) -> None:
+        runs.add(db, [run])
+        audit.add(db, now, by, trigger, job, f"run {run.id}")
+
+    await runtime.state.write(store)
+    return run
+
+
+async def retry(runtime: Runtime, run_id: str, *, by: str, at: datetime | None = None) -> Run:
+    """Queue a new run that is asked the same as a finished one."""
+    old = await history.find(runtime, run_id)
+    if old.status in UNFINISHED:
+        raise ConflictError(f"run {old.id} is {old.status}; only a finished run can be tried again")
+    return await submit(
+        runtime, old.job, by=by, at=at, parameters=old.parameters, options=old.options, trigger="retry", parent=old.id
+    )
+
+
+async def reschedule(runtime: Runtime, run_id: str, at: datetime, *, by: str) -> Run:
+    """Move a queued run."""
+    run, now = await history.find(runtime, run_id), runtime.clock.now()
+    at = _not_past(at, now)
+
+    def move(db: sa.Connection) -> None:
+        if run.trigger == "schedule" and run.status == "scheduled":
+            raise ConflictError(f"run {run.id} belongs to an instant of a schedule; stop it and submit another")
+        if not runs.change_queued(db, run.id, scheduled_for=at, deliver_at=at):
+            raise ConflictError(f"run {run.id} is no longer queued, so it cannot be moved")
+        audit.add(db, now, by, "reschedule", run.job, f"run {run.id} to {at.isoformat(timespec='seconds')}")
+
+    await runtime.state.write(move)
+    return await history.find(runtime, run.id)
+
+
+async def stop(runtime: Runtime, job: str, run_id: str | None = None, *, by: str, wait: float = 0) -> Run:
+    """Stop a job's running run, or cancel a queued one. Wait up to `wait` seconds for it to have ended."""
+    from differ.engine.foreground import clear_the_dead
+
+    await jobs.require_known(runtime, job)
+    if run_id and (named := await history.find(runtime, run_id)).job != job:
+        raise UsageError(f"run {run_id} belongs to {named.job}, not to {job}")
+    run = await runtime.state.write(_stop, job, run_id and named.id, by, runtime.clock.now())
+    await clear_the_dead(runtime, job)
+    for _ in range(int(wait / 0.05)):
+        if (await history.find(runtime, run.id)).status not in RUNNING:
+            break
+        await runtime.clock.sleep(0.05)
+    return await history.find(runtime, run.id)
+
+
+def _stop(db: sa.Connection, job: str, run_id: str | None, by: str, now: datetime) -> Run:
+    # A run may start or end between the look and the change, which then has no effect.
+    while True:
+        run = _to_stop(db, job, run_id, now)
+        if run.status == "scheduled":
+            changes = {"status": "stopped", "finished_at": now, "deliver_at": None}
+            done = runs.change_queued(db, run.id, message=f"cancelled by {by} before it started", **changes)
+        else:
+            done = runs.change_running(db, run, status="stopping", message=f"stopped by {by}")
+        if done:
+            audit.add(db, now, by, "stop", job, f"run {run.id}")
+            return run
+
+
+def _to_stop(db: sa.Connection, job: str, run_id: str | None, now: datetime) -> Run:
+    if (run_id := run_id or runs.running_id(db, job)) and (run := runs.get(db, run_id)):
+        if run.status not in UNFINISHED:
+            raise ConflictError(f"run {run.id} has ended already: {run.status}")
+        return run
+    queued = search(db, Filter(job=job, statuses=UNFINISHED), limit=1000)[::-1]
+    if queued and queued[0].scheduled_for <= now:
+        return queued[0]
+    hint = f"; to cancel a queued run, name it: {', '.join(run.id for run in queued[:5])}" if queued else ""
+    raise ConflictError(f"{job} is not running{hint}")

@@ -1,0 +1,95 @@
+"""Searches over runs, each on an index however many runs there are."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from differ.state.run import COMPLETED, STATUSES, Run, Status
+from differ.state.runs import fetch, runs
+
+ENDED: tuple[Status, ...] = (*COMPLETED, "failed", "stopped")
+"""The statuses of runs that did some work and are over."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter:
+    """Which runs to find. What is left out matches all."""
+
+    job: str | None = None
+    name: str | None = None
+    """Part of a job's name, in any case."""
+    type: str | None = None
+    statuses: Collection[Status] = ()
+    trigger: str | None = None
+    requested_by: str | None = None
+    """Part of the requester's name, in any case."""
+    since: datetime | None = None
+    before: datetime | None = None
+
+    def admits(self, run: Run) -> bool:
+        """The same test for a run that is not stored yet."""
+        return (
+            self.job in (None, run.job)
+            and self.type in (None, run.type)
+            and self.trigger in (None, run.trigger)
+            and (self.name or "").lower() in run.job.lower()
+            and (self.requested_by or "").lower() in (run.requested_by or "").lower()
+            and (not self.statuses or run.status in self.statuses)
+            and (self.since is None or run.scheduled_for >= self.since)
+            and (self.before is None or run.scheduled_for < self.before)
+        )
+
+
+def _job_names() -> sa.CTE:
+    """Every job that has runs, by hopping along the index from one name to the next."""
+    each = runs.alias("each")
+    names = sa.select(sa.func.min(each.c.job).label("name")).cte("names", recursive=True)
+    following = sa.select(sa.func.min(each.c.job)).where(each.c.job > names.c.name).scalar_subquery()
+    return names.union_all(sa.select(following).where(names.c.name.is_not(None)))
+
+
+def job_names(db: sa.Connection) -> list[str]:
+    return [name for name in db.scalars(sa.select(_job_names().c.name)) if name is not None]
+
+
+def _conditions(db: sa.Connection, wanted: Filter) -> list[sa.ColumnElement[bool]]:
+    equal = {"job": wanted.job, "type": wanted.type, "trigger": wanted.trigger}
+    found = [runs.c[column] == value for column, value in equal.items() if value is not None]
+    if wanted.name:
+        found.append(runs.c.job.in_([name for name in job_names(db) if wanted.name.lower() in name.lower()]))
+    if wanted.statuses:
+        found.append(runs.c.status.in_(wanted.statuses))
+    if wanted.requested_by:
+        found += [runs.c.requested_by.is_not(None), runs.c.requested_by.icontains(wanted.requested_by, autoescape=True)]
+    if wanted.since:
+        found.append(runs.c.scheduled_for >= wanted.since)
+    if wanted.before:
+        found.append(runs.c.scheduled_for < wanted.before)
+    return found
+
+
+def search(db: sa.Connection, wanted: Filter, *, limit: int = 50, offset: int = 0) -> list[Run]:
+    """Newest first, by the time for which they were scheduled."""
+    newest = (runs.c.scheduled_for.desc(), runs.c.id.desc())
+    page = sa.select(runs.c.id).where(*_conditions(db, wanted)).order_by(*newest).limit(limit).offset(offset)
+    return fetch(db, runs.select().where(runs.c.id.in_(page)).order_by(*newest))
+
+
+def count_by_status(db: sa.Connection, wanted: Filter, *, up_to: int = 10_000) -> dict[Status, int]:
+    """How many runs of each status match the rest of the filter. Counting stops at `up_to`."""
+    conditions = _conditions(db, replace(wanted, statuses=()))
+    some = [sa.select(sa.literal(1)).where(runs.c.status == each, *conditions).limit(up_to) for each in STATUSES]
+    counts = [sa.select(sa.func.count()).select_from(each.subquery()).scalar_subquery() for each in some]
+    return dict(zip(STATUSES, db.execute(sa.select(*counts)).one()))
+
+
+def last_of_each_job(db: sa.Connection, statuses: Collection[Status] = ENDED) -> dict[str, Run]:
+    """Each job's newest run among those with the given statuses."""
+    names, last = _job_names(), runs.alias("last")
+    newest = sa.select(last.c.id).where(last.c.job == names.c.name).order_by(last.c.scheduled_for.desc()).limit(1)
+    # One probe for each status, since a single one would read past every run of the others.
+    probes = [sa.select(newest.where(last.c.status == each).scalar_subquery()).select_from(names) for each in statuses]
+    found = fetch(db, runs.select().where(runs.c.id.in_(sa.union_all(*probes))).order_by(runs.c.scheduled_for))
+    return {run.job: run for run in found}

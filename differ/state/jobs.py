@@ -1,0 +1,83 @@
+"""What the servers have agreed about each job: which definition is current, and how far it has fired."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from differ.state.schema import Instant, Json, metadata, upsert
+
+ABSENT = ""
+"""The digest of a job that is not in the files. As the current one, it means that the job is retired."""
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("type", sa.Text),
+    sa.Column("digest", sa.Text),
+    sa.Column("superseded", Json),
+    sa.Column("schedules", Json),
+    sa.Column("fired", Instant),
+    sa.Column("retired_at", Instant),
+)
+
+
+class Timing(NamedTuple):
+    """One schedule as it was last published."""
+
+    digest: str
+    active: bool
+    since: datetime
+    """When it was added or last edited. No run before then was missed."""
+
+
+class Published(NamedTuple):
+    name: str
+    type: str
+    digest: str
+    superseded: Sequence[str]
+    """The digests that edits have replaced. A server that starts with one of them has old files."""
+    schedules: Mapping[str, Timing]
+    fired: datetime | None
+    """The last instant fired. It outlasts pruning, so that no instant fires twice."""
+    retired_at: datetime | None
+
+
+def load(db: sa.Connection) -> dict[str, Published]:
+    found = {}
+    for name, type_, digest, superseded, schedules, fired, retired_at in db.execute(jobs.select()):
+        timings = {key: Timing(each[0], each[1], datetime.fromisoformat(each[2])) for key, each in schedules.items()}
+        found[name] = Published(name, type_, digest, superseded, timings, fired, retired_at)
+    return found
+
+
+def publish(db: sa.Connection, changed: Collection[Published]) -> None:
+    rows = [{key: value for key, value in job._asdict().items() if key != "fired"} for job in changed]
+    upsert(db, jobs, sorted(rows, key=lambda row: row["name"]))
+
+
+_DIGEST = sa.select(jobs.c.digest).where(jobs.c.name == sa.bindparam("job"))
+# Always in one order, so that two servers never deadlock.
+_MARKS = (
+    sa.select(jobs.c.name, jobs.c.digest, jobs.c.fired)
+    .where(jobs.c.name.in_(sa.bindparam("names", expanding=True)))
+    .order_by(jobs.c.name)
+    .with_for_update()
+)
+_MARK = jobs.update().where(jobs.c.name == sa.bindparam("job")).values(fired=sa.bindparam("instant"))
+
+
+def digest(db: sa.Connection, name: str) -> str | None:
+    return db.execute(_DIGEST, {"job": name}).scalar_one_or_none()
+
+
+def lock_marks(db: sa.Connection, names: Sequence[str]) -> dict[str, tuple[str, datetime | None]]:
+    """Each job's digest and last instant fired. No other server fires these jobs until the transaction ends."""
+    return {name: (digest, fired) for name, digest, fired in db.execute(_MARKS, {"names": names})}
+
+
+def mark(db: sa.Connection, fired: Mapping[str, datetime]) -> None:
+    if fired:
+        db.execute(_MARK, [{"job": name, "instant": instant} for name, instant in fired.items()])
