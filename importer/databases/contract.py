@@ -5,10 +5,13 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from importer.databases.dialect import Dialect
 from importer.databases.url import Url
+
+if TYPE_CHECKING:
+    from importer.databases.fingerprints import Fingerprints
 
 Row = tuple[Any, ...]
 """Plain, picklable values: None, bool, int, float, Decimal, str, bytes, date, time, datetime, timedelta or UUID."""
@@ -57,6 +60,16 @@ class Reader(ABC):
     async def fetch(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
         """All the rows of a small query."""
         return [row async for batch in self.stream(sql, parameters) for row in batch]
+
+    async def describe(self, sql: str) -> list[tuple[str, str | None]]:
+        """A query's columns, each with its type where the engine's fingerprints need one."""
+        return [(name, None) for name in await self.columns(sql)]
+
+    def fingerprints(self) -> "Fingerprints":
+        """The way to fingerprint this engine's rows: here, unless the server can do it."""
+        from importer.databases.fingerprints import LocalFingerprints
+
+        return LocalFingerprints(self)
 
 
 class Session(ABC):

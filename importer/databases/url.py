@@ -47,6 +47,13 @@ class Url:
             options={unquote(name): unquote(value) for name, _, value in pairs},
         )
 
+    def seconds(self, option: str, default: float) -> float:
+        """An option that is a number of seconds."""
+        text = self.options.get(option, str(default)).removesuffix("s")
+        if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) or not float(text):
+            raise DefinitionError(f"{option}={text} in {self!r} is not a number of seconds above zero")
+        return float(text)
+
     @property
     def secrets(self) -> list[str]:
         """The values that must never be shown."""

@@ -1,0 +1,187 @@
+"""The one rule for turning a source's value into what a target column stores.
+
+A value is rounded to a declared scale, half away from zero. One that would lose anything else is rejected.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from datetime import datetime, time, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial
+from types import NoneType
+from typing import Any, NamedTuple
+
+from importer.databases import values as read
+from importer.databases.target import Column, Kind
+
+_EXACT = Context(prec=12_000, rounding=ROUND_HALF_UP)
+_FOREVER = ("infinity", "-infinity")
+_SHOWN = 60
+
+
+class Bad(NamedTuple):
+    """Stands in for a value that cannot be written."""
+
+    reason: str
+
+
+def _text(column: Column, value: object) -> str:
+    text = read.text(value)
+    if "\0" in text:
+        raise ValueError("holds a NUL character")
+    if not text.isascii() and text.encode(errors="replace").decode() != text:
+        raise ValueError("is not valid Unicode")
+    if column.kind == "char":
+        text = text.rstrip(" ")
+    if column.size is not None and len(text) > column.size:
+        if len(text.rstrip(" ")) > column.size:
+            raise ValueError(f"is {len(text)} characters, too long for {column.declared}")
+        return text[: column.size]
+    return text
+
+
+def _integer(column: Column, value: object) -> int:
+    number = read.number(value)
+    if not number.is_finite() or number != number.to_integral_value():
+        raise ValueError("is not a whole number")
+    limit = 1 << ((column.size or 64) - 1)
+    if not -limit <= number < limit:
+        raise ValueError(f"is out of range for {column.declared}")
+    return int(number)
+
+
+def _decimal(column: Column, value: object) -> str:
+    number = read.number(value)
+    if column.scale is not None and number.is_finite():
+        number = number.quantize(Decimal(1).scaleb(-column.scale), context=_EXACT)
+        if number and number.adjusted() >= (column.size or 0) - column.scale:
+            raise ValueError(f"is too large for {column.declared}")
+    return format(number if number else abs(number), "f")
+
+
+def _number(column: Column, value: object) -> int | float:
+    number = Decimal(_decimal(column, value))
+    if number.is_finite() and number == number.to_integral_value() and -(1 << 63) <= number < 1 << 63:
+        return int(number)
+    if Decimal(repr(float(number))) != number:
+        raise ValueError(f"has more digits than {column.declared} keeps here; use a text column")
+    return float(number)
+
+
+def _float(column: Column, value: object) -> float | str:
+    number = read.number(value)
+    nearest = float(number)
+    whole = number.is_finite() and number == number.to_integral_value()
+    if whole and number not in (Decimal(nearest), Decimal(repr(nearest))):
+        raise ValueError(f"has more digits than {column.declared} keeps")
+    if column.opaque:
+        return repr(nearest)
+    if math.isnan(nearest):
+        raise ValueError("is not a number")
+    return nearest
+
+
+def _rounded(column: Column, moment: datetime) -> datetime:
+    step = 10 ** (6 - (6 if column.scale is None else column.scale))
+    over = moment.microsecond % step
+    return moment + timedelta(microseconds=step - over if over * 2 >= step else -over) if over else moment
+
+
+def _written(column: Column, iso: str) -> str:
+    return iso.rstrip("0") if column.scale is not None and "." in iso else iso
+
+
+def _date(column: Column, value: object) -> str:
+    if value in _FOREVER:
+        return str(value)
+    moment = read.moment(value)
+    if moment.time() != time():
+        raise ValueError("has a time of day, which a date cannot keep")
+    return moment.date().isoformat()
+
+
+def _time(column: Column, value: object) -> str:
+    moment = _rounded(column, datetime.min + read.time_of_day(value))
+    return "24:00:00" if moment.day > 1 else _written(column, moment.time().isoformat())
+
+
+def _timestamp(column: Column, value: object) -> str:
+    if value in _FOREVER:
+        return str(value)
+    iso = _written(column, _rounded(column, read.in_utc(read.moment(value))).isoformat(" "))
+    return iso + "+00:00" if column.kind == "instant" else iso
+
+
+def _bytes(column: Column, value: object) -> bytes:
+    return value if isinstance(value, bytes) else read.text(value).encode()
+
+
+def _any(column: Column, value: object) -> object:
+    return value if isinstance(value, int | float | bytes) else _text(column, value)
+
+
+_RULES: dict[Kind, Callable[[Column, object], object]] = {
+    "text": _text,
+    "char": _text,
+    "integer": _integer,
+    "decimal": _decimal,
+    "number": _number,
+    "float": _float,
+    "boolean": lambda column, value: read.flag(value),
+    "date": _date,
+    "time": _time,
+    "timestamp": _timestamp,
+    "instant": _timestamp,
+    "bytes": _bytes,
+    "any": _any,
+}
+_KEEPS_BLANKS = ("text", "char", "bytes", "any")
+
+
+def shown(value: object) -> str:
+    """A value for a message: quoted, and cut short."""
+    text = value if isinstance(value, str | bytes) else read.text(value)
+    return repr(text[:_SHOWN]) + ("..." if len(text) > _SHOWN else "")
+
+
+def convert(column: Column, value: object) -> Any:
+    """The value as the column stores it, or a `Bad`."""
+    if value is None or (column.kind not in _KEEPS_BLANKS and isinstance(value, str) and not value.strip()):
+        return None
+    try:
+        return _RULES[column.kind](column, value)
+    except ValueError as error:
+        return Bad(f"{shown(value)} {error}")
+    except ArithmeticError:
+        return Bad(f"{shown(value)} is out of range for {column.declared}")
+
+
+def trimmed(values: Sequence[Any]) -> list[Any]:
+    """The values without padding, and with blanks as NULL."""
+    return [(value.strip() or None) if type(value) is str else value for value in values]
+
+
+def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], bool]:
+    """Convert a column of values, and say whether any is `Bad`."""
+    types = set(map(type, values)) - {NoneType}
+    if not types or _ready(column, types, values):
+        return values, False
+    # Most columns repeat few values. These types are never equal without being alike, as 3.0 and 3.00 are.
+    if types == {str} or types == {int}:
+        known = {value: convert(column, value) for value in set(values)}
+        return list(map(known.__getitem__, values)), Bad in map(type, known.values())
+    converted = list(map(partial(convert, column), values))
+    return converted, Bad in map(type, converted)
+
+
+def _ready(column: Column, types: set[type], values: Sequence[Any]) -> bool:
+    """Whether a whole column would come through its rule unchanged, judged without a Python call for each value."""
+    if column.kind == "text" and types == {str}:
+        fits = column.size is None or max(map(len, filter(None, values)), default=0) <= column.size
+        try:
+            return fits and b"\0" not in "".join(filter(None, values)).encode()
+        except UnicodeEncodeError:
+            return False
+    if column.kind == "integer" and types == {int}:
+        return max(map(abs, filter(None, values)), default=0) < 1 << ((column.size or 64) - 1)
+    return column.kind == "boolean" and types == {bool}

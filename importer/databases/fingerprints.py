@@ -1,0 +1,157 @@
+"""Fingerprints of rows, which let a run pass over the records that have not changed.
+
+A record has a *locator*, which is 64 bits of its key, and a *fingerprint*, which is the sum of the 64-bit hashes of its
+rows. Locators fall into *buckets*. Each engine hashes in its own way, so numbers from two engines are never compared.
+"""
+
+import asyncio
+import marshal
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import aclosing
+from itertools import compress, repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from importer.databases.contract import Reader, Row
+from importer.databases.selection import Selection
+from importer.spool import Spool
+
+Numbers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+BUCKETS = 1 << 16
+NONE: Numbers = np.empty(0, np.int64)
+
+
+def bucket_of(locators: Numbers) -> NDArray[np.uint16]:
+    """An integer key is its own locator, so higher bits are folded in for keys that go up in round steps."""
+    return (locators ^ (locators >> 11)).astype(np.uint16)
+
+
+def bucket_sums(locators: Numbers, fingerprints: Numbers) -> Numbers:
+    """The wrapping sum of the fingerprints in each bucket."""
+    sums = np.zeros(BUCKETS, np.int64)
+    np.add.at(sums, bucket_of(locators), fingerprints)
+    return sums
+
+
+class Survey(NamedTuple):
+    """The locator and the hash of every row in the buckets that are not as expected."""
+
+    buckets: Mask
+    locators: Numbers
+    hashes: Numbers
+
+
+class Batch(NamedTuple):
+    """Rows by column, with the locator and the hash of each."""
+
+    locators: Sequence[int]
+    hashes: Sequence[int]
+    columns: Sequence[Sequence[Any]]
+
+    def pick(self, keep: Sequence[bool]) -> "Batch":
+        """The rows for which `keep` is true."""
+        locators, hashes, *columns = (list(compress(c, keep)) for c in (self.locators, self.hashes, *self.columns))
+        return Batch(locators, hashes, columns)
+
+
+class Fingerprints(ABC):
+    """Fingerprints one side for one run."""
+
+    @abstractmethod
+    async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
+        """Compare each bucket's sum with the expected one, or list all rows if there is none. None if all agree.
+
+        `size` is about how many records there are.
+        """
+
+    @abstractmethod
+    def rows(self, selection: Selection, locators: Numbers | None = None) -> AsyncGenerator[Batch, None]:
+        """The selected rows, or those of them with these locators. Each hash is of the very values given."""
+
+    def keys(self, locators: Numbers) -> Mapping[int, Row]:
+        """The keys of surveyed locators, where rows are much quicker found by key."""
+        return {}
+
+    def alike(self, ours: Selection, theirs: Selection, other: "Fingerprints") -> bool:
+        """Whether equal hashes from the two sides mean equal values, and equal values give equal hashes."""
+        return False
+
+    def readable(self, sql: str, type: str | None) -> str:
+        """An expression for the value as `rows` gives it."""
+        return sql
+
+
+def exact_text(rows: Iterable[Row]) -> Iterator[object]:
+    """Rows in a form that hashes exactly. Python's own hash takes -1 for -2, 1 for 1.0 and '' for 0."""
+    return map(repr, rows)
+
+
+def exact_bytes(rows: Iterable[Row]) -> Iterator[object]:
+    """The same but quicker, for rows of built-in types. Version 2 ignores whether objects are shared."""
+    return map(marshal.dumps, rows, repeat(2))
+
+
+class LocalFingerprints(Fingerprints):
+    """For engines with no usable hash function: the rows are streamed and hashed here."""
+
+    def __init__(self, reader: Reader, exact: Callable[[Iterable[Row]], Iterator[object]] = exact_text) -> None:
+        self._reader = reader
+        self._exact = exact
+        self._keys: Spool[tuple[Numbers, list[Row]]] = Spool()
+
+    def _stream(self, selection: Selection) -> aclosing[AsyncGenerator[list[Row], None]]:
+        # Some engines refuse a result in which two columns have one name.
+        return aclosing(self._reader.stream(selection.sql([f"{t.sql} c{n}" for n, t in enumerate(selection.terms)])))
+
+    async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
+        locators, hashes = [NONE], [NONE]
+        for selection in selections:
+            key_of = itemgetter(slice(selection.key_width))
+            async with self._stream(selection.only(selection.compared_width)) as stream:
+                async for rows in stream:
+                    keys = list(map(key_of, rows))
+                    locators.append(np.fromiter(map(hash, keys), np.int64, len(rows)))
+                    hashes.append(np.fromiter(map(hash, self._exact(rows)), np.int64, len(rows)))
+                    if selection is selections[0]:
+                        self._keys.add((locators[-1], keys), len(keys))
+        return await asyncio.to_thread(_unexpected, np.concatenate(locators), np.concatenate(hashes), expected)
+
+    def keys(self, locators: Numbers) -> Mapping[int, Row]:
+        wanted = set(locators.tolist())
+        return {n: key for found, keys in self._keys for n, key in zip(found.tolist(), keys) if n in wanted}
+
+    async def rows(self, selection: Selection, locators: Numbers | None = None) -> AsyncGenerator[Batch, None]:
+        key_of, compared_of = itemgetter(slice(selection.key_width)), itemgetter(slice(selection.compared_width))
+        wanted = None if locators is None else np.sort(locators)
+        async with self._stream(selection) as stream:
+            async for rows in stream:
+                found = list(map(hash, map(key_of, rows)))
+                if wanted is not None:
+                    keep = among(np.array(found, np.int64), wanted).tolist()
+                    found, rows = list(compress(found, keep)), list(compress(rows, keep))
+                if rows:
+                    yield Batch(found, list(map(hash, self._exact(map(compared_of, rows)))), list(zip(*rows)))
+
+
+def among(numbers: Numbers, ordered: Numbers) -> Mask:
+    """Which of the numbers are in a sorted array."""
+    if not len(ordered):
+        return np.zeros(len(numbers), np.bool_)
+    found: Mask = ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers
+    return found
+
+
+def _unexpected(locators: Numbers, hashes: Numbers, expected: Numbers | None) -> Survey | None:
+    if expected is None:
+        return Survey(np.ones(BUCKETS, np.bool_), locators, hashes)
+    buckets = bucket_sums(locators, hashes) != expected
+    if not buckets.any():
+        return None
+    keep = buckets[bucket_of(locators)]
+    return Survey(buckets, locators[keep], hashes[keep])

@@ -1,0 +1,114 @@
+"""Describes PostgreSQL tables."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from importer.databases.postgresql.dialect import DIALECT
+from importer.databases.postgresql.link import Link
+from importer.databases.target import Column, Kind, Table
+from importer.errors import DefinitionError
+
+_KINDS: dict[str, Kind] = {
+    "text": "text",
+    "varchar": "text",
+    "bpchar": "char",
+    "int2": "integer",
+    "int4": "integer",
+    "int8": "integer",
+    "numeric": "decimal",
+    "float4": "float",
+    "float8": "float",
+    "bool": "boolean",
+    "date": "date",
+    "time": "time",
+    "timestamp": "timestamp",
+    "timestamptz": "instant",
+    "bytea": "bytes",
+}
+_ADDRESS = tuple(
+    Column(name, "text", type, cast=type) for name, type in (("tableoid", "oid"), ("ctid", "tid"), ("xmin", "xid"))
+)
+
+_TABLE = """
+    SELECT c.oid, c.oid::regclass::text AS name, c.relkind::text,
+           c.relhasrules OR EXISTS (
+               SELECT FROM pg_trigger g WHERE NOT g.tgisinternal AND g.tgenabled <> 'D'
+               AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS has_triggers
+    FROM pg_class c WHERE c.oid = {table}
+"""
+_COLUMNS = """
+    WITH RECURSIVE typed AS (
+        SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull, attgenerated <> '' AS generated
+        FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+        UNION ALL
+        SELECT attnum, attname, t.typbasetype, t.typtypmod, attnotnull OR t.typnotnull, generated
+        FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype = 'd')
+    SELECT typed.*, t.typname, format_type(type, modifier) AS declared, format_type(type, -1) AS cast
+    FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype <> 'd' ORDER BY attnum
+"""
+_UNIQUE = """
+    SELECT indisprimary, (indkey::int2[])[:indnkeyatts - 1] AS columns FROM pg_index
+    WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+"""
+_VERSION = """
+    (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = {table}),
+    (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = {table}),
+    (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = {table})
+"""
+
+
+def oid_of(name: str) -> str:
+    """An expression for a table's OID, or NULL: by its name as typed, or failing that in lower case."""
+    parts = [quoted.replace('""', '"') or bare for quoted, bare in re.findall(r'"((?:[^"]|"")+)"|([^.]+)', name)]
+    typed = ".".join(DIALECT.name(part) for part in parts[-2:]) or '" "'
+    return f"coalesce(to_regclass({DIALECT.text(typed)}), to_regclass({DIALECT.text(typed.lower())}))::oid"
+
+
+async def schema_version(link: Link, names: Sequence[str]) -> tuple[Any, ...]:
+    [row] = await link.fetch("SELECT " + ", ".join(_VERSION.format(table=oid_of(name)) for name in names))
+    return tuple(row)
+
+
+async def describe(link: Link, name: str) -> Table:
+    found = await link.fetch(_TABLE.format(table=oid_of(name)))
+    if not found:
+        raise DefinitionError(f"{link.name} has no table {name!r}; create it, or give its schema as schema.table")
+    [table] = found
+    rows = await link.fetch(_COLUMNS, table["oid"])
+    columns = {row["attnum"]: _column(row) for row in rows}
+    indexes = [(row[0], tuple(columns[n].name for n in row[1])) for row in await link.fetch(_UNIQUE, table["oid"])]
+    stored = table["relkind"] in "rp"
+    rounds = any(row["modifier"] >= 0 and row["typname"] not in _KINDS for row in rows)
+    return Table(
+        sql=table["name"],
+        columns=tuple(columns.values()),
+        primary_key=next((names for primary, names in indexes if primary), ()),
+        unique=tuple(frozenset(names) for _, names in indexes),
+        address=_ADDRESS if stored else (),
+        alters=table["has_triggers"] or rounds or not stored,
+    )
+
+
+def _column(row: Any) -> Column:
+    type, kind = row["typname"], _KINDS.get(row["typname"], "text")
+    limits = [int(number) for number in re.findall(r"-?\d+", row["declared"])] if type in _KINDS else []
+    size = scale = None
+    if kind == "integer":
+        size = 8 * int(type[-1])
+    elif kind in ("time", "timestamp", "instant"):
+        scale = limits[0] if limits else 6
+    elif limits:
+        size, scale = limits[0], limits[1] if kind == "decimal" else None
+    return Column(
+        name=row["attname"],
+        kind=kind,
+        type=type,
+        declared=row["declared"],
+        cast=row["cast"],
+        size=size,
+        scale=scale,
+        nullable=not row["attnotnull"],
+        generated=row["generated"],
+        opaque=kind == "float" or type not in _KINDS,
+    )

@@ -1,0 +1,81 @@
+"""The PostgreSQL adapter. All that it sets lasts one transaction, so it works behind PgBouncer."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from importer.databases.contract import Identity, Reader, Session
+from importer.databases.pool import Pool
+from importer.databases.postgresql import locking
+from importer.databases.postgresql.dialect import DIALECT
+from importer.databases.postgresql.link import Link
+from importer.databases.postgresql.reader import PostgresReader
+from importer.databases.postgresql.workspace import PostgresWorkspace
+from importer.databases.target import Target, Workspace
+from importer.databases.url import Url
+
+_SETTINGS = (
+    "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 1; "
+    # Compiling a query takes longer than any that we run, and cursors are read to their end.
+    "SET LOCAL jit = off; SET LOCAL cursor_tuple_fraction = 1; "
+    # Lets the workers of a parallel scan do the hashing, with no sort after it.
+    "SET LOCAL parallel_tuple_cost = 0.001; SET LOCAL enable_gathermerge = off; SET LOCAL work_mem = '32MB'; "
+    "SET LOCAL lock_timeout = '60s'"
+)
+
+
+class PostgreSQL(Target):
+    dialect = DIALECT
+
+    def __init__(self, name: str, url: Url, base: Path) -> None:
+        super().__init__(name, url, base)
+        self._pool = Pool(lambda: Link(name, url).open(), Link.close)
+
+    @asynccontextmanager
+    async def _transaction(self, begin: str, end: str, *, reuse: bool = True) -> AsyncIterator[Link]:
+        async with self._pool.lend(lambda link: link.run(begin, link.connect_timeout), reuse=reuse) as link:
+            yield link
+            if link.connection.is_in_transaction():
+                await link.run(end)
+
+    async def identify(self) -> Identity:
+        async with self.snapshot() as reader:
+            [(version, database)] = await reader.fetch("SELECT current_setting('server_version'), current_database()")
+        return Identity("PostgreSQL", version.split()[0], self._server, database)
+
+    @property
+    def _server(self) -> str:
+        return f"{self.url.host or self.url.options.get('host', 'localhost')}:{self.url.port or 5432}"
+
+    def address(self, table: str) -> str:
+        name = table.replace('"', "").lower().removeprefix("public.")
+        return f"postgresql://{self._server}/{self.url.path or self.url.user}#{name}"
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Reader]:
+        async with self._transaction(
+            f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}", "ROLLBACK"
+        ) as link:
+            yield PostgresReader(link)
+
+    @asynccontextmanager
+    async def session(self, *, transaction: bool = True) -> AsyncIterator[Session]:
+        async with self._transaction("BEGIN" if transaction else "SELECT 1", "COMMIT", reuse=False) as link:
+            yield PostgresReader(link)
+
+    @asynccontextmanager
+    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[Workspace]:
+        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}; {_SETTINGS}; {locking.SETTINGS}"
+        async with self._transaction(begin, "ROLLBACK") as link:
+            await locking.acquire(link, lock)
+            keeper = asyncio.create_task(locking.keep_alive(link))
+            try:
+                yield PostgresWorkspace(link)
+                await link.turn.acquire()  # a ping is never cut off halfway
+                link.turn.release()
+            finally:
+                keeper.cancel()
+
+    async def close(self) -> None:
+        await self._pool.close()

@@ -1,0 +1,45 @@
+"""PostgreSQL's SQL."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from importer.databases.dialect import Dialect
+
+NATIVE = {"text": "text", "varchar": "text", "int2": "int8", "int4": "int8", "int8": "int8"}
+"""The family of each type whose values mean the same in any type of that family."""
+
+
+class PostgresDialect(Dialect):
+    def text(self, value: str) -> str:
+        # The E form means the same whatever standard_conforming_strings says.
+        return "E" + super().text(value.replace("\\", "\\\\")) if "\\" in value else super().text(value)
+
+    def timestamp(self, value: datetime) -> str:
+        # Left untyped, it takes the type of the column, so that an index on a date or a timestamp is used.
+        return self.text(value.isoformat(" "))
+
+    def array(self, values: Iterable[object], type: str) -> str:
+        """An array literal. Unlike a parameter, it tells the planner how many items there are."""
+        items = (
+            str(value)
+            if isinstance(value, int)
+            else '"' + _plain(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
+            for value in values
+        )
+        return f"{self.text('{' + ','.join(items) + '}')}::{type}[]"
+
+
+def _plain(value: object) -> str:
+    return "\\x" + value.hex() if isinstance(value, bytes) else str(value)
+
+
+def readable(sql: str, type: str | None) -> str:
+    """An expression whose value survives the driver exactly: asyncpg takes infinity for the year 9999, for one."""
+    if type in NATIVE or type in ("bool", "bytea", "bpchar"):
+        return sql
+    if type == "timestamptz":
+        return f"replace(({sql} AT TIME ZONE 'UTC')::text || '+00:00', 'infinity+00:00', 'infinity')"
+    return f"{sql}::text"
+
+
+DIALECT = PostgresDialect()

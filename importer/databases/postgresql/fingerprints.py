@@ -1,0 +1,125 @@
+"""Fingerprints that PostgreSQL works out itself, so that an idle tick moves a few bytes."""
+
+import zlib
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+import numpy as np
+
+from importer.databases.contract import BATCH
+from importer.databases.fingerprints import BUCKETS, NONE, Batch, Fingerprints, Mask, Numbers, Survey
+from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
+from importer.databases.postgresql.reader import PostgresReader
+from importer.databases.selection import Selection, Term
+
+# The server's own hashes take 1.5 for -1.5, 2^32 for 1 and a month for 30 days. These forms are exact, and any other
+# type is hashed as its text.
+_HASHES = {
+    "text": 'hashtextextended({0} COLLATE "C", {1})',
+    "varchar": 'hashtextextended({0} COLLATE "C", {1})',
+    "bpchar": 'hashbpcharextended({0} COLLATE "C", {1}::int8 + octet_length({0}))',
+    "int2": "hashint2extended({0}, {1})",
+    "int4": "hashint4extended({0}, {1})",
+    "int8": "hashint8extended({0}, ({0} + CASE WHEN {0} < 0 THEN 2147483648 ELSE 0 END >> 32) # {1})",
+    "bool": "hashint4extended({0}::int4, {1})",
+    "date": "hash_array_extended(ARRAY[{0}], {1})",
+}
+_ITEM = np.dtype([("length", ">i4"), ("value", ">i8")])
+_ARRAY_HEADER = 20
+_WRAP = 1 << 64
+
+
+def _family(term: Term) -> str:
+    return NATIVE.get(term.type or "", term.type or "")
+
+
+def _hash(terms: Sequence[Term]) -> str:
+    """Each column has its own seed, and a last round mixes them, so that two rows that swap a value change the sum."""
+    parts = []
+    for position, term in enumerate(terms):
+        seed = zlib.crc32(f"{position} {_family(term)}".encode())
+        form = _HASHES.get(term.type or "") or _HASHES["text"].replace("{0}", "({0})")
+        value = term.sql if term.type in _HASHES else readable(term.sql, term.type) + "::text"
+        parts.append(f"coalesce({form.format(value, seed)}, 0)")
+    return f"hashint4extended(1, {' # '.join(parts)})"
+
+
+def _locator(selection: Selection) -> str:
+    """An integer key is its own locator, so that its rows are fetched through its index."""
+    key = selection.key
+    return f"{key[0].sql}::int8" if len(key) == 1 and _family(key[0]) == "int8" else _hash(key)
+
+
+def _bucket(locator: str, count: int) -> str:
+    return f"(({locator} # ({locator} >> 11)) & {count - 1})::int4"
+
+
+def _numbers(array: bytes | None) -> Numbers:
+    return np.frombuffer(array, _ITEM, offset=_ARRAY_HEADER)["value"].astype(np.int64) if array else NONE
+
+
+class ServerFingerprints(Fingerprints):
+    def __init__(self, reader: PostgresReader) -> None:
+        self._reader = reader
+
+    def _rows(self, selections: Sequence[Selection]) -> str:
+        # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
+        branches = [s.sql([f"coalesce({_locator(s)}, 0) AS l", f"{_hash(s.compared)} AS h"]) for s in selections]
+        return f"({' UNION ALL '.join(branches)} UNION ALL SELECT 0, 0 WHERE false) r"
+
+    async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
+        rows, buckets, where = self._rows(selections), np.ones(BUCKETS, np.bool_), ""
+        if expected is not None:
+            # More buckets make every scan slower, and fewer make the list after a change longer.
+            count = min(BUCKETS, 1 << max(6, (size.bit_length() + 1) // 2 + 3))
+            changed = await self._changed(rows, expected.reshape(-1, count).sum(axis=0))
+            if changed is None:
+                return None
+            buckets = np.tile(changed, BUCKETS // count)
+            bits = np.packbits(changed, bitorder="little").tobytes().hex()
+            where = f"WHERE get_bit(decode('{bits}', 'hex'), {_bucket('l', count)}) = 1"
+        [(locators, hashes)] = await self._reader.link.fetch(
+            f"SELECT array_send(array_agg(l)), array_send(array_agg(h)) FROM (SELECT * FROM {rows} {where} OFFSET 0) r"
+        )
+        return Survey(buckets, _numbers(locators), _numbers(hashes))
+
+    async def _changed(self, rows: str, expected: Numbers) -> Mask | None:
+        """The buckets whose sums differ. The sums are sent only if their total does."""
+        [(buckets, sums)] = await self._reader.link.fetch(f"""
+            WITH differ_sums AS MATERIALIZED (SELECT {_bucket("l", len(expected))} AS b, sum(h) AS s FROM {rows} GROUP BY 1),
+                 differ_gate AS (SELECT (coalesce(sum(s), 0) - ({expected.sum()})) % {_WRAP} <> 0 AS open FROM differ_sums)
+            SELECT CASE WHEN (SELECT open FROM differ_gate) THEN coalesce(array_send(array_agg(b::int8)), '') END,
+                   array_send(array_agg(((s + {(_WRAP << 32) + _WRAP // 2}) % {_WRAP} - {_WRAP // 2})::int8))
+            FROM differ_sums WHERE (SELECT open FROM differ_gate)
+        """)
+        if buckets is None:
+            return None
+        actual = np.zeros_like(expected)
+        actual[_numbers(buckets)] = _numbers(sums)
+        changed: Mask = actual != expected
+        return changed
+
+    async def rows(self, selection: Selection, locators: Numbers | None = None) -> AsyncGenerator[Batch, None]:
+        locator = _locator(selection)
+        if locators is not None:
+            wanted = f"{locator.removesuffix('::int8')} = ANY({DIALECT.array(locators.tolist(), 'int8')})"
+            selection = selection.where(f"({wanted} OR {locator} IS NULL)" if 0 in locators else wanted)
+        terms = [readable(*term) for term in selection.terms]
+        sql = selection.sql([f"coalesce({locator}, 0)", _hash(selection.compared), *terms])
+        if selection.few or (locators is not None and len(locators) <= BATCH):
+            # A cursor costs two more round trips, and rules out a parallel scan.
+            if records := await self._reader.link.fetch(sql):
+                found, hashes, *columns = zip(*records)
+                yield Batch(found, hashes, columns)
+            return
+        async with aclosing(self._reader.stream(sql)) as stream:
+            async for rows in stream:
+                found, hashes, *columns = zip(*rows)
+                yield Batch(found, hashes, columns)
+
+    def alike(self, ours: Selection, theirs: Selection, other: Fingerprints) -> bool:
+        families = [[_family(term) for term in side.compared] for side in (ours, theirs)]
+        return isinstance(other, ServerFingerprints) and families[0] == families[1]
+
+    def readable(self, sql: str, type: str | None) -> str:
+        return readable(sql, type)

@@ -1,0 +1,112 @@
+"""One connection to PostgreSQL, with time limits and plain errors."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import urlencode
+
+import asyncpg
+
+from importer.databases.logins import RefusedLoginError
+from importer.databases.url import Url
+from importer.errors import DatabaseError, DataError, DefinitionError, ImporterError, UnavailableError
+
+_FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError, ValueError)
+# By SQLSTATE: bad data, constraints, triggers, check options, a value too large for an index.
+_BAD_DATA = ("22", "23", "27", "44", "54000", "P0")
+_GONE = ("08", "25P03", "3D", "53", "57", "55P03")
+
+
+class RefusedRowError(DataError):
+    """Says which constraint refused a row."""
+
+    constraint: str | None = None
+
+
+class Link:
+    """Runs one call at a time."""
+
+    def __init__(self, name: str, url: Url) -> None:
+        self.name = name
+        self.url = url
+        self.connect_timeout = url.seconds("connect_timeout", 10)
+        self.timeout = url.seconds("timeout", 600)
+        self.turn = asyncio.Lock()
+        self.connection: asyncpg.Connection[Any]
+
+    async def open(self) -> "Link":
+        url = self.url
+        options = {name: value for name, value in url.options.items() if name not in ("connect_timeout", "timeout")}
+        try:
+            self.connection = await asyncpg.connect(
+                "postgresql://?" + urlencode({"application_name": "differ", **options}),
+                host=url.host,
+                port=url.port,
+                user=url.user,
+                password=url.password,
+                database=url.path or None,
+                timeout=self.connect_timeout,
+                statement_cache_size=0,  # named statements do not survive PgBouncer
+            )
+        except asyncpg.InvalidAuthorizationSpecificationError as error:
+            kind = RefusedLoginError if error.sqlstate == "28P01" else UnavailableError
+            raise kind(url.redact(f"{self.name} refused the login: {error}")) from None
+        except asyncpg.ClientConfigurationError as error:
+            raise DefinitionError(url.redact(f"the URL of {self.name} is wrong: {error}")) from None
+        except (*_FAILURES, AttributeError) as error:  # asyncpg raises AttributeError when it has no password to give
+            cause = f"no answer in {self.connect_timeout:g} s" if isinstance(error, TimeoutError) else _cause(error)
+            raise UnavailableError(url.redact(f"cannot connect to {self.name} ({url!r}): {cause}")) from None
+        return self
+
+    async def close(self) -> None:
+        try:
+            with contextlib.suppress(*_FAILURES):
+                # Closing first waits for the request that cancels a running statement to reach the server.
+                await asyncio.wait_for(self.connection.close(), 2)
+        finally:
+            self.connection.terminate()
+
+    @contextlib.asynccontextmanager
+    async def call(self, timeout: float | None = 0) -> AsyncIterator["asyncpg.Connection[Any]"]:
+        """The driver's connection for one call, within the URL's time limit unless another or None is given."""
+        timeout = self.timeout if timeout == 0 else timeout
+        async with self.turn:
+            try:
+                async with asyncio.timeout(timeout):
+                    yield self.connection
+            except TimeoutError:
+                raise UnavailableError(f"{self.name} did not answer in {timeout or self.timeout:g} s") from None
+            except _FAILURES as error:
+                raise self._translate(error) from None
+
+    def _translate(self, error: Exception) -> ImporterError:
+        state = getattr(error, "sqlstate", None) or ""
+        cause = self.url.redact(_cause(error))
+        if self.connection.is_closed() or isinstance(error, OSError):
+            return UnavailableError(f"lost the connection to {self.name}: {cause}")
+        if state.startswith(_BAD_DATA):
+            refusal = RefusedRowError(f"{self.name}: {cause}")
+            refusal.constraint = getattr(error, "constraint_name", None)
+            return refusal
+        return (UnavailableError if state.startswith(_GONE) else DatabaseError)(f"{self.name}: {cause}")
+
+    async def run(self, statements: str, timeout: float | None = 0) -> None:
+        """Run statements in one round trip."""
+        async with self.call(timeout) as connection:
+            await connection.execute(statements)
+
+    async def fetch(self, sql: str, *arguments: object) -> list[Any]:
+        async with self.call() as connection:
+            return await connection.fetch(sql, *arguments)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and (error.errno or 0) > 0:
+        return os.strerror(error.errno or 0).lower()
+    if isinstance(error, AttributeError):
+        return "the server asks for a password, and the URL has none"
+    message, detail = getattr(error, "message", None) or str(error), getattr(error, "detail", None)
+    # That detail is the whole row, with fields that have nothing to do with the fault.
+    return f"{message} ({detail.rstrip('.')})" if detail and not detail.startswith("Failing row") else message

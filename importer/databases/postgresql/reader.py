@@ -1,0 +1,128 @@
+"""Runs queries and users' statements on PostgreSQL."""
+
+import itertools
+from collections.abc import AsyncGenerator, Callable, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+import orjson
+
+from importer.databases import values
+from importer.databases.contract import BATCH, Parameters, Reader, Result, Row, Session
+from importer.databases.placeholders import bind, statement
+from importer.databases.postgresql.dialect import DIALECT
+from importer.databases.postgresql.link import Link
+from importer.errors import DataError
+
+if TYPE_CHECKING:
+    from asyncpg.prepared_stmt import PreparedStatement
+
+    from importer.databases.fingerprints import Fingerprints
+
+_cursors = itertools.count()
+
+
+def _whole(value: object) -> int:
+    number = values.number(value)
+    if not number.is_finite() or number != int(number):
+        raise ValueError("is not a whole number")
+    return int(number)
+
+
+# asyncpg coerces nothing, and parameters come from config files as text.
+_ARGUMENTS: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(("text", "varchar", "bpchar", "name", "unknown"), values.text),
+    **dict.fromkeys(("int2", "int4", "int8"), _whole),
+    **dict.fromkeys(("float4", "float8"), lambda value: float(values.number(value))),
+    **dict.fromkeys(("json", "jsonb"), lambda v: v if isinstance(v, str) else orjson.dumps(v, default=str).decode()),
+    "numeric": values.number,
+    "bool": values.flag,
+    "date": lambda value: values.moment(value).date(),
+    "time": lambda value: (datetime.min + values.time_of_day(value)).time(),
+    "timestamp": lambda value: values.moment(value).replace(tzinfo=None),
+    "timestamptz": lambda value: values.in_utc(values.moment(value)).replace(tzinfo=UTC),
+}
+
+
+def _arguments(prepared: "PreparedStatement[Any]", given: Sequence[object]) -> list[object]:
+    arguments = []
+    for type, value in zip(prepared.get_parameters(), given):
+        try:
+            arguments.append(value if value is None else _ARGUMENTS.get(type.name, lambda same: same)(value))
+        except ValueError as error:
+            raise DataError(f"a parameter's value {value!r} {error}") from None
+    return arguments
+
+
+def _plain(prepared: "PreparedStatement[Any]", records: Sequence[Any]) -> list[Row]:
+    """Records as tuples, with the driver's own UUID class replaced."""
+    if any(attribute.type.name == "uuid" for attribute in prepared.get_attributes()):
+        return [tuple(UUID(int=v.int) if isinstance(v, UUID) else v for v in record) for record in records]
+    return list(map(tuple, records))
+
+
+class PostgresReader(Reader, Session):
+    """Works inside whatever transaction its link is in."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+
+    async def _attributes(self, sql: str, parameters: Parameters | None) -> list[tuple[str, str | None]]:
+        async with self.link.call() as connection:
+            prepared = await connection.prepare(bind(sql, parameters, DIALECT, "${}".format)[0], name="")
+            return [(attribute.name, attribute.type.name) for attribute in prepared.get_attributes()]
+
+    async def describe(self, sql: str) -> list[tuple[str, str | None]]:
+        return await self._attributes(sql, None)
+
+    async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
+        return [name for name, _ in await self._attributes(sql, parameters)]
+
+    async def _run(self, sql: str, parameters: Parameters | None) -> tuple["PreparedStatement[Any]", list[Any]]:
+        sql, given = bind(sql, parameters, DIALECT, "${}".format)
+        async with self.link.call() as connection:
+            prepared = await connection.prepare(sql, name="")
+            return prepared, await prepared.fetch(*_arguments(prepared, given))
+
+    async def fetch(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
+        return _plain(*await self._run(sql, parameters))
+
+    async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
+        cursor = f"differ_{next(_cursors)}"
+        await self._run(f"DECLARE {cursor} NO SCROLL CURSOR FOR {sql}", parameters)
+        while True:
+            rows = await self.fetch(f"FETCH {BATCH} FROM {cursor}")
+            if rows:
+                yield rows
+            if len(rows) < BATCH:
+                return
+
+    async def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
+        notices: list[str] = []
+
+        def listen(_: object, notice: Any) -> None:
+            notices.append(notice.message)
+
+        self.link.connection.add_log_listener(listen)
+        try:
+            parts = statement(sql, DIALECT)
+            if any(part.text == ";" for part in parts) and all(part.kind != "placeholder" for part in parts):
+                await self.link.run(sql, timeout=None)
+                return Result(notices=notices)
+            sql, given = bind(sql, parameters, DIALECT, "${}".format)
+            async with self.link.call(timeout=None) as connection:
+                prepared = await connection.prepare(sql, name="")
+                records = await prepared.fetch(*_arguments(prepared, given))
+                count = (prepared.get_statusmsg() or "").rpartition(" ")[2]
+                columns = [attribute.name for attribute in prepared.get_attributes()]
+                return Result(
+                    columns, _plain(prepared, records[:BATCH]), int(count) if count.isdigit() else None, notices
+                )
+        finally:
+            self.link.connection.remove_log_listener(listen)
+
+    def fingerprints(self) -> "Fingerprints":
+        from importer.databases.postgresql.fingerprints import ServerFingerprints
+
+        return ServerFingerprints(self)

@@ -1,0 +1,54 @@
+"""Describes SQLite tables. SQLite would store nearly anything, so the declared types are enforced for it."""
+
+import re
+
+from importer.databases.sqlite.dialect import DIALECT
+from importer.databases.sqlite.link import Link
+from importer.databases.target import Column, Kind, Table
+from importer.errors import DefinitionError
+
+# The first pattern to match the declared type decides, as in SQLite's own rules for a column's affinity.
+_KINDS: list[tuple[str, Kind]] = [
+    ("int", "integer"),
+    ("char|clob|text", "text"),
+    ("blob", "bytes"),
+    ("real|floa|doub", "float"),
+    ("bool", "boolean"),
+    ("timestamptz|timestamp.* with time", "instant"),
+    ("timestamp|datetime", "timestamp"),
+    ("date", "date"),
+    ("time", "time"),
+    ("numeric|decimal|number|money", "number"),
+]
+_ROWID = (Column("rowid", "integer"),)
+
+
+async def describe(link: Link, name: str) -> Table:
+    bare = name.removeprefix("main.").strip('"`[]')
+    found = await link.fetch("SELECT name, type FROM sqlite_master WHERE name = ? COLLATE NOCASE", bare)
+    if not found:
+        raise DefinitionError(f"{link.name} has no table {name!r}; create it first")
+    bare, type = found[0]
+    rows = await link.fetch('SELECT name, type, "notnull", hidden, pk FROM pragma_table_xinfo(?)', bare)
+    columns = tuple(_column(*row[:4]) for row in rows)
+    primary_key = tuple(row[0] for row in sorted(rows, key=lambda row: row[4]) if row[4])
+    unique = [frozenset(primary_key)] if primary_key else []
+    for (index,) in await link.fetch('SELECT name FROM pragma_index_list(?) WHERE "unique" AND NOT partial', bare):
+        unique.append(frozenset(row[0] for row in await link.fetch("SELECT name FROM pragma_index_info(?)", index)))
+    triggers = await link.fetch(
+        "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", bare
+    )
+    # A type that SQLite does not know, such as JSON or STRING, turns text that looks like a number into one.
+    guesses = any(column.kind == "any" and column.declared.lower() not in ("", "any") for column in columns)
+    address = _ROWID if type == "table" else ()
+    return Table(DIALECT.name(bare), columns, primary_key, tuple(unique), address, bool(triggers) or guesses)
+
+
+def _column(name: str, declared: str, not_null: int, hidden: int) -> Column:
+    kind = next((kind for pattern, kind in _KINDS if re.search(pattern, declared, re.IGNORECASE)), "any")
+    limits = [int(number) for number in re.findall(r"\d+", declared.partition("(")[2])]
+    size = limits[0] if limits and kind in ("text", "number") else None
+    scale = (*limits, 0)[1] if limits and kind == "number" else None
+    if limits and kind in ("time", "timestamp", "instant") and limits[0] < 6:
+        scale = limits[0]
+    return Column(name, kind, declared=declared, size=size, scale=scale, nullable=not not_null, generated=hidden > 1)

@@ -1,0 +1,28 @@
+"""SQLite's SQL."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from importer.databases.dialect import Dialect
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+class SqliteDialect(Dialect):
+    bracket_names = True
+
+    def timestamp(self, value: datetime) -> str:
+        return self.text(value.isoformat(" "))
+
+    def among(self, expression: str, values: Sequence[str]) -> str:
+        # An expression has no declared type, so the number 202710 would not match the text '202710'.
+        numbers = filter(_WHOLE.fullmatch, values)
+        return f"{expression} IN ({', '.join([*map(self.text, values), *numbers])})"
+
+    def since(self, expression: str, moment: datetime) -> str:
+        # Stamps are text in several forms, which do not sort together.
+        return f"coalesce(julianday({expression}, 'auto') >= julianday({self.timestamp(moment)}), 1)"
+
+
+DIALECT = SqliteDialect()

@@ -1,0 +1,69 @@
+"""One connection to a SQLite file, with plain errors and real cancellation."""
+
+import asyncio
+import contextlib
+import sqlite3
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import aiosqlite
+
+from importer.databases.contract import Row
+from importer.errors import DatabaseError, DataError, UnavailableError
+
+_UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOTADB")
+
+
+class Link:
+    def __init__(self, name: str, path: Path, *, writable: bool, patience: float) -> None:
+        """`patience` is how many seconds to wait for another program's lock."""
+        self.name = name
+        self.path = path
+        self._mode = "rw" if writable else "ro"
+        self._patience = patience
+        self.connection: aiosqlite.Connection
+
+    def _inode(self) -> int:
+        try:
+            return self.path.stat().st_ino
+        except OSError as error:
+            raise UnavailableError(f"cannot open {self.name} ({self.path}): {error.strerror}") from None
+
+    async def open(self) -> "Link":
+        self._opened = self._inode()
+        uri = f"{self.path.absolute().as_uri()}?mode={self._mode}"
+        try:
+            self.connection = await aiosqlite.connect(uri, uri=True, isolation_level=None, timeout=self._patience)
+        except sqlite3.Error as error:
+            raise UnavailableError(f"cannot open {self.name} ({self.path}): {error}") from None
+        return self
+
+    async def begin(self, statements: str) -> None:
+        """Start work, unless the file was replaced, as by a restore: this connection would still see the old one."""
+        if self._inode() != self._opened:
+            raise UnavailableError(f"{self.name} ({self.path}) was replaced while in use")
+        async with self.call() as connection:
+            await connection.executescript(statements)
+
+    async def close(self) -> None:
+        with contextlib.suppress(sqlite3.Error, ValueError):
+            await self.connection.interrupt()
+            await self.connection.close()
+
+    @contextlib.asynccontextmanager
+    async def call(self) -> AsyncIterator[aiosqlite.Connection]:
+        """The driver's connection."""
+        try:
+            yield self.connection
+        except asyncio.CancelledError:
+            await self.connection.interrupt()
+            raise
+        except (sqlite3.IntegrityError, sqlite3.DataError, OverflowError) as error:
+            raise DataError(f"{self.name}: {error}") from None
+        except sqlite3.Error as error:
+            unavailable = getattr(error, "sqlite_errorname", "").startswith(_UNAVAILABLE)
+            raise (UnavailableError if unavailable else DatabaseError)(f"{self.name}: {error}") from None
+
+    async def fetch(self, sql: str, *arguments: object) -> list[Row]:
+        async with self.call() as connection:
+            return await connection.execute_fetchall(sql, arguments)  # type: ignore[return-value]

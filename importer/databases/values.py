@@ -1,0 +1,133 @@
+"""Reads values as sources write them. Each function gives the exact value, or raises ValueError with the reason."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?|NaN|-?Infinity")
+_FLAGS = dict.fromkeys(("y", "yes", "t", "true", "1"), True) | dict.fromkeys(("n", "no", "f", "false", "0"), False)
+_CLOCK = re.compile(
+    r"(?:(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
+    r"|(?P<packed>\d{3,4})|(?P<bare>\d\d?)(?= ?[ap]))\s?(?:(?P<half>[ap])\.?(?:m\.?)?)?",
+    re.IGNORECASE,
+)
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_DAY = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/. ] ?(\d\d?|[a-z]{3,9})[-/., ] ?(\d{1,4})(?:[ T]+(.+))?", re.IGNORECASE)
+_FRACTION = re.compile(r"\.\d{6}(\d)")
+
+
+def text(value: object) -> str:
+    """Any value as text."""
+    match value:
+        case str():
+            return value
+        case bool():
+            return "true" if value else "false"
+        case Decimal():
+            return format(value, "f")
+        case bytes():
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                raise ValueError("is binary, not text") from None
+    return str(value)
+
+
+def number(value: object) -> Decimal:
+    """A number, exactly. A float counts as the shortest decimal that gives it."""
+    if isinstance(value, int | Decimal):
+        return Decimal(value)
+    if isinstance(value, float):
+        return Decimal(repr(value))
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        return Decimal(value)
+    if isinstance(value, str) and re.fullmatch(r"[-+\d., ]*\d,\d[\d., ]*", value):
+        raise ValueError("has a comma, which could be a decimal point or a separator; write it as 1234.5")
+    raise ValueError("is not a number")
+
+
+def flag(value: object) -> bool:
+    """Y or N, yes or no, true or false, 1 or 0."""
+    found = _FLAGS.get(value.strip().lower()) if isinstance(value, str) else {0: False, 1: True}.get(value)  # type: ignore[call-overload]
+    if found is None:
+        raise ValueError("is not Y/N, yes/no, true/false or 1/0")
+    return bool(found)
+
+
+def time_of_day(value: object) -> timedelta:
+    """The time since midnight, from 0800, 800, 8:00, 9:00AM, a time, or a timestamp on a dummy date."""
+    if isinstance(value, int | float | Decimal) and value in range(2401) and value not in range(1, 100):
+        value = f"{int(value):04}"
+    if isinstance(value, str):
+        value = _clock(value.strip())
+    if isinstance(value, datetime | time):
+        if value.utcoffset():
+            raise ValueError("has a time zone, which a time of day cannot keep")
+        value = timedelta(hours=value.hour, minutes=value.minute, seconds=value.second, microseconds=value.microsecond)
+    if isinstance(value, timedelta) and timedelta(0) <= value <= timedelta(days=1):
+        return value
+    raise ValueError("is not a time of day")
+
+
+def _clock(value: str) -> timedelta | datetime | None:
+    match = _CLOCK.fullmatch(value)
+    if not match:
+        return moment(value) if ":" in value and _DAY.match(value) else None
+    hour, minute = int(match["hour"] or match["bare"] or 0), int(match["minute"] or 0)
+    if match["packed"]:
+        hour, minute = divmod(int(match["packed"]), 100)
+    second = Decimal(match["second"] or 0)
+    if minute > 59 or second >= 60 or (match["half"] and not 1 <= hour <= 12):
+        return None
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"] in "pP")
+    return timedelta(hours=hour, minutes=minute, microseconds=int(second * 10**6 + Decimal("0.5")))
+
+
+def moment(value: object) -> datetime:
+    """A date or a timestamp, with its zone if it has one. A date that could be read in two ways is refused."""
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    if not isinstance(value, str | int):
+        raise ValueError("is not a date")
+    written = str(value).strip()
+    try:
+        read = datetime.fromisoformat(written)
+    except ValueError:
+        return _spelled(written)
+    beyond = _FRACTION.search(written) if len(written) > 26 else None
+    return read + timedelta(microseconds=1) if beyond and beyond[1] >= "5" and read < _last(read) else read
+
+
+def _last(like: datetime) -> datetime:
+    return datetime.max.replace(tzinfo=like.tzinfo)
+
+
+def _spelled(written: str) -> datetime:
+    match = _DAY.fullmatch(written)
+    if not match:
+        raise ValueError("is not a date; write it as 2027-01-31")
+    first, second, third, clock = match.groups()
+    if len(first) == 4 and first.isdigit():
+        year, month, day = first, second, third
+    elif len(third) != 4:
+        raise ValueError("is ambiguous, since its year is not written in full; write it as 2027-01-31")
+    elif first.isdigit() and second.isdigit() and int(first) != int(second) and max(int(first), int(second)) <= 12:
+        raise ValueError("is ambiguous, since the day or the month could come first; write it as 2027-01-31")
+    elif second.isalpha() or (first.isdigit() and int(first) > 12):
+        year, month, day = third, second, first
+    else:
+        year, month, day = third, first, second
+    named = [n for n, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())]
+    try:
+        midnight = datetime(int(year), named[0] if named else int(month), int(day))
+    except ValueError:
+        raise ValueError("is not a date in the calendar") from None
+    return midnight + time_of_day(clock) if clock else midnight
+
+
+def in_utc(value: datetime) -> datetime:
+    """The same moment in UTC, without a zone. One that has no zone is taken to be in UTC."""
+    return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
