@@ -30,6 +30,7 @@ COMMANDS = {
     "disable": ("control:disable", "Switch a job or a schedule off."),
     "reload": ("control:reload", "Make every server read its files again."),
     "servers": ("listing:servers", "List the live servers."),
+    "outbox": ("outbox:app", "List, retry or drop the mail and events that wait."),
     "audit": ("history:audit", "List who did what, and when."),
     "users": ("users:app", "Manage dashboard logins and API tokens."),
     "state": ("state:app", "Back up the state, or move it to PostgreSQL."),

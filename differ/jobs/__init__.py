@@ -42,5 +42,7 @@ class _Registry(Mapping[str, "type[JobType]"]):
 TYPES: Mapping[str, type[JobType]] = _Registry()
 """Each job type's model, by the name that `type:` gives."""
 
-BUILT_IN: Mapping[str, Mapping[str, object]] = {}
+BUILT_IN: Mapping[str, Mapping[str, object]] = {
+    "cleanup": {"type": "cleanup", "description": "Prunes old history", "schedules": {"built-in": {"every": "6h"}}},
+}
 """The jobs that every site has, unless it defines another of the same name."""

@@ -48,10 +48,10 @@ def _followed(notify: Notify, trouble: Trouble) -> bool:
 
 def _tell(db: Connection, site: Site, name: str, job: Job, event: Event, at: datetime, **facts: Any) -> bool:
     """Queue a message for all who listen, and say whether they had asked for this event."""
-    notify = job.notify
+    notify = site.jobs[name].notify
     if event not in notify.when:
         return False
-    blank = dict.fromkeys(("message", "run", "since", "due")) | {"records": []}
+    blank: dict[str, Any] = dict.fromkeys(("message", "run", "since", "due")) | {"records": []}
     payload = {"event": event, "job": name, "type": job.type, "description": job.description, "at": at} | blank | facts
     if payload["message"]:
         payload["message"] = site.settings.redact(payload["message"])
@@ -85,18 +85,19 @@ def _troubles(run: Run) -> list[Trouble]:
 
 
 def run_started(db: Connection, site: Site, job: Job, run: Run) -> None:
-    if _listens(job.notify) and "start" in job.notify.when and not run.retry and not run.crashes:
+    if "start" in site.jobs[run.job].notify.when and not run.retry and not run.crashes:
         _tell(db, site, run.job, job, "start", run.started_at or run.scheduled_for, **_about(db, run))
 
 
 def run_finished(db: Connection, site: Site, job: Job, run: Run) -> None:
     """Tell of a trouble when it begins and when it ends, and of nothing in between."""
-    if not _listens(job.notify):
+    notify = site.jobs[run.job].notify
+    if not _listens(notify):
         return
     at = run.finished_at or run.scheduled_for
 
     def tell(event: Event, **facts: Any) -> bool:
-        return event in job.notify.when and _tell(db, site, run.job, job, event, at, **_about(db, run), **facts)
+        return event in notify.when and _tell(db, site, run.job, job, event, at, **_about(db, run), **facts)
 
     if run.status == "success":
         tell("success")
@@ -106,7 +107,7 @@ def run_finished(db: Connection, site: Site, job: Job, run: Run) -> None:
     begun = [
         trouble
         for trouble in now
-        if trouble not in before and _followed(job.notify, trouble) and alerts.begin(db, run.job, trouble, at)
+        if trouble not in before and _followed(notify, trouble) and alerts.begin(db, run.job, trouble, at)
     ]
     alerted = bool(begun) and tell(_EVENTS[begun[0]])
     if run.status in COMPLETED:
@@ -123,19 +124,19 @@ def events_attempted(db: Connection, site: Site, at: datetime) -> None:
         if name not in stuck:
             if since := alerts.end(db, name, ["events"]):
                 _tell(db, site, name, job, "recovery", at, since=since[0], message="its change events flow again")
-        elif _followed(job.notify, "events") and alerts.begin(db, name, "events", at):
+        elif _followed(site.jobs[name].notify, "events") and alerts.begin(db, name, "events", at):
             _tell(db, site, name, job, "errors", at, message=f"change events cannot be delivered: {stuck[name]}")
 
 
 async def watch(around: Surroundings, jobs: Mapping[str, Job], due: Due) -> None:
     """Tell of the jobs that should have started a run by now, and have not."""
-    watched = {name: job for name, job in jobs.items() if _followed(job.notify, "overdue") and job.schedules}
-    now = around.clock.now()
+    loaded, now = around.site.jobs, around.clock.now()
+    watched = [name for name in jobs if loaded[name].schedules and _followed(loaded[name].notify, "overdue")]
 
     def late(db: Connection, names: Collection[str]) -> dict[str, datetime]:
         known = alerts.jobs_with(db, "overdue") | alerts.jobs_with(db, "failure")
         instants = {name: due(name, alerts.last_active(db, name) or _LONG_AGO) for name in names if name not in known}
-        return {name: at for name, at in instants.items() if at and at + jobs[name].notify.overdue_after < now}
+        return {name: at for name, at in instants.items() if at and at + loaded[name].notify.overdue_after < now}
 
     def tell(db: Connection, names: Collection[str]) -> None:
         for name, instant in late(db, names).items():

@@ -3,10 +3,8 @@
 import asyncio
 import ssl
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import httpx
@@ -26,34 +24,27 @@ class Reply(NamedTuple):
 
 
 @cache
-def _trust(ca_file: Path | None) -> ssl.SSLContext:
-    return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
+def _trust() -> ssl.SSLContext:
+    """The system's authorities, among which a campus keeps its own."""
+    return ssl.create_default_context()
 
 
 class Http:
     """Keeps connections open between requests. It follows no redirect, which could carry credentials elsewhere."""
 
-    def __init__(self, home: Path) -> None:
-        self._home = home
-        self._clients: dict[Path | None, httpx.AsyncClient] = {}
-        self._stack = AsyncExitStack()
+    def __init__(self) -> None:
+        self._client = httpx.AsyncClient(
+            verify=_trust(),
+            timeout=None,
+            headers={"User-Agent": "Differ"},
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        )
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
-
-    def _client(self, ca_file: Path | None) -> httpx.AsyncClient:
-        if ca_file not in self._clients:
-            self._clients[ca_file] = httpx.AsyncClient(
-                verify=_trust(ca_file and self._home / ca_file),
-                timeout=None,
-                headers={"User-Agent": "Differ"},
-                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            )
-            self._stack.push_async_callback(self._clients[ca_file].aclose)
-        return self._clients[ca_file]
+        await self._client.aclose()
 
     async def request(
         self,
@@ -73,7 +64,7 @@ class Http:
             # httpx times each read alone, which a server that trickles its answer would never exceed.
             async with (
                 asyncio.timeout(endpoint.timeout.total_seconds()),
-                self._client(endpoint.ca_file).stream(
+                self._client.stream(
                     method,
                     url or endpoint.url.get_secret_value(),
                     headers=_merge(headers, secret),
@@ -91,11 +82,11 @@ class Http:
             raise DeliveryError(f"{label} {_cause(error)}") from None
 
 
-def _merge(*layers: Mapping[str, str]) -> list[tuple[str, bytes]]:
+def _merge(*layers: Mapping[str, str]) -> list[tuple[bytes, bytes]]:
     """Headers in which a later one replaces an earlier, and no value can end its line."""
     merged = {name.lower(): (name, value) for layer in layers for name, value in layer.items()}
     controls = dict.fromkeys([*range(32), 127], " ")
-    return [(name, value.translate(controls).strip().encode()) for name, value in merged.values()]
+    return [(name.encode(), value.translate(controls).strip().encode()) for name, value in merged.values()]
 
 
 async def _text(label: str, response: httpx.Response) -> str:

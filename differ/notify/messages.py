@@ -77,7 +77,13 @@ def headline(site: Site, facts: Mapping[str, Any]) -> str:
 def template_faults(site: Site, now: datetime) -> list[str]:
     """What goes wrong when each event's template is tried on a made-up run."""
     run = Run(job="example", type="sql", trigger="schedule", scheduled_for=now, started_at=now, finished_at=now)
-    facts = {"job": run.job, "type": run.type, "description": None, "message": "an example", "records": []}
+    facts: dict[str, Any] = {
+        "job": run.job,
+        "type": run.type,
+        "description": None,
+        "message": "an example",
+        "records": [],
+    }
     times = dict.fromkeys(("at", "since", "due"), now.isoformat())
     texts = [
         compose(site, facts | times | {"event": event, "run": None if event == "overdue" else run.as_json()})

@@ -19,7 +19,7 @@ def label(webhook: str) -> str:
 
 def endpoint_of(site: Site, job: str, wanted: str) -> Endpoint | None:
     """The endpoint behind a label, as it is configured now."""
-    for webhook in site.jobs[job].job.notify.webhook if job in site.jobs else ():
+    for webhook in site.jobs[job].notify.webhook if job in site.jobs else ():
         if "://" in webhook and label(webhook) == wanted:
             return Endpoint.model_validate({"url": webhook})
     return site.settings.endpoints.get(wanted)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from differ.state.jobs import jobs
 from differ.state.runs import runs
 from differ.state.schema import Instant, insert, metadata
 
@@ -20,6 +21,7 @@ alerts = sa.Table(
 )
 
 _OF_JOB = sa.select(alerts.c.trouble, alerts.c.since).where(alerts.c.job == sa.bindparam("job"))
+_FIRED = sa.select(jobs.c.fired).where(jobs.c.name == sa.bindparam("job"))
 _LAST_ACTIVE = (
     sa.select(runs.c.scheduled_for, runs.c.started_at, runs.c.finished_at)
     .where(runs.c.job == sa.bindparam("job"), runs.c.started_at.is_not(None), runs.c.status != "skipped")
@@ -30,7 +32,7 @@ _LAST_ACTIVE = (
 
 def of_job(db: sa.Connection, job: str) -> dict[Trouble, datetime]:
     """A job's troubles, each with when it began."""
-    return {trouble: since for trouble, since in db.execute(_OF_JOB, {"job": job})}
+    return dict(db.execute(_OF_JOB, {"job": job}).all())
 
 
 def jobs_with(db: sa.Connection, trouble: Trouble) -> set[str]:
@@ -52,6 +54,7 @@ def end(db: sa.Connection, job: str, troubles: Collection[Trouble]) -> list[date
 
 
 def last_active(db: sa.Connection, job: str) -> datetime | None:
-    """When a job's latest run ended or, if it is still going, began."""
+    """When a job's latest run ended or, if it is still going, began. Once all are pruned, when it last fired."""
     row = db.execute(_LAST_ACTIVE, {"job": job}).first()
-    return max(moment for moment in row if moment) if row else None
+    moments: list[datetime | None] = list(row) if row else [db.scalar(_FIRED, {"job": job})]
+    return max(filter(None, moments), default=None)

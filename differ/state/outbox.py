@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from differ.state import servers
 from differ.state.schema import Json, Serial, bulk_insert, metadata, to_json
 
 Channel = Literal["mail", "webhook", "change"]
@@ -64,7 +65,7 @@ class Item:
             "channel": self.channel,
             "job": self.job,
             "to": self.destination.replace("\n", ", "),
-            "about": self.payload.get("event") or f"{self.payload['field']} of {self.payload['key']}",
+            "about": self.payload.get("event") or "{key} {action}".format_map(self.payload),
             "status": self.status,
             "created_at": datetime.fromtimestamp(self.created, UTC).isoformat(timespec="seconds"),
             "attempts": self.attempts,
@@ -102,9 +103,7 @@ def lane(*parts: str) -> str:
 
 def now(db: sa.Connection) -> float:
     """Seconds since 1970 on the database's clock, which all servers share."""
-    sqlite = "(julianday('now') - 2440587.5) * 86400"
-    clock = sqlite if db.dialect.name == "sqlite" else "extract(epoch from clock_timestamp())"
-    return float(db.exec_driver_sql(f"select {clock}").scalar_one())
+    return servers.now(db).timestamp()
 
 
 def add(db: sa.Connection, items: Sequence[Item], batch: str | None = None) -> None:
@@ -190,7 +189,8 @@ def troubled(db: sa.Connection, attempts: int = 1) -> list[tuple[Channel, str, i
     """For each channel and job with items that have failed so often: how many, and one of the errors."""
     query = sa.select(outbox.c.channel, outbox.c.job, sa.func.count(), sa.func.max(outbox.c.error))
     query = query.where(outbox.c.status.in_(_UNDELIVERED), outbox.c.attempts >= attempts)
-    return [tuple(row) for row in db.execute(query.group_by(outbox.c.channel, outbox.c.job))]
+    rows = db.execute(query.group_by(outbox.c.channel, outbox.c.job))
+    return [(channel, job, count, error) for channel, job, count, error in rows]
 
 
 def retry(db: sa.Connection, job: str | None = None) -> int:

@@ -118,7 +118,7 @@ class _Worksheet:
 
 def _fits_a_number(value: object) -> bool:
     if isinstance(value, int):
-        return abs(value) < 10**_XLSX_DIGITS
+        return len(str(abs(value))) <= _XLSX_DIGITS
     if isinstance(value, Decimal):
         return value.is_finite() and Decimal(f"{float(value):.{_XLSX_DIGITS}g}") == value
     return isinstance(value, float) and math.isfinite(value)

@@ -1,0 +1,82 @@
+"""What a sync job's `on_change` says."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from differ.config.errors import InvalidKeyError
+from differ.config.references import References
+from differ.jobs.workflow.definition import LoadedWorkflow, load_workflow
+from importer.definition import Import, Model, Names
+from importer.report import Entry, FieldChange
+
+GIVEN = ("event_id", "action", "key", "field", "old", "new", "changes", "changed_at")
+"""The names that an event gives its workflow, besides the key's columns."""
+
+Values = tuple[str | None, ...]
+
+
+class OnChange(Model):
+    """Runs a workflow for each record that changes in a given way."""
+
+    workflow: str
+    """The workflow file, in configs/."""
+    field: Names = ()
+    """The fields to watch, such as status or meetings.room. Default: all."""
+    old: Values | None = Field(default=None, alias="from", min_length=1)
+    """Only a change from one of these values. Blank is ""."""
+    new: Values | None = Field(default=None, alias="to", min_length=1)
+    """Only a change to one of these values."""
+    when: tuple[Literal["changed", "inserted", "removed"], ...] = Field(default=("changed",), min_length=1)
+    """What happened to the record. A mark that on_missing sets counts as both changed and removed."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """More values for the workflow."""
+
+    _workflow: LoadedWorkflow = PrivateAttr()
+    _key: Names = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.old or self.new) and not self.field:
+            raise InvalidKeyError("from" if self.old else "to", "this needs the field whose value it is")
+        if self.field and "changed" not in self.when:
+            raise InvalidKeyError("field", "this goes with when: changed")
+        return self
+
+    @property
+    def loaded(self) -> LoadedWorkflow:
+        return self._workflow
+
+    @property
+    def key_columns(self) -> Names:
+        return self._key
+
+    def matching(self, entry: Entry) -> Sequence[FieldChange] | None:
+        """The changes for which it fires on an entry, or None if it does not. An insert or a removal needs none."""
+        if entry.action in self.when:
+            return entry.fields
+        if "changed" not in self.when or entry.action not in ("updated", "removed"):
+            return None
+        if entry.action == "removed" and all(change.new is None for change in entry.fields):
+            return None
+        return [change for change in entry.fields if self._watches(change)] or None
+
+    def _watches(self, change: FieldChange) -> bool:
+        name = f"{change.field.lower()}."
+        named = not self.field or any(name.startswith(f"{field.lower()}.") for field in self.field)
+        return named and _among(change.old, self.old) and _among(change.new, self.new)
+
+
+def _among(value: str | None, wanted: Values | None) -> bool:
+    return wanted is None or any((value or "").rstrip() == (one or "") for one in wanted)
+
+
+def load_triggers(references: References, triggers: Sequence[OnChange], definition: Import) -> None:
+    """Read the workflows of a job's triggers."""
+    for index, trigger in enumerate(triggers):
+        key = ("on_change", index, "workflow")
+        trigger._workflow = load_workflow(references, trigger.workflow, key)
+        trigger._key = tuple(name.lower() for name in definition.key)
+        if lacking := trigger.loaded.lacking([*GIVEN, *definition.key, *trigger.parameters]):
+            references.fail(f"{lacking}, which a change event lacks; a sql step can read more of the record", key)

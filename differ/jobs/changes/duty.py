@@ -1,0 +1,35 @@
+"""Runs the workflows of the change events that are waiting."""
+
+from datetime import UTC, datetime
+
+from differ.jobs.contract import JobError, Resources
+from differ.jobs.parameters import by_name
+from differ.notify import hooks
+from differ.notify.courier import Courier
+from differ.notify.errors import DeliveryError
+from differ.state import outbox
+from differ.state.outbox import Item
+
+
+async def deliver(resources: Resources) -> None:
+    """One pass. An event whose workflow fails is kept, and tried again."""
+    if not await resources.state.read(outbox.any_due, "change"):
+        return
+    from differ.jobs.workflow.runner import Runner, origin
+
+    async def send(item: Item) -> None:
+        loaded, event = resources.site.jobs.get(item.job), dict(item.payload)
+        triggers = getattr(loaded and loaded.job, "on_change", ())
+        if not (trigger := next((each for each in triggers if each.workflow == item.destination), None)):
+            raise DeliveryError(f"{item.job} has no on_change with the workflow {item.destination} now")
+        values = origin(resources, item.job, event.pop("run"), event.pop("schedules"))
+        values |= by_name(trigger.parameters) | by_name(event.pop("parameters")) | event.pop("columns") | event
+        values |= {"event_id": item.id, "changed_at": datetime.fromtimestamp(item.created, UTC)}
+        try:
+            await runner.run(trigger.loaded, values)
+        except JobError as error:
+            raise DeliveryError(str(error)) from None
+
+    async with Runner(resources) as runner:
+        await Courier(resources, "change", send).run()
+    await resources.state.write(hooks.events_attempted, resources.site, resources.clock.now())

@@ -1,0 +1,66 @@
+"""The `cleanup` job, which every site has: it prunes the history, the logs and the engine's records."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from differ.jobs.contract import Context, JobType, PruneEngine, Result
+from differ.logs import CHANNELS
+from differ.state import outbox, pruning
+
+# Small transactions, since on SQLite every tick waits for the one in progress.
+_RUNS_AT_ONCE = 1000
+_RECORDS_AT_ONCE = 10_000
+_AUDIT = timedelta(days=366)
+"""Who did what is kept at least this long."""
+_ENGINE_RECORDS = timedelta(hours=1)
+"""They serve only to deliver runs, and no history is read from them."""
+
+
+class CleanupJob(JobType):
+    """Prunes to keep_history, keep_runs_per_job and keep_runs, which differ.yaml sets."""
+
+    summary = "Prunes old runs, with their changes, and old logs. Every site has one built in."
+
+    async def run(self, context: Context) -> Result:
+        settings, state, now = context.site.settings, context.state, context.clock.now()
+        before = now - min(settings.keep_history, timedelta(days=365 * 50))
+        context.counts.update(runs=0, records=0)
+        while old := await state.read(pruning.older_than, before, _RUNS_AT_ONCE):
+            await _remove(context, old)
+        counts = await state.read(pruning.run_counts)
+        for job, count in counts.items():
+            if (excess := count - settings.keep_runs_per_job) > 0:
+                counts[job] -= await _remove(context, await state.read(pruning.surplus, [job], excess))
+        if (excess := sum(counts.values()) - settings.keep_runs) > 0:
+            await _remove(context, await state.read(pruning.surplus, counts, excess))
+        await state.write(pruning.remove_leftovers, before, now - _AUDIT)
+        context.counts["unsent"] = await state.write(outbox.prune, before)
+        context.counts["log_files"] = await asyncio.to_thread(
+            _prune_logs, context.site.home / settings.logs.folder, before
+        )
+        return Result(follow_up=[PruneEngine(max(before, now - _ENGINE_RECORDS))])
+
+
+async def _remove(context: Context, run_ids: Sequence[str]) -> int:
+    for start in range(0, len(run_ids), _RUNS_AT_ONCE):
+        some, done = run_ids[start : start + _RUNS_AT_ONCE], False
+        while not done:
+            records, done = await context.state.write(pruning.remove, some, _RECORDS_AT_ONCE)
+            context.counts["records"] += records
+        context.counts["runs"] += len(some)
+        context.progress("pruning", context.counts["runs"], None)
+    return len(run_ids)
+
+
+def _prune_logs(folder: Path, before: datetime) -> int:
+    """Remove the rotated files whose last line is that old."""
+    removed = 0
+    for path in (path for name in CHANNELS for path in (folder / name).glob(f"{name.lower()}.jsonl.*")):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < before.timestamp():
+                path.unlink()
+                removed += 1
+    return removed

@@ -1,0 +1,1 @@
+"""The `query` job, and the criteria that pick its records."""

@@ -1,0 +1,128 @@
+"""The keys that say which records a job reads, and the reading of them."""
+
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import AfterValidator, model_validator
+
+from differ.config.errors import suggest
+from differ.config.references import References
+from differ.jobs import statements
+from differ.jobs.contract import JobError, Resources
+from differ.jobs.parameters import ParameterisedJob, by_name, require
+from differ.jobs.query.criteria import Criterion, Reckoning, matcher
+from importer.databases.contract import Database, Row
+from importer.definition import Model, Sql
+from importer.report import Finding
+
+
+class Batch(NamedTuple):
+    """Some of the rows that were read."""
+
+    matching: list[Row]
+    unclear: list[tuple[Row, str]]
+    """The rows with a value that a criterion cannot be applied to, each with the reason."""
+    read: int
+
+
+class Reading(NamedTuple):
+    columns: list[str]
+    batches: AsyncIterator[Batch]
+
+
+class Selection(Model):
+    """A query or a table, and the criteria that its records must meet."""
+
+    connection: str
+    """The connection to read."""
+    query: Sql | None = None
+    """The query. :name stands for a parameter."""
+    table: Annotated[str, AfterValidator(statements.check_table_name)] | None = None
+    """Instead of a query: a table or a view."""
+    criteria: tuple[Criterion, ...] = ()
+    """What a record must meet, such as a relative date."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if bool(self.query) == bool(self.table):
+            raise ValueError("this takes one of query and table")
+        return self
+
+    @asynccontextmanager
+    async def read(self, database: Database, values: Mapping[str, Any], reckoning: Reckoning) -> AsyncIterator[Reading]:
+        """The columns and the rows, in a read-only snapshot."""
+        async with database.snapshot() as reader:
+            sql = self.query or statements.all_rows_of(self.table or "", database.dialect)
+            parameters = statements.bound(database, sql, values)
+            columns = await reader.columns(sql, parameters)
+            for criterion in self.tests:
+                require_columns(columns, [criterion.column or ""], "criteria")
+            async with aclosing(self._sifted(reader.stream(sql, parameters), columns, reckoning)) as batches:
+                yield Reading(columns, batches)
+
+    @property
+    def tests(self) -> list[Criterion]:
+        return [leaf for criterion in self.criteria for leaf in criterion.leaves()]
+
+    async def _sifted(
+        self, stream: AsyncGenerator[list[Row], None], columns: Sequence[str], reckoning: Reckoning
+    ) -> AsyncGenerator[Batch, None]:
+        matches = matcher(self.criteria, [name.lower() for name in columns], reckoning)
+        async with aclosing(stream):
+            async for rows in stream:
+                batch = Batch([] if self.criteria else rows, [], len(rows))
+                for row in rows if self.criteria else ():
+                    try:
+                        if matches(row):
+                            batch.matching.append(row)
+                    except ValueError as error:
+                        batch.unclear.append((row, str(error)))
+                yield batch
+
+    def ranges(self, reckoning: Reckoning) -> list[str]:
+        """What each relative date means now."""
+        dated = [(test.column, test.when) for test in self.tests if test.when]
+        return [f"{column}, {when}: {when.span(*reckoning).words(reckoning.zone)}" for column, when in dated]
+
+    def fault(self, periods: int) -> str | None:
+        """What makes the criteria impossible under a fiscal year with so many periods."""
+        wanted = max((test.when.period or 0 for test in self.tests if test.when), default=0)
+        return f"there is no fiscal period {wanted}; the fiscal year has {periods}" if wanted > periods else None
+
+
+def require_columns(columns: Sequence[str], wanted: Sequence[str], key: str) -> None:
+    """Refuse a name that is not exactly one column's."""
+    counts = Counter(name.lower() for name in columns)
+    for name in wanted:
+        if not counts[name.lower()]:
+            raise JobError(f"{key} names {name}, which is not among the columns; {suggest(name, columns)}")
+        if counts[name.lower()] > 1:
+            raise JobError(f"{key} names {name}, and the query has two columns of that name; rename one")
+
+
+class SelectingJob(Selection, ParameterisedJob):
+    """A job that begins by selecting records."""
+
+    def load(self, references: References) -> None:
+        references.connection(self.connection, key="connection")
+        if self.query:
+            used = statements.used_names(references, self.connection, self.query, "query")
+            require(references, used, self.parameters, "query")
+        if fault := self.fault(references.settings.fiscal_year.periods):
+            references.fail(fault, "criteria")
+
+    def reckoning(self, resources: Resources) -> Reckoning:
+        settings = resources.site.settings
+        return Reckoning(resources.clock.now(), self.timezone or settings.timezone, settings.fiscal_year)
+
+    async def check(self, resources: Resources) -> list[Finding]:
+        reckoning = self.reckoning(resources)
+        async with self.read(resources.databases[self.connection], by_name(self.parameters), reckoning) as reading:
+            self.check_columns(reading.columns)
+        criteria = [Finding("ok", "criteria", line) for line in self.ranges(reckoning)]
+        return [Finding("ok", "columns", ", ".join(reading.columns)), *criteria]
+
+    def check_columns(self, columns: Sequence[str]) -> None:
+        """Raise JobError if the job cannot work with these."""

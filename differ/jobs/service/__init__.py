@@ -1,0 +1,1 @@
+"""Python handlers, and the `service` job that calls one."""

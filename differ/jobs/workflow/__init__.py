@@ -1,0 +1,1 @@
+"""Workflow files, and the `workflow` job that runs one."""

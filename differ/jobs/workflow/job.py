@@ -1,0 +1,38 @@
+"""The `workflow` job: one run of a workflow file."""
+
+from pydantic import PrivateAttr
+
+from differ.config.references import References
+from differ.jobs.contract import Context, Resources, Result
+from differ.jobs.parameters import ParameterisedJob
+from differ.jobs.workflow.definition import LoadedWorkflow, load_workflow
+from importer.report import Finding
+
+
+class WorkflowJob(ParameterisedJob):
+    """Runs a workflow once."""
+
+    summary = "Runs a workflow file: SQL, HTTP requests, mail and handlers, in order."
+
+    workflow: str
+    """The workflow file, in configs/."""
+
+    _workflow: LoadedWorkflow = PrivateAttr()
+
+    def load(self, references: References) -> None:
+        self._workflow = load_workflow(references, self.workflow, "workflow")
+        if lacking := self._workflow.lacking(self.parameters):
+            references.fail(f"{lacking}, which this job's parameters lack", "workflow")
+
+    async def run(self, context: Context) -> Result:
+        from differ.jobs.workflow.runner import Runner, origin
+
+        values = origin(context, context.run.job, context.run.id, context.run.schedules) | self.values(context)
+        async with Runner(context) as runner:
+            steps = await runner.run(self._workflow, values)
+        return Result(counts={"steps": sum("skipped" not in step for step in steps)}, result=steps)
+
+    async def check(self, resources: Resources) -> list[Finding]:
+        from differ.jobs.workflow.runner import check_workflow
+
+        return await check_workflow(resources, self._workflow)

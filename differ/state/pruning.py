@@ -1,0 +1,65 @@
+"""Finds the history that is no longer to be kept, and removes it a little at a time."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from differ.state import runs as runs_table
+from differ.state.alerts import alerts
+from differ.state.audit import audit
+from differ.state.jobs import jobs
+from differ.state.records import records
+from differ.state.run import UNFINISHED
+from differ.state.runs import runs
+from differ.state.standing import standing
+
+_FINISHED = runs.c.status.not_in(UNFINISHED)
+_DISPENSABLE = runs.c.idle | (runs.c.status == "skipped")
+
+
+def older_than(db: sa.Connection, before: datetime, limit: int) -> Sequence[str]:
+    """Some of the runs that ended before a time."""
+    ended = sa.func.coalesce(runs.c.finished_at, runs.c.scheduled_for) < before
+    return db.scalars(sa.select(runs.c.id).where(runs.c.scheduled_for < before, ended, _FINISHED).limit(limit)).all()
+
+
+def run_counts(db: sa.Connection) -> dict[str, int]:
+    """How many finished runs each job has."""
+    query = sa.select(runs.c.job, sa.func.count()).where(_FINISHED).group_by(runs.c.job)
+    return dict(db.execute(query).all())
+
+
+def surplus(db: sa.Connection, names: Collection[str], count: int) -> list[str]:
+    """So many runs of one job or of all, idle and skipped ones before any other and the oldest first.
+
+    A job's latest run is never among them: it is what says how the job is doing.
+    """
+    ran = sa.select(runs.c.id).where(_FINISHED, runs.c.status != "skipped").order_by(runs.c.scheduled_for.desc())
+    latest = {db.scalar(ran.where(runs.c.job == job).limit(1)) for job in names}
+    query = sa.select(runs.c.id).where(_FINISHED).order_by(runs.c.scheduled_for)
+    query = query.where(runs.c.job.in_(names)) if len(names) == 1 else query
+    found: list[str] = []
+    for kind in (_DISPENSABLE, ~_DISPENSABLE):
+        if len(found) < count:
+            ids = db.scalars(query.where(kind).limit(count - len(found) + len(latest)))
+            found += [run_id for run_id in ids if run_id not in latest]
+    return found[:count]
+
+
+def remove(db: sa.Connection, run_ids: Sequence[str], most_records: int) -> tuple[int, bool]:
+    """Remove some of these runs' records and, once they are gone, the runs. Returns how many, and whether they are."""
+    some = sa.select(records.c.id).where(records.c.run_id.in_(run_ids)).limit(most_records)
+    removed = db.execute(records.delete().where(records.c.id.in_(some))).rowcount
+    if done := removed < most_records:
+        runs_table.delete(db, run_ids)
+    return removed, done
+
+
+def remove_leftovers(db: sa.Connection, before: datetime, actions_before: datetime) -> None:
+    """Remove old actions, and what is kept about the runs and the retired jobs that are no longer in the history."""
+    db.execute(audit.delete().where(audit.c.at < min(before, actions_before)))
+    retired = sa.select(jobs.c.name).where(jobs.c.retired_at < before)
+    db.execute(alerts.delete().where(alerts.c.job.in_(retired)))
+    ended = standing.c.until < round(before.timestamp() * 1_000_000)
+    db.execute(standing.delete().where(ended | standing.c.job.in_(retired)))
