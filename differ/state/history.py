@@ -1,7 +1,7 @@
 """Searches over runs, each on an index however many runs there are."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -55,12 +55,12 @@ def job_names(db: sa.Connection) -> list[str]:
 
 
 def _conditions(db: sa.Connection, wanted: Filter) -> list[sa.ColumnElement[bool]]:
+    """All but the statuses."""
     equal = {"job": wanted.job, "type": wanted.type, "trigger": wanted.trigger}
     found = [runs.c[column] == value for column, value in equal.items() if value is not None]
     if wanted.name:
-        found.append(runs.c.job.in_([name for name in job_names(db) if wanted.name.lower() in name.lower()]))
-    if wanted.statuses:
-        found.append(runs.c.status.in_(wanted.statuses))
+        names = [name for name in job_names(db) if wanted.name.lower() in name.lower()]
+        found.append(runs.c.job.in_(names) if names else sa.false())
     if wanted.requested_by:
         found += [runs.c.requested_by.is_not(None), runs.c.requested_by.icontains(wanted.requested_by, autoescape=True)]
     if wanted.since:
@@ -72,14 +72,20 @@ def _conditions(db: sa.Connection, wanted: Filter) -> list[sa.ColumnElement[bool
 
 def search(db: sa.Connection, wanted: Filter, *, limit: int = 50, offset: int = 0) -> list[Run]:
     """Newest first, by the time for which they were scheduled."""
-    newest = (runs.c.scheduled_for.desc(), runs.c.id.desc())
-    page = sa.select(runs.c.id).where(*_conditions(db, wanted)).order_by(*newest).limit(limit).offset(offset)
+    conditions, newest = _conditions(db, wanted), (runs.c.scheduled_for.desc(), runs.c.id.desc())
+    # Every index that a filter needs has the status before the time, so each status is read by itself.
+    each = [
+        sa.select(runs.c.id, runs.c.scheduled_for).where(runs.c.status == status, *conditions).order_by(*newest)
+        for status in set(wanted.statuses or STATUSES)
+    ]
+    found = sa.union_all(*(sa.select(query.limit(offset + limit).subquery()) for query in each)).subquery()
+    page = sa.select(found.c.id).order_by(found.c.scheduled_for.desc(), found.c.id.desc()).limit(limit).offset(offset)
     return fetch(db, runs.select().where(runs.c.id.in_(page)).order_by(*newest))
 
 
 def count_by_status(db: sa.Connection, wanted: Filter, *, up_to: int = 10_000) -> dict[Status, int]:
     """How many runs of each status match the rest of the filter. Counting stops at `up_to`."""
-    conditions = _conditions(db, replace(wanted, statuses=()))
+    conditions = _conditions(db, wanted)
     some = [sa.select(sa.literal(1)).where(runs.c.status == each, *conditions).limit(up_to) for each in STATUSES]
     counts = [sa.select(sa.func.count()).select_from(each.subquery()).scalar_subquery() for each in some]
     return dict(zip(STATUSES, db.execute(sa.select(*counts)).one()))

@@ -94,7 +94,7 @@ class Run:
             "schedules": list(self.schedules),
             "requested_by": self.requested_by,
             "server": self.server,
-            "scheduled_for": self.scheduled_for.isoformat(),
+            "scheduled_for": self.scheduled_for.isoformat(timespec="milliseconds").replace(".000", ""),
             "started_at": self.started_at and self.started_at.isoformat(timespec="milliseconds"),
             "finished_at": self.finished_at and self.finished_at.isoformat(timespec="milliseconds"),
             "counts": dict(self.counts),

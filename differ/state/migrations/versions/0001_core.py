@@ -109,10 +109,11 @@ def _runs() -> None:
     _index("runs_to_deliver", "runs", "deliver_at", where="deliver_at is not null")
     _index("runs_by_time", "runs", "scheduled_for", "id")
     _index("runs_by_job", "runs", "job", "scheduled_for", "id")
-    _index("runs_by_job_and_status", "runs", "job", "status", "scheduled_for")
+    _index("runs_by_job_and_status", "runs", "job", "status", "scheduled_for", "id")
     _index("runs_by_status", "runs", "status", "scheduled_for", "id")
-    _index("runs_by_type", "runs", "type", "scheduled_for", "id")
-    _index("runs_by_requester", "runs", "scheduled_for", "requested_by", where="requested_by is not null")
+    _index("runs_by_type", "runs", "type", "status", "scheduled_for", "id", "job")
+    asked = "requested_by is not null"
+    _index("runs_by_requester", "runs", "status", "scheduled_for", "id", "requested_by", where=asked)
     # No foreign key to runs: checking it would cost more than writing the rows.
     op.create_table(
         "records",
