@@ -42,7 +42,7 @@ async def diff(
         found = await sync.diff(runtime, job, keys=keys or (), limit=limit, take=take, progress=progress)
     if as_json:
         summary = {"job": job, "differs": found.differs, "counts": asdict(found.outcome.counts)}
-        listed = orjson.Fragment(b"[%b\n  ]" % memoryview(lines)[1:] if lines else b"[]")
+        listed = orjson.Fragment(b"[%b\n  ]" % bytes(lines[1:]) if lines else b"[]")
         print_json(summary | {"messages": found.outcome.messages, "records": listed})
     else:
         print_records(found.entries, found.total)

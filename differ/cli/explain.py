@@ -45,7 +45,7 @@ async def explain(
         say()
         _print_sides(story.now, everything)
     say()
-    zone = runtime.site.settings.timezone
+    zone = runtime.settings.timezone
     if story.history:
         rows = [(local_time(each.at, zone), each.action, _details(each, everything)) for each in story.history]
         print_table(("when", "what", "details (old → new)"), rows)

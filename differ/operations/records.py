@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from differ.engine.runtime import Runtime
 from differ.jobs.sync.job import SyncJob
+from differ.jobs.sync.memory import subject_of
 from differ.operations import jobs
 from differ.operations.errors import NotFoundError, UsageError
 from differ.state import history, holds, records, runs, standing
@@ -84,7 +85,8 @@ async def held(
     run = await reviewed_run(runtime, name, run_id)
     if run is None or not run.counts.get("held"):
         return SetAside(run, 0, [])
-    found = await runtime.state.read(holds.of_run, run.result["target"], run)
+    updater = (await sync_job(runtime, name)).updater(runtime.resources())
+    found = await runtime.state.read(holds.of_run, subject_of(await updater.table_id()), run)
     page = found[offset:][:limit]
     return SetAside(run, len(found), [Record(hold.key, "held", hold.fields, hold.reason) for hold in page])
 

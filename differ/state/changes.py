@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from differ.state.pairs import json_pairs
+from differ.state.bulk import json_pairs
 from differ.state.records import Encoded, records, storable
 from differ.state.runs import runs
 from importer.report import FieldChange

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from differ.state.pairs import json_pairs
+from differ.state.bulk import json_pairs
 from differ.state.schema import Instant, insert, metadata
 
 earlier = sa.Table(

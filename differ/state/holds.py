@@ -8,7 +8,7 @@ from itertools import starmap
 import sqlalchemy as sa
 
 from differ.state import records
-from differ.state.pairs import json_pairs
+from differ.state.bulk import json_pairs
 from differ.state.run import Run
 from differ.state.schema import Instant, Json, insert, metadata, upsert
 from importer.memory import Hold

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from differ.state.pairs import json_pairs
+from differ.state.bulk import json_pairs
 from differ.state.run import Run
 from differ.state.schema import Instant, Json, Serial, bulk_insert, metadata
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from differ.jobs.contract import Context
 from differ.jobs.sync.log import SyncLog
 from differ.state import changes, records, standing
+from differ.state.bulk import batches
 from differ.state.schema import to_json
 from importer.report import Entry
 
@@ -35,13 +36,13 @@ class Filing:
         self._stood: set[int] = set()
         self._ended: set[int] = set()
 
-    async def file(self, batches: Iterable[Sequence[Entry]]) -> bool:
+    async def file(self, entries: Iterable[Entry]) -> bool:
         """File all the entries, and say whether there was any news."""
         state, done, news = self._context.state, 0, False
         if self._covers_scope:
             self._stood = await state.read(standing.digests, self._run.job)
             self._ended = set(self._stood)
-        for batch in batches:
+        for batch in batches(entries):
             self._context.progress("recording", done, None)
             news |= await self._file_batch(batch)
             done += len(batch)

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr
 
 from differ.config.references import References
 from differ.config.sync import Sync, load_sync
-from differ.jobs.changes.definition import OnChange
+from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobType, Resources, Result
 from importer.definition import Names, Scope
 
@@ -39,6 +39,7 @@ class SyncJob(JobType):
 
     def load(self, references: References) -> None:
         self._sync = load_sync(references, self.config, self.scope)
+        load_triggers(references, self.on_change, self._sync.definition)
 
     @property
     def sync(self) -> Sync:
@@ -67,4 +68,7 @@ class SyncJob(JobType):
         return await perform(self, context)
 
     async def check(self, resources: Resources) -> list[Finding]:
-        return await self.updater(resources).check()
+        from differ.jobs.changes.checking import check_triggers
+
+        findings = await self.updater(resources).check()
+        return findings + await check_triggers(resources, self.on_change, self.sync.definition)

@@ -1,7 +1,7 @@
 """What a sync run writes to logs/Differencer (what it found) and logs/Importer (what became of it)."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -11,9 +11,18 @@ from differ.state.run import Run
 from importer.errors import UnavailableError
 from importer.report import Entry, Outcome
 
-_CHANGES = frozenset({"inserted", "updated", "removed", "loaded", "missing", "rejected", "held"})
+_WRITES = ("inserted", "updated", "removed")
+_CHANGES = frozenset({*_WRITES, "loaded", "missing", "rejected", "held"})
+_KEYS_A_LINE = 100
 _VALUE_FREE_REASONS = frozenset({"held", "loaded"})
 """Any other reason may quote the value at fault."""
+
+
+def _written(entries: Sequence[Entry]) -> Iterator[dict[str, Any]]:
+    for action in _WRITES:
+        keys = [entry.key for entry in entries if entry.action == action]
+        for start in range(0, len(keys), _KEYS_A_LINE):
+            yield {"action": action, "keys": keys[start : start + _KEYS_A_LINE]}
 
 
 class SyncLog:
@@ -33,10 +42,14 @@ class SyncLog:
 
     async def entries(self, entries: Sequence[Entry]) -> None:
         lines = [self._line(entry) for entry in entries]
+        shared = self._shared | {"table": self._table}
         if self._is_tick:
-            found = [line for line in lines if line["action"] in _CHANGES]
-            await logs.write_many("Differencer", "change", found, **self._shared)
-        await logs.write_many("Importer", "record", lines, **self._shared, table=self._table)
+            changes = [line for line in lines if line["action"] in _CHANGES]
+            await logs.write_many("Differencer", "change", changes, **self._shared)
+            # Their fields have just been logged, so the keys will do, at a fraction of the cost.
+            await logs.write_many("Importer", "written", _written(entries), **shared)
+            lines = [line for line in lines if line["action"] not in _WRITES]
+        await logs.write_many("Importer", "record", lines, **shared)
 
     def _line(self, entry: Entry) -> dict[str, Any]:
         key, action, fields, reason = entry

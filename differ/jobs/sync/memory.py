@@ -1,30 +1,18 @@
 """The importer's memory, kept in the state database so that jobs, servers and restarts share it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
-from itertools import islice
-from typing import TypeVar
 
 from differ.jobs.contract import Resources
 from differ.state import earlier, holds
+from differ.state.bulk import batches
 from importer.memory import Hold, Memory
-
-T = TypeVar("T")
-
-_A_TRANSACTION = 20_000
-"""Rows. Other jobs' ticks wait for the state database while one transaction writes."""
 
 
 def subject_of(table: str) -> str:
     """A short name for a target's server, database and table, since every stored row carries it."""
     return blake2b(table.encode(), digest_size=8).hexdigest()
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _A_TRANSACTION)):
-        yield batch
 
 
 class StoredMemory(Memory):
@@ -49,20 +37,20 @@ class StoredMemory(Memory):
             return
         known = await self.holds(table)
         subject, now = subject_of(table), self._clock.now()
-        for batch in _batches(hold for hold in held if not _same(hold, known.get(hold.key))):
+        for batch in batches(hold for hold in held if not _same(hold, known.get(hold.key))):
             await self._state.write(holds.update, subject, batch, (), now)
-        for keys in _batches(key for key in ended if key in known):
+        for keys in batches(key for key in ended if key in known):
             await self._state.write(holds.update, subject, (), keys, now)
 
     async def earlier(self, table: str, keys: Collection[str]) -> Mapping[str, str]:
         found: dict[str, str] = {}
         # PostgreSQL can hold no NUL, and a key with one was never written.
-        for batch in _batches(key for key in keys if "\0" not in key):
+        for batch in batches(key for key in keys if "\0" not in key):
             found |= await self._state.read(earlier.of_keys, subject_of(table), batch)
         return found
 
     async def update_earlier(self, table: str, values: Mapping[str, str], as_of: datetime) -> None:
-        for batch in _batches(values.items()):
+        for batch in batches(values.items()):
             await self._state.write(earlier.update, subject_of(table), dict(batch), as_of)
 
 

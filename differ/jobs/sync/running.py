@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +13,7 @@ from differ.jobs.sync.job import SyncJob
 from differ.jobs.sync.journal import RunJournal
 from differ.jobs.sync.log import SyncLog
 from differ.jobs.sync.memory import subject_of
-from differ.jobs.sync.wording import message, records
+from differ.jobs.sync.wording import coverage, message, records
 from differ.state import holds, runs
 from importer.errors import ImporterError
 from importer.report import Journal, Outcome
@@ -33,7 +33,7 @@ async def perform(job: SyncJob, context: Context) -> Result:
     return Result(
         counts=asdict(counts),
         message=message(outcome, context.run.job),
-        result={"full": outcome.full, "queried": outcome.queried, "compared": outcome.compared, "target": subject},
+        result=None if "approve" in context.run.options else coverage(outcome),
         errors=bool(counts.rejected or counts.held),
         idle=idle and context.run.requested_by is None,
     )
@@ -42,16 +42,15 @@ async def perform(job: SyncJob, context: Context) -> Result:
 async def _import_and_file(job: SyncJob, context: Context, subject: str, log: SyncLog) -> tuple[Outcome, bool]:
     events = await ChangeEvents.begin(context, job.on_change, job.updater_for_run(context))
     filing = Filing(context, subject, log)
-    with ExitStack() as cleanup:
-        journal = RunJournal(context, log, events, cleanup)
-        try:
-            outcome = await _import(job, context, subject, journal)
-        except BaseException:
-            if journal.has_committed:
-                await _to_the_end(filing.file(journal.batches()))
-            raise
-        context.counts.update(asdict(outcome.counts))
-        return outcome, await _to_the_end(filing.file(journal.batches()))
+    journal = RunJournal(context, log, events)
+    try:
+        outcome = await _import(job, context, subject, journal)
+    except BaseException:
+        if journal.has_committed:
+            await _to_the_end(filing.file(journal.entries()))
+        raise
+    context.counts.update(asdict(outcome.counts))
+    return outcome, await _to_the_end(filing.file(journal.entries()))
 
 
 async def _to_the_end(filing: Coroutine[Any, Any, bool]) -> bool:

@@ -7,6 +7,10 @@ def records(number: int) -> str:
     return f"{number:,} record{'' if number == 1 else 's'}"
 
 
+def coverage(outcome: Outcome) -> str:
+    return f"{'Full' if outcome.full else 'Partial'} comparison of {records(outcome.queried)}."
+
+
 def message(outcome: Outcome, job: str) -> str | None:
     """What a person should know beside the counts, and what to do about it."""
     sentences = [*outcome.messages, *_advice(outcome.counts, job)]

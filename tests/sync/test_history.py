@@ -1,0 +1,113 @@
+"""What is stored about records, on both kinds of state database."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from differ.engine.runtime import Runtime
+from differ.jobs.sync.memory import StoredMemory
+from differ.operations import records, running, sync
+from differ.state import records as stored
+from importer.memory import Hold
+from importer.report import FieldChange
+from tests.conftest import ENGINES
+from tests.sync.college import College, counts
+
+
+@pytest.fixture(params=ENGINES)
+def college(request, site, new_database):
+    state = {"state": new_database("postgresql").url} if request.param == "postgresql" else {}
+    return College(site, new_database("sqlite"), new_database(request.param), **state)
+
+
+@pytest.fixture
+async def runtime(college):
+    async with Runtime.open(college.site.folder) as opened:
+        yield opened
+
+
+async def run(runtime, job="seed", **options):
+    return await running.run_now(runtime, job, by="tester", options=options)
+
+
+async def history(runtime, key):
+    return [(each.action, [*each.fields]) for each in (await sync.explain(runtime, "seed", key)).history]
+
+
+async def test_a_record_has_one_history_across_jobs_and_repeats_stay_out_of_it(college, runtime):
+    college.describe(on_missing="keep")
+    await run(runtime)
+    college.source.run("update class set capacity = 31 where crn = '10001'; delete from class where crn = '10002'")
+    await run(runtime, "live")
+    college.source.run("update class set capacity = -1 where crn = '10001'")
+    for _ in range(3):
+        last = await run(runtime)
+    assert last.counts == counts(rejected=1, missing=1)
+
+    assert [action for action, _ in await history(runtime, "202710,10001")] == ["rejected", "updated"]
+    assert (await history(runtime, "202710,10001"))[1][1] == [FieldChange("capacity", "30", "31")]
+    assert await history(runtime, "202710,10002") == [("missing", [])]
+    pages = [await runtime.state.read(stored.of_run, last.id, limit=1, offset=offset) for offset in range(3)]
+    assert [[record.outcome for record in page] for page in pages] == [["missing"], ["rejected"], []]
+
+    college.source.run("update class set capacity = 31 where crn = '10001'")
+    assert (await run(runtime)).status == "success"
+    assert (await records.rejected(runtime, "seed")).records == []
+    assert [each.key for each in (await records.rejected(runtime, "seed", last.id)).records] == ["202710,10001"]
+
+    college.source.run("update class set capacity = -1 where crn = '10001'")
+    await run(runtime)
+    assert [action for action, _ in await history(runtime, "202710,10001")] == ["rejected", "rejected", "updated"]
+
+
+async def test_a_run_that_is_stopped_at_its_commit_claims_only_what_the_target_has(site, new_database):
+    college = College(site, new_database("sqlite"), new_database("postgresql"))
+    async with Runtime.open(site.folder) as runtime:
+        await run(runtime)
+        college.target.run(
+            "create function stall() returns trigger language plpgsql"
+            " as 'begin perform pg_sleep(60); return null; end';"
+            "create constraint trigger stall after update on section initially deferred"
+            " for each row execute function stall()"
+        )
+        college.source.run("update class set capacity = 31 where crn = '10001'")
+        work = asyncio.create_task(run(runtime))
+        sleeping = "select 1 from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()"
+        while not college.target.rows(sleeping):
+            await asyncio.sleep(0.02)
+        work.cancel()
+        stopped = await work
+
+        assert stopped.status == "stopped"
+        assert college.stored(10001, "capacity") == 30
+        assert await runtime.state.read(stored.count, stopped.id) == {}
+        assert not site.log("Importer", "record", action="updated")
+
+
+async def test_more_changes_than_fit_in_memory_all_reach_the_history(site, new_database):
+    college = College(site, new_database("sqlite"), new_database("sqlite"))
+    college.source.insert("class (term, crn, capacity)", [("202710", f"n{n}", 1) for n in range(31_000)])
+    async with Runtime.open(site.folder) as runtime:
+        await run(runtime)
+        college.source.run("update class set capacity = 2")
+        done = await run(runtime)
+        assert await runtime.state.read(stored.count, done.id) == {"updated": 31_100}
+        assert await history(runtime, "202710,n30999") == [("updated", [FieldChange("capacity", "1", "2")])]
+
+
+async def test_memory_is_shared_and_keeps_the_latest_values(runtime):
+    one, other = StoredMemory(runtime.resources()), StoredMemory(runtime.resources())
+    hold = Hold("1,İ", "1", None, "gone", [FieldChange("room", 'a"b', None, "2")], "digest")
+    assert await other.holds("t") == {}
+    await one.update_holds("t", [hold, hold._replace(key="2")], ())
+    assert (await other.holds("t"))[hold.key] == hold
+    await one.update_holds("t", [hold._replace(digest="later")], ["2"])
+    assert await other.holds("t") == {hold.key: hold._replace(digest="later")}
+    assert await other.holds("another") == {}
+
+    now = datetime.now(UTC)
+    await one.update_earlier("t", {"007": '["A\\u0000"]', 'q"': "new"}, now)
+    await other.update_earlier("t", {'q"': "stale", "7": "1"}, now - timedelta(seconds=1))
+    assert await other.earlier("t", ["007", "7", 'q"', "x", "\0"]) == {"007": '["A\\u0000"]', "7": "1", 'q"': "new"}
+    assert await other.earlier("another", ["007"]) == {}

@@ -1,0 +1,178 @@
+"""`differ init`, and each template against tables of its SIS's shape."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from differ.cli.demo.campus import Campus
+from tests.support.sql import Sql
+from tests.sync.college import NO_CHANGES, counts
+
+ROOT = Path(__file__).parents[2]
+
+BANNER = """
+create table ssbsect (
+    ssbsect_term_code varchar(6), ssbsect_crn varchar(5), ssbsect_camp_code varchar(3), ssbsect_ssts_code varchar(1),
+    ssbsect_subj_code varchar(4), ssbsect_crse_numb varchar(5), ssbsect_seq_numb varchar(3),
+    ssbsect_crse_title varchar(30), ssbsect_max_enrl numeric(4), ssbsect_activity_date timestamp);
+create table scbcrse (
+    scbcrse_subj_code varchar(4), scbcrse_crse_numb varchar(5), scbcrse_eff_term varchar(6), scbcrse_title varchar(30));
+create table ssrxlst (ssrxlst_term_code varchar(6), ssrxlst_crn varchar(5), ssrxlst_xlst_group varchar(15));
+create table ssrmeet (
+    ssrmeet_term_code varchar(6), ssrmeet_crn varchar(5), ssrmeet_catagory varchar(2), ssrmeet_mon_day varchar(1),
+    ssrmeet_wed_day varchar(1), ssrmeet_begin_time varchar(4), ssrmeet_end_time varchar(4),
+    ssrmeet_bldg_code varchar(6), ssrmeet_room_code varchar(10), ssrmeet_tue_day varchar(1), ssrmeet_thu_day varchar(1),
+    ssrmeet_fri_day varchar(1), ssrmeet_sat_day varchar(1), ssrmeet_sun_day varchar(1),
+    ssrmeet_start_date timestamp default '2027-01-11 00:00:00',
+    ssrmeet_end_date timestamp default '2027-05-07 00:00:00');
+create table sirasgn (
+    sirasgn_term_code varchar(6), sirasgn_crn varchar(5), sirasgn_category varchar(2), sirasgn_pidm numeric(8),
+    sirasgn_primary_ind varchar(1));
+create table spriden (
+    spriden_pidm numeric(8), spriden_id varchar(9), spriden_last_name varchar(60), spriden_first_name varchar(60),
+    spriden_change_ind varchar(1));
+
+insert into ssbsect values
+    ('202710', '10001', 'M', 'A', 'BIOL', '101', '001', null, 120, '2026-11-01 09:00:00'),
+    ('202710', '10002', 'M', 'C', 'BIOL', '101', '002', 'Honours', 20, '2026-11-01 09:00:00'),
+    ('202610', '10001', 'M', 'A', 'BIOL', '101', '001', null, 90, '2025-11-01 09:00:00');
+insert into scbcrse values
+    ('BIOL', '101', '000000', 'Old'), ('BIOL', '101', '202610', 'Cells'), ('BIOL', '101', '202810', 'Future');
+insert into ssrxlst values ('202710', '10002', 'X1');
+insert into ssrmeet (
+    ssrmeet_term_code, ssrmeet_crn, ssrmeet_catagory, ssrmeet_mon_day, ssrmeet_wed_day, ssrmeet_begin_time,
+    ssrmeet_end_time, ssrmeet_bldg_code, ssrmeet_room_code)
+values ('202710', '10001', '01', 'M', 'W', '0800', '0850', 'SCI', '110'),
+    ('202710', '10001', '02', null, null, null, null, 'TBA', null),
+    ('202710', '10001', '02', null, null, null, null, 'TBA', null);
+insert into sirasgn values ('202710', '10001', '01', 1, 'Y'), ('202710', '10001', '02', 2, null);
+insert into spriden values
+    (1, '001', 'One', 'Instructor', null), (1, '999', 'Former', 'Name', 'N'), (2, '002', 'Two', null, null);
+"""
+
+_CLASS = (
+    "crse_id varchar(6), crse_offer_nbr integer, strm varchar(4), session_code varchar(3), class_section varchar(4)"
+)
+_FIRST = "'000123', 1, '2271', '1', '001'"
+PEOPLESOFT = f"""
+create table ps_class_tbl (
+    {_CLASS}, class_nbr integer, institution varchar(5), campus varchar(5), class_stat varchar(1), subject varchar(8),
+    catalog_nbr varchar(10), descr varchar(30), enrl_cap integer);
+create table ps_sctn_cmbnd (
+    institution varchar(5), strm varchar(4), session_code varchar(3), sctn_combined_id varchar(4), class_nbr integer);
+create table ps_class_mtg_pat (
+    {_CLASS}, class_mtg_nbr integer, facility_id varchar(10), meeting_time_start timestamp, meeting_time_end timestamp,
+    mon char, tues char, wed char, thurs char, fri char, sat char, sun char, start_dt date, end_dt date);
+create table ps_class_instr (
+    {_CLASS}, class_mtg_nbr integer, instr_assign_seq integer, emplid varchar(11), instr_role varchar(4));
+create table ps_personal_data (emplid varchar(11), name varchar(50));
+
+insert into ps_class_tbl values
+    ({_FIRST}, 10001, 'UNIV', 'M', 'A', 'BIOL', ' 101', 'Cells', 120),
+    ('000123', 1, '2271', '1', '002', 10002, 'UNIV', 'M', 'C', 'BIOL', ' 101', 'Honours', 20),
+    ('000123', 1, '2261', '1', '001', 10001, 'UNIV', 'M', 'A', 'BIOL', ' 101', 'Cells', 90);
+insert into ps_sctn_cmbnd values ('UNIV', '2271', '1', 'X1', 10002);
+insert into ps_class_mtg_pat values
+    ({_FIRST}, 1, 'SCI 110', '1900-01-01 08:00:00', '1900-01-01 08:50:00',
+     'Y', 'N', 'Y', 'N', 'N', 'N', 'N', '2027-01-11', '2027-05-07'),
+    ({_FIRST}, 2, ' ', null, null, 'N', 'N', 'N', 'N', 'N', 'N', 'N', '2027-01-11', '2027-05-07'),
+    ({_FIRST}, 3, ' ', null, null, 'N', 'N', 'N', 'N', 'N', 'N', 'N', '2027-01-11', '2027-05-07');
+insert into ps_class_instr values
+    ({_FIRST}, 1, 1, '001', 'PI'), ({_FIRST}, 1, 2, '001', 'TA'), ({_FIRST}, 1, 3, ' ', 'SI'),
+    ({_FIRST}, 2, 1, '002', 'SI'), ({_FIRST}, 3, 1, '002', 'SI');
+insert into ps_personal_data values ('001', 'One, Instructor'), ('002', 'Two');
+"""
+
+SHAPES = {
+    "banner": (BANNER, "update ssrmeet set ssrmeet_begin_time = '0730' where ssrmeet_catagory = '01'"),
+    "peoplesoft": (
+        PEOPLESOFT,
+        "update ps_class_mtg_pat set meeting_time_start = '1900-01-01 07:30:00' where class_mtg_nbr = 1",
+    ),
+}
+
+
+def meetings(target):
+    rows = target.rows(
+        "select days, substr(cast(start_time as text), 1, 5), cast(end_date as text),"
+        " coalesce(facility, building || ' ' || room_number), code, name, is_primary"
+        " from meeting left join room on room.id = room_id left join meeting_instructor on meeting_id = meeting.id"
+        " left join instructor on instructor.id = instructor_id"
+    )
+    return sorted(rows, key=str)
+
+
+@pytest.fixture
+def site(site):
+    """A folder with nothing in it."""
+    (site.folder / "configs/differ.yaml").unlink()
+    return site
+
+
+def test_the_example_site_is_the_repository_s_and_works_at_once(site):
+    site.call("init", ".")
+    for file in [*ROOT.glob("configs/*.*ml"), *ROOT.glob("schedules/*.yaml")]:
+        assert (site.folder / file.relative_to(ROOT)).read_bytes() == file.read_bytes()
+    site.call("check")
+    with closing(Campus(site.folder)) as campus:
+        assert not campus.equal()
+        assert site.json("run", "sections-batch")["counts"] == counts(inserted=300)
+        assert campus.equal()
+        campus.change("update meeting set days = 'U' where id = 1")
+        assert not campus.equal()
+
+
+def test_init_never_overwrites(site):
+    site.call("init", ".")
+    database = site.folder / "data/scheduling.db"
+    Sql(f"sqlite:///{database}").run("insert into term (code) values ('mine')")
+    assert "already" in site.call("init", ".").stdout
+    assert Sql(f"sqlite:///{database}").value("select code from term") == "mine"
+
+    before = sorted(site.folder.rglob("*"))
+    assert "configs/differ.yaml" in site.call("init", ".", "--template", "csv", status=2).stderr
+    assert sorted(site.folder.rglob("*")) == before
+    assert "cannot make a site" in site.call("init", "configs/differ.yaml", status=2).stderr
+
+
+def test_the_csv_template_imports_its_samples(site):
+    site.call("init", ".", "--template", "csv")
+    site.call("check")
+    assert site.json("run", "sections-realtime")["counts"] == counts(inserted=4)
+    found = meetings(Sql(f"sqlite:///{site.folder}/data/scheduling.db"))
+    assert len(found) == 5
+    assert ("R", "13:00", "2027-05-07", None, "000102", "Instructor 102", False) in found
+
+
+@pytest.mark.parametrize(("template", "engine"), [("banner", "postgresql"), ("peoplesoft", "sqlite")])
+def test_an_sis_template_imports_tables_of_its_shape(site, new_database, template, engine):
+    site.call("init", ".", "--template", template)
+    tables, earlier_start = SHAPES[template]
+    source, target = new_database("postgresql"), new_database(engine)
+    source.run(tables)
+    target.run((site.folder / f"schema/{engine}.sql").read_text())
+    settings = (site.folder / "configs/differ.yaml").read_text()
+    settings = re.sub(r"sis: oracle://\S+", f"sis: {source.url}", settings)
+    site.write("configs/differ.yaml", settings.replace("sqlite:///data/scheduling.db", target.url))
+
+    site.call("check")
+    assert site.json("run", "sections-batch")["counts"] == counts(inserted=2)
+    columns = "crn, campus, status, code, course_number, section_number, title, capacity, cross_list"
+    assert target.rows(f"select {columns} from section join subject on subject.id = subject_id order by crn") == [
+        ("10001", "M", "A", "BIOL", "101", "001", "Cells", 120, None),
+        ("10002", "M", "C", "BIOL", "101", "002", "Honours", 20, "X1"),
+    ]
+    arranged = (None, None, "2027-05-07", None, "002", "Two", False)
+    assert meetings(target) == [
+        ("MW", "08:00", "2027-05-07", "SCI 110", "001", "One, Instructor", True),
+        *[arranged] * 2,
+    ]
+
+    ids = sorted(target.rows("select id, days from meeting"))
+    source.run(earlier_start)
+    assert site.json("run", "sections-realtime")["counts"] == counts(updated=1)
+    assert meetings(target)[0][1] == "07:30"
+    assert sorted(target.rows("select id, days from meeting")) == ids
+    assert site.json("run", "sections-batch")["counts"] == NO_CHANGES
