@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
+from math import inf
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -22,9 +23,6 @@ LATE = timedelta(minutes=1)
 """An instant that a running service meets later than this has been missed."""
 MOST_RECORDED = 1000
 """After a stall, at most this many of a job's missed instants are recorded as skipped."""
-
-_LONGEST_SLEEP = 5
-"""Seconds. The wall clock may be set, or the machine suspended, in the middle of a sleep."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +100,9 @@ class _Place:
 
 
 class FiringLoop:
+    longest_sleep: float = 5
+    """Seconds. The wall clock may be set, or the machine suspended, in the middle of a sleep."""
+
     def __init__(self, clock: Clock, fire: Callable[[Sequence[Due]], Awaitable[None]], up_since: datetime) -> None:
         self.up_since = up_since
         """Before this no server was up. Instants that were missed then get no rows."""
@@ -130,11 +131,11 @@ class FiringLoop:
             soonest = min((place.next.at for place in self._places.values() if place.next), default=None)
             if soonest and soonest <= now:
                 await refresh()
-                await self._fire_due(self._clock.now())
+                await self.fire_due(self._clock.now())
             else:
-                await self._sleep(min((soonest - now).total_seconds(), _LONGEST_SLEEP) if soonest else _LONGEST_SLEEP)
+                await self._sleep(min((soonest - now).total_seconds() if soonest else inf, self.longest_sleep))
 
-    async def _fire_due(self, now: datetime) -> None:
+    async def fire_due(self, now: datetime) -> None:
         due = [
             (place, _due(place.plan, place.after, place.next, now, self.up_since))
             for place in self._places.values()

@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support.sql import Sql
+
 DIFFER = str(Path(sys.executable).with_name("differ"))
 PATIENCE = 60
 
@@ -182,6 +184,11 @@ class Site:
             return next((line for line in ran if line["run"] in started), None)
 
         return wait_until(fresh, f"a new run of {job} with {match}")
+
+    @property
+    def state(self):
+        """The state database, for reading it directly."""
+        return Sql(self.settings.get("state") or f"sqlite:///{self.folder}/data/state.db")
 
     def close(self):
         for process in self.processes:
