@@ -1,0 +1,128 @@
+"""The contract, on a folder of files."""
+
+import asyncio
+import re
+import sqlite3
+import threading
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, contextmanager
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+
+from importer.databases.contract import Database, Identity, Parameters, Reader, Row, Session
+from importer.databases.csv_folder.folder import File, Folder
+from importer.databases.csv_folder.options import Options
+from importer.databases.csv_folder.store import Store
+from importer.databases.fingerprints import Fingerprints, LocalFingerprints, exact_bytes
+from importer.databases.sqlite.database import SQLite
+from importer.databases.url import Url
+from importer.durations import spell_duration
+from importer.errors import DatabaseError, DefinitionError, UnavailableError
+
+
+class _Reader(Reader):
+    """SQLite's reader, saying why a table is not there."""
+
+    def __init__(self, name: str, reader: Reader, tables: list[str], unusable: Mapping[str, str]) -> None:
+        self._name = name
+        self._reader = reader
+        self._tables = tables
+        self._unusable = unusable
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except DatabaseError as error:
+            if not (match := re.search(r"no such table: (?:main\.)?(.*)", str(error))):
+                raise
+            absent = f"there is no file {match[1]}.csv; the folder's tables are: {', '.join(self._tables) or 'none'}"
+            raise DatabaseError(f"{self._name}: {self._unusable.get(match[1].lower(), absent)}") from None
+
+    async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
+        with self._explaining():
+            return await self._reader.columns(sql, parameters)
+
+    async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
+        with self._explaining():
+            async with aclosing(self._reader.stream(sql, parameters)) as batches:
+                async for batch in batches:
+                    yield batch
+
+    def fingerprints(self) -> Fingerprints:
+        return LocalFingerprints(self, exact_bytes)
+
+
+class CsvFolder(Database):
+    """csv:///folder. Each file is a table of text, queried in SQLite's SQL."""
+
+    dialect = SQLite.dialect
+
+    def __init__(self, name: str, url: Url, base: Path) -> None:
+        super().__init__(name, url, base)
+        self._options = Options.of(name, url)
+        self._folder = Folder(name, base / url.path, self._options.patterns, self._options.settle.total_seconds())
+        self._turn = asyncio.Lock()
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self._folder.path, self._options.format)
+
+    @cached_property
+    def _sqlite(self) -> Database:
+        options = {name: value for name, value in self.url.options.items() if name == "timeout"}
+        return SQLite(self.name, Url("sqlite", path=str(self._store.path), options=options), self.base)
+
+    async def identify(self) -> Identity:
+        await asyncio.to_thread(self._folder.files)
+        return Identity("CSV", f"in SQLite {sqlite3.sqlite_version}", "local", str(self._folder.path.resolve()))
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Reader]:
+        async with self._turn:
+            tables, unusable = await self._refresh()
+        async with self._sqlite.snapshot() as reader:
+            yield _Reader(self.name, reader, tables, unusable)
+
+    async def _refresh(self) -> tuple[list[str], dict[str, str]]:
+        """Bring the store up to date. Gives the folder's tables, and why some of them cannot be used."""
+        deadline = time.monotonic() + self.url.seconds("timeout", 600)
+        while True:
+            listing = await self._folder.settled(deadline)
+            tables = self._folder.tables(listing)
+            unusable = {table: why for table, files in tables.items() if (why := self._objection(table, files))}
+            wanted = {table: files[0] for table, files in tables.items() if table not in unusable}
+            if wanted == self._store.files or await self._load(wanted, listing):
+                return sorted(tables), {**unusable, **self._store.broken}
+            if time.monotonic() > deadline:
+                raise UnavailableError(f"{self.name}: the folder changed each time that it was read")
+
+    def _objection(self, table: str, files: list[File]) -> str | None:
+        if not files:
+            return f"no file in {self._folder.path} matches {self._options.patterns[table]}"
+        if len(files) > 1:
+            names = " and ".join(sorted(file.name for file in files))
+            return f"both {names} could be the table {table}; choose with {table}={files[0].name} in the URL"
+        if table.startswith("sqlite_"):
+            return f"a table's name cannot start with sqlite_; give it another with NAME={files[0].name} in the URL"
+        age, limit = timedelta(seconds=time.time() - files[0].modified_ns / 1e9), self._options.max_age
+        if limit is not None and age > limit:
+            written = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(files[0].modified_ns / 1e9))
+            return f"{files[0].name} is stale: it was written at {written}, and max_age is {spell_duration(limit)}"
+        return None
+
+    async def _load(self, wanted: Mapping[str, File], listing: frozenset[File]) -> bool:
+        stop = threading.Event()
+        try:
+            return await asyncio.to_thread(self._store.load, wanted, lambda: self._folder.files() == listing, stop)
+        finally:
+            stop.set()
+
+    def session(self, *, transaction: bool = True) -> AbstractAsyncContextManager[Session]:
+        raise DefinitionError(f"{self.name} is a folder of CSV files, which can only be read")
+
+    async def close(self) -> None:
+        if "_sqlite" in vars(self):
+            await self._sqlite.close()

@@ -1,0 +1,69 @@
+"""Finds the separator and the header in the first lines of a file."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SEPARATORS = (",", ";", "\t", "|")
+SAMPLE = 200
+"""How many lines are looked at."""
+
+_DECLARED = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+_NAME = re.compile(r"[^\W\d].*(?<!:)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How a file is laid out."""
+
+    separator: str
+    header_line: int
+    """The line on which the header ends. What comes before it is a title."""
+    header: list[str]
+
+    @property
+    def spaced(self) -> bool:
+        """Whether a space after each separator belongs to the separator, as in a file typed by hand."""
+        return len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
+
+
+def find_layout(lines: Sequence[str], separator: str | None) -> Layout | None:
+    """The layout of a file that starts with these lines, or None if they hold nothing."""
+    if lines and (declared := _DECLARED.fullmatch(lines[0])):
+        separator, lines = separator or declared[1], ["\n", *lines[1:]]
+    separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(_rows(lines, candidate)))
+    rows = _rows(lines, separator)
+    if not rows:
+        return None
+    line = _header_line(rows)
+    return Layout(separator, line, rows[line])
+
+
+def _rows(lines: Sequence[str], separator: str) -> dict[int, list[str]]:
+    reader = csv.reader(lines, delimiter=separator)
+    return {reader.line_num: row for row in reader if _filled(row)}  # noqa: B035
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _regularity(rows: dict[int, list[str]]) -> tuple[int, int]:
+    """How many rows split into the same number of cells, and that number."""
+    widths = Counter(len(row) for row in rows.values() if len(row) > 1)
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    # A title may have several lines, but a few separators in a long file of one column are only text.
+    return (count, width) if count * 5 >= len(rows) else (0, 0)
+
+
+def _header_line(rows: dict[int, list[str]]) -> int:
+    """The row with most names in it, from those up to the first row that is as full as any regular one."""
+    _, width = _regularity(rows)
+    fullest = max((_filled(row) for row in rows.values() if len(row) == width), default=1)
+    last = next(line for line, row in rows.items() if _filled(row) >= fullest)
+    return max(
+        (line for line in rows if line <= last),
+        key=lambda line: len({cell for cell in rows[line] if _NAME.fullmatch(cell.strip())}),
+    )

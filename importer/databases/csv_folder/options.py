@@ -1,0 +1,63 @@
+"""The options in a CSV folder's URL."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from importer.databases.csv_folder.dates import ORDERS
+from importer.databases.csv_folder.table import Format
+from importer.databases.url import Url
+from importer.durations import parse_duration
+from importer.errors import DefinitionError
+
+_NAMES = ("max_age", "settle", "encoding", "separator", "dates", "timeout")
+_SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What a URL says, checked."""
+
+    max_age: timedelta | None
+    settle: timedelta
+    format: Format
+    patterns: dict[str, str]
+    """For a table, in lower case, the pattern of its files' names."""
+
+    @classmethod
+    def of(cls, name: str, url: Url) -> "Options":
+        """Read the options of the connection with this name."""
+        options = url.options
+        try:
+            if url.host:
+                raise ValueError("write three slashes before a folder of the site, and four before an absolute path")
+            return cls(
+                max_age=parse_duration(options["max_age"]) if "max_age" in options else None,
+                settle=parse_duration(options.get("settle", "2s")),
+                format=_format(options),
+                patterns={key.lower(): _pattern(key, value) for key, value in options.items() if key not in _NAMES},
+            )
+        except ValueError as error:
+            raise DefinitionError(f"{name}: in the URL, {error}") from None
+
+
+def _format(options: dict[str, str]) -> Format:
+    encoding, separator, dates = (options.get(name) for name in ("encoding", "separator", "dates"))
+    separator = separator and _SEPARATORS.get(separator.lower(), separator)
+    dates = dates and dates.lower()
+    try:
+        "text".encode(encoding or "utf-8")
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
+    if separator and (len(separator) > 1 or separator in '"\r\n'):
+        raise ValueError(f"the separator has to be one character, or one of {', '.join(_SEPARATORS)}")
+    if dates and dates not in ORDERS:
+        raise ValueError(f"dates has to be mdy (month first) or dmy (day first), not {dates!r}")
+    return Format(encoding, separator, dates)
+
+
+def _pattern(table: str, pattern: str) -> str:
+    if "/" in pattern:
+        raise ValueError(f"{table}={pattern} names another folder; a table's files have to be in the URL's own")
+    if "*" not in pattern and not pattern.partition(".")[2][-3:].isalpha():
+        raise ValueError(f"{table} is not an option ({', '.join(_NAMES)}) or a table's files (sections=SECT_*.csv)")
+    return pattern

@@ -1,0 +1,111 @@
+"""The contract, on any engine's `Connection`."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import ClassVar
+
+from importer.databases.contract import Database, Identity, Parameters, Reader, Result, Row, Session
+from importer.databases.dbapi.connection import Connection, Settings
+from importer.databases.dbapi.link import Link
+from importer.databases.placeholders import bind, statement
+from importer.databases.pool import Pool
+from importer.databases.url import Url
+from importer.errors import DatabaseError
+
+
+def _bound(connection: Connection, sql: str, parameters: Parameters | None) -> tuple[str, list[object]]:
+    text, values = bind(sql, parameters, connection.dialect, connection.marker, connection.escape)
+    # A driver that is given no values undoes no escaping.
+    return (text, values) if values else bind(sql, parameters, connection.dialect, connection.marker)
+
+
+class _Reader(Reader):
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._connection = link.connection
+        self._statements = 0
+
+    async def _start(self, sql: str, parameters: Parameters | None) -> list[str]:
+        self._statements += 1
+        text, values = _bound(self._connection, sql, parameters)
+        return await self._link.call(lambda: self._connection.start(text, values))
+
+    async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
+        dialect = self._connection.dialect
+        hoisted, table = dialect.nest("".join(token.text for token in statement(sql, dialect)), "q")
+        head = f"WITH {', '.join(hoisted)} " if hoisted else ""
+        return await self._start(f"{head}SELECT * FROM {table} {self._connection.no_rows}", parameters)
+
+    async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
+        if not await self._start(sql, parameters):
+            raise DatabaseError("the statement is not a query: it returns no columns")
+        turn, self._link.mid_result = self._statements, True
+        while rows := await self._link.call(self._connection.fetch):
+            yield rows
+            if turn != self._statements:
+                raise DatabaseError("a query's rows were cut short by a later statement on the same connection")
+        self._link.mid_result = False
+
+
+class _Session(Session):
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    async def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
+        connection = self._link.connection
+        text, values = _bound(connection, sql, parameters)
+        return await self._link.call(lambda: connection.execute(text, values))
+
+
+class DbApiDatabase(Database):
+    """A database reached through a blocking driver, with a thread for each connection."""
+
+    connection_type: ClassVar[type[Connection]]
+
+    def __init__(self, name: str, url: Url, base: Path) -> None:
+        super().__init__(name, url, base)
+        options = {key: value for key, value in url.options.items() if key not in ("connect_timeout", "timeout")}
+        self._settings = Settings(url, base, url.seconds("connect_timeout", 10), url.seconds("timeout", 600), options)
+        self._pool = Pool(self._connect, Link.close)
+        self.dialect = self.connection_type(self._settings).dialect
+
+    async def _connect(self) -> Link:
+        link = Link(self.name, self.connection_type(self._settings))
+        try:
+            await link.call(link.connection.open, connecting=True)
+        except BaseException:
+            await link.close()
+            raise
+        self.dialect = link.connection.dialect
+        return link
+
+    @asynccontextmanager
+    async def _reading(self) -> AsyncIterator[Link]:
+        async with self._pool.lend(lambda link: link.call(link.connection.begin_snapshot, connecting=True)) as link:
+            yield link
+            if link.mid_result:
+                await link.close()
+            else:
+                await link.call(lambda: link.connection.end(commit=False))
+
+    async def identify(self) -> Identity:
+        async with self._reading() as link:
+            return await link.call(link.connection.identify)
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Reader]:
+        async with self._reading() as link:
+            yield _Reader(link)
+
+    @asynccontextmanager
+    async def session(self, *, transaction: bool = True) -> AsyncIterator[Session]:
+        async def begin(link: Link) -> None:
+            await link.call(lambda: link.connection.begin_session(transaction), connecting=True)
+
+        async with self._pool.lend(begin, reuse=False) as link:
+            yield _Session(link)
+            await link.call(lambda: link.connection.end(commit=True))
+
+    async def close(self) -> None:
+        await self._pool.close()

@@ -1,0 +1,158 @@
+"""MySQL and MariaDB, through PyMySQL."""
+
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from importer.databases.contract import Identity
+from importer.databases.dbapi.connection import Connection, parsed_or_text
+from importer.databases.dbapi.database import DbApiDatabase
+from importer.databases.dbapi.options import arguments, switch
+from importer.databases.dialect import Dialect
+from importer.databases.logins import RefusedLoginError
+from importer.errors import DatabaseError, DataError, UnavailableError
+
+SNAPSHOT_SETTINGS = ("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", "SET time_zone = '+00:00'")
+SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+SESSION_SETTINGS = ("SET SESSION TRANSACTION READ WRITE", "SET time_zone = DEFAULT")
+
+_REFUSED = {1045, 1698, 1862, 3118, 3955, 4150, 4151}  # denied, expired, locked or blocked
+_GONE = {0, 1053, 1152, 1927, 2002, 2003, 2006, 2013, 4031}
+
+
+class MySqlDialect(Dialect):
+    backslash_escapes = True
+
+    def name(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def text(self, value: str) -> str:
+        literal = super().text(value)
+        if "\\" in value:
+            # Whether a backslash escapes depends on the server's sql_mode. Hex reads the same in every mode.
+            literal = f"_utf8mb4 X'{value.encode().hex()}'"
+        elif not value.isascii():
+            literal = f"_utf8mb4 {literal}"
+        # Without a collation of its own, a letter that a latin1 column cannot hold is an error, not a mismatch.
+        return literal if value.isascii() else f"{literal} COLLATE utf8mb4_general_ci"
+
+    def timestamp(self, value: datetime) -> str:
+        return super().timestamp(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
+
+
+def _time_of_day(span: timedelta) -> time | timedelta:
+    """A TIME is a time of day if it can be, and otherwise a duration."""
+    return span if span.days else (datetime.min + span).time()
+
+
+def _moment(value: datetime, _: object) -> str:
+    literal = MySqlDialect().timestamp(value)
+    return f"CONVERT_TZ({literal}, '+00:00', @@session.time_zone)" if value.tzinfo else literal
+
+
+class MySqlConnection(Connection):
+    module = "pymysql"
+    extra = "mysql"
+    dialect = MySqlDialect()
+    no_rows = "LIMIT 0"
+    _reading = False
+
+    def connect(self) -> Any:
+        types, converters = self.driver.FIELD_TYPE, self.driver.converters
+        conversions = converters.conversions | {
+            types.DATE: parsed_or_text(date.fromisoformat),
+            types.DATETIME: parsed_or_text(datetime.fromisoformat),
+            types.TIME: lambda text: _time_of_day(converters.convert_timedelta(text)),
+            types.BIT: int.from_bytes,
+            datetime: _moment,
+        }
+        return self._log_in(self.settings.backstop, conv=conversions, cursorclass=self.driver.cursors.SSCursor)
+
+    def _log_in(self, patience: float, **extras: object) -> Any:
+        url = self.settings.url
+        known: dict[str, Callable[[str], object]] = {"ssl_key_password": str}
+        known |= dict.fromkeys(("ssl_ca", "ssl_cert", "ssl_key", "unix_socket"), lambda p: str(self.settings.base / p))
+        known |= dict.fromkeys(("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"), switch)
+        options = arguments(self.settings.options, known)
+        if "ssl_ca" in options:
+            options.setdefault("ssl_verify_cert", True)  # PyMySQL would load the authority and then not consult it.
+        return self.driver.connect(
+            host=url.host,
+            port=url.port,
+            user=url.user,
+            password=(url.password or "").encode(),  # As text it would be sent in Latin-1.
+            database=url.path or None,
+            charset="utf8mb4",
+            program_name="differ",
+            connect_timeout=self.settings.connect_timeout + 1,
+            read_timeout=patience,
+            write_timeout=patience,
+            **options,
+            **extras,
+        )
+
+    def identify(self) -> Identity:
+        version, database = self.ask("SELECT version(), database()")[0]
+        engine = "MariaDB" if "MariaDB" in version else "MySQL"
+        return Identity(engine, version.partition("-")[0], f"{self.raw.host}:{self.raw.port}", database or "")
+
+    def begin_snapshot(self) -> None:
+        if not self._reading:
+            for setting in SNAPSHOT_SETTINGS:
+                self.ask(setting)
+            # The server gives up on a client that stops reading for a minute, as we do while the target is busy.
+            self.ask(f"SET net_write_timeout = {int(self.settings.backstop)}")
+            utc = parsed_or_text(lambda text: datetime.fromisoformat(f"{text}Z"))
+            self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = utc
+            self._reading = True
+        self.ask(SNAPSHOT)
+
+    def begin_session(self, transaction: bool) -> None:
+        for setting in SESSION_SETTINGS:
+            self.ask(setting)
+        self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = parsed_or_text(datetime.fromisoformat)
+        self.raw.autocommit(not transaction)
+
+    def interrupt(self) -> None:
+        """Hanging up would leave the statement running."""
+        with closing(self._log_in(self.settings.connect_timeout)) as other:
+            other.query(f"KILL QUERY {self.raw.thread_id():d}")
+
+    @staticmethod
+    def marker(position: int) -> str:
+        return "%s"
+
+    @staticmethod
+    def escape(sql: str) -> str:
+        return sql.replace("%", "%%")
+
+    def notices(self) -> list[str]:
+        # Asking for the warnings would throw away a procedure's later results.
+        if not self.cursor.warning_count or self.cursor._result.has_next:
+            return []
+        self.cursor.execute("SHOW WARNINGS")
+        return [message for _, _, message in self.cursor.fetchall()]
+
+    def close(self) -> None:
+        result = self.raw and self.raw._result
+        super().close()
+        if result:
+            result.unbuffered_active = False  # Or PyMySQL reads the closed socket when the result is collected.
+
+    def diagnose(self, error: Exception) -> DatabaseError:
+        if not isinstance(error, self.driver.Error) or len(error.args) != 2:
+            return DatabaseError(str(error))
+        code, message = error.args
+        if code in _REFUSED:
+            return RefusedLoginError(message)
+        if code in _GONE:
+            return UnavailableError(message or "the connection was lost")
+        about_values = isinstance(error, self.driver.IntegrityError | self.driver.DataError)
+        return (DataError if about_values else DatabaseError)(message)
+
+
+class MySQL(DbApiDatabase):
+    """mysql://user:password@host:3306/database"""
+
+    connection_type = MySqlConnection
