@@ -1,0 +1,1 @@
+"""Times Differ beside its peers. `python -m benchmarks --help` lists the suites."""

@@ -1,0 +1,142 @@
+"""Gives contenders the same work in turn, each on its own target, and checks the target after every timing."""
+
+import gc
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+from benchmarks.bench import Bench, BenchmarkError, maintain
+from benchmarks.workloads import Workload
+from tests.support.sql import Sql
+
+Samples = dict[str, list[float]]
+
+
+class Contender(ABC):
+    """Something that makes its target equal to the source."""
+
+    name: str
+
+    def __init__(self, workload: Workload, target: Sql) -> None:
+        self.workload = workload
+        self.target = target
+
+    @abstractmethod
+    def sync(self) -> float:
+        """Do the work, and give the seconds that it took."""
+
+    def load(self) -> float:
+        """The same, when the target is known to be empty."""
+        return self.sync()
+
+
+def timed(work: Callable[[], object]) -> float:
+    """The seconds that a peer takes. Python's collector is off, as anyone tuning such a script would have it."""
+    gc.disable()
+    try:
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
+    finally:
+        gc.enable()
+
+
+def new_source(bench: Bench, workload: Workload) -> Sql:
+    source = bench.postgres("source")
+    source.run(workload.source_sql)
+    maintain(source, "vacuum analyze", "checkpoint")
+    return source
+
+
+def new_target(bench: Bench, workload: Workload, engine: str = "postgresql") -> Sql:
+    target = bench.postgres("target") if engine == "postgresql" else Sql(f"sqlite:///{bench.folder()}/target.db")
+    target.run(workload.target_sql)
+    return target
+
+
+def as_text(engine: str, name: str, kind: str) -> str:
+    """An expression for a column whose text is the same on every engine."""
+    if engine == "postgresql":
+        return f"{name}::text"
+    if kind.startswith("numeric"):
+        return f"iif({name} is null, null, printf('%.2f', {name}))"
+    return f"datetime({name})" if kind.startswith("timestamp") else f"cast({name} as text)"
+
+
+class Race:
+    """Contenders that follow one PostgreSQL source, or copies of it."""
+
+    def __init__(self, bench: Bench, source: Sql, contenders: Sequence[Contender]) -> None:
+        self.bench = bench
+        self.source = source
+        self.contenders = contenders
+        self._expected: dict[str, object] = {}
+        self._turns = 0
+
+    def change(self, *statements: str) -> None:
+        self.source.run("; ".join(statements))
+        self._expected.clear()
+
+    def mixed_change(self) -> list[str]:
+        statements = self.contenders[0].workload.mixed_change(self._turns)
+        self._turns += 1
+        self.change(*statements)
+        return statements
+
+    def time(
+        self,
+        repeats: range,
+        before: Callable[[], object] = lambda: None,
+        among: Sequence[Contender] | None = None,
+        step: Callable[[Contender], float] = lambda contender: contender.sync(),
+    ) -> Samples:
+        """Time each contender after each call of `before`. They take turns to go first."""
+        order = list(among or self.contenders)
+        samples: Samples = {contender.name: [] for contender in order}
+        for _ in repeats:
+            before()
+            for contender in order:
+                samples[contender.name].append(step(contender))
+                self.check(contender)
+            order.append(order.pop(0))
+        return samples
+
+    def first_loads(self, repeats: range, among: Sequence[Contender] | None = None) -> Samples:
+        """Time loads into an empty table, and leave the targets as they would be some time after one."""
+
+        def load(contender: Contender) -> float:
+            if contender.target.engine == "sqlite":
+                contender.target.run("delete from section")
+                return contender.load()
+            contender.target.run("truncate section cascade")
+            maintain(contender.target, "checkpoint")
+            seconds = contender.load()
+            maintain(contender.target, "vacuum analyze")  # Or autovacuum would run during somebody else's turn.
+            return seconds
+
+        return self.time(repeats, among=among, step=load)
+
+    def warm_up(self) -> None:
+        """An untimed sync each, with nothing to do."""
+        for contender in self.contenders:
+            contender.sync()
+
+    def check(self, contender: Contender) -> None:
+        """Compare every column of the target with the source, by no code of the contender's."""
+        workload, target = contender.workload, contender.target
+        for source_query, target_query in workload.checks:
+            digest = checksum if target.engine == "postgresql" else lambda db, query: _text_rows(db, query, workload)
+            if (memo := f"{target.engine} {source_query}") not in self._expected:
+                self._expected[memo] = digest(self.source, source_query)
+            if digest(target, target_query) != self._expected[memo]:
+                raise BenchmarkError(f"{contender.name} left the target different from the source in: {target_query}")
+
+
+def checksum(database: Sql, query: str) -> object:
+    return database.rows(f"select count(*), sum(hashtextextended(q::text, 1)) from ({query}) q")
+
+
+def _text_rows(database: Sql, query: str, workload: Workload) -> object:
+    columns = ", ".join(as_text(database.engine, name, kind) for name, kind in workload.types.items())
+    rows = database.rows(f"select {columns} from ({query}) q")
+    return len(rows), sum(map(hash, rows))
