@@ -7,18 +7,25 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
-from importer.databases.contract import BATCH
 from importer.databases.csv_folder.folder import File
 from importer.databases.csv_folder.table import BadFile, Format, open_table
 from importer.databases.dialect import Dialect
 from importer.errors import UnavailableError
 
 # An empty cell is NULL, and ="00123" is how exports keep a spreadsheet from dropping leading zeros.
-_CELL = """CASE WHEN ?{0} >= '="' AND ?{0} GLOB '="*"' THEN nullif(substr(?{0}, 3, length(?{0}) - 3), '')
-WHEN ?{0} <> '' THEN ?{0} END"""
+_CELL = """CASE WHEN {0} >= '="' AND {0} < '=#' AND {0} GLOB '="*"' THEN nullif(substr({0}, 3, length({0}) - 3), '')
+WHEN {0} <> '' THEN {0} END"""
+_CELLS_PER_STATEMENT = 8000
+
+
+def _insert(database: sqlite3.Connection, table: str, rows: list[list[str]]) -> None:
+    """Many rows to a statement: executemany waits for the interpreter's lock again after each one."""
+    cells = ", ".join(_CELL.format(f"column{place}") for place in range(1, len(rows[0]) + 1))
+    marks = ",".join([f"({','.join('?' * len(rows[0]))})"] * len(rows))
+    database.execute(f"INSERT INTO {table} SELECT {cells} FROM (VALUES {marks})", list(chain.from_iterable(rows)))
 
 
 class Store:
@@ -63,10 +70,9 @@ class Store:
             with open_table(self._folder / file.name, self._format) as source:
                 columns = ", ".join(f"{quote(name)} TEXT" for name in source.columns)
                 database.execute(f"CREATE TABLE {quote(table)} ({columns})")
-                cells = ", ".join(_CELL.format(place) for place in range(1, len(source.columns) + 1))
-                rows = source.rows()
-                while not stop.is_set() and (batch := list(islice(rows, BATCH))):
-                    database.executemany(f"INSERT INTO {quote(table)} VALUES ({cells})", batch)
+                rows, size = source.rows(), _CELLS_PER_STATEMENT // len(source.columns)
+                while not stop.is_set() and (batch := list(islice(rows, size))):
+                    _insert(database, quote(table), batch)
         except (BadFile, PermissionError, FileNotFoundError) as error:
             database.execute(drop)
             return f"cannot read {file.name}: {error.strerror}" if isinstance(error, OSError) else str(error)
