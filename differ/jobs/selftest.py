@@ -24,6 +24,8 @@ class SelftestJob(JobType):
                 "errors": inspection.count("error"),
             },
             message="\n".join(f"{each.subject}: {each.message}" for each in notable) or None,
-            result=inspection.as_json()["findings"],
+            result="\n".join(
+                f"ok  {each.subject}: {each.message}" for each in inspection.findings if each.level == "ok"
+            ),
             failed=bool(inspection.count("error")),
         )

@@ -12,6 +12,8 @@ from differ.jobs.parameters import ParameterisedJob, require
 from importer.definition import Model, Sql
 from importer.errors import DatabaseError, UnavailableError
 
+_UPKEEP = {"vacuum", "analyze", "reindex", "cluster", "checkpoint", "pragma"}
+
 
 class Statement(Model):
     """One step of a sql job."""
@@ -51,10 +53,10 @@ class SqlJob(ParameterisedJob):
 
     async def run(self, context: Context) -> Result:
         database, values = context.databases[self.connection], self.values(context)
-        # No engine runs VACUUM inside a transaction, and it needs none.
-        only_vacuums = all(step.sql.lstrip().lower().startswith("vacuum") for step in self.steps)
         done: list[dict[str, Any]] = []
-        atomic = self.transaction and not only_vacuums
+        # VACUUM cannot run inside a transaction, and such upkeep needs none.
+        verbs = {verb for step in self.steps if step.active for verb in statements.verbs(database, step.sql)}
+        atomic = self.transaction and not verbs <= _UPKEEP
         try:
             async with database.session(transaction=atomic) as session:
                 for number, step in enumerate(self.steps, 1):

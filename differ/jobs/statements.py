@@ -75,6 +75,12 @@ def split(database: Database, sql: str) -> list[str]:
     return ["".join(token.text for token in run) for run in runs if not all(token.blank for token in run)]
 
 
+def verbs(database: Database, sql: str) -> list[str]:
+    """The first word of each statement, in lower case."""
+    parts = (placeholders.tokens(part, database.dialect) for part in split(database, sql))
+    return [next((token.text.lower() for token in tokens if not token.blank), "") for tokens in parts]
+
+
 async def execute(database: Database, session: Session, sql: str, values: Mapping[str, Any]) -> Result:
     """Run a statement or a script. A script gives its last rows, and the counts and notices of all its statements."""
     results = [await session.execute(part, bound(database, part, values)) for part in split(database, sql)]

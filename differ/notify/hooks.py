@@ -51,10 +51,8 @@ def _tell(db: Connection, site: Site, name: str, job: Job, event: Event, at: dat
     notify = site.jobs[name].notify
     if event not in notify.when:
         return False
-    blank: dict[str, Any] = dict.fromkeys(("message", "run", "since", "due")) | {"records": []}
-    payload = {"event": event, "job": name, "type": job.type, "description": job.description, "at": at} | blank | facts
-    if payload["message"]:
-        payload["message"] = site.settings.redact(payload["message"])
+    about = {"event": event, "job": name, "type": job.type, "description": job.description, "at": at}
+    payload = {**about, "message": None, "run": None, "records": [], "since": None, "due": None, **facts}
     routes: list[tuple[Channel, str]] = [("webhook", webhooks.label(hook)) for hook in dict.fromkeys(notify.webhook)]
     if notify.to:
         routes.append(("mail", "\n".join(dict.fromkeys(notify.to))))

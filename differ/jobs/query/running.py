@@ -93,12 +93,14 @@ async def perform(job: QueryJob, workflow: LoadedWorkflow, context: Context) -> 
                     await _handle(runner, workflow, values, row, outcomes)
         finally:
             await outcomes.save()
-    notes = [f"{counts['failed']:,} of {counts['failed'] + counts['succeeded']:,} records failed."] * bool(
-        counts["failed"]
-    )
-    notes += [f"More records matched than the limit of {job.limit:,}."] if more else []
-    idle = not (counts["selected"] or counts["failed"] or run.requested_by)
-    return Result(message=" ".join(notes) or None, errors=bool(counts["failed"]), idle=idle)
+    handled, failed = counts["succeeded"] + counts["failed"], counts["failed"]
+    notes = [
+        not handled and "No records matched.",
+        failed and f"{failed:,} of {handled:,} records failed.",
+        more and f"More records matched than the limit of {job.limit:,}.",
+    ]
+    message = " ".join(note for note in notes if isinstance(note, str))
+    return Result(message=message or None, errors=bool(failed), idle=not (handled or run.requested_by))
 
 
 async def _handle(

@@ -1,0 +1,95 @@
+import os
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from differ.state import audit, outbox, records, runs
+from differ.state.outbox import Item
+from differ.state.run import Run
+from tests.support.jobs import run, state, waiting
+from tests.support.site import instant, wait_until
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def kept(request, site, new_database):
+    """A site with its state on each engine."""
+    if request.param == "postgresql":
+        site.configure(state=new_database("postgresql").url)
+    return site
+
+
+def past(name, hours, status="success", job="a", **keys):
+    at = datetime.now(UTC) - timedelta(hours=hours)
+    ended = {} if status == "scheduled" else {"started_at": at, "finished_at": at}
+    return Run(id=name, job=job, type="sql", trigger="submit", status=status, scheduled_for=at, **ended, **keys)
+
+
+def left(site):
+    return state(site, lambda db: set(db.scalars(sa.select(runs.runs.c.id).where(runs.runs.c.job != "cleanup"))))
+
+
+def test_every_site_has_it_and_a_job_of_that_name_replaces_it(site):
+    first, second = map(instant, site.json("next", "cleanup", "--count", 2))
+    assert second - first == timedelta(hours=6)
+    site.define(cleanup={"type": "cleanup", "schedules": {"nightly": {"cron": "0 3 * * *"}}})
+    first, second = map(instant, site.json("next", "cleanup", "--count", 2))
+    assert second - first == timedelta(days=1)
+
+
+def test_old_runs_go_with_their_records_but_unfinished_ones_stay(kept):
+    kept.configure(keep_history="1d")
+    state(kept, runs.add, [past("old", 25, "failed"), past("new", 23), past("queued", 99, "scheduled")])
+    state(kept, records.add, "old", [(str(n), "updated", (), None) for n in range(10_500)])
+    state(kept, records.add, "new", [("1", "updated", (), None)])
+    counts = run(kept, "cleanup").counts
+    assert (counts["runs"], counts["records"]) == (1, 10_500)
+    assert left(kept) == {"new", "queued"}
+    assert (state(kept, records.count, "old"), state(kept, records.count, "new")) == ({}, {"updated": 1})
+
+
+def test_idle_ticks_never_push_out_failures(kept):
+    kept.configure(keep_runs_per_job=4)
+    ticks = [past(f"idle{n}", n / 100, idle=True) for n in range(1, 1500)]
+    others = [past("failed", 90, "failed"), past("changed", 80), past("skipped", 50, "skipped"), past("b", 99, job="b")]
+    state(kept, runs.add, ticks + others)
+    run(kept, "cleanup")
+    assert left(kept) == {"failed", "changed", "idle1", "idle2", "b"}
+
+
+def test_the_total_takes_idle_runs_then_the_oldest_and_leaves_each_jobs_latest(kept):
+    kept.configure(keep_runs=3)
+    history = [past("a3", 3), past("a2", 2, "failed"), past("idle", 1.5, idle=True), past("a1", 1, idle=True)]
+    state(kept, runs.add, [*history, past("b", 99, job="b")])
+    run(kept, "cleanup")
+    assert left(kept) == {"a2", "a1", "b"}
+
+
+def test_old_logs_actions_and_alerts_go_but_no_change_event(site):
+    files = ["Importer/importer.jsonl.20200101T000000.0", "Importer/importer.jsonl", "Importer/notes.txt"]
+    for name in files:
+        os.utime(site.write(f"logs/{name}", ""), (0, 0))
+    recent = site.write("logs/Importer/importer.jsonl.20990101T000000.0", "")
+    os.utime(recent, (time.time() + 86400 * 60,) * 2)
+    event = Item(channel="change", job="a", destination="flow", lane="1", payload={"key": "1", "action": "updated"})
+    state(site, outbox.add, [event, Item(channel="mail", job="a", destination="x", lane="2", payload={})], "batch")
+    for days in (400, 100):
+        state(site, audit.add, datetime.now(UTC) - timedelta(days=days), "tester", f"{days} days ago", "a")
+    run(site, "cleanup", at=timedelta(days=30))
+    assert [(site.folder / "logs" / name).exists() for name in files] == [False, True, True]
+    assert recent.exists()
+    assert [item.id for item in waiting(site)] == [event.id]
+    assert [each.action for each in state(site, audit.latest, "a")] == ["100 days ago"]
+
+
+def test_the_service_prunes_the_engines_records_too(site, pg, new_database):
+    store = new_database("postgresql")
+    site.configure(state=store.url, keep_history="1s")
+    site.define(job={"type": "sql", "connection": "db", "sql": "select 1", "schedules": {"s": {"every": "1s"}}})
+    site.serve()
+    first = site.wait_for_runs("job", 3)[0]["run"]
+    ((oldest,),) = store.rows("select workflow_uuid from dbos.workflow_status order by created_at limit 1")
+    site.call("submit", "cleanup")
+    wait_until(lambda: not store.rows("select 1 from dbos.workflow_status where workflow_uuid = ?", oldest))
+    assert store.value("select count(*) from runs where id = ?", first) == 0
