@@ -91,11 +91,11 @@ def assemble(shelf: Shelf, name: str, document: Document[Job], additions: Additi
 
 
 def check_webhooks(document: Document[Job | Settings], notify: Notify, settings: Settings) -> None:
-    """Each webhook is an endpoint's name or a web address."""
+    """Each webhook is an endpoint's name or a web address, which is then as secret as a password."""
     for index, webhook in enumerate(notify.webhook):
         try:
             if "/" in webhook:
-                check_web_address(webhook)
+                settings.conceal([check_web_address(webhook)])
             elif webhook not in settings.endpoints:
                 raise ValueError(
                     f"differ.yaml has no endpoint {quote(webhook)}; {suggest(webhook, settings.endpoints)}"

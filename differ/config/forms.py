@@ -7,7 +7,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 
 from differ.config.tree import squash
@@ -20,6 +20,8 @@ class Form:
     """The shapes that a type accepts. A union accepts several."""
 
     text: bool = False
+    string: bool = False
+    """The text is kept as text, and not read as a number, a time or the like."""
     sql: bool = False
     url: bool = False
     optional: bool = False
@@ -68,7 +70,7 @@ def _add(form: Form, annotation: Any, metadata: tuple[Any, ...] = ()) -> None:
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         form.models.append(annotation)
     else:
-        form.text, form.url = True, annotation is Url
+        form.text, form.string, form.url = True, annotation in (str, SecretStr), annotation is Url
         form.words.update({squash(str(word)): word for word in arguments if origin is Literal})
 
 

@@ -63,6 +63,8 @@ def load_site(
         if name not in load.jobs and name not in load.broken:
             load.add(name, from_data(data, "built in"), Budget())
     load.check_chains()
+    if previous and any(name in load.jobs for name in load.broken):
+        settings = _with_earlier(settings, previous.settings)
     broken = {name: _redacted(settings, found) for name, found in load.broken.items()}
     return Site(home, settings, load.jobs, _redacted(settings, load.problems), broken, frozenset(files.touched))
 
@@ -101,6 +103,13 @@ def _settings(files: Files, environ: Mapping[str, str]) -> Settings:
         raise ConfigError(*_redacted(known, list(error.problems))) from None
     document.model.conceal(environment.secrets)
     return document.model
+
+
+def _with_earlier(settings: Settings, earlier: Settings) -> Settings:
+    """A job that stays as it last was still needs what it named then."""
+    settings.conceal(earlier.secrets)
+    names = {key: getattr(earlier, key) | getattr(settings, key) for key in ("connections", "endpoints")}
+    return settings.model_copy(update=names)
 
 
 def _no_sql(name: str, node: Node) -> NoReturn:

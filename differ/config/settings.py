@@ -33,6 +33,7 @@ from importer.errors import DefinitionError
 
 SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|hook|cookie|signature", re.IGNORECASE)
 """Finds the names of environment variables and headers that hold secrets."""
+_URL_PASSWORD = re.compile("://[^:/]*:([^/]*)@")
 
 
 def parse_url(value: object) -> Url:
@@ -148,6 +149,8 @@ class Endpoint(Model):
     """The login, for basic authentication."""
     password: SecretStr | None = None
     """The login's password."""
+    ca_file: Path | None = None
+    """A certificate authority to trust, for a server with a private one."""
     timeout: PositiveDuration = timedelta(seconds=30)
     """How long to wait for an answer."""
 
@@ -156,7 +159,7 @@ class Endpoint(Model):
         """The values that must never be shown. A header such as Accept holds none."""
         headers = [value for name, value in self.headers.items() if SECRET_NAME.search(name)]
         values = [value.get_secret_value() for value in (self.url, self.password, *headers) if value]
-        return [*values, *(value.split(" ", 1)[-1] for value in values), urlsplit(values[0]).password or ""]
+        return [*values, *(value.split(" ", 1)[-1] for value in values), *_URL_PASSWORD.findall(values[0])]
 
 
 def _whole_months(periods: int) -> int:

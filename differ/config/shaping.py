@@ -1,5 +1,6 @@
 """The tree into plain data, in which each value has the shape that its key's type calls for."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from differ.config.errors import ConfigError, Problem, quote, suggest
 from differ.config.forms import ANYTHING, Form, keys_of
-from differ.config.tree import MAX_ITEMS, Budget, Node, from_data, squash
+from differ.config.tree import MAX_ITEMS, Bare, Budget, Node, from_data, squash
 from differ.config.variables import Lookup, substitute, substitute_url
 from importer.definition import Mapping
 
@@ -85,7 +86,9 @@ class Shaper:
             return substitute_url(text, self._look_up)
         if (filled := self._filled(node)) is not node:
             return self.shape(filled, form, path)
-        return form.words.get(squash(text), text) if form.words else text
+        if form is ANYTHING:
+            return Bare(text) if node.style in ("plain", "xml") else text
+        return form.words.get(squash(text), str(text)) if form.words else str(text)
 
     def _filled(self, node: Node) -> Node:
         """The node that stands here once its references are substituted."""
@@ -99,7 +102,8 @@ class Shaper:
         if item.sql or item.models:
             return [node]
         filled = self._filled(node)
-        if filled.text is None or node.style in ("quoted", "given") or "://" in filled.text or "{{" in filled.text:
+        exact = node.style == "given" or (node.style == "quoted" and filled is node)
+        if filled.text is None or exact or "://" in filled.text or "{{" in filled.text:
             return filled.items if filled.items is not None else [filled]
         return [replace(filled, text=part.strip()) for part in filled.text.split(",") if part.strip()]
 
@@ -134,11 +138,16 @@ class Shaper:
             pairs = _restore_moved(pairs)
         known: Pairs = []
         lists: dict[str, list[Node]] = {}
+        counts = (
+            Counter(name for name, node in pairs if node.style == "xml")
+            if pairs and pairs[0][1].style == "xml"
+            else None
+        )
         for name, node in pairs:
             key, form = keys.get(name) or keys.get(squash(name)) or (None, None)
             if key is None or form is None:
                 known.extend(self._other_key(name, node, model, path))
-            elif node.style == "xml" and form.item and not form.text and sum(name == other for other, _ in pairs) > 1:
+            elif counts and counts[name] > 1 and form.item and not form.text:
                 if key not in lists:
                     known.append((key, Node(node.file, node.line, items=lists.setdefault(key, []))))
                 lists[key].append(node)
@@ -175,14 +184,14 @@ def repeated(name: str, first: Node) -> str:
 
 
 def _nothing(form: Form) -> Any:
-    """What a key with no value means. An empty list is not the same as none: terms would then mean all."""
+    """What a key with no value means. It never lifts a restriction, as no terms, window or guard would."""
     if form.item and not form.text:
         return []
     if form.value and not form.text:
         return {}
-    if form.optional and not form.models:
+    if form is ANYTHING or (form.optional and form.string and not form.sql):
         return None
-    if form.models and not form.text:
+    if form.models and not form.text and not form.optional:
         return {}
     raise ValueError("this has no value; give it one, or leave it out")
 
@@ -214,8 +223,10 @@ def _xml_items(node: Node, item: Form) -> list[Node]:
 
 def _xml_named(tag: str, node: Node) -> tuple[str, Node]:
     """An element may give its name in an attribute, as <lookup name="room id"> does."""
-    if node.style == "xml" and node.pairs and node.pairs[0][0] == "name" and node.pairs[0][1].text:
-        return node.pairs[0][1].text.strip(), replace(node, pairs=node.pairs[1:])
+    pairs = node.pairs if node.style == "xml" and node.pairs else []
+    for pair in pairs:
+        if squash(pair[0]) == "name" and pair[1].text:
+            return pair[1].text.strip(), replace(node, pairs=[other for other in pairs if other is not pair])
     return tag, node
 
 

@@ -185,6 +185,8 @@ def _zone_names() -> dict[str, str]:
 def parse_zone(value: object) -> ZoneInfo:
     """Read a zone's name, in any letter case."""
     name = str(value).strip().replace(" ", "_")
+    if name.lower() == "localtime":
+        raise ValueError(f"{quote(value)} is not a time zone that servers agree on; write one such as America/Chicago")
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):

@@ -45,6 +45,12 @@ class Node:
         raise ConfigError(Problem(self.position, message, key))
 
 
+class Bare(str):
+    """Text that stood without quotes where any value will do. In JSON, a bare 5 is a number and "5" is not."""
+
+    __slots__ = ()
+
+
 class Budget:
     """Bounds what one file may grow to, however its aliases and variables multiply it."""
 
@@ -75,8 +81,10 @@ def from_data(data: object, file: str, line: int | None = None, depth: int = 0) 
         node.items = [from_data(item, file, line, depth + 1) for item in data]
     elif data is None:
         node.text, node.style = "null", "plain"
+    elif isinstance(data, bool | int | float):
+        node.text = Bare(str(data).lower())
     else:
-        node.text = str(data).lower() if isinstance(data, bool) else str(data)
+        node.text = data if isinstance(data, Bare) else str(data)
     return node
 
 

@@ -74,7 +74,9 @@ def _address(value: str) -> str:
 
 def check_web_address(value: str) -> str:
     """Raises ValueError unless this is an HTTP or HTTPS address."""
-    if not re.fullmatch(r"https?://[^\s/]\S*", value, re.IGNORECASE):
+    if not re.fullmatch(
+        r"https?://(?:[^\s/\[\]]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?(?:[/?#]\S*)?", value, re.IGNORECASE
+    ):
         # The value stays out of the message, since a webhook's address is often its secret.
         raise ValueError("this is not a web address; start it with https:// or http://, and use no spaces")
     return value

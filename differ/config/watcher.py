@@ -44,16 +44,21 @@ async def _settled(home: Path, also: tuple[Path, ...], found: dict[Path, bytes])
 
 
 async def _wakings(home: Path, recheck: float) -> AsyncGenerator[None, None]:
+    clock = asyncio.get_running_loop().time
     while True:
-        # What changes before the watch is set up gives no event.
-        yield
         folders = [folder for name in (CONFIGS, SCHEDULES) if (folder := home / name).is_dir()]
+        # What changes before the watch is in place gives no event, so the first waking always counts.
+        due = clock()
         try:
-            async for _ in awatch(*folders, watch_filter=None, rust_timeout=int(recheck * 1000), yield_on_timeout=True):
-                yield
+            async with aclosing(awatch(*folders, watch_filter=None, rust_timeout=500, yield_on_timeout=True)) as watch:
+                async for events in watch:
+                    if events or clock() >= due:
+                        due = clock() + recheck
+                        yield
         except (OSError, RuntimeError):
             # The system has no watches to spare, or a folder went away.
             await asyncio.sleep(recheck)
+            yield
 
 
 def _contents(home: Path, also: Iterable[Path]) -> dict[Path, bytes]:

@@ -1,5 +1,6 @@
 """XML into the tree: the root element is the top key, and a key is a child element or an attribute."""
 
+import re
 from typing import Any
 from xml.parsers.expat import errors
 
@@ -8,6 +9,7 @@ from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
 from differ.config.tree import Budget, Node
 
+_LATE_DECLARATION = re.compile(rb"(\s+)(<\?xml[^>]*>)")
 _INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 _NOT_KEYS = (_INSTANCE, "{http://www.w3.org/XML/1998/namespace}")
 _REMEDIES = {
@@ -20,6 +22,9 @@ _REMEDIES = {
 def read_xml(data: bytes, file: str) -> Node:
     """The tree of a document. Namespaces and comments are dropped; entities are refused."""
     builder = _Builder(file)
+    if declared := _LATE_DECLARATION.match(data):
+        # Blank lines before the declaration move to after it, so that line numbers hold.
+        data = declared[2] + declared[1] + data[declared.end() :]
     try:
         builder.parser.feed(data)
         builder.parser.close()
