@@ -7,12 +7,11 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from differ.config.tree import squash
-from differ.config.values import Shorthand
-from importer.databases.url import Url
+from differ.config.values import FREE_TEXT, Shorthand
 
 
 @dataclass(slots=True)
@@ -20,10 +19,11 @@ class Form:
     """The shapes that a type accepts. A union accepts several."""
 
     text: bool = False
-    string: bool = False
-    """The text is kept as text, and not read as a number, a time or the like."""
+    scalar: Any = None
+    """The type that the text is read as."""
+    free: bool = False
+    """The text is the user's data, so a comma in it never separates items."""
     sql: bool = False
-    url: bool = False
     optional: bool = False
     words: dict[str, str] = field(default_factory=dict)
     """The choices of a Literal, by their squashed spelling."""
@@ -53,6 +53,8 @@ def _add(form: Form, annotation: Any, metadata: tuple[Any, ...] = ()) -> None:
     for note in metadata:
         if isinstance(note, FieldInfo) and isinstance(note.json_schema_extra, dict):
             form.sql |= note.json_schema_extra.get("contentMediaType") == "application/sql"
+        elif note == FREE_TEXT:
+            form.free = True
         elif isinstance(function := getattr(note, "func", None), Shorthand):
             form.shorthand = function.key
     origin, arguments = get_origin(annotation), get_args(annotation)
@@ -70,7 +72,7 @@ def _add(form: Form, annotation: Any, metadata: tuple[Any, ...] = ()) -> None:
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         form.models.append(annotation)
     else:
-        form.text, form.string, form.url = True, annotation in (str, SecretStr), annotation is Url
+        form.text, form.scalar = True, annotation
         form.words.update({squash(str(word)): word for word in arguments if origin is Literal})
 
 

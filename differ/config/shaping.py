@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from differ.config.errors import ConfigError, Problem, quote, suggest
 from differ.config.forms import ANYTHING, Form, keys_of
 from differ.config.tree import MAX_ITEMS, Bare, Budget, Node, from_data, squash
 from differ.config.variables import Lookup, substitute, substitute_url
+from importer.databases.url import Url
 from importer.definition import Mapping
 
 KeyPath = tuple[str | int, ...]
@@ -82,7 +83,7 @@ class Shaper:
         if form.sql:
             return node.text
         text = node.text.strip() if node.style in ("plain", "xml") else node.text
-        if form.url:
+        if form.scalar is Url:
             return substitute_url(text, self._look_up)
         if (filled := self._filled(node)) is not node:
             return self.shape(filled, form, path)
@@ -102,7 +103,7 @@ class Shaper:
         if item.sql or item.models:
             return [node]
         filled = self._filled(node)
-        exact = node.style == "given" or (node.style == "quoted" and filled is node)
+        exact = item.free or node.style == "given" or (node.style == "quoted" and filled is node)
         if filled.text is None or exact or "://" in filled.text or "{{" in filled.text:
             return filled.items if filled.items is not None else [filled]
         return [replace(filled, text=part.strip()) for part in filled.text.split(",") if part.strip()]
@@ -189,7 +190,7 @@ def _nothing(form: Form) -> Any:
         return []
     if form.value and not form.text:
         return {}
-    if form is ANYTHING or (form.optional and form.string and not form.sql):
+    if form is ANYTHING or (form.optional and form.scalar in (str, SecretStr) and not form.sql):
         return None
     if form.models and not form.text and not form.optional:
         return {}

@@ -25,6 +25,8 @@ from differ.config.times import (
     parse_zone,
 )
 
+FREE_TEXT = "free text"
+
 _BYTES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
 
 
@@ -105,6 +107,8 @@ Weekdays = Annotated[
     WithJsonSchema({"type": "array", "items": {"type": "string"}}),
 ]
 """Days of the week, from Monday's 0."""
+FreeText = Annotated[str, FREE_TEXT]
+"""An item of a list of the user's data. Where one value is given for the list, its commas do not split it."""
 Size = Annotated[int, as_text(_size)]
 MailAddress = Annotated[str, AfterValidator(_address)]
 WebAddress = Annotated[str, AfterValidator(check_web_address)]

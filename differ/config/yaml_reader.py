@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from differ.config.tree import Budget, Node
+from differ.config.tree import MAX_DEPTH, Budget, Node
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|seq|map|merge)")
@@ -33,6 +33,8 @@ def read_yaml(text: str, file: str) -> Node:
         found = ((n, remedy) for n, line in suspects for sign, remedy in _REMEDIES.items() if re.search(sign, line))
         begun = f" from line {marks[-1] + 1} on" if marks[-1] < marks[0] else ""
         number, remedy = next(found, (marks[0], f"check the indentation, quotes and brackets{begun}"))
+        if "nesting" in str(error.problem):
+            remedy = f"the limit is {MAX_DEPTH} levels"
         Node(file, number + 1).refuse(f"this is not valid YAML ({error.problem}); {remedy}")
     except yaml.YAMLError:
         control = yaml.reader.Reader.NON_PRINTABLE.search(text)

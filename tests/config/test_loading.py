@@ -139,7 +139,8 @@ def test_a_job_from_a_form_is_checked_against_the_site(folder, name, data, messa
 
 def test_a_job_is_dumped_and_exported_without_loss(folder):
     job = folder.job(
-        "description: ' $${campus}: NO'\nparameters: {a: 0123, b: null, c: 'null', d: ''}\nsteps: [\"select '${x}'\\n\"]\n"
+        "description: ' $${campus}: NO'\nparameters: {a: 0123, b: null, c: 'null', d: ''}\n"
+        "steps: [\"select '${x}'\\n\"]\n"
         "retries: {count: 2, backoff: 1.5}\nafter: {job: seed, delay: 90m}\nexcept: {between: 22:00-24:00}\n"
         "schedules: {x: {every: 2 months, at: 9am, from: 2027-01-04T08:00Z}, y: {cron: '*/5 * * * *', days: fri-mon}}"
     ).job

@@ -1,3 +1,4 @@
+# ruff: noqa: E501 - a table reads best with one case a line
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
