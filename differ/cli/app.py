@@ -1,5 +1,6 @@
 """The list of commands. Each one's module is imported only when it is called, which keeps `--help` quick."""
 
+import gc
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
@@ -21,7 +22,7 @@ COMMANDS = {
     "jobs": ("listing:jobs", "List the jobs and their schedules."),
     "next": ("listing:next_", "List a job's coming run times."),
     "history": ("history:history", "Search past, running and queued runs."),
-    "show": ("history:show", "Show one run."),
+    "show": ("show:show", "Show one run."),
     "submit": ("control:submit", "Queue a run for the service."),
     "reschedule": ("control:reschedule", "Move a queued run to another time."),
     "retry": ("control:retry", "Queue a finished run again."),
@@ -32,6 +33,7 @@ COMMANDS = {
     "servers": ("listing:servers", "List the live servers."),
     "outbox": ("outbox:app", "List, retry or drop the mail and events that wait."),
     "audit": ("history:audit", "List who did what, and when."),
+    "schemas": ("schemas:schemas", "Write JSON Schemas of the files, for editors."),
     "users": ("users:app", "Manage dashboard logins and API tokens."),
     "state": ("state:app", "Back up the state, or move it to PostgreSQL."),
 }
@@ -58,6 +60,8 @@ class _LazyGroup(TyperGroup):
             else:
                 holder.command(name)(found)
             self.commands[name] = typer.main.get_group(holder).commands[name]
+            gc.freeze()
+            gc.enable()
         return super().resolve_command(ctx, args)
 
 

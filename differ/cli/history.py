@@ -1,25 +1,19 @@
-"""`differ history`, `show` and `audit`."""
+"""`differ history` and `audit`."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
 from differ.cli.arguments import read_choice, read_period
-from differ.cli.command import AsJson, RunId, command
+from differ.cli.command import AsJson, command
 from differ.cli.output import local_time, print_json, print_table, say
-from differ.cli.records import CsvFile, export_run, print_records
 from differ.engine.runtime import Runtime
 from differ.jobs import TYPES
 from differ.logs.console import describe_counts
 from differ.operations import history as operations
-from differ.operations.history import RunDetail
-from differ.operations.records import as_json as record_json
 from differ.state.history import Filter
-from differ.state.records import Record
 from differ.state.run import STATUSES, Run
-from differ.state.schema import to_json
 
 AnyJob = Annotated[str | None, typer.Argument(metavar="[JOB]", help="Only this job.", show_default=False)]
 Limit = Annotated[int, typer.Option(min=1, max=10_000_000, metavar="N", help="Show at most this many.")]
@@ -39,7 +33,7 @@ def took(run: Run, now: datetime | None = None) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds) % 60} s"
 
 
-def _progress(run: Run) -> str:
+def progress_of(run: Run) -> str:
     if not (now := run.progress):
         return ""
     return f"{now['stage']} {now['done']:,}" + (f" of {now['total']:,}" if now["total"] else "")
@@ -47,12 +41,12 @@ def _progress(run: Run) -> str:
 
 def _summary(run: Run) -> str:
     text = "; ".join(
-        filter(None, (_progress(run), describe_counts(run.counts), (run.message or "").partition("\n")[0]))
+        filter(None, (progress_of(run), describe_counts(run.counts), (run.message or "").partition("\n")[0]))
     )
     return (text if len(text) <= 120 else text[:117] + "...") or ("no changes" if run.idle else "")
 
 
-def _cause(run: Run) -> str:
+def cause(run: Run) -> str:
     return f"{run.trigger} by {run.requested_by}" if run.requested_by else run.trigger
 
 
@@ -95,7 +89,7 @@ async def history(
                     run.status,
                     local_time(run.scheduled_for, zone),
                     took(run, now),
-                    _cause(run),
+                    cause(run),
                     _summary(run),
                 ]
                 for run in found
@@ -105,65 +99,6 @@ async def history(
         say("No runs match.")
     else:
         say(f"No runs yet. `differ run {job or 'JOB'}` starts one.")
-
-
-def _print_records(records: Sequence[Record], total: int) -> None:
-    if records:
-        say()
-        print_records(records, total)
-
-
-def _result(run: Run) -> str:
-    return "" if run.result is None else run.result if isinstance(run.result, str) else to_json(run.result)
-
-
-def print_outcome(detail: RunDetail) -> None:
-    """How a run has just ended, in a few lines."""
-    run = detail.run
-    counts = describe_counts(run.counts) or ("no changes" if run.idle else "")
-    ending = f"{run.status} in {took(run)}" if run.started_at else run.status
-    say(f"{run.job}: {', '.join(filter(None, (ending, counts)))} (run {run.id})")
-    for text in (run.message, _result(run)[:2000]):
-        if text:
-            say(text)
-    _print_records(detail.errors, detail.error_count)
-
-
-@command
-async def show(
-    runtime: Runtime, run_id: RunId, limit: Limit = 50, export: CsvFile = None, as_json: AsJson = False
-) -> None:
-    """Show one run: its times, counts, result or error, and what it did to each record."""
-    detail = await operations.detail(runtime, run_id, limit=limit)
-    run, zone = detail.run, runtime.settings.timezone
-    if export:
-        await export_run(runtime, run.id, export)
-    if as_json:
-        errors, others = list(map(record_json, detail.errors)), list(map(record_json, detail.records))
-        print_json(run.as_json() | {"outcomes": detail.outcomes, "errors": errors, "records": others})
-        return
-    times = {"Due": run.scheduled_for, "Started": run.started_at, "Finished": run.finished_at}
-    facts = {
-        "Run": run.id,
-        "Job": f"{run.job} ({run.type})",
-        "Status": run.status,
-        "Trigger": " ".join(
-            filter(None, (_cause(run), ", ".join(run.schedules), run.parent and f"(run {run.parent})"))
-        ),
-        "Server": run.server,
-        **{label: at and f"{local_time(at, zone)} {zone}" for label, at in times.items()},
-        "Took": took(run, runtime.clock.now()),
-        "Progress": _progress(run),
-        "Servers lost": run.crashes,
-        "Parameters": ", ".join(f"{name}={value}" for name, value in run.parameters.items()),
-        "Keys": " ".join(run.options.get("keys", ())),
-        "Counts": describe_counts(run.counts) or ("no changes" if run.idle else ""),
-        "Message": run.message,
-        "Result": _result(run),
-    }
-    print_table(["", ""], ([label, value] for label, value in facts.items() if value))
-    _print_records(detail.errors, detail.error_count)
-    _print_records(detail.records, sum(detail.outcomes.values()) - detail.error_count)
 
 
 @command

@@ -10,8 +10,8 @@ import typer
 from differ import logs
 from differ.cli.arguments import Parameters, read_parameters
 from differ.cli.command import FAILED, FINE, NEEDS_A_LOOK, AsJson, JobName, command, who
-from differ.cli.history import print_outcome
 from differ.cli.output import print_json, progress_bar
+from differ.cli.show import print_outcome
 from differ.engine.runtime import Runtime
 from differ.operations import history, running
 from differ.state.run import Trigger

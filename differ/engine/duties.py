@@ -59,6 +59,8 @@ class Duties:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(every):
                         await alarm.wait()
+                        # A burst of runs wakes a duty hundreds of times a second, and one pass serves them all.
+                        await asyncio.sleep(every / 20)
 
     def cancel(self, *names: str) -> list[asyncio.Task[None]]:
         tasks = [self._tasks.pop(name) for name in self._tasks.keys() & names]

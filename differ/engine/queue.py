@@ -5,12 +5,13 @@ that never arrives is sent again.
 """
 
 import asyncio
+import contextvars
 import logging
 import threading
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,6 +27,7 @@ _NAME = "differ"
 _VERSION = "1"
 """That of a lane's form, not Differ's, so that servers of different versions share the work during an upgrade."""
 _PRUNED_AT_ONCE = 500
+_ABANDONED = timedelta(days=7)
 
 
 def _engine(state: State) -> sa.Engine:
@@ -51,8 +53,9 @@ class Queue:
 
         @DBOS.workflow(name="deliver")
         def deliver(run_ids: list[str]) -> None:
+            # In a context of their own, or DBOS would take what the runs do for steps of this workflow.
             with suppress(CancelledError):
-                asyncio.run_coroutine_threadsafe(receive(run_ids), loop).result()
+                contextvars.Context().run(asyncio.run_coroutine_threadsafe, receive(run_ids), loop).result()
 
         self._deliver = deliver
 
@@ -79,7 +82,7 @@ class Queue:
             }
         )
         DBOS.launch()
-        self._queue = DBOS.register_queue(_NAME, polling_interval_sec=1)
+        self._queue = DBOS.register_queue(_NAME, polling_interval_sec=2)
 
     async def send(self, run_ids: Sequence[str]) -> None:
         await self._call(self._threads, lambda: self._send(list(run_ids)))
@@ -120,10 +123,12 @@ def prune(state: State, before: datetime) -> None:
             retry_connection_errors=False,
         )
         ended = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-        while old := client.list_workflows(
-            status=ended, end_time=before.isoformat(), limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
-        ):
-            client.delete_workflows([each.workflow_id for each in old])
+        # A lane whose server was shut down under it never ends.
+        for statuses, sent in ((ended, before), (None, before - _ABANDONED)):
+            while old := client.list_workflows(
+                status=statuses, end_time=sent.isoformat(), limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
+            ):
+                client.delete_workflows([each.workflow_id for each in old])
         client.destroy()
     finally:
         engine.dispose()

@@ -80,7 +80,7 @@ class Service:
         start, runtime = self._duties.start, self._runtime
         start("recovery", self._recover, every=self._member.interval)
         start("firing", partial(self._firing.run, self._definitions.refresh))
-        start("definitions", self._definitions.refresh, every=2 * POLL)
+        start("definitions", self._definitions.refresh, every=1)
         start("queued runs", lambda: self._dispatcher.send_due(self._definitions.outdated), every=POLL)
         start("running runs", self._runner.keep_in_step, every=POLL)
         start("files", self._watch_files)

@@ -20,7 +20,8 @@ def printable(text: str) -> str:
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
+    words = ((number, name.removesuffix("s") if number == 1 else name) for name, number in counts.items() if number)
+    return ", ".join(f"{number:,} {word.replace('_', ' ')}" for number, word in words)
 
 
 def render(line: Mapping[str, Any], colour: bool = False) -> str:

@@ -14,10 +14,15 @@ class SwitchedTimetable:
         self._job = job
         self._on_after = on_after
         self._tables = {name: Timetable.of(job, [name]) for name in on_after}
+        self._known: tuple[datetime, Occurrence | None] | None = None
 
     def next(self, after: datetime) -> Occurrence | None:
-        found = [table.next(max(after, self._on_after[name])) for name, table in self._tables.items()]
-        return _meeting(found, min)
+        # Every listing asks this of every job, and the answer holds until that instant comes.
+        if (known := self._known) and known[0] <= after and (known[1] is None or after < known[1].at):
+            return known[1]
+        found = _meeting([table.next(max(after, self._on_after[name])) for name, table in self._tables.items()], min)
+        self._known = after, found
+        return found
 
     def upcoming(self, after: datetime) -> Iterator[Occurrence]:
         while occurrence := self.next(after):

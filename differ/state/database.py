@@ -55,7 +55,8 @@ def postgresql_engine(url: Url) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sa.engine.interfaces.DBAPIConnection, _: object) -> None:
-        connection.cursor().execute(f"set idle_in_transaction_session_timeout = '{ABANDONED_AFTER}'")
+        timeout = f"set idle_in_transaction_session_timeout = '{ABANDONED_AFTER}'"
+        connection.cursor().execute(f"{timeout}; set search_path = {migrations.SCHEMA}")
         connection.commit()
 
     return engine

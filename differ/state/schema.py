@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 import orjson
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from sqlalchemy.dialects.postgresql import Insert
 
 metadata = sa.MetaData()
+
+_ROWS_A_STATEMENT = 500
 
 
 class Instant(sa.TypeDecorator[datetime]):
@@ -72,7 +75,12 @@ def bulk_insert(db: sa.Connection, table: sa.Table, columns: Sequence[str], rows
     quote = db.dialect.identifier_preparer.quote
     into = f"{quote(table.name)} ({', '.join(map(quote, columns))})"
     if db.dialect.name == "sqlite":
-        db.exec_driver_sql(f"insert into {into} values ({', '.join('?' * len(columns))})", list(map(tuple, rows)))
+        # Not executemany, which gives up the GIL at every row and then waits for it behind a busy event loop.
+        marks = f"({', '.join('?' * len(columns))})"
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            values = tuple(chain.from_iterable(some))
+            db.exec_driver_sql(f"insert into {into} values {', '.join([marks] * len(some))}", values)
         return
     with db.connection.cursor().copy(f"copy {into} from stdin") as copy:
         for row in rows:

@@ -35,3 +35,10 @@ async def fail(context, name: str, times: int = 1000):
 
 async def kill_the_server(context):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def count(context, name: str):
+    """Reports progress until the test opens the gate."""
+    while not (context.site.home / f"{name}.open").exists():
+        context.progress("[counting]", 5, 1000)
+        await asyncio.sleep(0.05)

@@ -15,7 +15,9 @@ def install_handlers(site):
     folder = site.scratch / "packages"
     (info := folder / "scenes-1.0.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: scenes\nVersion: 1.0\n")
-    points = "".join(f"{name} = scene_handlers:{name}\n" for name in ("note", "gate", "fail", "kill_the_server"))
+    points = "".join(
+        f"{name} = scene_handlers:{name}\n" for name in ("note", "gate", "fail", "count", "kill_the_server")
+    )
     (info / "entry_points.txt").write_text(f"[differ.handlers]\n{points}")
     shutil.copy(Path(__file__).with_name("handlers.py"), folder / "scene_handlers.py")
     site.env["PYTHONPATH"] = str(folder)

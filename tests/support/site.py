@@ -188,7 +188,8 @@ class Site:
     @property
     def state(self):
         """The state database, for reading it directly."""
-        return Sql(self.settings.get("state") or f"sqlite:///{self.folder}/data/state.db")
+        url = self.settings.get("state") or f"sqlite:///{self.folder}/data/state.db"
+        return Sql(url if url.startswith("sqlite") else f"{url}?options=-csearch_path%3Ddiffer_state")
 
     def close(self):
         for process in self.processes:

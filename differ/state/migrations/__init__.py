@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from differ.state.errors import SchemaError
 
 FOLDER = Path(__file__).parent
+SCHEMA = "differ_state"
+"""Where the tables are on PostgreSQL, so that they can share a database with any others."""
 VERSION_TABLE = "differ_version"
 _LOCK = 0x6469666665720001
 
@@ -39,6 +41,7 @@ def _alone(db: sa.Connection, path: Path | None) -> Iterator[None]:
         db.exec_driver_sql(f"select pg_advisory_xact_lock({_LOCK})")
         # Another process waits for this one, however slow it is.
         db.exec_driver_sql("set local idle_in_transaction_session_timeout = '2min'")
+        db.exec_driver_sql(f"create schema if not exists {SCHEMA}")
         yield
         return
     # A change of journal mode does not wait for SQLite's own locks, so it needs one of ours.
