@@ -6,34 +6,44 @@ from typing import Any
 
 from differ.config.errors import suggest
 from differ.config.references import Key, References
+from differ.config.tree import Bare
 from differ.jobs.contract import Context, JobType
 
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 _FRACTION = re.compile(r"-?(?:0|[1-9]\d{0,8})\.\d{0,5}[1-9]", re.ASCII)
 
 
-class Written(str):
-    """Text that a person typed, which may stand for a number or a truth value. A record's text never does."""
+def literal(value: Any) -> Any:
+    """What was typed without quotes, as the number or truth value that it spells.
 
-    def literal(self) -> str | int | float | bool:
-        """The value that it spells, if that value would be written back the same way. So 0123 stays text."""
-        if _WHOLE.fullmatch(self):
-            return int(self)
-        if _FRACTION.fullmatch(self):
-            return float(self)
-        return {"true": True, "false": False}.get(self, str(self))
-
-
-def written(value: Any) -> Any:
-    """A parameter's value, with its texts marked."""
+    Only a value that would be written back the same way counts, so 0123 and 3.10 stay text. So does a record's text.
+    """
+    if isinstance(value, dict):
+        return {name: literal(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [written(item) for item in value]
-    return Written(value) if isinstance(value, str) else value
+        return [literal(item) for item in value]
+    if not isinstance(value, Bare):
+        return value
+    if _WHOLE.fullmatch(value):
+        return int(value)
+    return float(value) if _FRACTION.fullmatch(value) else {"true": True, "false": False}.get(value, str(value))
 
 
 def by_name(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Parameters under their names in lower case, which is how SQL and templates look them up."""
-    return {name.lower(): written(value) for name, value in parameters.items()}
+    return {name.lower(): value for name, value in parameters.items()}
+
+
+def of_run(declared: Mapping[str, Any], requested: Mapping[str, Any]) -> dict[str, Any]:
+    """A job's parameters under a request's, each read as the one it replaces: a list, quoted text, or neither."""
+    values = dict(declared)
+    for name, value in requested.items():
+        usual = declared.get(name)
+        if not isinstance(value, str) or type(usual) is str:
+            values[name] = value
+        else:
+            values[name] = [Bare(part.strip()) for part in value.split(",")] if isinstance(usual, list) else Bare(value)
+    return values
 
 
 def require(references: References, used: Iterable[str], known: Iterable[str], key: Key) -> None:
@@ -49,9 +59,5 @@ class ParameterisedJob(JobType):
     """A job whose parameters go into SQL or templates."""
 
     def values(self, context: Context) -> dict[str, Any]:
-        """The parameters of one run. Where the job has a list, a request gives one with commas."""
-        values = by_name(self.parameters)
-        for name, value in by_name(context.run.parameters).items():
-            listed = isinstance(values.get(name), list) and isinstance(value, str)
-            values[name] = written([part.strip() for part in value.split(",")]) if listed else value
-        return values
+        """The parameters of one run."""
+        return by_name(of_run(self.parameters, context.run.parameters))

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from differ.config.references import Key, References
-from differ.jobs.parameters import Written
+from differ.jobs.parameters import literal
 from importer.databases import placeholders
 from importer.databases.contract import Database, Parameters, Result, Session
 from importer.databases.dialect import Dialect
@@ -52,16 +52,16 @@ def all_rows_of(table: str, dialect: Dialect) -> str:
     return "select * from " + ".".join(dialect.name(part[1:-1]) if part[0] == '"' else part for part in parts)
 
 
+def _as_typed(value: Any) -> Any:
+    """Drivers know str, but not every one knows its subclasses."""
+    if isinstance(value, list):
+        return [_as_typed(item) for item in value]
+    return str(value) if isinstance(value, str) else value
+
+
 def bound(database: Database, sql: str, values: Mapping[str, Any]) -> Parameters | None:
     """The values for a statement's placeholders, whose letter case does not matter."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, list):
-            return [plain(item) for item in value]
-        if isinstance(value, Written):
-            return value.literal() if database.url.scheme in _UNTYPED else str(value)
-        return value
-
+    plain = literal if database.url.scheme in _UNTYPED else _as_typed
     names = placeholders.names(sql, database.dialect)
     return {name: plain(values[name.lower()]) for name in names if name.lower() in values} if names else None
 

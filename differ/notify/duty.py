@@ -49,5 +49,5 @@ async def _post_all(around: Surroundings) -> None:
         headers = {"Content-Type": "application/json", "Idempotency-Key": item.id}
         await http.request(name, endpoint, "POST", headers=headers, body=body.encode())
 
-    async with Http() as http:
+    async with Http(site.home) as http:
         await Courier(around, "webhook", post).run()

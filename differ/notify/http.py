@@ -5,6 +5,7 @@ import ssl
 from collections.abc import Mapping
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import httpx
@@ -24,27 +25,34 @@ class Reply(NamedTuple):
 
 
 @cache
-def _trust() -> ssl.SSLContext:
-    """The system's authorities, among which a campus keeps its own."""
-    return ssl.create_default_context()
+def _trust(ca_file: Path | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca_file)
 
 
 class Http:
     """Keeps connections open between requests. It follows no redirect, which could carry credentials elsewhere."""
 
-    def __init__(self) -> None:
-        self._client = httpx.AsyncClient(
-            verify=_trust(),
-            timeout=None,
-            headers={"User-Agent": "Differ"},
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-        )
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._clients: dict[Path | None, httpx.AsyncClient] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._client.aclose()
+        for client in self._clients.values():
+            await client.aclose()
+
+    def _client(self, ca_file: Path | None) -> httpx.AsyncClient:
+        if ca_file not in self._clients:
+            self._clients[ca_file] = httpx.AsyncClient(
+                verify=_trust(ca_file and self._home / ca_file),
+                timeout=None,
+                headers={"User-Agent": "Differ"},
+                # One record's answer must not change the next one's request.
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            )
+        return self._clients[ca_file]
 
     async def request(
         self,
@@ -64,7 +72,7 @@ class Http:
             # httpx times each read alone, which a server that trickles its answer would never exceed.
             async with (
                 asyncio.timeout(endpoint.timeout.total_seconds()),
-                self._client.stream(
+                self._client(endpoint.ca_file).stream(
                     method,
                     url or endpoint.url.get_secret_value(),
                     headers=_merge(headers, secret),

@@ -1,4 +1,6 @@
 from datetime import UTC, datetime
+from functools import partial
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -129,7 +131,7 @@ def test_the_preview_takes_criteria_as_data_and_no_sql(site, db):
     prepare(site, db)
     dated = {"column": "due", "when": {"relation": "next", "count": 7, "unit": "day"}}
     found = within(site, lambda runtime: preview(runtime, "db", "hold", [dated]), EVENING)
-    assert (found.rows, found.matched, found.read) == ([["2", "open", "2027-04-01"]], 1, 4)
+    assert (found.rows, found.matched, found.complete) == ([["2", "open", "2027-04-01"]], 1, True)
     assert found.words == ["due is in the next 7 days"]
     assert (
         within(site, lambda r: preview(r, "db", "hold", [{"column": "status", "equals": ["' or ''='"]}])).matched == 0
@@ -138,3 +140,16 @@ def test_the_preview_takes_criteria_as_data_and_no_sql(site, db):
         within(site, lambda runtime: preview(runtime, "db", "(select 1) as x"))
     with pytest.raises(JobError, match="not among the columns"):
         within(site, lambda runtime: preview(runtime, "db", "hold", [{"column": "1 or 1", "empty": True}]))
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_a_tables_past_is_not_read_and_nothing_is_missed_by_that(site, pg, zone):
+    pg.run("""create table hold as select g as aware, g::timestamp as naive, g::date as day
+              from generate_series('2027-01-01'::timestamptz, '2027-04-05', '1 hour') g""")
+    for column in ("aware", "naive", "day"):
+        criteria = [{"column": column, "when": "today"}]
+        found = within(
+            site, partial(preview, connection="db", table="hold", criteria=criteria, zone=ZoneInfo(zone)), EVENING
+        )
+        assert found.matched == 24
+        assert found.read < 200

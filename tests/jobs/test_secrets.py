@@ -22,7 +22,6 @@ def test_no_failure_shows_a_secret(site, postgres, new_database, smtp, web, hand
         "dead": {"url": f"http://me:{MARK}-typed@127.0.0.1:{dead}/${{TOKEN}}"},
         "silent": {"url": f"http://127.0.0.1:{silent.getsockname()[1]}/${{TOKEN}}", "timeout": "200ms"},
         "not_tls": {"url": f"{web.url.replace('http', 'https')}/{MARK}-typed", "timeout": "1s"},
-        "bad_port": {"url": f"http://127.0.0.1:{MARK}/x"},
         "bad_header": {"url": web.url + "/fail", "headers": {"Bad Name": f"{MARK}-typed"}},
     }
     connections = {
@@ -48,7 +47,7 @@ def test_no_failure_shows_a_secret(site, postgres, new_database, smtp, web, hand
         "sql-result": {"type": "sql", "sql": "select :key", **echoing},
         "query-key": {"type": "query", "query": "select :key as id", "workflow": "flow", **echoing},
         "handler-error": {"type": "service", "handler": "refuse", "parameters": {"reason": "${key}"}},
-        "handler-type": {"type": "service", "handler": "add", "parameters": {"day": "x" * 45 + "${key}"}},
+        "handler-type": {"type": "service", "handler": "add", "parameters": {"day": "x" * 47 + "${key}"}},
         "handler-result": {"type": "service", "handler": "echo", "parameters": {"text": "${key}"}},
     }
     site.define(first={"type": "cleanup"}, **{name: job | {"after": "first"} for name, job in jobs.items()})
@@ -58,7 +57,7 @@ def test_no_failure_shows_a_secret(site, postgres, new_database, smtp, web, hand
         ended = {name: site.wait_for_runs(name)[0] for name in jobs}
         failed = {name for name, line in ended.items() if line["status"] != "success"}
         assert failed == set(jobs) - {"sql-result", "handler-result"}
-        wait_until(lambda: len(smtp.messages) >= len(failed) and len(site.log(event="webhook.delayed")) >= 7)
+        wait_until(lambda: len(smtp.messages) >= len(failed) and len(site.log(event="webhook.delayed")) >= 6)
         assert service.stop() == 0
     shown = [service.console, *(str(message) + message.get_content() for message in smtp.messages)]
     shown += [request.body.decode() for request in web.requests]

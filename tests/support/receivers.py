@@ -22,7 +22,7 @@ class MailServer:
         self.refused = {}
         """The reply to give for an address."""
         self._login = login
-        self._options = options | ({"authenticator": self._authenticate, "auth_required": True} if login else {})
+        self._options = options | ({"authenticator": self._authenticate} if login else {})
         self._controller = None
 
     @property
@@ -39,7 +39,9 @@ class MailServer:
             return AuthResult(success=True)
         return AuthResult(success=False, handled=False, message=f"535 wrong password {given.password.decode()}")
 
-    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+    async def handle_RCPT(self, _server, session, envelope, address, _options):
+        if self._login and not session.authenticated:
+            return "530 log in first"
         if address in self.refused:
             return self.refused[address]
         envelope.rcpt_tos.append(address)

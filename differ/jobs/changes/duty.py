@@ -19,11 +19,16 @@ async def deliver(resources: Resources) -> None:
 
     async def send(item: Item) -> None:
         loaded, event = resources.site.jobs.get(item.job), dict(item.payload)
-        triggers = getattr(loaded and loaded.job, "on_change", ())
-        if not (trigger := next((each for each in triggers if each.workflow == item.destination), None)):
+        triggers = [
+            each for each in getattr(loaded and loaded.job, "on_change", ()) if each.workflow == item.destination
+        ]
+        if not triggers:
             raise DeliveryError(f"{item.job} has no on_change with the workflow {item.destination} now")
+        # Triggers may have been edited since, and several may share a workflow.
+        parameters = event.pop("parameters")
+        trigger = next((each for each in triggers if each.parameters == parameters), triggers[0])
         values = origin(resources, item.job, event.pop("run"), event.pop("schedules"))
-        values |= by_name(trigger.parameters) | by_name(event.pop("parameters")) | event.pop("columns") | event
+        values |= by_name(trigger.parameters) | event.pop("columns") | event
         values |= {"event_id": item.id, "changed_at": datetime.fromtimestamp(item.created, UTC)}
         try:
             await runner.run(trigger.loaded, values)

@@ -33,7 +33,7 @@ class _Outcomes:
         context.counts.update(selected=0, succeeded=0, failed=0)
 
     def key(self, row: Row) -> str:
-        return ",".join(as_text(row[index]) for index in self._key)
+        return logs.redact(",".join(as_text(row[index]) for index in self._key))
 
     async def add(self, row: Row, error: str | None) -> None:
         self._context.counts["failed" if error else "succeeded"] += 1

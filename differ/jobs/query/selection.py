@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
+from datetime import timedelta
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, model_validator
@@ -13,9 +14,12 @@ from differ.jobs import statements
 from differ.jobs.contract import JobError, Resources
 from differ.jobs.parameters import ParameterisedJob, by_name, require
 from differ.jobs.query.criteria import Criterion, Reckoning, matcher
-from importer.databases.contract import Database, Row
+from importer.databases.contract import Database, Reader, Row
 from importer.definition import Model, Sql
 from importer.report import Finding
+
+_DATES = ("date", "timestamp", "timestamptz")
+_ANY_ZONE = timedelta(days=2)
 
 
 class Batch(NamedTuple):
@@ -59,8 +63,21 @@ class Selection(Model):
             columns = await reader.columns(sql, parameters)
             for criterion in self.tests:
                 require_columns(columns, [criterion.column or ""], "criteria")
+            if self.table and self.criteria:
+                sql += await self._narrowing(reader, database, sql, reckoning)
             async with aclosing(self._sifted(reader.stream(sql, parameters), columns, reckoning)) as batches:
                 yield Reading(columns, batches)
+
+    async def _narrowing(self, reader: Reader, database: Database, sql: str, reckoning: Reckoning) -> str:
+        """A WHERE that spares reading a table's past. The criteria still decide, so it may only err towards more."""
+        dialect, conditions = database.dialect, []
+        columns = {name.lower(): (name, kind) for name, kind in await reader.describe(sql)}
+        for criterion in self.criteria:
+            if criterion.column and criterion.when and (start := criterion.when.span(*reckoning).start):
+                name, kind = columns[criterion.column.lower()]
+                if kind in _DATES:
+                    conditions.append(dialect.since(dialect.name(name), start.replace(tzinfo=None) - _ANY_ZONE))
+        return f" where {' and '.join(conditions)}" if conditions else ""
 
     @property
     def tests(self) -> list[Criterion]:

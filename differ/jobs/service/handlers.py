@@ -9,9 +9,11 @@ from typing import Any, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from differ import logs
 from differ.config.errors import quote, suggest
 from differ.config.references import Key, References
 from differ.jobs.contract import JobError
+from differ.jobs.parameters import literal
 
 GROUP = "differ.handlers"
 CONTEXT = "context"
@@ -74,11 +76,16 @@ class Handler:
     def arguments(self, given: Mapping[str, Any], *, complete: bool = True) -> dict[str, Any]:
         """The given values, each as the type that its parameter is annotated with."""
         self.check_names(given, complete=complete)
-        return {name: self._typed(name, value) if name in self.parameters else value for name, value in given.items()}
+        return {
+            name: self._typed(name, value) if name in self.parameters else literal(value)
+            for name, value in given.items()
+        }
 
     def _typed(self, name: str, value: Any) -> Any:
         parameter, adapter = self.parameters[name]
         kind = get_origin(parameter.annotation) or parameter.annotation
+        if kind is Any:
+            return literal(value)
         if kind in (list, tuple, set) and isinstance(value, str):
             value = [part.strip() for part in value.split(",")]
         elif kind is str and isinstance(value, int) and not isinstance(value, bool):
@@ -87,7 +94,8 @@ class Handler:
             return adapter.validate_python(value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].replace("Input should", "it should")
-            raise JobError(f"{quote(value)} does not suit the parameter {name} of {self.name}: {reason}") from None
+            shown = quote(logs.redact(str(value)))  # Cut short, a secret would no longer be recognised.
+            raise JobError(f"{shown} does not suit the parameter {name} of {self.name}: {reason}") from None
 
 
 def load(name: str) -> Handler:

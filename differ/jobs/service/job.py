@@ -6,6 +6,7 @@ from typing import Any
 
 from differ.config.references import References
 from differ.jobs.contract import Context, JobType, Resources, Result
+from differ.jobs.parameters import of_run
 from differ.jobs.service import handlers
 from importer.report import Finding
 
@@ -29,7 +30,7 @@ class ServiceJob(JobType):
         from differ.jobs.service.calling import Caller
 
         async with Caller(context) as caller:
-            return Result(result=await caller.call(self.handler, {**self.parameters, **context.run.parameters}))
+            return Result(result=await caller.call(self.handler, of_run(self.parameters, context.run.parameters)))
 
     async def check(self, resources: Resources) -> list[Finding]:
         handler = await asyncio.to_thread(handlers.load, self.handler)

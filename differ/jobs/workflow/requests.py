@@ -10,7 +10,7 @@ import orjson
 
 from differ.config.settings import Endpoint
 from differ.jobs.export.sheets import as_text
-from differ.jobs.parameters import Written
+from differ.jobs.parameters import literal
 from differ.jobs.workflow.definition import PLAIN, Request
 from differ.jobs.workflow.templates import Values, fill, render
 from differ.notify.http import Http
@@ -57,8 +57,8 @@ def _address(base: str, request: Request, values: Values) -> str:
 
 def _body(request: Request, values: Values) -> tuple[str | None, bytes | None]:
     if request.data is not None:
-        data = fill(request.data, values)
-        return "application/json", orjson.dumps(data, default=_in_json, option=orjson.OPT_PASSTHROUGH_SUBCLASS)
+        data = literal(fill(request.data, values))
+        return "application/json", orjson.dumps(data, default=_in_json)
     if request.form is not None:
         return "application/x-www-form-urlencoded", _pairs(request.form, values).encode()
     if request.body is not None:
@@ -67,8 +67,6 @@ def _body(request: Request, values: Values) -> tuple[str | None, bytes | None]:
 
 
 def _in_json(value: object) -> object:
-    if isinstance(value, Written):
-        return value.literal()
     if isinstance(value, Decimal) and value.is_finite():
         return orjson.Fragment(as_text(value))
     return as_text(value)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from differ.config.durations import spell_duration
 from differ.jobs import statements
 from differ.jobs.contract import JobError, Resources
-from differ.jobs.parameters import Written
+from differ.jobs.parameters import by_name
 from differ.jobs.service import handlers
 from differ.jobs.service.calling import Caller
 from differ.jobs.workflow.definition import LoadedWorkflow, Mail, Step
@@ -53,7 +53,7 @@ class Runner:
     def _http(self) -> Http:
         from differ.notify.http import Http
 
-        return self._stack.push_async_exit(Http())
+        return self._stack.push_async_exit(Http(self._resources.site.home))
 
     async def run(self, workflow: LoadedWorkflow, given: Values) -> list[dict[str, Any]]:
         """What each step did. Raises JobError at the first that fails.
@@ -86,13 +86,11 @@ class Runner:
         return done
 
     async def _step(self, step: Step, values: Values, transaction: _Transaction) -> Outcome:
-        if not step.active or (step.condition and not _is_true(fill(step.condition, values))):
+        if not step.active or (step.condition and not fill(step.condition, values)):
             return None, {"skipped": True}
         parameters = fill(step.parameters, values)
         if step.sql:
-            return await transaction.execute(
-                step.sql, {**values, **{name.lower(): x for name, x in parameters.items()}}
-            )
+            return await transaction.execute(step.sql, {**values, **by_name(parameters)})
         if step.http:
             from differ.jobs.workflow.requests import send
 
@@ -111,10 +109,6 @@ class Runner:
             raise JobError("the mail has no recipient")
         await send_mail(site.settings.email, site.home, to, render(mail.subject, values), render(mail.body, values))
         return to, {"recipients": len(to)}
-
-
-def _is_true(value: object) -> bool:
-    return bool(value.literal() if isinstance(value, Written) else value)
 
 
 class _Transaction:

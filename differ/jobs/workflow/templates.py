@@ -13,7 +13,7 @@ from pydantic import AfterValidator
 
 from differ.jobs.contract import JobError
 from differ.jobs.export.sheets import as_text
-from differ.jobs.parameters import Written
+from differ.jobs.parameters import literal
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -113,7 +113,7 @@ def _evaluate(text: str, values: Values, place: Place = "text", *, typed: bool =
     from jinja2 import Undefined
 
     try:
-        result = _compiled(text, place, typed)({name: values[name.lower()] for name in _names(text)})
+        result = _compiled(text, place, typed)({name: literal(values[name.lower()]) for name in _names(text)})
         return str(result) if isinstance(result, Undefined) else result
     except Exception as error:
         raise JobError(f"a template cannot be filled in: {error}") from None
@@ -130,6 +130,4 @@ def fill(value: Any, values: Values) -> Any:
         return {name: fill(item, values) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [fill(item, values) for item in value]
-    if isinstance(value, str):
-        return _evaluate(value, values, typed=True) if "{" in value else Written(value)
-    return value
+    return _evaluate(value, values, typed=True) if isinstance(value, str) and "{" in value else value
