@@ -154,6 +154,9 @@ class _Load:
     def _jobs_in(self, file: str) -> Iterator[tuple[str, Node, Budget]]:
         root, budget = self._shelf.files.tree(file), Budget()
         if root.blank:
+            had_jobs = any(job.origin and job.origin.file == file for job in self._last_good.values())
+            if had_jobs and not self._shelf.files.text(file).strip():
+                root.refuse("this file has become empty, as after a failed copy; to retire its jobs, delete it")
             return
         _, jobs = top_key(root, ["jobs"])
         if jobs.pairs is None and not (jobs.blank or jobs.null or jobs.items == []):
@@ -208,7 +211,8 @@ class _Load:
             chain = " after ".join(cycle[:20])
             fresh = [name for name in cycle[1:] if name in self._documents and name not in self.broken]
             for name in fresh:
-                self._set_aside(name, f"these jobs would start each other for ever: {chain}; remove one after", 0)
+                index = next(i for i, after in enumerate(self.jobs[name].job.after) if after.job in cycle)
+                self._set_aside(name, f"these jobs would start each other for ever: {chain}; remove one after", index)
             if not fresh:
                 del self.jobs[cycle[0]]
 

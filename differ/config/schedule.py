@@ -74,7 +74,15 @@ class Schedule(Period):
             raise InvalidKeyError("once", f"this has no time of day; write it as {self.once} 09:00")
         if self.at and (not self.every or self.every.unit == "second"):
             raise InvalidKeyError("at", "this goes only with every in days, weeks, months or years; try between")
+        return self
+
+    @model_validator(mode="after")
+    def _can_fire(self) -> Self:
+        if not (window := self.between):
+            return self
         for moment in self.at:
-            if self.between and moment not in self.between:
-                raise InvalidKeyError("at", f"{format_time(moment)} is outside {self.between}, so it would never fire")
+            if moment not in window:
+                raise InvalidKeyError("at", f"{format_time(moment)} is outside {window}, so it would never fire")
+        if (cron := self.cron) and not any(time(h, m) in window for h in cron.hours for m in cron.minutes):
+            raise InvalidKeyError("cron", f"all of its times are outside {window}, so it would never fire")
         return self

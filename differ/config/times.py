@@ -16,11 +16,13 @@ MONTHS = (
 
 _THROUGH = re.compile(r" ?(?:[-–—]|\.\.|\bto\b|\bthrough\b|\bthru\b) ?")
 _TIME = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?(?:([ap])\.?(?: ?m\.?)?)?|(\d\d)(\d\d)", re.ASCII)
+_UNPADDED = re.compile(r"([1-9]|1[01])[:.]\d\d", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?:[t ](.+))?", re.ASCII)
 _WORDED_DATE = re.compile(
     r"(?:(\d{1,2})[ -]([a-z]+)\.?|([a-z]+)\.? (\d{1,2})),?[ -](\d{4})(?:,? (?:at )?(.+))?", re.ASCII
 )
 _OFFSET = re.compile(r" ?(z|utc|[+-]\d\d(?::?\d\d)?)$", re.ASCII)
+_US_ZONES = {"E": "New_York", "C": "Chicago", "M": "Denver", "P": "Los_Angeles"}
 _DAY_GROUPS = {"weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun", "daily": "mon-sun", "all": "mon-sun"}
 
 
@@ -68,8 +70,10 @@ class Window:
         if len(ends) != 2:
             raise ValueError(f"{quote(value)} is not a window; write its start and its end, as in 06:30-18:00")
         start, end = parse_time(ends[0]), time() if ends[1] in ("24:00", "2400") else parse_time(ends[1])
-        if "p" in ends[1] and re.fullmatch(r"([1-9]|1[01])[:.]\d\d", ends[0]) and start.hour + 12 < end.hour + 1:
-            raise ValueError(f"{quote(value)} could start in the morning or after noon; add AM or PM to its start")
+        unclear_start = "p" in ends[1] and _UNPADDED.fullmatch(ends[0]) and start.replace(hour=start.hour + 12) < end
+        unclear_end = _UNPADDED.fullmatch(ends[1]) and end.hour < 10 and end < start < end.replace(hour=end.hour + 12)
+        if unclear_start or (unclear_end and start.hour <= 12):
+            raise ValueError(f"{quote(value)} has two readings; add AM or PM to both ends, or write it as 09:00-17:00")
         if start == end != time():
             raise ValueError(f"{quote(value)} ends when it starts; leave the window out to mean all day")
         return cls(start, end)
@@ -187,6 +191,10 @@ def parse_zone(value: object) -> ZoneInfo:
     name = str(value).strip().replace(" ", "_")
     if name.lower() == "localtime":
         raise ValueError(f"{quote(value)} is not a time zone that servers agree on; write one such as America/Chicago")
+    if re.fullmatch("[ECMP][SD]?T|EASTERN|CENTRAL|MOUNTAIN|PACIFIC", name.upper()):
+        # EST and MST do exist, but would be an hour out all summer.
+        city = _US_ZONES[name[0].upper()]
+        raise ValueError(f"{quote(value)} does not say when the clocks change; name a city, such as America/{city}")
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):

@@ -12,6 +12,8 @@ from differ.config.tree import MAX_DEPTH, Budget, Node
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|seq|map|merge)")
 _REMEDIES = {
+    r"^```": "remove the lines of backticks that came with a copied example",
+    r"^ *\xa0|:\xa0": "this line has a no-break space, as text copied from a web page does; type an ordinary one",
     r"^ *\t": "indent with spaces, not tabs",
     r"(?:^|[:,\[-] *)\*[/ ,]": 'put the value in quotes, as in cron: "*/5 * * * *"',
     r"[\[{,][^\"']*\$\{": 'between brackets or braces, put the value in quotes, as in "${NAME}"',
@@ -27,19 +29,25 @@ def read_yaml(text: str, file: str) -> Node:
         return _Builder(yaml.parse(text, Loader=_LOADER), file).document()
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
-        marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
-        lines = text.split("\n")
-        suspects = ((number, lines[number][:500]) for number in marks if number < len(lines))
-        found = ((n, remedy) for n, line in suspects for sign, remedy in _REMEDIES.items() if re.search(sign, line))
-        begun = f" from line {marks[-1] + 1} on" if marks[-1] < marks[0] else ""
-        number, remedy = next(found, (marks[0], f"check the indentation, quotes and brackets{begun}"))
-        if "nesting" in str(error.problem):
-            remedy = f"the limit is {MAX_DEPTH} levels"
+        number, remedy = _diagnose(error, text.split("\n"))
         Node(file, number + 1).refuse(f"this is not valid YAML ({error.problem}); {remedy}")
     except yaml.YAMLError:
         control = yaml.reader.Reader.NON_PRINTABLE.search(text)
         line = text.count("\n", 0, control.start()) + 1 if control else None
         Node(file, line).refuse("this line holds a control character; remove it")
+
+
+def _diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
+    """The line at fault, from 0, and the remedy. The parser often notices a mistake only on the next line."""
+    noticed = error.problem_mark.line if error.problem_mark else 0
+    begun = error.context_mark.line if error.context_mark else max(noticed - 1, 0)
+    if "nesting" in str(error.problem):
+        return noticed, f"the limit is {MAX_DEPTH} levels"
+    for number in (noticed, begun):
+        for sign, remedy in _REMEDIES.items():
+            if number < len(lines) and re.search(sign, lines[number][:500]):
+                return number, remedy
+    return noticed, f"check the indentation, quotes and brackets from line {begun + 1} on"
 
 
 class _Builder:

@@ -9,7 +9,7 @@ from differ.config.durations import Interval, spell_duration
 from differ.config.schedule import Blackout, Period, Schedule
 from differ.config.site import LoadedJob
 from differ.config.times import MONTHS, WEEKDAYS, format_time
-from differ.scheduling.recurrence import ORIGIN, times_of_day
+from differ.scheduling.recurrence import origin_of, times_of_day
 
 _WHICH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", LAST: "last"}
 
@@ -63,7 +63,7 @@ def _sentence(start: str, period: Period, zone: bool) -> str:
 
 
 def _calendar(schedule: Schedule, every: Interval) -> str:
-    origin = schedule.start or ORIGIN
+    origin = origin_of(schedule)
     text = f"every {every.unit}" if every.count == 1 else f"every {every.count} {every.unit}s"
     if every.unit == "day":
         return text

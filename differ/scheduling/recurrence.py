@@ -12,25 +12,29 @@ from differ.config.cron import Cron
 from differ.config.durations import Interval
 from differ.config.schedule import Schedule
 from differ.scheduling.spans import Span, Spans
-from differ.scheduling.wall_clock import day_of, fixed_time, instant_of, readings
+from differ.scheduling.wall_clock import LAST_DAY, day_of, fixed_time, instant_of, readings
 
 DAY = 86_400
-ORIGIN = date(2001, 1, 1)
+_ORIGIN = date(2001, 1, 1)
 """What an interval without `from` counts from: a Monday, and the first of a month and of a year."""
 
 _PATIENCE = 40 * 366
 """Dates fall on every weekday that they ever will within this many days."""
 
 
+def origin_of(schedule: Schedule) -> datetime:
+    """The local day and time that an interval counts from."""
+    start = schedule.start or _ORIGIN
+    if not isinstance(start, datetime):
+        return datetime.combine(start, time())
+    if start.tzinfo and start.toordinal() < LAST_DAY:
+        start = start.astimezone(schedule.timezone or UTC)
+    return start.replace(tzinfo=None)
+
+
 def times_of_day(schedule: Schedule) -> list[time]:
     """When an interval of days or longer fires: `at`, or else the window's start, the time in `from`, or midnight."""
-    if schedule.at:
-        return sorted(set(schedule.at))
-    if schedule.between:
-        return [schedule.between.start]
-    if isinstance(start := schedule.start, datetime):
-        return [(start.astimezone(schedule.timezone or UTC) if start.tzinfo else start).time()]
-    return [time()]
+    return sorted(set(schedule.at)) or [schedule.between.start if schedule.between else origin_of(schedule).time()]
 
 
 class Recurrence:
@@ -40,7 +44,7 @@ class Recurrence:
         self.schedule = schedule
         self.spans = Spans(schedule)
         self.zone = self.spans.zone
-        self._origin = date.fromordinal((schedule.start or ORIGIN).toordinal())
+        self._origin = origin_of(schedule)
         self._times = times_of_day(schedule)
 
     def first(self, earliest: int, limit: float = inf) -> int | None:

@@ -6,7 +6,7 @@ from pydantic import Field, PrivateAttr
 
 from differ.config.job import Job
 from differ.config.sync import Sync, load_sync
-from differ.config.values import shorthand
+from differ.config.values import FreeText, shorthand
 from importer.definition import Model, Names, Scope, Sql
 
 
@@ -16,6 +16,7 @@ class Step(Model):
 
 
 class PlainJob(Job):
+    values: tuple[FreeText, ...] = ()
     steps: tuple[Annotated[Step, shorthand("sql")], ...] = ()
 
 

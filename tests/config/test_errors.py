@@ -63,6 +63,8 @@ def test_a_mistake_in_a_job(folder, keys, message):
         ("job:\n  a: {}", "1: unknown key 'job'; did you mean 'jobs'?"),
         ("jobs:\nnightly: {type: plain}", "2: unknown key 'nightly'; everything in this file is indented under jobs:"),
         ("jobs: [a]", "1: jobs: this takes each job's name"),
+        ("```yaml\njobs: {}\n```", "remove the lines of backticks"),
+        ("jobs:\n  a:\n    type:\xa0plain\n    timeout: 1m", "no-break space"),
         ("just words", "1: this file should start with jobs:"),
         ("jobs:\n  a: {}", "2: jobs.a: type is missing; add one of plain, sync"),
         ("jobs:\n  a: {typ: plain}", "2: jobs.a: unknown key 'typ'; did you mean 'type'?"),

@@ -52,6 +52,7 @@ def test_a_schedules_digest_follows_its_timing(folder):
     ("name", "text"),
     [
         ("schedules/jobs.yaml", "jobs: {"),
+        ("schedules/jobs.yaml", ""),
         ("schedules/jobs.yaml", "jobs: {seed: {type: sync, config: sections.yaml, timout: 1m}}"),
         ("schedules/jobs.yaml", "jobs: {seed: {type: sync, config: sections.yaml, after: nobody}}"),
         ("schedules/jobs.yaml", "jobs: {renamed: {type: sink}}"),

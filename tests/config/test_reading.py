@@ -177,3 +177,7 @@ def test_empty_files_and_those_of_editors_hold_no_jobs(folder):
 def test_where_any_value_will_do_quotes_can_be_told(folder):
     parameters = folder.job("parameters: {a: 5, b: '5', c: ['${live_terms}']}").job.parameters
     assert [type(value) for value in (parameters["a"], parameters["b"], parameters["c"][0][0])] == [Bare, str, Bare]
+
+
+def test_a_comma_does_not_split_the_users_data(folder):
+    assert folder.job("values: Smith, Jo").job.values == ("Smith, Jo",)

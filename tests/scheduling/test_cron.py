@@ -59,7 +59,8 @@ def test_an_overnight_window_keeps_the_morning_after_its_day(coming):
 
 def test_restrictions_that_leave_nothing(coming):
     assert coming({"cron": "0 6 * * mon", "days": "tue"}, "2027-01-04T00:00Z") == []
-    assert coming({"cron": "0 6 * * *", "between": "09:00-10:00"}, "2027-01-04T00:00Z") == []
+    with pytest.raises(ValueError, match="outside 09:00-10:00, so it would never fire"):
+        coming({"cron": "0 6 * * *", "between": "09:00-10:00"}, "2027-01-04T00:00Z")
 
 
 @pytest.mark.parametrize(
