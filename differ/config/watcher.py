@@ -49,8 +49,9 @@ async def _wakings(home: Path, recheck: float) -> AsyncGenerator[None, None]:
         folders = [folder for name in (CONFIGS, SCHEDULES) if (folder := home / name).is_dir()]
         # What changes before the watch is in place gives no event, so the first waking always counts.
         due = clock()
+        watch = awatch(*folders, watch_filter=None, step=200, rust_timeout=500, yield_on_timeout=True)
         try:
-            async with aclosing(awatch(*folders, watch_filter=None, rust_timeout=500, yield_on_timeout=True)) as watch:
+            async with aclosing(watch):
                 async for events in watch:
                     if events or clock() >= due:
                         due = clock() + recheck
