@@ -37,6 +37,9 @@ class MySqlDialect(Dialect):
         # Without a collation of its own, a letter that a latin1 column cannot hold is an error, not a mismatch.
         return literal if value.isascii() else f"{literal} COLLATE utf8mb4_general_ci"
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        return f"TRIM({expression})" if type == "text" else expression
+
     def timestamp(self, value: datetime) -> str:
         return super().timestamp(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
 
@@ -113,6 +116,12 @@ class MySqlConnection(Connection):
             self.ask(setting)
         self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = parsed_or_text(datetime.fromisoformat)
         self.raw.autocommit(not transaction)
+
+    def type_of(self, column: Any) -> str | None:
+        types = self.driver.FIELD_TYPE
+        if column[1] in (types.TINY, types.SHORT, types.INT24, types.LONG, types.LONGLONG):
+            return "int8"
+        return "text" if column[1] in (types.STRING, types.VAR_STRING, types.BLOB) else None
 
     def interrupt(self) -> None:
         """Hanging up would leave the statement running."""

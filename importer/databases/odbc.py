@@ -14,7 +14,7 @@ from importer.databases.dbapi.odbc_standard import connection_string, from_state
 from importer.databases.dbapi.transact_sql import SqlServerDialect
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import statement
-from importer.databases.postgresql.dialect import DIALECT as POSTGRESQL
+from importer.databases.postgresql.dialect import PostgresDialect
 from importer.errors import DatabaseError, DefinitionError
 
 _DATETIMEOFFSET = -155
@@ -30,8 +30,17 @@ class OdbcDialect(Dialect):
     def name(self, name: str) -> str:
         return self._quote + name.replace(self._quote, self._quote * 2) + self._quote
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        return f"{{fn LTRIM({{fn RTRIM({expression})}})}}" if type == "text" else expression
+
     def timestamp(self, value: datetime) -> str:
         return f"{{ts '{value:%Y-%m-%d %H:%M:%S}'}}"
+
+
+class _PostgresDialect(PostgresDialect):
+    def trimmed(self, expression: str, type: str | None) -> str:
+        # The driver describes any type that it does not know, such as an enum, as text.
+        return f"btrim({expression}::text)" if type == "text" else expression
 
 
 def _datetimeoffset(packed: bytes | None) -> datetime | None:
@@ -57,7 +66,7 @@ class OdbcConnection(Connection):
         self._snapshot: Sequence[str] = ()
         self._session: Sequence[str] = ()
         if self._engine == "PostgreSQL":
-            self.dialect = POSTGRESQL
+            self.dialect = _PostgresDialect()
             self._snapshot = ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"]
             self._session = ["SELECT 1"]
         elif self._engine == "Microsoft SQL Server":

@@ -36,6 +36,9 @@ class OracleDialect(Dialect):
         units = value.encode("utf-16-be").hex(" ", 2).split()
         return "UNISTR('" + "".join(f"\\{unit}" for unit in units) + "')"
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        return f"TRIM({expression})" if type == "text" else expression
+
     def timestamp(self, value: datetime) -> str:
         if not value.tzinfo:
             return super().timestamp(value)
@@ -88,7 +91,7 @@ class OracleConnection(Connection):
     def _fetch_as(self, cursor: Any, column: Any) -> Any:
         """Numbers as decimals, not floats, and large objects as their contents, not as handles."""
         oracle = self.driver
-        if column.type_code is oracle.DB_TYPE_NUMBER and not (column.precision and column.scale == 0):
+        if column.type_code is oracle.DB_TYPE_NUMBER and self.type_of(column) != "int8":
             return cursor.var(Decimal, arraysize=cursor.arraysize)
         contents = {
             oracle.DB_TYPE_CLOB: oracle.DB_TYPE_LONG,
@@ -113,6 +116,11 @@ class OracleConnection(Connection):
         self._reading = False
         self.raw.autocommit = not transaction
         self.ask("BEGIN dbms_output.enable(NULL); END;")
+
+    def type_of(self, column: Any) -> str | None:
+        if column.type_code is self.driver.DB_TYPE_NUMBER:
+            return "int8" if column.precision and column.scale == 0 else None
+        return "text" if column.type_code == self.driver.STRING else None
 
     def interrupt(self) -> None:
         self.raw.cancel()

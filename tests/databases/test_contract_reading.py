@@ -95,6 +95,15 @@ async def test_columns_are_named_without_running_the_query(sis, database):
         assert [name.lower() for name in await reader.columns(sis.slow)] == ["slow"]
 
 
+@only(*SERVERS)
+async def test_text_and_whole_numbers_are_described_as_such(sis, database):
+    table = sis.create({"a": "text", "b": "bigint", "c": "date", "d": "decimal"})
+    async with database.snapshot() as reader:
+        types = [kind for _, kind in await reader.describe(f"select * from {table}")]
+    assert types[:2] == ["text", "int8"]
+    assert not {"text", "int8"} & set(types[2:])
+
+
 async def test_awkward_column_names(sis, database):
     names = ["order", "End Date", "a`b]c", "100%?", *([] if sis.url.startswith("oracle") else ['a"b'])]
     table = sis.create(dict.fromkeys(names, "text"), [tuple("vwxyz"[: len(names)])])

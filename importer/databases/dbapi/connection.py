@@ -138,6 +138,15 @@ class Connection(ABC):
     def _columns(self) -> list[str]:
         return [column[0] for column in self.cursor.description or ()]
 
+    def types(self) -> list[str | None]:
+        """For each column of the result, "text" or "int8" if it is one of those, which lets a query filter on it."""
+        columns = enumerate(self.cursor.description)
+        return [None if position in self._converters else self.type_of(column) for position, column in columns]
+
+    def type_of(self, column: Any) -> str | None:
+        """The type of an item of the cursor's description."""
+        return {str: "text", int: "int8"}.get(column[1])
+
     def fetch(self) -> list[Row]:
         """The next batch of rows, which is empty at the end."""
         rows = self.cursor.fetchmany(BATCH)

@@ -37,6 +37,9 @@ class _Reader(Reader):
         head = f"WITH {', '.join(hoisted)} " if hoisted else ""
         return await self._start(f"{head}SELECT * FROM {table} {self._connection.no_rows}", parameters)
 
+    async def describe(self, sql: str) -> list[tuple[str, str | None]]:
+        return list(zip(await self.columns(sql), await self._link.call(self._connection.types)))
+
     async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
         if not await self._start(sql, parameters):
             raise DatabaseError("the statement is not a query: it returns no columns")

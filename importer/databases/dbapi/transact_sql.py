@@ -50,6 +50,9 @@ class SqlServerDialect(Dialect):
         # A backslash at the end of a line would join the lines.
         return literal.replace("\\\r", f"\\' + {prefix}'\r").replace("\\\n", f"\\' + {prefix}'\n")
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        return f"LTRIM(RTRIM({expression}))" if type == "text" else expression
+
     def timestamp(self, value: datetime) -> str:
         return f"CAST('{value.isoformat()}' AS {'datetimeoffset' if value.tzinfo else 'datetime2'})"
 
