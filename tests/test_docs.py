@@ -37,7 +37,7 @@ class AnySite:
             node,
             model,
             path,
-            lambda name: "https://example.edu" if "HOOK" in name or "URL" in name else "1",
+            lambda name: "https://example.edu" if re.search("hook|url", name, re.IGNORECASE) else "1",
             lambda *_: "select 1",
             Budget(),
         )

@@ -32,6 +32,8 @@ class Form:
     value: Form | None = None
     """The form of the values under names that the user chooses."""
     models: list[type[BaseModel]] = field(default_factory=list)
+    phrase: bool = False
+    """A validator makes the model from text, as with guard: off."""
     shorthand: str | None = None
     """The model's key that a single value stands for."""
 
@@ -51,6 +53,7 @@ def form_of(annotation: Any, *metadata: Any) -> Form:
 
 def _add(form: Form, annotation: Any, metadata: tuple[Any, ...] = ()) -> None:
     for note in metadata:
+        form.phrase |= str in get_args(getattr(note, "json_schema_input_type", None))
         if isinstance(note, FieldInfo) and isinstance(note.json_schema_extra, dict):
             form.sql |= note.json_schema_extra.get("contentMediaType") == "application/sql"
         elif note == FREE_TEXT:

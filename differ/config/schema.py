@@ -92,10 +92,8 @@ class Schemas:
             choices.append({"type": ["object", "null"], "additionalProperties": self._value(form.value)})
         if form.words:
             choices.append({"enum": list(form.words.values())})
-        elif form.text:
+        elif form.text or form.phrase:
             choices.append(_SCALARS.get(form.scalar, _TEXT))
-        elif form.optional and form.models:
-            choices.append(_SCALARS[bool])
         if _TEXT not in choices:
             choices.append(_REFERENCE)
         return _either(choices + [{"type": "null"}] * form.optional)

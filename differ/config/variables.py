@@ -112,12 +112,11 @@ def substitute_url(text: str, look_up: Lookup) -> Url:
 
     if len(text) > 4000 or "\0" in text:
         raise ValueError("this is not a connection URL: it is over 4,000 characters long or holds a NUL")
-    filled = _REFERENCE.sub(fill, text)
-    url = parse_url(filled)
+    url = parse_url(_REFERENCE.sub(fill, text))
     return replace(
         url,
         user=restore(url.user),
-        password=restore(parse_url(filled.replace("%", "%25")).password) or None,
+        password=restore(url.password) or None,
         host=restore(url.host),
         path=restore(url.path) or "",
         options={name: restore(value) or "" for name, value in url.options.items()},
