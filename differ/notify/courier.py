@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
+import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Protocol
 
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 AT_ONCE = 4
 LONGEST_WAIT = 60
 """Seconds between attempts, which start at one and double."""
-FAILURES_IN_A_ROW = 3
-"""After so many, a destination is left until the next pass, so that a dead one holds up no other."""
+PATIENCE = 1
+"""A destination that has done nothing but fail for so many seconds is left until the next pass, to let others go."""
 
 
 class Surroundings(Protocol):
@@ -48,7 +48,7 @@ class Courier:
         self._send = send
         self._lease = around.site.settings.heartbeat_timeout.total_seconds()
         self._sending: dict[asyncio.Task[Failure | None], str] = {}
-        self._failures: Counter[str] = Counter()
+        self._failing_since: dict[str, float] = {}
 
     async def run(self) -> None:
         """Send until nothing is due."""
@@ -63,7 +63,7 @@ class Courier:
         ended = {task: task.result() for task in self._sending if task.done()}
         outcomes = {self._sending[task]: failure for task, failure in ended.items()}
         busy = [item_id for task, item_id in self._sending.items() if task not in ended]
-        dead = [destination for destination, count in self._failures.items() if count >= FAILURES_IN_A_ROW]
+        dead = [name for name, since in self._failing_since.items() if time.monotonic() - since > PATIENCE]
         taken = await self._around.state.write(self._exchange, outcomes, busy, dead)
         for task in ended:
             del self._sending[task]
@@ -85,7 +85,7 @@ class Courier:
         await self._around.state.write(_record, outcomes, set(self._sending.values()) - set(outcomes), 0)
 
     async def _attempt(self, item: Item) -> Failure | None:
-        shown = item.as_json()
+        shown, began = item.as_json(), time.monotonic()
         log = self._around.log.bind(job=item.job, id=item.id, to=shown["to"], about=shown["about"])
         try:
             await self._send(item)
@@ -94,10 +94,10 @@ class Courier:
             message = self._around.site.settings.redact(str(error))
             if message != item.error:
                 log.warning(f"{self._channel}.{'refused' if error.final else 'delayed'}", error=message)
-            self._failures[item.destination] += 1
+            self._failing_since.setdefault(item.destination, began)
             wait = None if error.final else max(error.wait, min(2 ** min(item.attempts, 10), LONGEST_WAIT))
             return Failure(item.id, message, wait, "\n".join(error.remaining) or item.destination)
-        del self._failures[item.destination]
+        self._failing_since.pop(item.destination, None)
         log.info(f"{self._channel}.delivered")
         return None
 

@@ -7,20 +7,21 @@ import sys
 from differ.cli import main
 from differ.jobs.changes.events import ChangeEvents
 
-moment, record = sys.argv.pop(1), ChangeEvents.record
+
+def interrupted(moment, end):
+    """The method of ChangeEvents to replace, and with what, so that `end` is called at that moment."""
+    record = ChangeEvents.record
+
+    async def before(events, entries):
+        await record(events, entries)
+        end()
+
+    async def after(_):
+        end()
+
+    return ("record", before) if moment == "before" else ("committed", after)
 
 
-async def die(*_):
-    os.kill(os.getpid(), signal.SIGKILL)
-
-
-async def record_and_die(events, entries):
-    await record(events, entries)
-    await die()
-
-
-if moment == "before":
-    ChangeEvents.record = record_and_die
-else:
-    ChangeEvents.committed = die
-main()
+if __name__ == "__main__":
+    setattr(ChangeEvents, *interrupted(sys.argv.pop(1), lambda: os.kill(os.getpid(), signal.SIGKILL)))
+    main()

@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 
 from differ.jobs.changes.duty import deliver
+from differ.jobs.changes.events import ChangeEvents
+from differ.jobs.contract import JobError
 from differ.notify import duty
 from differ.operations import outbox
+from tests.jobs.dying import interrupted
 from tests.support.jobs import findings, problem, run, waiting, within, workflow
 from tests.support.site import wait_until
 
@@ -125,9 +128,15 @@ def test_a_rejected_change_is_not_announced(campus):
     assert campus.heard("crn") == [("3",)]
 
 
+def fail():
+    raise JobError("interrupted")
+
+
 CHANGES = {
     "field": ({"field": "status"}, "delete", "update section set status = 'X' where crn = '1'"),
     "child": ({"field": "meetings"}, "delete", "update meeting set room = 'B12'"),
+    "new child": ({"field": "meetings.room"}, "delete", "insert into meeting values ('202710', '1', 'D1')"),
+    "lost child": ({"field": "meetings.room"}, "delete", "delete from meeting where room = 'C7'"),
     "delete": ({"when": "removed"}, "delete", "delete from section where crn = '2'"),
     "mark": ({"field": "status"}, {"set": {"status": "X"}}, "delete from section where crn = '2'"),
 }
@@ -135,14 +144,15 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize(("moment", "events"), [("after", 1), ("before", 0)])
-def test_kill_9_loses_no_committed_change_and_announces_no_other(campus, change, moment, events):
+def test_a_run_that_ends_in_doubt_announces_what_it_committed_and_no_more(campus, monkeypatch, change, moment, events):
     trigger, on_missing, edit = CHANGES[change]
     campus.load(trigger, on_missing)
     saved = {table: campus.source.rows(f"select * from {table}") for table in ("section", "meeting")}
     campus.source.run(edit)
-    campus.crash(moment)
+    with monkeypatch.context() as patch:
+        patch.setattr(ChangeEvents, *interrupted(moment, fail))
+        run(campus.site, "job", "failed")
     (staged,) = waiting(campus.site)
-    within(campus.site, lambda runtime: deliver(runtime.resources()))
     assert not campus.heard()
     if moment == "before":
         for table, rows in saved.items():
@@ -153,7 +163,7 @@ def test_kill_9_loses_no_committed_change_and_announces_no_other(campus, change,
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
-def test_the_service_takes_over_from_a_killed_run_and_announces_each_change_once(site, new_database, web, moment):
+def test_the_service_takes_over_after_kill_9_and_announces_each_change_once(site, new_database, web, moment):
     campus = Campus(site, new_database("postgresql"), new_database("postgresql"), web)
     campus.load({"field": "seats"})
     campus.source.run("update section set seats = 31")

@@ -92,4 +92,4 @@ def test_the_service_prunes_the_engines_records_too(site, pg, new_database):
     ((oldest,),) = store.rows("select workflow_uuid from dbos.workflow_status order by created_at limit 1")
     site.call("submit", "cleanup")
     wait_until(lambda: not store.rows("select 1 from dbos.workflow_status where workflow_uuid = ?", oldest))
-    assert store.value("select count(*) from runs where id = ?", first) == 0
+    assert state(site, runs.get, first) is None

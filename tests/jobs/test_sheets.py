@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -75,3 +76,26 @@ def test_the_file_changes_only_when_whole_and_keeps_its_permissions(tmp_path):
         assert path.read_text() == "old"
     assert len(path.read_text().splitlines()) == 10_001
     assert path.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_link_stays_a_link_and_a_pipe_a_pipe(tmp_path):
+    link, pipe = tmp_path / "link.csv", tmp_path / "pipe.csv"
+    link.symlink_to(tmp_path / "real.csv")
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        for path in (link, pipe):
+            with sheet(path, ["a"]):
+                pass
+        assert (reader.read(), (tmp_path / "real.csv").read_text()) == ("a\n", "a\n")
+    assert link.is_symlink()
+    assert pipe.is_fifo()
+
+
+def test_the_draft_of_a_killed_export_is_cleared_away(tmp_path):
+    old, fresh = tmp_path / ".out.csv.0123abcd.tmp", tmp_path / ".out.csv.4567abcd.tmp"
+    old.touch()
+    fresh.touch()
+    os.utime(old, (0, 0))
+    with sheet(tmp_path / "out.csv", ["a"]):
+        pass
+    assert (old.exists(), fresh.exists()) == (False, True)

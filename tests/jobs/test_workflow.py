@@ -167,3 +167,9 @@ def test_check_finds_steps_that_could_not_run(site, handlers):
         "job job: workflow flow: step 1 sends mail, but differ.yaml has no email",
         "job job: workflow flow: step 2: the handler echo needs the parameter text",
     ]
+
+
+def test_saved_rows_are_never_silently_cut_short(site, pg):
+    workflow(site, {"sql": "select generate_series(1, 10001)", "save": "many"}, connection="db")
+    define(site)
+    assert "it gave 10,001 rows, and save holds 10,000" in run(site, "job", "failed").message

@@ -7,6 +7,7 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from differ.config.errors import InvalidKeyError
 from differ.config.references import References
+from differ.config.values import FreeText
 from differ.jobs.workflow.definition import LoadedWorkflow, load_workflow
 from importer.definition import Import, Model, Names
 from importer.report import Entry, FieldChange
@@ -14,7 +15,7 @@ from importer.report import Entry, FieldChange
 GIVEN = ("event_id", "action", "key", "field", "old", "new", "changes", "changed_at")
 """The names that an event gives its workflow, besides the key's columns."""
 
-Values = tuple[str | None, ...]
+Values = tuple[FreeText | None, ...]
 
 
 class OnChange(Model):

@@ -11,12 +11,11 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from importer.keys import split_key
-
 from differ.jobs.changes.definition import OnChange
 from differ.jobs.contract import Context
 from differ.state import outbox
 from differ.state.outbox import Item
+from importer import keys
 from importer.report import Entry, Explanation, FieldChange
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class ChangeEvents:
             "run": run.id,
             "schedules": run.schedules,
             "parameters": trigger.parameters,
-            "columns": dict(zip(trigger.key_columns, split_key(entry.key))),
+            "columns": dict(zip(trigger.key_columns, keys.split(entry.key))),
             "action": entry.action,
             "key": entry.key,
             "field": field,
@@ -93,8 +92,12 @@ def _happened(event: Mapping[str, Any], record: Explanation) -> bool | None:
         return True if event["action"] == "removed" else None
     if event["action"] == "removed" and all(change["new"] is None for change in event["changes"]):
         return False
-    views = [view for view in record.fields if view.field == event["field"]]
-    if any((view.state, view.target, view.source) == ("differs", event["old"], event["new"]) for view in views):
+    field, old, new, row = FieldChange(**event["changes"][0])
+    views = [view for view in record.fields if view.field == field]
+    own = [view for view in views if view.row == row]
+    # A child with no key or ID is named by its values, which a twin may share. A new one has no name at all yet.
+    if own and not (row and (old is None or old in row)):
+        return True if own[0].target == new else False if own[0].target == old else None
+    if any((view.target, view.source) == (old, new) for view in own):
         return False
-    values = {view.target for view in views}
-    return True if event["new"] in values else False if event["old"] in values else None
+    return None if new is None else any(view.target == new for view in views)

@@ -1,14 +1,15 @@
 """Writes rows as CSV or xlsx, so that a spreadsheet takes no cell for a formula and nobody sees half a file."""
 
 import csv
+import glob
 import math
 import os
 import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, date, datetime, time, tzinfo
+from contextlib import contextmanager, suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +23,8 @@ FORMATS = (".csv", ".xlsx")
 _FORMULA_STARTS = frozenset("=+-@\t\r\n")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 _PLAIN = frozenset({type(None), int, float, date, datetime, time})
+_ABANDONED_AFTER = timedelta(hours=1)
+"""A draft that has not grown for so long was left by a killed process."""
 _XLSX_ROWS = 1_048_576
 _XLSX_TEXT = 32_767
 _XLSX_DIGITS = 15
@@ -137,7 +140,15 @@ def _xlsx(path: Path, columns: Sequence[str], zone: tzinfo) -> Iterator[WriteRow
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A new file beside `path`, which takes its place and its permissions once it is whole and on the disk."""
+    if path.exists() and not path.is_file():
+        yield path  # A pipe or a device is written to, and never replaced.
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in path.parent.glob(f".{glob.escape(path.name)}.????????.tmp"):
+        with suppress(OSError):
+            if abandoned.stat().st_mtime < (datetime.now(UTC) - _ABANDONED_AFTER).timestamp():
+                abandoned.unlink()
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         draft.touch()

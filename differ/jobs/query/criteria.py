@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from differ.config.settings import FiscalYear
+from differ.config.values import FreeText
 from differ.jobs.export.sheets import as_text
 from differ.jobs.query.dates import When
 from importer.databases.contract import Row
@@ -36,9 +37,9 @@ class Criterion(Model):
     """The column to test."""
     when: When | None = None
     """A relative date, such as today or last 30 days."""
-    equals: tuple[str, ...] | None = Field(default=None, min_length=1)
+    equals: tuple[FreeText, ...] | None = Field(default=None, min_length=1)
     """A value, or a list of which it must be one."""
-    not_equals: tuple[str, ...] | None = Field(default=None, min_length=1)
+    not_equals: tuple[FreeText, ...] | None = Field(default=None, min_length=1)
     """A value, or a list of which it must be none."""
     above: str | None = None
     """A number, date or text that it must exceed."""

@@ -14,7 +14,7 @@ from differ.jobs.parameters import literal
 from differ.jobs.workflow.definition import PLAIN, Request
 from differ.jobs.workflow.templates import Values, fill, render
 from differ.notify.http import Http
-from differ.notify.webhooks import host_of
+from differ.notify.webhooks import endpoint_at, host_of
 
 
 async def send(http: Http, request: Request, endpoints: Mapping[str, Endpoint], values: Values) -> dict[str, Any]:
@@ -22,7 +22,7 @@ async def send(http: Http, request: Request, endpoints: Mapping[str, Endpoint], 
     if request.endpoint:
         label, endpoint = f"the endpoint {request.endpoint}", endpoints[request.endpoint]
     else:
-        endpoint = Endpoint.model_validate({"url": _escaped(render(request.url or "", values, "url"))})
+        endpoint = endpoint_at(render(request.url or "", values, "url"))
         label = host_of(endpoint.url.get_secret_value())
     if request.timeout:
         endpoint = endpoint.model_copy(update={"timeout": request.timeout})
@@ -36,10 +36,6 @@ async def send(http: Http, request: Request, endpoints: Mapping[str, Endpoint], 
     with suppress(orjson.JSONDecodeError):
         answer["json"] = orjson.loads(reply.text)
     return answer
-
-
-def _escaped(url: str) -> str:
-    return url.strip().replace(" ", "%20")
 
 
 def _pairs(fields: Mapping[str, str], values: Values) -> str:

@@ -18,7 +18,7 @@ from differ.jobs.service.calling import Caller
 from differ.jobs.workflow.definition import LoadedWorkflow, Mail, Step
 from differ.jobs.workflow.templates import Values, fill, render
 from differ.notify.errors import DeliveryError
-from importer.databases.contract import Session
+from importer.databases.contract import BATCH, Session
 from importer.errors import ImporterError
 from importer.report import Finding
 
@@ -83,6 +83,10 @@ class Runner:
             ) from None
         except (JobError, ImporterError, DeliveryError) as error:
             raise JobError(f"step {label} of {workflow.name} failed: {error}") from None
+        except Exception as error:
+            # Whatever one record's values provoke, the next record still gets its turn.
+            self._resources.log.error("workflow.error", workflow=workflow.name, step=label, exc_info=error)
+            raise JobError(f"step {label} of {workflow.name} failed: {type(error).__name__}: {error}") from None
         return done
 
     async def _step(self, step: Step, values: Values, transaction: _Transaction) -> Outcome:
@@ -90,7 +94,7 @@ class Runner:
             return None, {"skipped": True}
         parameters = fill(step.parameters, values)
         if step.sql:
-            return await transaction.execute(step.sql, {**values, **by_name(parameters)})
+            return await transaction.execute(step.sql, {**values, **by_name(parameters)}, whole=bool(step.save))
         if step.http:
             from differ.jobs.workflow.requests import send
 
@@ -120,10 +124,12 @@ class _Transaction:
         self._stack = stack
         self._session: Session | None = None
 
-    async def execute(self, sql: str, values: Values) -> Outcome:
+    async def execute(self, sql: str, values: Values, *, whole: bool) -> Outcome:
         database = self._databases[self._connection]
         self._session = self._session or await self._stack.enter_async_context(database.session())
         result = await statements.execute(database, self._session, sql, values)
+        if whole and len(result.rows) == BATCH < (result.row_count or 0):
+            raise JobError(f"it gave {result.row_count:,} rows, and save holds {BATCH:,}; use a query job for so many")
         names = [name.lower() for name in result.columns]
         rows = [dict(zip(names, row)) for row in result.rows]
         value = result.rows[0][0] if rows and names else None
