@@ -15,6 +15,7 @@ Action = Literal[
     "protected",  # a local value stayed although the source differs
     "review",  # a row with a protected value changed in other fields, such as a roomed meeting's time
     "unmatched",  # a lookup found nothing and wrote NULL
+    "altered",  # the target stored something other than what was written
 ]
 
 

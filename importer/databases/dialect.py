@@ -32,6 +32,10 @@ class Dialect:
         """A condition: the expression, a number or text, is one of these codes."""
         return f"{expression} IN ({', '.join(map(self.text, values))})"
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        """A code without its padding, for comparing. Most engines ignore padding when they compare."""
+        return expression
+
     def since(self, expression: str, moment: datetime) -> str:
         """A condition: the stamp is no earlier than the moment, or is unknown."""
         return f"({expression} >= {self.timestamp(moment)} OR {expression} IS NULL)"

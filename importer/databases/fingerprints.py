@@ -9,7 +9,7 @@ import marshal
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -24,6 +24,8 @@ Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 BUCKETS = 1 << 16
+MOST_LISTED = 20_000
+"""Past this many keys, one pass over the rows beats naming them."""
 NONE: Numbers = np.empty(0, np.int64)
 
 
@@ -54,10 +56,23 @@ class Batch(NamedTuple):
     hashes: Sequence[int]
     columns: Sequence[Sequence[Any]]
 
-    def pick(self, keep: Sequence[bool]) -> "Batch":
-        """The rows for which `keep` is true."""
-        locators, hashes, *columns = (list(compress(c, keep)) for c in (self.locators, self.hashes, *self.columns))
+    def take(self, places: Sequence[int]) -> "Batch":
+        """Some of the rows."""
+        if len(places) == len(self.locators):
+            return self
+        locators, hashes, *columns = (
+            list(map(c.__getitem__, places)) for c in (self.locators, self.hashes, *self.columns)
+        )
         return Batch(locators, hashes, columns)
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"], width: int) -> "Batch":
+        """Any number of batches as one."""
+        if len(batches) == 1:
+            return batches[0]
+        wide = [(batch.locators, batch.hashes, *batch.columns) for batch in batches]
+        locators, hashes, *columns = (list(chain.from_iterable(batch[n] for batch in wide)) for n in range(width + 2))
+        return cls(locators, hashes, columns)
 
 
 class Fingerprints(ABC):
@@ -73,6 +88,10 @@ class Fingerprints(ABC):
     @abstractmethod
     def rows(self, selection: Selection, locators: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         """The selected rows, or those of them with these locators. Each hash is of the very values given."""
+
+    @abstractmethod
+    def columns(self, selection: Selection) -> AsyncGenerator[list[Sequence[Any]], None]:
+        """The values that `rows` would give, without the cost of hashing them."""
 
     def keys(self, locators: Numbers) -> Mapping[int, Row]:
         """The keys of surveyed locators, where rows are much quicker found by key."""
@@ -103,7 +122,7 @@ class LocalFingerprints(Fingerprints):
     def __init__(self, reader: Reader, exact: Callable[[Iterable[Row]], Iterator[object]] = exact_text) -> None:
         self._reader = reader
         self._exact = exact
-        self._keys: Spool[tuple[Numbers, list[Row]]] = Spool()
+        self._keys: Spool[tuple[Numbers, list[Any]]] = Spool()
 
     def _stream(self, selection: Selection) -> aclosing[AsyncGenerator[list[Row], None]]:
         # Some engines refuse a result in which two columns have one name.
@@ -112,7 +131,7 @@ class LocalFingerprints(Fingerprints):
     async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
         locators, hashes = [NONE], [NONE]
         for selection in selections:
-            key_of = itemgetter(slice(selection.key_width))
+            key_of = itemgetter(*range(selection.key_width))
             async with self._stream(selection.only(selection.compared_width)) as stream:
                 async for rows in stream:
                     keys = list(map(key_of, rows))
@@ -123,11 +142,24 @@ class LocalFingerprints(Fingerprints):
         return await asyncio.to_thread(_unexpected, np.concatenate(locators), np.concatenate(hashes), expected)
 
     def keys(self, locators: Numbers) -> Mapping[int, Row]:
-        wanted = set(locators.tolist())
-        return {n: key for found, keys in self._keys for n, key in zip(found.tolist(), keys) if n in wanted}
+        wanted = np.sort(locators)
+        return {
+            int(found[n]): keys[n] if type(keys[n]) is tuple else (keys[n],)
+            for found, keys in (self._keys if 0 < len(wanted) <= MOST_LISTED else ())
+            for n in np.flatnonzero(among(found, wanted)).tolist()
+        }
+
+    def alike(self, ours: Selection, theirs: Selection, other: Fingerprints) -> bool:
+        same = isinstance(other, LocalFingerprints) and other._exact is self._exact
+        return same and ours.compared_width == theirs.compared_width
+
+    async def columns(self, selection: Selection) -> AsyncGenerator[list[Sequence[Any]], None]:
+        async with self._stream(selection) as stream:
+            async for rows in stream:
+                yield list(zip(*rows))
 
     async def rows(self, selection: Selection, locators: Numbers | None = None) -> AsyncGenerator[Batch, None]:
-        key_of, compared_of = itemgetter(slice(selection.key_width)), itemgetter(slice(selection.compared_width))
+        key_of, compared_of = itemgetter(*range(selection.key_width)), itemgetter(slice(selection.compared_width))
         wanted = None if locators is None else np.sort(locators)
         async with self._stream(selection) as stream:
             async for rows in stream:

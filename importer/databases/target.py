@@ -44,6 +44,7 @@ class Column:
     scale: int | None = None
     """Digits after the point, of a number or of a second."""
     nullable: bool = True
+    defaulted: bool = False
     generated: bool = False
     opaque: bool = False
     """Only the server knows how it stores a value: see `Workspace.normalise`."""
@@ -54,6 +55,8 @@ class Table:
     """A target table."""
 
     sql: str
+    schema: str
+    name: str
     columns: tuple[Column, ...]
     primary_key: tuple[str, ...]
     unique: tuple[frozenset[str], ...]
@@ -88,6 +91,10 @@ class Workspace(Reader):
     @abstractmethod
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         """Something that changes when the definition of one of the tables does."""
+
+    async def version(self, sql: str) -> Hashable:
+        """Something that changes when a small query's rows do."""
+        return tuple(await self.fetch(sql))
 
     @abstractmethod
     async def witness(self, watched: Sequence[Watched], earlier: Witness | None) -> Witness | None:

@@ -31,7 +31,7 @@ class Url:
 
     @classmethod
     def parse(cls, text: str) -> "Url":
-        """Read a URL. The password runs to the last @, and %XX escapes are decoded in every part."""
+        """Read a URL. The password is taken as typed, up to the last @. In other parts, %XX escapes are decoded."""
         match = _SHAPE.fullmatch(text.strip())
         if not match:
             raise DefinitionError("this is not a connection URL; write engine://user:password@host:port/database")
@@ -40,7 +40,7 @@ class Url:
         return cls(
             scheme=parts["scheme"].lower(),
             user=parts.get("user"),
-            password=parts.get("password"),
+            password=match["password"] or None,
             host=parts.get("host", "").strip("[]") or None,
             port=int(parts["port"]) if "port" in parts else None,
             path=parts.get("path", ""),

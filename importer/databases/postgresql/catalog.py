@@ -31,7 +31,8 @@ _ADDRESS = tuple(
 )
 
 _TABLE = """
-    SELECT c.oid, c.oid::regclass::text AS name, c.relkind::text,
+    SELECT c.oid, c.oid::regclass::text AS sql, c.relname, c.relkind::text,
+           (SELECT nspname FROM pg_namespace n WHERE n.oid = c.relnamespace),
            c.relhasrules OR EXISTS (
                SELECT FROM pg_trigger g WHERE NOT g.tgisinternal AND g.tgenabled <> 'D'
                AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS has_triggers
@@ -39,10 +40,11 @@ _TABLE = """
 """
 _COLUMNS = """
     WITH RECURSIVE typed AS (
-        SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull, attgenerated <> '' AS generated
+        SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull, attgenerated <> '' AS generated,
+               atthasdef OR attidentity <> '' AS defaulted
         FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
         UNION ALL
-        SELECT attnum, attname, t.typbasetype, t.typtypmod, attnotnull OR t.typnotnull, generated
+        SELECT attnum, attname, t.typbasetype, t.typtypmod, attnotnull OR t.typnotnull, generated, defaulted
         FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype = 'd')
     SELECT typed.*, t.typname, format_type(type, modifier) AS declared, format_type(type, -1) AS cast
     FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype <> 'd' ORDER BY attnum
@@ -81,7 +83,9 @@ async def describe(link: Link, name: str) -> Table:
     stored = table["relkind"] in "rp"
     rounds = any(row["modifier"] >= 0 and row["typname"] not in _KINDS for row in rows)
     return Table(
-        sql=table["name"],
+        sql=table["sql"],
+        schema=table["nspname"],
+        name=table["relname"],
         columns=tuple(columns.values()),
         primary_key=next((names for primary, names in indexes if primary), ()),
         unique=tuple(frozenset(names) for _, names in indexes),
@@ -109,6 +113,7 @@ def _column(row: Any) -> Column:
         size=size,
         scale=scale,
         nullable=not row["attnotnull"],
+        defaulted=row["defaulted"],
         generated=row["generated"],
         opaque=kind == "float" or type not in _KINDS,
     )

@@ -3,9 +3,9 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
-from importer.databases.postgresql.dialect import DIALECT, NATIVE
+from importer.databases.postgresql.dialect import NATIVE
 from importer.databases.postgresql.link import Link
 from importer.databases.selection import Selection
 from importer.databases.target import Column, Table
@@ -17,11 +17,14 @@ _PIPED = {*NATIVE, "bpchar", "numeric", "float4", "float8", "bool", "date", "tim
 _CHUNKS_AHEAD = 16
 
 
-async def _copy_in(link: Link, table: Table, columns: Sequence[Column], data: AsyncIterator[bytes], format: str) -> int:
-    names = ", ".join(DIALECT.name(column.name) for column in columns)
+async def _copy_in(
+    link: Link, table: Table, columns: Sequence[Column], data: AsyncIterator[bytes], format: Literal["text", "binary"]
+) -> int:
+    names = [column.name for column in columns]
     async with link.call(timeout=None) as connection:
-        # The public copy_to_table would quote the name again, and wants its schema apart.
-        status = await connection._copy_in(f"COPY {table.sql} ({names}) FROM STDIN (FORMAT {format})", data, None)  # type: ignore[attr-defined]
+        status = await connection.copy_to_table(
+            table.name, schema_name=table.schema, columns=names, source=data, format=format
+        )
     return int(status.split()[1])
 
 

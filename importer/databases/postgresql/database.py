@@ -33,11 +33,11 @@ class PostgreSQL(Target):
         self._pool = Pool(lambda: Link(name, url).open(), Link.close)
 
     @asynccontextmanager
-    async def _transaction(self, begin: str, end: str, *, reuse: bool = True) -> AsyncIterator[Link]:
-        async with self._pool.lend(lambda link: link.run(begin, link.connect_timeout), reuse=reuse) as link:
+    async def _transaction(self, begin: str) -> AsyncIterator[Link]:
+        async with self._pool.lend(lambda link: link.run(begin, link.connect_timeout)) as link:
             yield link
             if link.connection.is_in_transaction():
-                await link.run(end)
+                await link.run("ROLLBACK")
 
     async def identify(self) -> Identity:
         async with self.snapshot() as reader:
@@ -54,20 +54,21 @@ class PostgreSQL(Target):
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
-        async with self._transaction(
-            f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}", "ROLLBACK"
-        ) as link:
+        async with self._transaction(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}") as link:
             yield PostgresReader(link)
 
     @asynccontextmanager
     async def session(self, *, transaction: bool = True) -> AsyncIterator[Session]:
-        async with self._transaction("BEGIN" if transaction else "SELECT 1", "COMMIT", reuse=False) as link:
+        async with self._transaction("BEGIN" if transaction else "SELECT 1") as link:
             yield PostgresReader(link)
+            if link.connection.is_in_transaction():
+                await link.run("COMMIT", timeout=None)
+            await link.run("DISCARD ALL")  # whatever the user's statements set must not reach an import
 
     @asynccontextmanager
     async def workspace(self, lock: Sequence[str]) -> AsyncIterator[Workspace]:
         begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}; {_SETTINGS}; {locking.SETTINGS}"
-        async with self._transaction(begin, "ROLLBACK") as link:
+        async with self._transaction(begin) as link:
             await locking.acquire(link, lock)
             keeper = asyncio.create_task(locking.keep_alive(link))
             try:

@@ -18,6 +18,9 @@ class PostgresDialect(Dialect):
         # Left untyped, it takes the type of the column, so that an index on a date or a timestamp is used.
         return self.text(value.isoformat(" "))
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        return f"btrim({expression})" if type in ("text", "varchar", "bpchar") else expression
+
     def array(self, values: Iterable[object], type: str) -> str:
         """An array literal. Unlike a parameter, it tells the planner how many items there are."""
         items = (
@@ -33,9 +36,9 @@ def _plain(value: object) -> str:
     return "\\x" + value.hex() if isinstance(value, bytes) else str(value)
 
 
-def readable(sql: str, type: str | None) -> str:
+def readable(sql: str, type: str | None, *, padded: bool = False) -> str:
     """An expression whose value survives the driver exactly: asyncpg takes infinity for the year 9999, for one."""
-    if type in NATIVE or type in ("bool", "bytea", "bpchar"):
+    if type in NATIVE or type in ("bool", "bytea") or (type == "bpchar" and padded):
         return sql
     if type == "timestamptz":
         return f"replace(({sql} AT TIME ZONE 'UTC')::text || '+00:00', 'infinity+00:00', 'infinity')"

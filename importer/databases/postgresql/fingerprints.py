@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from typing import Any
 
 import numpy as np
 
@@ -59,8 +60,10 @@ def _numbers(array: bytes | None) -> Numbers:
 
 
 class ServerFingerprints(Fingerprints):
-    def __init__(self, reader: PostgresReader) -> None:
+    def __init__(self, reader: PostgresReader, *, padded: bool) -> None:
+        """A source's char(n) values keep their padding. A target's are compared without it."""
         self._reader = reader
+        self._padded = padded
 
     def _rows(self, selections: Sequence[Selection]) -> str:
         # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
@@ -86,8 +89,10 @@ class ServerFingerprints(Fingerprints):
     async def _changed(self, rows: str, expected: Numbers) -> Mask | None:
         """The buckets whose sums differ. The sums are sent only if their total does."""
         [(buckets, sums)] = await self._reader.link.fetch(f"""
-            WITH differ_sums AS MATERIALIZED (SELECT {_bucket("l", len(expected))} AS b, sum(h) AS s FROM {rows} GROUP BY 1),
-                 differ_gate AS (SELECT (coalesce(sum(s), 0) - ({expected.sum()})) % {_WRAP} <> 0 AS open FROM differ_sums)
+            WITH differ_sums AS MATERIALIZED (
+                SELECT {_bucket("l", len(expected))} AS b, sum(h) AS s FROM {rows} GROUP BY 1),
+            differ_gate AS (
+                SELECT (coalesce(sum(s), 0) - ({expected.sum()})) % {_WRAP} <> 0 AS open FROM differ_sums)
             SELECT CASE WHEN (SELECT open FROM differ_gate) THEN coalesce(array_send(array_agg(b::int8)), '') END,
                    array_send(array_agg(((s + {(_WRAP << 32) + _WRAP // 2}) % {_WRAP} - {_WRAP // 2})::int8))
             FROM differ_sums WHERE (SELECT open FROM differ_gate)
@@ -104,7 +109,7 @@ class ServerFingerprints(Fingerprints):
         if locators is not None:
             wanted = f"{locator.removesuffix('::int8')} = ANY({DIALECT.array(locators.tolist(), 'int8')})"
             selection = selection.where(f"({wanted} OR {locator} IS NULL)" if 0 in locators else wanted)
-        terms = [readable(*term) for term in selection.terms]
+        terms = [self.readable(*term) for term in selection.terms]
         sql = selection.sql([f"coalesce({locator}, 0)", _hash(selection.compared), *terms])
         if selection.few or (locators is not None and len(locators) <= BATCH):
             # A cursor costs two more round trips, and rules out a parallel scan.
@@ -117,9 +122,14 @@ class ServerFingerprints(Fingerprints):
                 found, hashes, *columns = zip(*rows)
                 yield Batch(found, hashes, columns)
 
+    async def columns(self, selection: Selection) -> AsyncGenerator[list[Sequence[Any]], None]:
+        async with aclosing(self._reader.stream(selection.sql([self.readable(*t) for t in selection.terms]))) as stream:
+            async for rows in stream:
+                yield list(zip(*rows))
+
     def alike(self, ours: Selection, theirs: Selection, other: Fingerprints) -> bool:
         families = [[_family(term) for term in side.compared] for side in (ours, theirs)]
         return isinstance(other, ServerFingerprints) and families[0] == families[1]
 
     def readable(self, sql: str, type: str | None) -> str:
-        return readable(sql, type)
+        return readable(sql, type, padded=self._padded)

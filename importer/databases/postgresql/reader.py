@@ -13,6 +13,7 @@ from importer.databases.contract import BATCH, Parameters, Reader, Result, Row, 
 from importer.databases.placeholders import bind, statement
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
+from importer.durations import parse_duration
 from importer.errors import DataError
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ _ARGUMENTS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("float4", "float8"), lambda value: float(values.number(value))),
     **dict.fromkeys(("json", "jsonb"), lambda v: v if isinstance(v, str) else orjson.dumps(v, default=str).decode()),
     "numeric": values.number,
+    "interval": lambda value: parse_duration(value) if isinstance(value, str) else value,
     "bool": values.flag,
     "date": lambda value: values.moment(value).date(),
     "time": lambda value: (datetime.min + values.time_of_day(value)).time(),
@@ -48,8 +50,9 @@ _ARGUMENTS: dict[str, Callable[[Any], object]] = {
 def _arguments(prepared: "PreparedStatement[Any]", given: Sequence[object]) -> list[object]:
     arguments = []
     for type, value in zip(prepared.get_parameters(), given):
+        coerce = _ARGUMENTS.get(type.name)
         try:
-            arguments.append(value if value is None else _ARGUMENTS.get(type.name, lambda same: same)(value))
+            arguments.append(coerce(value) if coerce and value is not None else value)
         except ValueError as error:
             raise DataError(f"a parameter's value {value!r} {error}") from None
     return arguments
@@ -125,4 +128,4 @@ class PostgresReader(Reader, Session):
     def fingerprints(self) -> "Fingerprints":
         from importer.databases.postgresql.fingerprints import ServerFingerprints
 
-        return ServerFingerprints(self)
+        return ServerFingerprints(self, padded=True)

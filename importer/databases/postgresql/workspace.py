@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from importer.databases.contract import Reader, Row
 from importer.databases.postgresql import catalog, copying, witness
@@ -12,6 +12,9 @@ from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.selection import Selection
 from importer.databases.target import Column, Table, Watched, Witness, Workspace
 from importer.errors import DataError
+
+if TYPE_CHECKING:
+    from importer.databases.fingerprints import Fingerprints
 
 _CARRIERS = {"integer": "int8", "boolean": "bool", "bytes": "bytea"}
 
@@ -47,6 +50,14 @@ class PostgresWorkspace(PostgresReader, Workspace):
         super().__init__(link)
         self._kept = witness.Writes()
         self._attempted = witness.Writes()
+
+    def fingerprints(self) -> "Fingerprints":
+        from importer.databases.postgresql.fingerprints import ServerFingerprints
+
+        return ServerFingerprints(self, padded=False)
+
+    async def version(self, sql: str) -> Hashable:
+        return tuple((await self.link.fetch(f"SELECT sum(hashtextextended(r::text, 1)) FROM ({sql}) r"))[0])
 
     async def table(self, name: str) -> Table:
         return await catalog.describe(self.link, name)
@@ -139,7 +150,7 @@ class PostgresWorkspace(PostgresReader, Workspace):
             same = f"({', '.join(ours)}) = ({', '.join(theirs)})"
             check = f"NOT ROW({', '.join(ours)}) IS NOT NULL OR EXISTS (SELECT FROM {parent} p WHERE {same})"
         given, values = _given(columns)
-        named = ", ".join(f"{value} AS {DIALECT.name(column.name)}" for column, value in zip(columns, values))
+        named = ", ".join(f"{value} AS {DIALECT.name(c.name)}" for c, value in dict(zip(columns, values)).items())
         sql = f"SELECT differ_place FROM (SELECT {named}, place - 1 AS differ_place FROM {given}) t WHERE NOT ({check})"
         async with self._savepoint():
             return {row[0] for row in await self.link.fetch(sql, *zip(*rows))}

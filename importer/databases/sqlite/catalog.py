@@ -29,8 +29,8 @@ async def describe(link: Link, name: str) -> Table:
     if not found:
         raise DefinitionError(f"{link.name} has no table {name!r}; create it first")
     bare, type = found[0]
-    rows = await link.fetch('SELECT name, type, "notnull", hidden, pk FROM pragma_table_xinfo(?)', bare)
-    columns = tuple(_column(*row[:4]) for row in rows)
+    rows = await link.fetch('SELECT name, type, "notnull", hidden, pk, dflt_value FROM pragma_table_xinfo(?)', bare)
+    columns = tuple(_column(*row) for row in rows)
     primary_key = tuple(row[0] for row in sorted(rows, key=lambda row: row[4]) if row[4])
     unique = [frozenset(primary_key)] if primary_key else []
     for (index,) in await link.fetch('SELECT name FROM pragma_index_list(?) WHERE "unique" AND NOT partial', bare):
@@ -41,14 +41,25 @@ async def describe(link: Link, name: str) -> Table:
     # A type that SQLite does not know, such as JSON or STRING, turns text that looks like a number into one.
     guesses = any(column.kind == "any" and column.declared.lower() not in ("", "any") for column in columns)
     address = _ROWID if type == "table" else ()
-    return Table(DIALECT.name(bare), columns, primary_key, tuple(unique), address, bool(triggers) or guesses)
+    return Table(
+        DIALECT.name(bare), "main", bare, columns, primary_key, tuple(unique), address, bool(triggers) or guesses
+    )
 
 
-def _column(name: str, declared: str, not_null: int, hidden: int) -> Column:
-    kind = next((kind for pattern, kind in _KINDS if re.search(pattern, declared, re.IGNORECASE)), "any")
+def _column(name: str, declared: str, not_null: int, hidden: int, primary: int, default: str | None) -> Column:
+    kind: Kind = next((kind for pattern, kind in _KINDS if re.search(pattern, declared, re.IGNORECASE)), "any")
     limits = [int(number) for number in re.findall(r"\d+", declared.partition("(")[2])]
     size = limits[0] if limits and kind in ("text", "number") else None
     scale = (*limits, 0)[1] if limits and kind == "number" else None
     if limits and kind in ("time", "timestamp", "instant") and limits[0] < 6:
         scale = limits[0]
-    return Column(name, kind, declared=declared, size=size, scale=scale, nullable=not not_null, generated=hidden > 1)
+    return Column(
+        name,
+        kind,
+        declared=declared,
+        size=size,
+        scale=scale,
+        nullable=not not_null,
+        defaulted=default is not None or bool(hidden) or (bool(primary) and declared.lower() == "integer"),
+        generated=hidden > 1,
+    )

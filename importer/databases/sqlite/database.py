@@ -29,9 +29,8 @@ class SQLite(Target):
         if url.host or not url.path:
             raise DefinitionError(f"the URL of {name} needs three slashes: sqlite:///data/file.db")
         self.path = (base / url.path).resolve()
-        patience = url.seconds("connect_timeout", 10)
-        self._readers = Pool(lambda: Link(name, self.path, writable=False, patience=patience).open(), Link.close)
-        self._writers = Pool(lambda: Link(name, self.path, writable=True, patience=patience).open(), Link.close)
+        self._readers = Pool(lambda: Link(name, url, self.path, writable=False).open(), Link.close)
+        self._writers = Pool(lambda: Link(name, url, self.path, writable=True).open(), Link.close)
 
     async def identify(self) -> Identity:
         async with self.snapshot() as reader:

@@ -20,6 +20,9 @@ class SqliteDialect(Dialect):
         numbers = filter(_WHOLE.fullmatch, values)
         return f"{expression} IN ({', '.join([*map(self.text, values), *numbers])})"
 
+    def trimmed(self, expression: str, type: str | None) -> str:
+        return f"trim({expression})"
+
     def since(self, expression: str, moment: datetime) -> str:
         # Stamps are text in several forms, which do not sort together.
         return f"coalesce(julianday({expression}, 'auto') >= julianday({self.timestamp(moment)}), 1)"

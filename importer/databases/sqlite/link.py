@@ -9,18 +9,22 @@ from pathlib import Path
 import aiosqlite
 
 from importer.databases.contract import Row
+from importer.databases.url import Url
 from importer.errors import DatabaseError, DataError, UnavailableError
 
+_STEPS_BETWEEN_CHECKS = 1_000_000
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOTADB")
 
 
 class Link:
-    def __init__(self, name: str, path: Path, *, writable: bool, patience: float) -> None:
-        """`patience` is how many seconds to wait for another program's lock."""
+    def __init__(self, name: str, url: Url, path: Path, *, writable: bool) -> None:
         self.name = name
         self.path = path
         self._mode = "rw" if writable else "ro"
-        self._patience = patience
+        self._patience = url.seconds("connect_timeout", 10)
+        """How long to wait for another program's lock."""
+        self._timeout = url.seconds("timeout", 600)
+        self._abandoned = False
         self.connection: aiosqlite.Connection
 
     def _inode(self) -> int:
@@ -36,6 +40,8 @@ class Link:
             self.connection = await aiosqlite.connect(uri, uri=True, isolation_level=None, timeout=self._patience)
         except sqlite3.Error as error:
             raise UnavailableError(f"cannot open {self.name} ({self.path}): {error}") from None
+        # Unlike an interrupt, this also stops a statement that the connection's thread has not yet begun.
+        await self.connection.set_progress_handler(lambda: self._abandoned, _STEPS_BETWEEN_CHECKS)
         return self
 
     async def begin(self, statements: str) -> None:
@@ -46,18 +52,18 @@ class Link:
             await connection.executescript(statements)
 
     async def close(self) -> None:
+        self._abandoned = True
         with contextlib.suppress(sqlite3.Error, ValueError):
-            await self.connection.interrupt()
             await self.connection.close()
 
     @contextlib.asynccontextmanager
-    async def call(self) -> AsyncIterator[aiosqlite.Connection]:
-        """The driver's connection."""
+    async def call(self, *, limited: bool = True) -> AsyncIterator[aiosqlite.Connection]:
+        """The driver's connection for one call, within the URL's time limit if `limited`."""
         try:
-            yield self.connection
-        except asyncio.CancelledError:
-            await self.connection.interrupt()
-            raise
+            async with asyncio.timeout(self._timeout if limited else None):
+                yield self.connection
+        except TimeoutError:
+            raise UnavailableError(f"{self.name} did not answer in {self._timeout:g} s") from None
         except (sqlite3.IntegrityError, sqlite3.DataError, OverflowError) as error:
             raise DataError(f"{self.name}: {error}") from None
         except sqlite3.Error as error:

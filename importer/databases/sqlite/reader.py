@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import AsyncGenerator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from importer.databases import values
 from importer.databases.contract import BATCH, Parameters, Reader, Result, Row, Session
@@ -50,16 +50,19 @@ class SqliteReader(Reader, Session):
     async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
         async with self.link.call() as connection:
             cursor = await connection.execute(*_bound(sql, parameters))
+        while True:
+            async with self.link.call():
+                rows = cast(list[Row], await cursor.fetchmany(BATCH))
+            if not rows:
+                return
             try:
-                rows: Any
-                while rows := await cursor.fetchmany(BATCH):
-                    yield rows
+                yield rows
             except GeneratorExit:
                 await cursor.close()  # an open cursor keeps its lock on the file
                 raise
 
     async def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
-        async with self.link.call() as connection:
+        async with self.link.call(limited=False) as connection:
             for part in _statements(sql):
                 cursor = await connection.execute(*_bound(part, parameters))
                 rows: Any = await cursor.fetchmany(BATCH)

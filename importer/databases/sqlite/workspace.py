@@ -1,7 +1,7 @@
 """Writes to SQLite. The write transaction opens at the first write, so that other programs wait as little as can be."""
 
-from collections import Counter
-from collections.abc import AsyncIterator, Hashable, Iterable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -17,7 +17,7 @@ from importer.databases.sqlite.reader import SqliteReader
 from importer.databases.target import Column, Table, Watched, Witness, Workspace
 from importer.errors import DatabaseError, DataError
 
-_MOST_ARGUMENTS = 32_000
+_MOST_ARGUMENTS = 8_000
 
 
 @dataclass
@@ -33,8 +33,8 @@ class DataVersion(Witness):
         return self == earlier
 
 
-def _names(columns: Sequence[Column], form: str = "{}", between: str = ", ") -> str:
-    return between.join(form.format(DIALECT.name(column.name)) for column in columns)
+def _names(columns: Sequence[Column]) -> str:
+    return ", ".join(DIALECT.name(column.name) for column in columns)
 
 
 class SqliteWorkspace(SqliteReader, Workspace):
@@ -95,46 +95,49 @@ class SqliteWorkspace(SqliteReader, Workspace):
             self._witness.changes += rows
         return rows
 
-    async def _many(self, statement: str, rows: Iterable[Row]) -> int:
-        async with self.link.call() as connection:
-            return self._wrote((await connection.executemany(statement, rows)).rowcount)
+    async def _write(self, statement: str, rows: Sequence[Row], *, singly: bool = False) -> list[Sequence[Row]]:
+        """Run a statement on as many rows at a time as it can take in place of `VALUES ()`, and give each result."""
+        head, tail = statement.split("VALUES ()", 1)
+        marks = f"({', '.join('?' * len(rows[0]))})"
+        step = 1 if singly else max(1, _MOST_ARGUMENTS // len(rows[0]))
+        results: list[Sequence[Row]] = []
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            sql = f"{head}VALUES {', '.join([marks] * len(some))}{tail}"
+            results.append(await self.link.fetch(sql, *chain.from_iterable(some)))
+            if self._witness:
+                self._witness.changes += (await self.link.fetch("SELECT changes()"))[0][0]
+        return results
 
     async def insert(
         self, table: Table, columns: Sequence[Column], rows: Sequence[Row], returning: Sequence[Column], owned: str
     ) -> Sequence[Row]:
         # OR ABORT overrides a table's own ON CONFLICT REPLACE, which would delete another row without a word.
-        head = f"INSERT OR ABORT INTO {table.sql} ({_names(columns)}) VALUES "
-        marks = f"({', '.join('?' * len(columns))})"
+        statement = f"INSERT OR ABORT INTO {table.sql} ({_names(columns)}) VALUES ()"
         if not returning and not owned:
-            await self._many(head + marks, rows)
+            await self._write(statement, rows)
             return []
+        wanted = f"{_names([*columns, *returning])}, ({owned or 1}\n)"
+        returned = list(chain(*await self._write(f"{statement} RETURNING {wanted}", rows, singly=table.alters)))
+        if len(returned) != len(rows):
+            raise DataError(f"a trigger on {table.sql} discarded the row")
         # The order of RETURNING's rows is not promised, so each is matched to its input by the values given.
-        wanted = ", ".join([_names([*columns, *returning]), f"({owned or 1}\n)"])
-        results: dict[Row, list[Row]] = {}
-        step = 1 if table.alters else _MOST_ARGUMENTS // len(columns)
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
-            statement = f"{head}{', '.join([marks] * len(some))} RETURNING {wanted}"
-            returned = await self.link.fetch(statement, *chain.from_iterable(some))
-            if self._wrote(len(returned)) != len(some):
-                raise DataError(f"a trigger on {table.sql} discarded the row")
-            for result in returned:
-                given = some[0] if step == 1 else result[: len(columns)]
-                results.setdefault(given, []).append(result[len(columns) :])
-        try:
-            return [results[row].pop(0) for row in rows]
-        except (KeyError, IndexError):
-            raise DataError(f"{table.sql} stored other values than it was given") from None
+        results: dict[Row, deque[Row]] = defaultdict(deque)
+        for row, result in zip(rows, returned):
+            results[row if table.alters else result[: len(columns)]].append(result[len(columns) :])
+        return [results[row].popleft() for row in rows]
 
     async def update(
         self, table: Table, identity: Sequence[Column], columns: Sequence[Column], rows: Sequence[Row]
     ) -> None:
-        changes = ", ".join(f"{DIALECT.name(c.name)} = ?{n}" for n, c in enumerate(columns, len(identity) + 1))
-        same = " AND ".join(f"{DIALECT.name(column.name)} = ?{n}" for n, column in enumerate(identity, 1))
-        await self._many(f"UPDATE OR ABORT {table.sql} SET {changes} WHERE {same}", rows)
+        changes = ", ".join(
+            f"{DIALECT.name(c.name)} = given.column{n}" for n, c in enumerate(columns, len(identity) + 1)
+        )
+        same = " AND ".join(f"t.{DIALECT.name(column.name)} = given.column{n}" for n, column in enumerate(identity, 1))
+        await self._write(f"UPDATE OR ABORT {table.sql} AS t SET {changes} FROM (VALUES ()) given WHERE {same}", rows)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: Sequence[Row]) -> None:
-        await self._many(f"DELETE FROM {table.sql} WHERE {_names(identity, '{} = ?', ' AND ')}", rows)
+        await self._write(f"DELETE FROM {table.sql} WHERE ({_names(identity)}) IN (SELECT * FROM (VALUES ()))", rows)
 
     async def load(self, table: Table, columns: Sequence[Column], batches: AsyncIterator[list[Sequence[Any]]]) -> int:
         count = 0

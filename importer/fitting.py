@@ -1,0 +1,232 @@
+"""Fits an import to its queries' and tables' columns, and says exactly what is wrong where it does not fit."""
+
+import difflib
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from importer.databases.conversion import Bad, convert
+from importer.databases.target import Column, Table
+from importer.definition import Child, Import, Mapping, Mark, Scope
+from importer.errors import DefinitionError
+from importer.layout import Field, Layout, Level, SourceColumns
+
+Described = Sequence[tuple[str, str | None]]
+
+
+def mappings(mapping: Mapping) -> Iterator[Mapping]:
+    """An import and its children, in the order of a layout's levels."""
+    yield mapping
+    for child in mapping.children.values():
+        yield from mappings(child)
+
+
+def unknown(what: str, name: str, choices: Collection[str]) -> DefinitionError:
+    """An error that suggests the nearest name."""
+    near = difflib.get_close_matches(name.lower(), [choice.lower() for choice in choices], 1)
+    hint = f"did you mean {near[0]!r}?" if near else f"it has: {', '.join(choices)}"
+    return DefinitionError(f"{what} {name!r}; {hint}")
+
+
+def column_of(table: Table, name: str, why: str) -> Column:
+    """A table's column, in any letter case."""
+    if found := _find(table, name):
+        return found
+    raise unknown(f"{why}: table {table.sql} has no column", name, [column.name for column in table.columns])
+
+
+def _find(table: Table, name: str) -> Column | None:
+    alike = [column for column in table.columns if column.name.lower() == name.lower()]
+    return next((column for column in alike if column.name == name), alike[0] if alike else None)
+
+
+def _source_columns(described: Described, query: str) -> SourceColumns:
+    columns: SourceColumns = {}
+    for name, type in described:
+        if name.lower() in columns:
+            raise DefinitionError(f"{query} has two columns named {name!r}; rename one with AS")
+        columns[name.lower()] = (name, type)
+    return columns
+
+
+def _in_query(level: Level, name: str, why: str) -> str:
+    if name.lower() not in level.source:
+        raise unknown(f"{level.named(why)}: the query for {level.mapping.table} has no column", name, level.source)
+    return name.lower()
+
+
+def _field(level: Level, name: str, why: str) -> int:
+    """The position of a field, named by its column or, for a lookup, by its only input."""
+    names = [field.column.name.lower() for field in level.fields]
+    if name.lower() in names:
+        return names.index(name.lower())
+    for position, field in enumerate(level.fields):
+        if field.inputs == (name.lower(),):
+            return position
+    raise unknown(f"{level.named(why)}: the import into {level.mapping.table} writes no column", name, names)
+
+
+def fit(
+    definition: Import,
+    scope: Scope,
+    sources: Sequence[Described],
+    tables: Sequence[Table],
+    compare: Sequence[str] = (),
+    light: tuple[str, Described] | None = None,
+) -> Layout:
+    """`sources` and `tables` follow the order of `mappings`."""
+    root = _level(definition, "", None, iter(enumerate(zip(sources, tables))))
+    layout = Layout(root, _scoping(root, definition.term, "term"), _scoping(root, definition.campus, "campus"))
+    for codes, position, name in ((scope.terms, layout.term, "term"), (scope.campuses, layout.campus, "campus")):
+        if codes and position is None:
+            raise DefinitionError(f"the scope names a {name}, so the import needs `{name}:` with the column to filter")
+    if light:
+        layout.light = (light[0], _source_columns(light[1], "the differencer's query"))
+    _choose_compared(layout, compare)
+    return layout
+
+
+def _scoping(root: Level, name: str | None, why: str) -> int | None:
+    position = None if name is None else _field(root, name, why)
+    if position is not None and len(root.fields[position].inputs) > 1:
+        raise DefinitionError(f"{why}: {name} is looked up from several columns, so one code cannot filter it")
+    return position
+
+
+def _level(
+    mapping: Mapping, path: str, parent: Level | None, described: Iterator[tuple[int, tuple[Described, Table]]]
+) -> Level:
+    number, (source, table) = next(described)
+    level = Level(
+        number,
+        path,
+        mapping,
+        table,
+        _source_columns(source, f"the query for {mapping.table}"),
+        trim=parent.trim if parent and mapping.trim is None else bool(mapping.trim),
+        guard=parent.guard if parent and "guard" not in mapping.model_fields_set else mapping.guard,
+    )
+    link = _relate(level, parent, mapping) if parent and isinstance(mapping, Child) else {}
+    level.fields = list(_fields(level, link))
+    level.stored = [field.column for field in level.fields]
+    level.link, level.parent_link = tuple(map(level.position, link)), tuple(link.values())
+
+    written = {column.name.lower() for column in level.stored[: len(level.fields)]}
+    implied = ({column.name.lower() for column in link} | set(level.join)) - written
+    level.key = tuple(_field(level, name, "key") for name in mapping.key if name.lower() not in implied)
+    level.protected = tuple(_field(level, name, "protect") for name in mapping.protect)
+    if set(level.key) & set(level.protected):
+        raise DefinitionError(f"{level.named('protect')}: a key column cannot be protected")
+    unique = [column_of(table, name, "key") for name in table.primary_key] or ([] if mapping.key else table.address)
+    if not unique and not mapping.key:
+        raise DefinitionError(f"{path}: {table.sql} is a view, so it needs a key")
+    level.identity = tuple(dict.fromkeys([*map(level.position, unique), *level.link, *level.key]))
+    if isinstance(mapping.on_missing, Mark):
+        _marks(level, mapping.on_missing)
+    level.children = [_level(child, level.named(name), level, described) for name, child in mapping.children.items()]
+    return level
+
+
+def _relate(level: Level, parent: Level, child: Child) -> dict[Column, int]:
+    """Settle a child's join, and give its link: each column with the position of its value in the parent's row."""
+    if not parent.mapping.key and not (child.join and child.link):
+        raise DefinitionError(f"{level.path}: its parent has no key, so it needs both join and link")
+    join = child.join or tuple(dict.fromkeys([*parent.join, *parent.inputs(parent.key)]))
+    level.join = tuple(_in_query(level, name, "join") for name in join)
+    for name in join:
+        _in_query(parent, name, f"{level.path.rpartition('.')[2]}.join")
+    link = child.link or {column.name: column.name for column in parent.columns(parent.link + parent.key)}
+    why = level.named("link" if child.link else "link (by default, the parent's key)")
+    return {
+        column_of(level.table, ours, why): parent.position(column_of(parent.table, theirs, why))
+        for ours, theirs in link.items()
+    }
+
+
+def _fields(level: Level, link: Collection[Column]) -> Iterator[Field]:
+    mapping = level.mapping
+    unwritten = {name.lower() for name in (*mapping.ignore, *mapping.lookups, *(column.name for column in link))}
+    optional = set(level.join) | {name.lower() for child in mapping.children.values() for name in child.join}
+    looked_up = []
+    for name, lookup in mapping.lookups.items():
+        why = f"lookups.{name}"
+        inputs = tuple(_in_query(level, column, why) for column in lookup.inputs)
+        column = column_of(level.table, name, level.named(why))
+        looked_up.append(Field(column, level.named(column.name), inputs, lookup))
+        needed = {key.lower() for key in mapping.key if _find(level.table, key)} - {name.lower()}
+        unwritten |= set(inputs) - needed
+        optional |= {_in_query(level, column, why) for column in lookup.extras.values()}
+    for lower, (name, _) in level.source.items():
+        if lower in unwritten or (lower in optional and not _find(level.table, name)):
+            continue
+        column = column_of(
+            level.table, name, f"rename the query's column with AS, or list it under {level.named('ignore')}"
+        )
+        if column.generated:
+            raise DefinitionError(f"{level.table.sql}.{column.name} is generated, so list it under ignore")
+        yield Field(column, level.named(column.name), (lower,))
+    yield from looked_up
+
+
+def _marks(level: Level, mark: Mark) -> None:
+    def values(given: dict[str, str | None], why: str) -> dict[int, Any]:
+        columns = {column_of(level.table, name, level.named(why)): value for name, value in given.items()}
+        converted = {level.position(column): convert(column, value) for column, value in columns.items()}
+        for position, value in converted.items():
+            if isinstance(value, Bad):
+                raise DefinitionError(f"{level.named(why)}: {level.stored[position].name}: {value.reason}")
+        return converted
+
+    level.mark, restore = values(mark.set, "on_missing.set"), values(mark.restore, "on_missing.restore")
+    level.restore = {position: value for position, value in restore.items() if position >= len(level.fields)}
+    for position in level.mark:
+        name = level.stored[position].name
+        if position in level.key + level.link + level.protected:
+            raise DefinitionError(f"{level.named('on_missing.set')}: {name} is a key, a link or protected")
+        if position >= len(level.fields) and position not in level.restore:
+            raise DefinitionError(
+                f"{level.named('on_missing')} sets {name}, which is not imported, so a row that returns would stay "
+                f"marked; add restore: {{{name}: ...}} beside set"
+            )
+
+
+def _choose_compared(layout: Layout, compare: Sequence[str]) -> None:
+    root = layout.root
+    if not compare:
+        available = layout.light[1] if layout.light else root.source
+        compare = [field.name for field in root.fields if set(field.inputs) <= set(available)]
+        compare += [child.path for child in root.children if set(child.join) <= set(available)]
+    choices: dict[str, list[tuple[Level, int | None]]] = {}
+    for level in layout.levels:
+        for position, field in enumerate(level.fields):
+            for name in {field.name, *map(level.named, field.inputs)}:
+                choices.setdefault(name.lower(), []).append((level, position))
+        if level.path:
+            choices[level.path.lower()] = [(at, n) for at in level.walk() for n in (None, *range(len(at.fields)))]
+    for name in compare:
+        if name.lower() not in choices:
+            raise unknown("compare: the import has no field", name, choices)
+        for level, chosen in choices[name.lower()]:
+            level.watched = True
+            level.compared |= {chosen} if chosen is not None else set()
+    root.watched = True
+    if layout.light:
+        _fit_light(layout, layout.light[1])
+    # These decide where a record belongs, and whether it is live.
+    root.compared |= {position for position in (layout.term, layout.campus) if position is not None}
+    for level in reversed(layout.levels):
+        level.watched |= any(child.watched for child in level.children)
+        level.compared |= {*level.key, *level.mark} if level.watched else set()
+
+
+def _fit_light(layout: Layout, light: SourceColumns) -> None:
+    root = layout.root
+    joins = [name for child in root.children if any(at.watched for at in child.walk()) for name in child.join]
+    for name in (*root.inputs((*root.key, *root.compared)), *joins):
+        if name not in light:
+            raise unknown("the differencer's query needs the key and all that is compared, but lacks", name, light)
+    for name in root.inputs(root.key):
+        if light[name][1] != root.source[name][1]:
+            raise DefinitionError(
+                f"the key column {name} is {light[name][1]} in the differencer's query, "
+                f"but {root.source[name][1]} in the import's; cast one of them"
+            )

@@ -1,0 +1,95 @@
+"""What a run has decided to do, before any of it is written."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from importer.databases.contract import Row
+from importer.databases.fingerprints import Numbers
+from importer.ledger import Pending
+from importer.merging import Edit, Loss
+from importer.records import Node
+from importer.report import Action, Entry, FieldChange
+from importer.spool import Spool
+
+_MOST_PENDING = 50_000
+
+
+def digest(value: object) -> str:
+    """A short name for a value, the same in every process."""
+    return hashlib.blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+@dataclass(slots=True)
+class Change:
+    """One record to write."""
+
+    key: Row
+    name: str
+    """The key as people type it."""
+    action: Action
+    edits: Sequence[Edit]
+    fields: Sequence[FieldChange]
+    source: Node | None
+    """None for a record that is missing."""
+    term: object = None
+    campus: object = None
+    losses: Sequence[Loss] = ()
+    notes: Sequence[Entry] = ()
+    """What to report if it is written."""
+    remembered: str | None = None
+    surveyed: bool = True
+    """Whether surveys of the source see this record, so that it can be settled."""
+
+
+@dataclass
+class Plan:
+    """Large parts move to disk. A record that is planned again, as a duplicate is, has a second round."""
+
+    safe: Spool[list[Change]] = field(default_factory=Spool)
+    risky: Spool[list[Change]] = field(default_factory=Spool)
+    """The changes with losses, which the guard may hold."""
+    notes: Spool[list[Entry]] = field(default_factory=Spool)
+    """Entries that need no write, such as rejections."""
+    remember: Spool[dict[str, str]] = field(default_factory=Spool)
+    round: int = 0
+    replanned: set[str] = field(default_factory=set)
+    pending: Pending = field(default_factory=Pending)
+    settled: list[Numbers] = field(default_factory=list)
+    """Arrays with a row for each record: its locator and fingerprint in the source, and then in the target."""
+    examined: set[str] = field(default_factory=set)
+    """The held keys that were compared."""
+    present: set[tuple[object, int]] = field(default_factory=set)
+    """The terms and levels for which the source has candidate rows."""
+    compared: int = 0
+    gone: int = 0
+    """The records that were found in the target only."""
+    missing: int = 0
+    """Those of them that call for a write."""
+
+    def changes(self, spool: Spool[list[Change]]) -> Iterator[list[Change]]:
+        for batch in spool.part(0):
+            yield [change for change in batch if change.name not in self.replanned] if self.replanned else batch
+        yield from spool.part(1)
+
+    def entries(self) -> Iterator[list[Entry]]:
+        for batch in self.notes.part(0):
+            yield [entry for entry in batch if entry.key not in self.replanned] if self.replanned else batch
+        yield from self.notes.part(1)
+
+    def settle(self, records: Sequence[tuple[int, int, int, int]]) -> None:
+        if records:
+            self.settled.append(np.array(records, np.int64))
+
+    def postpone(self, key: Row | None, source: Node | None) -> None:
+        """Make a record a candidate in the next run."""
+        pending = self.pending
+        if len(pending.sources) + len(pending.targets) > _MOST_PENDING:
+            pending.overflowed = True
+            return
+        if key is not None:
+            pending.targets.add(key)
+        if source:
+            pending.sources[source.locator] = source.tag

@@ -1,0 +1,135 @@
+"""One run's access to both databases: the target's lock, then the source's snapshot, and the import fitted to both."""
+
+from collections.abc import AsyncIterator, Collection, Hashable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from importer import keys
+from importer.converting import Converter
+from importer.databases.contract import Database, Reader, Row
+from importer.databases.target import Target, Workspace
+from importer.definition import Import, Scope
+from importer.errors import DatabaseError, DefinitionError, UnavailableError
+from importer.fitting import Described, fit, mappings
+from importer.layout import Field, Layout
+from importer.lookups import Codes
+from importer.memory import Memory
+from importer.narrowing import together
+from importer.records import Words
+from importer.scoping import scoped
+from importer.source import Source
+from importer.stored import Stored
+
+
+@dataclass
+class Visit:
+    layout: Layout
+    scope: Scope
+    codes: Mapping[Field, Codes]
+    source: Source
+    stored: Stored
+    words: Words
+    memory: Memory
+    table: str
+    """What the memory calls the target table."""
+    began: datetime
+    refitted: bool
+    """Whether a schema or a lookup changed since the last visit, so that no earlier comparison stands."""
+    snapshot: AsyncExitStack
+    """Closing it lets go of the source."""
+
+    async def earlier(self, names: Collection[str]) -> Mapping[str, str]:
+        return await self.memory.earlier(self.table, names) if names else {}
+
+    def key(self, text: str) -> Row:
+        """A key that a person typed, as the target would hold it."""
+        root, parts = self.layout.root, keys.split(text)
+        names = [name for position in root.key for name in root.fields[position].inputs]
+        if len(parts) != len(names):
+            raise DefinitionError(f"the key {text!r} does not have the parts {','.join(names)}")
+        columns: dict[str | int, Sequence[str]] = {name: [part] for name, part in zip(names, parts)}
+        return tuple(Converter(self.codes).field(root, position, columns, [0])[0] for position in root.key)
+
+
+class Visitor:
+    """Makes visits, and keeps the layout and the lookups from one to the next."""
+
+    def __init__(
+        self,
+        definition: Import,
+        source: Database,
+        target: Database,
+        scope: Scope,
+        memory: Memory,
+        compare: Sequence[str],
+        query: str | None,
+    ) -> None:
+        if not isinstance(target, Target):
+            raise DefinitionError(f"{target.name} cannot be a target; targets are PostgreSQL and SQLite")
+        self._definition = definition
+        self._source = source
+        self._target = target
+        self._scope = scope
+        self._memory = memory
+        self._compare = compare
+        self._query = query
+        self._mappings = list(mappings(definition))
+        self._fitted: tuple[Hashable, Layout, dict[Field, Codes]] | None = None
+        self.table = target.address(definition.table)
+
+    @asynccontextmanager
+    async def visit(self, *, write: bool) -> AsyncIterator[Visit]:
+        """Writers lock before they read, so that no older reading of the source can be written over a newer one."""
+        tables = [mapping.table for mapping in self._mappings]
+        async with self._target.workspace(tables if write else []) as workspace, AsyncExitStack() as snapshot:
+            began = datetime.now(UTC)
+            reader = await snapshot.enter_async_context(self._source.snapshot())
+            lookups = [lookup.table for at in self._mappings for lookup in at.lookups.values() if lookup.table]
+            described, schema = await together(self._describe(reader), workspace.schema_version([*tables, *lookups]))
+            version = (tuple(map(tuple, described)), schema)
+            refitted = not self._fitted or self._fitted[0] != version
+            if refitted or not self._fitted:
+                self._fitted = (version, *await self._fit(workspace, described))
+            fitted, self._fitted = self._fitted, None  # until the caller has heard of any change
+            _, layout, codes = fitted
+            for lookup in codes.values():
+                refitted |= await lookup.refresh(workspace)
+            self._fitted = fitted
+            yield Visit(
+                layout,
+                self._scope,
+                codes,
+                Source(reader, self._source.dialect, layout, self._scope, codes, workspace),
+                Stored(workspace, self._target.dialect, layout, self._scope, codes),
+                Words(layout.root, codes),
+                self._memory,
+                self.table,
+                began,
+                refitted,
+                snapshot,
+            )
+
+    async def _describe(self, reader: Reader) -> list[Described]:
+        queries = {f"the query for {mapping.table} ({n})": mapping.query for n, mapping in enumerate(self._mappings)}
+        if self._query:
+            queries["the differencer's query ()"] = self._query
+        described = []
+        for name, query in queries.items():
+            try:
+                described.append(await reader.describe(scoped(query, self._source.dialect, self._scope)))
+            except UnavailableError:
+                raise
+            except (DatabaseError, DefinitionError) as error:
+                raise type(error)(f"{name.rpartition(' (')[0]}: {error}") from None
+        return described  # type: ignore[return-value]
+
+    async def _fit(self, workspace: Workspace, described: Sequence[Described]) -> tuple[Layout, dict[Field, Codes]]:
+        tables = [await workspace.table(mapping.table) for mapping in self._mappings]
+        light = (self._query, described[-1]) if self._query else None
+        layout = fit(self._definition, self._scope, described, tables, self._compare, light)
+        fields = [field for level in layout.levels for field in level.fields]
+        dialect = self._target.dialect
+        return layout, {
+            field: await Codes.of(field, field.lookup, workspace, dialect) for field in fields if field.lookup
+        }

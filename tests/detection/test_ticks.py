@@ -1,0 +1,161 @@
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.syncing import Notes, Sync
+
+NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
+COLUMNS = "id integer primary key, term text, title text, notes text"
+
+
+@pytest.fixture
+def stamped(sync):
+    sync.tables(f"{COLUMNS}, stamp timestamp", COLUMNS)
+    sync.source.insert(
+        "section", [(n, "t", "old", None, f"2027-01-0{1 + n // 50} 08:{n % 50:02}:00") for n in range(100)]
+    )
+    sync.define(ignore=["stamp"], term="term", on_missing="delete")
+    return sync
+
+
+async def test_a_first_tick_catches_up_and_later_ones_compare_only_what_changed(stamped):
+    stamped.target.insert("section", [(1, "t", "stale", None), (2, "t", "old", None), (500, "t", "gone", None)])
+    assert await stamped.tick() == {"inserted": 98, "updated": 1, "removed": 1, "missing": 1}
+    assert await stamped.tick() == {} and (stamped.outcome.queried, stamped.outcome.compared) == (100, 0)
+    stamped.source.run("update section set title = 'new' where id = 5; delete from section where id = 6")
+    stamped.target.run("update section set title = 'edited' where id = 7; delete from section where id = 8")
+    assert await stamped.tick() == {"inserted": 1, "updated": 2, "removed": 1, "missing": 1}
+    assert stamped.outcome.compared == 4
+    stamped.assert_equal("id, title")
+
+
+@pytest.mark.parametrize("options", [{"compare": ["title"]}, {"query": "select id, title from section"}])
+async def test_only_compared_fields_cause_a_write_and_then_all_are_written(stamped, options):
+    stamped.watch(**options)
+    await stamped.tick()
+    stamped.source.run("update section set notes = 'n' where id < 3")
+    assert await stamped.tick() == {}
+    stamped.source.run("update section set title = 'new' where id = 1")
+    assert await stamped.tick() == {"updated": 1}
+    assert stamped.target.rows("select id, title from section where notes = 'n'") == [(1, "new")]
+    stamped.target.run("update section set title = 'edited' where id = 9")
+    assert [await stamped.tick(), await stamped.tick()] == [{"updated": 1}, {}]
+    assert stamped.outcome.compared == 0
+
+
+async def test_a_row_that_only_the_light_query_lacks_is_not_removed(stamped):
+    await stamped.run()
+    stamped.watch(query="select id, title from section where id > 3")
+    assert [await stamped.tick(), await stamped.tick()] == [{}, {}]
+
+
+@pytest.mark.parametrize("query", ["select * from section", "select * from section where stamp >= :since"])
+async def test_late_tied_null_and_future_stamps_all_arrive(stamped, query):
+    stamped.define(query=query, ignore=["stamp"], on_missing="delete")
+    stamped.watch(activity_date="stamp")
+    await stamped.tick(NOON)
+    stamps = [
+        "2027-01-04 10:01:00",
+        "2027-01-04 10:00:00",
+        "2027-01-04 10:01:00",
+        None,
+        "2099-01-01 00:00:00",
+        "2027-01-04T10:02:00",
+    ]
+    for n, stamp in enumerate(stamps):
+        stamped.source.rows("update section set title = 'new', stamp = ? where id = ?", stamp, n)
+        assert await stamped.tick(NOON + timedelta(seconds=n)) == {"updated": 1}, stamp
+        assert not stamped.outcome.full and stamped.outcome.compared == 1
+    assert await stamped.tick(NOON, full=True) == {}
+
+
+async def test_a_bare_date_from_the_day_before_arrives(stamped):
+    stamped.source.run("update section set stamp = '2027-01-04' where id = 0")
+    stamped.watch(activity_date="stamp")
+    await stamped.tick(NOON)
+    stamped.source.run("update section set title = 'new', stamp = '2027-01-03' where id = 1")
+    assert await stamped.tick(NOON) == {"updated": 1} and not stamped.outcome.full
+
+
+async def test_what_stamps_do_not_show_is_found_by_the_next_full_comparison(stamped):
+    stamped.watch(activity_date="stamp")
+    await stamped.tick(NOON)
+    stamped.source.run("update section set title = 'quiet' where id = 1; delete from section where id = 2")
+    stamped.target.run("update section set title = 'edited' where id = 3")
+    assert await stamped.tick(NOON + timedelta(minutes=9)) == {}
+    assert await stamped.tick(NOON + timedelta(minutes=10)) == {"updated": 2, "removed": 1, "missing": 1}
+
+
+async def test_a_rejected_record_is_retried_after_its_stamp_is_old(stamped):
+    stamped.target.run("create unique index one_note on section (notes)")
+    stamped.source.run("update section set notes = 'same' where id < 2")
+    stamped.watch(activity_date="stamp")
+    assert await stamped.tick(NOON) == {"inserted": 99, "rejected": 1}
+    assert await stamped.tick(NOON) == {"rejected": 1} and not stamped.outcome.full
+    stamped.target.run("drop index one_note")
+    assert await stamped.tick(NOON) == {"inserted": 1}
+
+
+async def test_each_queried_record_is_told_on_request(stamped):
+    class Curious(Notes):
+        wants_queried = True
+
+        def queried(self, keys):
+            told.extend(keys)
+
+    told = []
+    stamped.watch(activity_date="stamp", overlap=timedelta(minutes=1))
+    await stamped.differencer.tick(NOON, journal=Curious())
+    assert len(told) == 100
+    await stamped.differencer.tick(NOON, journal=Curious())
+    assert sorted(told[100:]) == ["98", "99"]
+
+
+async def test_a_column_added_to_both_sides_is_picked_up(stamped):
+    await stamped.tick()
+    stamped.target.run("alter table section add room text")
+    stamped.source.run("alter table section add room text default 'A1'")
+    assert await stamped.tick() == {"updated": 100}
+
+
+@pytest.mark.parametrize("side", ["source", "target"])
+async def test_a_sqlite_file_restored_from_backup_is_noticed(new_database, tmp_path, side):
+    sync = Sync(new_database("sqlite"), new_database("sqlite"))
+    sync.tables(COLUMNS)
+    sync.source.insert("section", [(1, "t", "first", None)])
+    sync.define()
+    await sync.tick()
+    path = getattr(sync, side).url.removeprefix("sqlite:///")
+    shutil.copy(path, tmp_path / "backup")
+    sync.source.run("update section set title = 'second'")
+    await sync.tick()
+    (tmp_path / "backup").replace(path)
+    assert await sync.tick() == {"updated": 1}
+    sync.assert_equal()
+    await sync.close()
+
+
+async def test_a_target_edit_that_commits_late_is_found(pg_sync):
+    pg_sync.tables(COLUMNS)
+    pg_sync.source.insert("section", [(n, "t", "old", None) for n in range(3)])
+    pg_sync.define()
+    await pg_sync.tick()
+    with pg_sync.target.connect() as slow:
+        slow.execute("savepoint nested; update section set title = 'late' where id = 1")
+        pg_sync.source.run("update section set title = 'new' where id = 2")
+        assert [await pg_sync.tick(), await pg_sync.tick()] == [{"updated": 1}, {}]
+    assert await pg_sync.tick() == {"updated": 1}
+    pg_sync.assert_equal()
+
+
+async def test_a_row_that_leaves_target_where_without_being_written_is_noticed(sync):
+    sync.tables(COLUMNS)
+    sync.target.run(
+        "create table locked (id integer); insert into locked values (2); insert into section (id) values (2)"
+    )
+    sync.source.insert("section", [(1, "t", "old", None)])
+    sync.define(target_where="id not in (select id from locked)", on_missing="delete")
+    assert [await sync.tick(), await sync.tick()] == [{"inserted": 1}, {}]
+    sync.target.run("delete from locked")
+    assert await sync.tick() == {"removed": 1, "missing": 1}
