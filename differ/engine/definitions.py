@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 
 from differ import logs
 from differ.engine import publishing
 from differ.engine.catalog import Catalog
-from differ.engine.runtime import Runtime
+from differ.engine.runtime import Databases, Runtime
 from differ.scheduling.firing import FiringLoop
 from differ.state import servers, signals
 
@@ -43,6 +45,8 @@ class Definitions:
 
     async def _adopt(self, catalog: Catalog, reloaded: int) -> None:
         runtime = self.runtime
+        if catalog.digests != self._digests:
+            await asyncio.to_thread(_load_ahead, catalog, runtime.databases)
         while True:
             now = runtime.clock.now()
             self.outdated = await runtime.state.write(publishing.publish, catalog, self._digests, self.server, now)
@@ -78,3 +82,13 @@ class Definitions:
         if self._problems and not problems:
             log.info("config.mended", message="the files have no problems now")
         self._problems = problems
+
+
+def _load_ahead(catalog: Catalog, databases: Databases) -> None:
+    """Import what runs will need, drivers included. Whatever fails here fails again in the run, which reports it."""
+    for module in {module for entry in catalog.entries.values() for module in entry.job.imports}:
+        with suppress(Exception):
+            import_module(module)
+    for name in databases:
+        with suppress(Exception):
+            databases[name]

@@ -32,7 +32,7 @@ class Databases(Mapping[str, Database]):
 
     def __getitem__(self, name: str) -> Database:
         if name not in self._made:
-            self._made[name] = connect(self.urls[name], name=name, base=self._base)
+            self._made.setdefault(name, connect(self.urls[name], name=name, base=self._base))
         return self._made[name]
 
     def __contains__(self, name: object) -> bool:

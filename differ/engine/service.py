@@ -1,6 +1,7 @@
 """The service: what it starts, what it keeps doing, and how it shuts down."""
 
 import asyncio
+import gc
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -51,6 +52,8 @@ class Service:
             await asyncio.wait([starting, stopping], return_when=asyncio.FIRST_COMPLETED)
             if not starting.cancel():
                 starting.result()
+                # All that is loaded by now stays, and looking through it would pause a tick for tens of milliseconds.
+                gc.freeze()
                 self._start_duties()
                 self._log.info(
                     "service.started", jobs=len(self._runtime.last_catalog.entries), site=self._runtime.folder

@@ -110,6 +110,8 @@ class JobType(Job):
 
     summary: ClassVar[str]
     """One line for the catalogue of job types."""
+    imports: ClassVar[tuple[str, ...]] = ()
+    """The modules that `run` imports. The service loads them beforehand, since doing so in a run stalls all others."""
 
     @abstractmethod
     async def run(self, context: Context) -> Result:

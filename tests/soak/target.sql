@@ -1,0 +1,35 @@
+create table section (crn int primary key, version int not null, meetings int not null, title text not null);
+create table meeting (crn int references section, n int, version int, room text, primary key (crn, n));
+
+-- The database itself keeps the evidence, so that no commit escapes the checker.
+create table journal (id serial primary key, crn int, old int, new int, at timestamptz default clock_timestamp());
+create table torn (crn int, at timestamptz default clock_timestamp());
+
+-- While the soak holds lock 2, a writer stops after its first section.
+create function note() returns trigger language plpgsql as $$
+begin
+    if old.version is distinct from new.version then
+        insert into journal (crn, old, new) values (coalesce(new.crn, old.crn), old.version, new.version);
+        perform pg_advisory_xact_lock_shared(2);
+    end if;
+    return null;
+end $$;
+create trigger note after insert or update or delete on section for each row execute function note();
+
+-- While it holds lock 3, a commit has begun and cannot end.
+create function whole() returns trigger language plpgsql as $$
+begin
+    if old.version is distinct from new.version then
+        perform pg_advisory_xact_lock_shared(3);
+        insert into torn (crn)
+        select crn from section s
+        where crn = coalesce(new.crn, old.crn)
+          and (select (count(*), count(*) filter (where m.version = s.version)) from meeting m where m.crn = s.crn)
+              <> (meetings::bigint, meetings::bigint);
+    end if;
+    return null;
+end $$;
+create constraint trigger whole after insert or update or delete on section
+    initially deferred for each row execute function whole();
+create constraint trigger whole after insert or update or delete on meeting
+    initially deferred for each row execute function whole();
