@@ -101,7 +101,9 @@ class Race:
             order.append(order.pop(0))
         return samples
 
-    def first_loads(self, repeats: range, among: Sequence[Contender] | None = None) -> Samples:
+    def first_loads(
+        self, repeats: range, among: Sequence[Contender] | None = None, before: Callable[[], object] = lambda: None
+    ) -> Samples:
         """Time loads into an empty table, and leave the targets as they would be some time after one."""
 
         def load(contender: Contender) -> float:
@@ -114,7 +116,7 @@ class Race:
             maintain(contender.target, "vacuum analyze")  # Or autovacuum would run during somebody else's turn.
             return seconds
 
-        return self.time(repeats, among=among, step=load)
+        return self.time(repeats, before, among, load)
 
     def warm_up(self) -> None:
         """An untimed sync each, with nothing to do."""

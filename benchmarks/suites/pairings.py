@@ -22,7 +22,7 @@ class Source(NamedTuple):
     url: str
     for_script: Sql | Side
     follow: Callable[[Sequence[str]], object]
-    """Makes the change that the statements made to the original."""
+    """Makes the change that the statements made to the original. A file is written anew, so it is parsed anew."""
 
 
 def _text(original: Sql, workload: Workload) -> list[tuple[str, ...]]:
@@ -88,9 +88,9 @@ def _pairing(bench: Bench, workload: Workload, name: str) -> None:
     if bench.wants("script"):
         contenders.append(Script(bench, workload, source.for_script, new_target(bench, workload, engine)))
     race, title, goal = Race(bench, original, contenders), f"{workload.rows:,} rows, {name}", Goal("script", 1)
-    # Once only: Differ would not parse a CSV file again for a second load.
+    race.first_loads(range(1))  # The script is warm, so the service should be too.
     bench.report.times(
-        f"{title}: first load", race.first_loads(range(1) if make_source is _csv else bench.repeats(1)), goal
+        f"{title}: first load", race.first_loads(bench.repeats(1), before=lambda: source.follow([])), goal
     )
     race.warm_up()
     bench.report.times(f"{title}: nothing changed", race.time(bench.repeats()), goal)

@@ -1,6 +1,6 @@
 """MySQL and MariaDB, through PyMySQL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -54,11 +54,19 @@ def _moment(value: datetime, _: object) -> str:
     return f"CONVERT_TZ({literal}, '+00:00', @@session.time_zone)" if value.tzinfo else literal
 
 
+def _digest(expressions: Sequence[str]) -> str:
+    """Of the values' bytes, so that no collation hides a change. QUOTE keeps values apart, and NULL from 'NULL'."""
+    quoted = ", ".join(f"QUOTE(CAST({expression} AS BINARY))" for expression in expressions)
+    # A row too long for the server to join up gives NULL. It then counts as changed every time.
+    return f"COALESCE(LEFT(SHA2(CONCAT({quoted}), 224), 16), CAST(RAND() AS CHAR))"
+
+
 class MySqlConnection(Connection):
     module = "pymysql"
     extra = "mysql"
     dialect = MySqlDialect()
     no_rows = "LIMIT 0"
+    digest = staticmethod(_digest)
     _reading = False
 
     def connect(self) -> Any:

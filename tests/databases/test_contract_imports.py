@@ -116,6 +116,32 @@ async def test_trim_sees_through_padding_in_the_scope_and_in_joins(sis, target, 
     assert contents(target) == [("00123", None, 3.5, "2027-01-11", "08:00", "B 1")] * 2
 
 
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+async def test_no_change_hides_from_a_tick(sis, database, target, reach):
+    changes = [
+        (("ab", "c", 1.0), ("a", "bc", 1.0)),
+        (("a','b", "c", 1.0), ("a", "b','c", 1.0)),
+        ((None, "x", 1.0), ("NULL", "x", 1.0)),
+        ((None, "x", 1.0), ("x", None, 1.0)),
+        (("e", "x", 1.0), ("E", "x", 1.0)),
+        (("e", "x", 1.0), ("é", "x", 1.0)),
+        (("e", "x", 1.0), ("e ", "x", 1.0)),
+        (("e", "x", -1.0), ("e", "x", -2.0)),
+        (("e", "x", 0.3), ("e", "x", 0.1 + 0.2)),
+    ]
+    before, after = ([(n, *pair[side]) for n, pair in enumerate(changes)] for side in (0, 1))
+    table = sis.create({"id": "bigint", "a": "text", "b": "text", "n": "double"}, before)
+    target.run("create table copy (id integer primary key, a text, b text, n real)")
+    definition = Import(table="copy", key=("id",), query=f"select * from {table}")
+    differencer = Differencer(definition, database, reach(target.url, "scheduling"))
+    for _ in range(3):
+        outcome = await differencer.tick(Clock().now())
+    assert outcome.compared == 0
+    sis.replace(table, after)
+    await differencer.tick(Clock().now())
+    assert target.rows("select * from copy order by id") == after
+
+
 @only("csv")
 async def test_a_feed_with_an_ambiguous_date_or_cut_short_removes_nothing(sis, target, campus):
     updater, file = Updater(*campus.arguments, scope=campus.scope), sis.folder / f"{campus.sections}.csv"

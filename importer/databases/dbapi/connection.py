@@ -58,6 +58,8 @@ class Connection(ABC):
     dialect: Dialect
     no_rows = "WHERE 1 = 0"
     """The clause that has a query described and not run."""
+    digest: Callable[[Sequence[str]], str] | None = None
+    """Gives an expression that differs whenever any of these does, if the engine has one."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

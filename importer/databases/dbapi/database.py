@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from importer.databases.contract import Database, Identity, Parameters, Reader, Result, Row, Session
 from importer.databases.dbapi.connection import Connection, Settings
@@ -12,6 +12,9 @@ from importer.databases.placeholders import bind, statement
 from importer.databases.pool import Pool
 from importer.databases.url import Url
 from importer.errors import DatabaseError
+
+if TYPE_CHECKING:
+    from importer.databases.fingerprints import Fingerprints
 
 
 def _bound(connection: Connection, sql: str, parameters: Parameters | None) -> tuple[str, list[object]]:
@@ -49,6 +52,11 @@ class _Reader(Reader):
             if turn != self._statements:
                 raise DatabaseError("a query's rows were cut short by a later statement on the same connection")
         self._link.mid_result = False
+
+    def fingerprints(self) -> "Fingerprints":
+        from importer.databases.dbapi.digests import Digests  # It brings NumPy, which only imports need.
+
+        return Digests(self, self._connection.digest) if self._connection.digest else super().fingerprints()
 
 
 class _Session(Session):
