@@ -8,6 +8,7 @@ class SelftestJob(JobType):
     """Fails if any check finds an error."""
 
     summary = "Checks the files, log folder, state, connections, mail and every job."
+    imports = ("differ.jobs.inspection",)
 
     mail_to: tuple[MailAddress, ...] = ()
     """Who gets a test mail. Default: nobody."""

@@ -3,6 +3,7 @@
 import asyncio
 import html
 from functools import partial
+from importlib import import_module
 
 from differ.notify import webhooks
 from differ.notify.courier import Courier, Surroundings
@@ -13,8 +14,12 @@ from differ.state.schema import to_json
 
 
 async def deliver(around: Surroundings) -> None:
-    """One pass. The libraries that send are slow to import, so they wait until there is something to send."""
+    """One pass. The libraries that send are slow to import, so that is left to a thread, once they are needed."""
     mail, webhook = await around.state.read(lambda db: (outbox.any_due(db, "mail"), outbox.any_due(db, "webhook")))
+    if not (mail or webhook):
+        return
+    for module in ("messages", "mail", "http"):
+        await asyncio.to_thread(import_module, f"{__package__}.{module}")
     passes = [Courier(around, "mail", partial(_mail, around)).run()] if mail else []
     passes += [_post_all(around)] if webhook else []
     for outcome in await asyncio.gather(*passes, return_exceptions=True):

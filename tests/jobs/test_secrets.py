@@ -24,8 +24,10 @@ def test_no_failure_shows_a_secret(site, postgres, new_database, smtp, web, hand
         "not_tls": {"url": f"{web.url.replace('http', 'https')}/{MARK}-typed", "timeout": "1s"},
         "bad_header": {"url": web.url + "/fail", "headers": {"Bad Name": f"{MARK}-typed"}},
     }
+    good = new_database("postgresql")
+    good.run("create table t (id int primary key)")
     connections = {
-        "good": new_database("postgresql").url,
+        "good": good.url,
         "refusing": f"postgresql://nobody:${{PLANTED}}@127.0.0.1:{postgres.port}/postgres",
         "dead": f"postgresql://nobody:{MARK}-typed-pw@127.0.0.1:{dead}/postgres",
         "mysql": f"mysql://nobody:${{PLANTED}}@127.0.0.1:{dead}/sis",
@@ -37,6 +39,9 @@ def test_no_failure_shows_a_secret(site, postgres, new_database, smtp, web, hand
     for name in ("refusing", "dead", "mysql"):
         jobs[f"sql-{name}"] = {"type": "sql", "connection": name, "sql": "select 1"}
         jobs[f"export-{name}"] = {"type": "export", "connection": name, "table": "t", "file": "t.csv"}
+        sync = {"source": name, "target": "good", "table": "t", "key": "id", "query": "select 1 as id"}
+        site.write(f"configs/from-{name}.yaml", {"import": sync})
+        jobs[f"batch-{name}"] = {"type": "batch", "config": f"from-{name}"}
     for name in endpoints:
         workflow(site, {"http": {"endpoint": name}}, name=name)
         jobs[f"http-{name}"] = {"type": "workflow", "workflow": name}

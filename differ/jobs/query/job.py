@@ -18,6 +18,7 @@ class QueryJob(SelectingJob):
     """Selects records, and runs a workflow on each."""
 
     summary = "Selects records, by relative dates for example, and runs a workflow on each."
+    imports = ("differ.jobs.query.running", "differ.jobs.workflow.requests", "differ.notify.mail")
 
     workflow: str
     """The workflow file, in configs/. It can name the records' columns."""

@@ -15,6 +15,7 @@ class ServiceJob(JobType):
     """Calls a handler with the job's parameters."""
 
     summary = "Calls a Python handler that an installed package has registered."
+    imports = ("differ.jobs.service.calling",)
 
     handler: str
     """The handler's name in the entry-point group differ.handlers."""

@@ -13,6 +13,7 @@ class WorkflowJob(ParameterisedJob):
     """Runs a workflow once."""
 
     summary = "Runs a workflow file: SQL, HTTP requests, mail and handlers, in order."
+    imports = ("differ.jobs.workflow.runner", "differ.jobs.workflow.requests", "differ.notify.mail")
 
     workflow: str
     """The workflow file, in configs/."""
