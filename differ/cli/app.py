@@ -53,6 +53,8 @@ class _LazyGroup(TyperGroup):
         self.commands = {name: TyperCommand(name, short_help=line) for name, (_, line) in COMMANDS.items()}
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if any("\ud800" <= character <= "\udfff" for argument in args for character in argument):
+            ctx.fail("an argument is not valid text in this terminal's encoding")
         if (name := args[0]) in COMMANDS:
             found, holder = resolve_name(f"{__package__}.{COMMANDS[name][0]}"), typer.Typer(**_PLAIN)
             if isinstance(found, typer.Typer):

@@ -53,7 +53,7 @@ async def in_foreground(
                 runtime, job, by=who(), trigger=trigger, parameters=parameters, options=options, progress=progress
             )
         )
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, work.cancel)
         ended = await work
     if as_json:

@@ -7,7 +7,6 @@ import signal
 from differ import logs
 from differ.cli.command import command
 from differ.engine.runtime import Runtime
-from differ.engine.service import Service
 
 
 @command
@@ -17,6 +16,10 @@ async def serve(runtime: Runtime) -> None:
     SIGTERM or Ctrl-C lets running jobs finish for up to shutdown_deadline, cancels the rest, and exits with status 0.
     A second signal cancels them at once.
     """
+    # Loading the service takes most of a second, in which there is nothing to drain.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    from differ.engine.service import Service
+
     logs.show_on_console(lambda line: line["level"] != "debug")
     service = Service(runtime)
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -60,6 +60,10 @@ class Definitions:
             f"{name}: this server's files differ from the job's current definition, so it neither fires nor runs it"
             for name in sorted(self.outdated)
         ]
+        if runtime.settings.state != runtime.state.url:
+            problems.append(
+                "`state` in differ.yaml has changed; this server keeps to the old one until it is restarted"
+            )
         await runtime.state.write(servers.update, self.server, problems=problems, reloaded=reloaded)
         self._log_problems(problems)
         self._catalog, self._reloaded = catalog, reloaded

@@ -27,6 +27,7 @@ T = TypeVar("T")
 LANES = 12
 PATIENCE = 0.25
 """The seconds that a lane waits for one run before it starts the next beside it."""
+TIME_TO_ARRIVE = 1.0
 LONGEST_LANE = 5.0
 """However slow its runs are, a lane has started them all within this many seconds."""
 
@@ -42,7 +43,7 @@ class Dispatcher:
         self.queue = Queue(runtime.state, server, self._receive)
         self.accepting = True
         self._sending: set[asyncio.Task[None]] = set()
-        self._on_the_way: dict[str, datetime] = {}
+        self._on_the_way: dict[str, asyncio.Event] = {}
 
     async def fire(self, due: Sequence[firing.Due]) -> None:
         """Record due instants, and send their runs. Servers take the lanes in different orders, and so share them."""
@@ -65,20 +66,26 @@ class Dispatcher:
 
     def _send(self, run_ids: Sequence[str]) -> None:
         if run_ids:
-            now = self._runtime.clock.now()
-            self._on_the_way = {key: at for key, at in self._on_the_way.items() if now - at < REDELIVER_AFTER}
-            self._on_the_way[run_ids[-1]] = now
-            task = asyncio.create_task(self._enqueue(run_ids))
+            task = asyncio.create_task(self._see_delivered(run_ids))
             self._sending.add(task)
             task.add_done_callback(self._sending.discard)
 
-    async def _enqueue(self, run_ids: Sequence[str]) -> None:
-        try:
-            await self.queue.send(run_ids)
-        except OutageError as error:
-            self._runtime.outages.failed(error)
+    async def _see_delivered(self, run_ids: Sequence[str]) -> None:
+        """After an outage DBOS may back off for a minute, so a lane that does not come round is started directly.
+
+        If another server has received it, that finds its runs claimed, or helps with the last of them.
+        """
+        arrived = self._on_the_way[run_ids[0]] = asyncio.Event()
+        with suppress(TimeoutError, OutageError):
+            async with asyncio.timeout(TIME_TO_ARRIVE):
+                await self.queue.send(run_ids)
+                await arrived.wait()
+        if not arrived.is_set():
+            await self._receive(run_ids)
 
     async def _receive(self, run_ids: Sequence[str]) -> None:
+        if arrived := self._on_the_way.pop(run_ids[0], None):
+            arrived.set()
         patience, started = min(PATIENCE, LONGEST_LANE / len(run_ids)), []
         for number, run_id in enumerate(run_ids):
             if not self.accepting:
@@ -87,7 +94,6 @@ class Dispatcher:
                 break
             started.append(self._runner.start_queued(run_id))
             await asyncio.wait(started[-1:], timeout=patience)
-        self._on_the_way.pop(run_ids[-1], None)
         for outcome in await asyncio.gather(*started, return_exceptions=True):
             if isinstance(outcome, Exception):
                 logs.channel("Service").error("run.error", message=str(outcome), exc_info=outcome)
@@ -95,8 +101,7 @@ class Dispatcher:
     async def stop_accepting(self) -> None:
         """Give the runs just sent a moment to arrive, so that a lone server leaves none behind."""
         for _ in range(20):
-            if self._on_the_way:
-                await self._runtime.clock.sleep(0.025)
+            await self._runtime.clock.sleep(0.025 if self._on_the_way else 0)
         self.accepting = False
 
 

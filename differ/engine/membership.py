@@ -1,5 +1,6 @@
 """This process as one of the site's servers: its heartbeat, and its judgement of the others'."""
 
+import asyncio
 import fcntl
 import os
 import secrets
@@ -13,6 +14,7 @@ from typing import IO, Literal
 from differ import logs
 from differ.engine.runtime import Runtime
 from differ.state import servers
+from differ.state.errors import OutageError
 from differ.state.servers import Server
 
 
@@ -49,7 +51,8 @@ class Member:
             folder = self._runtime.folder / "data" / "servers"
             folder.parent.mkdir(mode=0o700, exist_ok=True)
             folder.mkdir(mode=0o700, exist_ok=True)
-            lock = (folder / f"{self.id}.lock").open("w")
+            (path := folder / f"{self.id}.lock").touch(mode=0o600)
+            lock = path.open("a")
             fcntl.flock(lock, fcntl.LOCK_EX)
             self._lock = lock
 
@@ -73,7 +76,13 @@ class Member:
 
     async def beat(self) -> bool:
         """False means that this server had been taken for dead, and has joined again."""
-        known = await self._runtime.state.write(servers.update, self.id)
+        # A database that hangs raises nothing, and somebody has to say so.
+        hung = OutageError(f"the state database has not answered for {self.timeout:g} s")
+        alarm = asyncio.get_running_loop().call_later(self.timeout, self._runtime.outages.failed, hung)
+        try:
+            known = await self._runtime.state.write(servers.update, self.id)
+        finally:
+            alarm.cancel()
         self._runtime.outages.ended()
         now = time.monotonic()
         if now - self._last_beat > self.timeout / 2:

@@ -90,8 +90,16 @@ class Service:
         start("overdue jobs", self._watch_overdue, every=10)
         for name in duties.DELIVERIES:
             start(name, partial(duties.deliver, runtime, name), every=2)
-        if runtime.settings.dashboard.enabled:
-            start("dashboard", lambda: resolve_name(duties.DASHBOARD)(runtime))
+        self._start_dashboard()
+
+    def _start_dashboard(self) -> None:
+        self._dashboard = self._runtime.settings.dashboard
+        if self._dashboard.enabled:
+            self._duties.start("dashboard", self._serve_dashboard)
+
+    async def _serve_dashboard(self) -> None:
+        serve = await asyncio.to_thread(resolve_name, duties.DASHBOARD)
+        await serve(self._runtime)
 
     def _after_run(self, run: Run) -> None:
         self._duties.wake("queued runs")
@@ -114,6 +122,9 @@ class Service:
         async for _ in changes(self._runtime.folder, also=lambda: self._runtime.site.files):
             await self._runtime.reload()
             self._duties.wake("definitions")
+            if self._runtime.settings.dashboard != self._dashboard:
+                await asyncio.gather(*self._duties.cancel("dashboard"), return_exceptions=True)
+                self._start_dashboard()
 
     async def _watch_overdue(self) -> None:
         entries, now = self._runtime.last_catalog.entries, self._runtime.clock.now()

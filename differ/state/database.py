@@ -5,7 +5,6 @@ It runs whole in a thread, so it never blocks the event loop, and a cancelled ca
 """
 
 import asyncio
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -62,6 +61,15 @@ def postgresql_engine(url: Url) -> sa.Engine:
     return engine
 
 
+def _is_absent(path: Path) -> bool:
+    """A file that this user may not see is not absent."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
 class State:
     """The state database. It is created and migrated when first used."""
 
@@ -93,7 +101,7 @@ class State:
     @contextmanager
     def transaction(self, *, writing: bool = True) -> Iterator[sa.Connection]:
         """A transaction in the caller's own thread."""
-        if not writing and self.path and not self._engine and not os.path.lexists(self.path):
+        if not writing and self.path and not self._engine and _is_absent(self.path):
             # Looking at a site that has never run leaves nothing behind.
             with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as db:
                 metadata.create_all(db)

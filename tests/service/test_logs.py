@@ -70,4 +70,4 @@ def test_files_are_private_and_hold_no_password_and_an_unread_console_stalls_not
         assert service.wait(60) == 0
     for path in (*site.folder.glob("logs/*/*"), *site.folder.glob("data/state.db*")):
         assert secret.encode() not in path.read_bytes()
-        assert path.stat().st_mode & 0o077 == 0 or path.stat().st_size == 0
+        assert path.stat().st_mode & 0o077 == 0

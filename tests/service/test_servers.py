@@ -16,6 +16,7 @@ from tests.service.scenes import (
     wait_for_tick,
     wait_to_begin,
 )
+from tests.support.proxy import Proxy
 from tests.support.servers import Postgres
 from tests.support.site import wait_until
 
@@ -118,3 +119,18 @@ def test_scheduling_resumes_after_the_state_was_away_and_the_recovering_server_w
 
         own.stop("immediate")
         assert survivor.stop() == 0
+
+
+def test_a_state_that_hangs_is_reported_and_a_queue_that_fails_delays_nothing_for_long(new_site, postgres):
+    with Proxy(postgres.new_database()) as relay:
+        site = new_site(state=relay.url, heartbeat_timeout="2s")
+        site.define(clock=quick(**EVERY_SECOND))
+        service = site.serve()
+        relay.silent = True
+        service.wait_for("has not answered")
+        relay.silent = False
+        relay.cut()
+        service.wait_for("state.available")
+        site.state.run("alter table dbos.workflow_status rename to out_of_reach")
+        wait_for_tick(site, "clock")
+        assert_every_second_once(site, "clock")

@@ -45,7 +45,8 @@ def _alone(db: sa.Connection, path: Path | None) -> Iterator[None]:
         yield
         return
     # A change of journal mode does not wait for SQLite's own locks, so it needs one of ours.
-    with path.with_name(f"{path.name}.lock").open("a") as lock:
+    (lock_file := path.with_name(f"{path.name}.lock")).touch(mode=0o600)
+    with lock_file.open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         db.exec_driver_sql("pragma journal_mode = wal")
         db.exec_driver_sql("begin immediate")

@@ -1,0 +1,82 @@
+"""`python -m tests.state.dumping` saves today's schema, with rows in every table, for later versions to open.
+
+Run it once for each new revision, and leave the earlier dumps as they are.
+"""
+
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from socket import gethostname
+
+import sqlalchemy as sa
+
+from differ.state import migrations, stored_jobs
+from differ.state.database import State
+from importer.databases.url import Url
+from tests.support.servers import Postgres, free_port
+from tests.support.site import Site
+from tests.support.sql import Sql
+from tests.sync.college import College
+
+DUMPS = Path(__file__).with_name("dumps")
+
+
+def furnish(site, state):
+    """The files and databases of the site that the dumps come from."""
+    source, target = (Sql(f"sqlite:///{site.folder}/{name}.db") for name in ("sis", "scheduling"))
+    email = {"host": "127.0.0.1", "port": free_port(), "from": "differ@example.edu", "security": "none"}
+    college = College(site, source, target, state=state, email=email, notify={"to": "ops@example.edu"})
+    college.schedule(schedules={"never": {"cron": "0 0 1 1 *"}})
+    return college
+
+
+def fill(site, state):
+    """Use a site as people would, until its state holds something of every kind."""
+    college = furnish(site, state)
+    site.call("run", "seed")
+    college.source.run("""
+        update class set title = 'Théâtre 演劇', room = 'B2' where crn = '10001';
+        update class set capacity = -1 where crn = '10002';
+        delete from class where crn >= '10078';
+    """)
+    site.call("run", "seed", status=3)
+    site.call("disable", "live", "never", "--until", "2099-01-01")
+    site.call("submit", "seed", "--at", "2099-01-05 09:00")
+    with closing(State(Url.parse(state), site.folder)) as opened, opened.transaction() as db:
+        stored_jobs.put(db, "made", "job", {"type": "selftest", "description": "Made in the dashboard"})
+        stored_jobs.put(db, "seed", "additions", {"recipients": ["registrar@example.edu"]})
+    site.serve().kill()
+    with closing(State(Url.parse(state), site.folder)) as opened, opened.transaction() as db:
+        db.execute(sa.text("update servers set id = 'one', host = 'app', lock_file = null"))
+        db.execute(sa.text("update runs set server = 'one' where server is not null"))
+        db.execute(
+            sa.text("update outbox set payload = replace(payload, :host, 'app-')"), {"host": f"{gethostname()}-"}
+        )
+
+
+def _sqlite_dump(site):
+    fill(site, "sqlite:///data/state.db")
+    with closing(sqlite3.connect(site.folder / "data/state.db")) as db:
+        return "\n".join(db.iterdump())
+
+
+def _postgresql_dump(site):
+    with Postgres(fsync="off") as postgres:
+        fill(site, url := postgres.new_database())
+        options = ["--no-owner", "--rows-per-insert=1000", f"--schema={migrations.SCHEMA}"]
+        dump = subprocess.run([postgres.bin / "pg_dump", *options, url], check=True, capture_output=True, text=True)
+    return "\n".join(line for line in dump.stdout.splitlines() if line and not line.startswith(("--", "\\")))
+
+
+def main():
+    for engine, dump in (("sqlite", _sqlite_dump), ("postgresql", _postgresql_dump)):
+        with tempfile.TemporaryDirectory() as folder:
+            file = DUMPS / f"{migrations.revisions()[-1]}.{engine}.sql"
+            file.write_text(dump(Site(Path(folder, "site"))).replace(folder, "/srv") + "\n")
+            print(f"Wrote {file}")
+
+
+if __name__ == "__main__":
+    main()
