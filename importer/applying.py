@@ -11,7 +11,7 @@ from importer.narrowing import Candidates
 from importer.plan import Change, Plan
 from importer.planning import Planner
 from importer.report import Counts, Entry, Journal, Outcome
-from importer.verifying import verify
+from importer.verifying import Verification
 from importer.visit import Visit
 from importer.writing import Refusals, Writer, signature
 
@@ -105,9 +105,12 @@ class Update:
     async def _wrote(self, written: Sequence[Change]) -> None:
         layout = self._visit.layout
         entries = _entries(written)
-        if self._watching or layout.protects or layout.alters:
-            self._visit.stored.rescope()
-            entries += await verify(self._visit, self._plan, written)
+        if self._watching or layout.protects or layout.alters or layout.root.children:
+            first = await Verification(self._visit, self._plan).of(written)
+            entries += first.altered
+            if first.unfinished:
+                again, _ = await self._writer.write(first.unfinished)
+                entries += (await Verification(self._visit, self._plan).of(again)).altered
         for change in written:
             if not change.source and (layout.root.mark or not layout.root.removes):
                 self._postpone(change)

@@ -26,7 +26,7 @@ async def load(visit: Visit, journal: Journal) -> int | None:
         return None
     [query] = source.queries.build()
     async with aclosing(source.reader.stream(query.selection.sql(["1 c0"]))) as stream:
-        if len(await anext(stream, ())) < LARGE:
+        if len(await anext(stream, [])) < LARGE:
             return None
     positions = range(len(root.fields))
     columns = root.stored[: len(root.fields)]

@@ -10,6 +10,7 @@ from importer.databases.contract import BATCH, Row
 from importer.databases.fingerprints import NONE, Numbers, among
 from importer.deciding import Decisions
 from importer.definition import Scope
+from importer.errors import DefinitionError
 from importer.ledger import SOURCE, TARGET, Ledger
 from importer.narrowing import Candidates
 from importer.pacing import paced
@@ -39,6 +40,8 @@ class Planner:
         await self._compare(
             visit.source.records(candidates.sources, candidates.source_keys, candidates.conditions), candidates.surveyed
         )
+        if candidates.surveyed and not plan.compared and not self._ledger.entries and self._total:
+            raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
         claims = np.concatenate(self._claims, axis=1) if self._claims else np.empty((4, 0), np.int64)
         self._claims = []
         if len(twice := self._claimed_twice(claims)):

@@ -128,8 +128,8 @@ class Stored:
             return list(known.values())
         top = self.surveyed()[0]
         root = self._layout.root
-        if [column.kind for column in root.columns(root.key)] == ["integer"] and 0 < rest.min() <= rest.max() < 1 << 60:
-            top = top.where(self.workspace.matching("t0", root.columns(root.key), [(n,) for n in rest.tolist()]))
+        if [column.kind for column in root.columns(root.key)] == ["integer"]:
+            return [(locator,) for locator in rest.tolist()]
         async with aclosing(self.fingerprints.rows(top.only(top.key_width), rest)) as stream:
             return [*known.values(), *chain.from_iterable([zip(*batch.columns) async for batch in stream])]
 

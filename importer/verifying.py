@@ -1,6 +1,7 @@
 """Reads written records back, to settle them, to note their protected values, and to catch what triggers did."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from importer.deciding import Remembered
 from importer.layout import Level
@@ -15,63 +16,79 @@ from importer.stored import usable
 from importer.visit import Visit
 
 
-async def verify(visit: Visit, plan: Plan, written: Sequence[Change]) -> list[Entry]:
-    """Compare the records again inside the transaction. Gives an entry for each that the target altered."""
-    root = visit.layout.root
-    creates = any(codes.creates for codes in visit.codes.values())
-    sources = [(c, _with_ids(visit, root, c.source) if creates else c.source) for c in written if c.source]
-    keys = [visit.stored.key(source) for _, source in sources]
-    targets = await visit.stored.records([key for key in keys if usable(key)])
+class Verification:
+    """Compares some records again, inside the transaction that wrote them."""
 
-    def compare() -> list[Entry]:
-        entries: list[Entry] = []
-        settled = []
-        remember: dict[str, str] = {}
-        for key, (change, source) in zip(keys, sources):
-            found = targets.get(key, ())
-            if not found and visit.layout.alters:
-                entries.append(Entry(change.name, "altered", (), "the target changed its key"))
-            if len(found) == 1 and _stands(visit, change, source, found[0], entries, remember) and change.surveyed:
-                settled.append((source.locator, source.fingerprint, found[0].locator, found[0].fingerprint))
-            else:
-                plan.postpone(key, source if change.surveyed else None)
-        plan.settle(settled)
-        if remember:
-            plan.remember.add(remember, len(remember))
-        return entries
+    def __init__(self, visit: Visit, plan: Plan) -> None:
+        self._visit = visit
+        self._plan = plan
+        self._settled: list[tuple[int, int, int, int]] = []
+        self._remember: dict[str, str] = {}
+        self.altered: list[Entry] = []
+        self.unfinished: list[Change] = []
+        """What is left to write where somebody edited a record after we read it."""
 
-    return await paced(len(sources), compare)
+    async def of(self, written: Sequence[Change]) -> "Verification":
+        visit = self._visit
+        if any(codes.creates for codes in visit.codes.values()):
+            visit.stored.rescope()
+            written = [self._with_ids(change) for change in written]
+        targets = await visit.stored.records([change.key for change in written if change.source and usable(change.key)])
+        await paced(
+            len(written), lambda: [self._compare(c, c.source, targets.get(c.key, ())) for c in written if c.source]
+        )
+        self._plan.settle(self._settled)
+        if self._remember:
+            self._plan.remember.add(self._remember, len(self._remember))
+        return self
 
+    def _compare(self, change: Change, source: Node, found: Sequence[Node]) -> bool:
+        if not found and self._visit.layout.alters:
+            self.altered.append(Entry(change.name, "altered", (), "the target changed its key"))
+        settled = len(found) == 1 and self._stands(change, source, found[0]) and change.surveyed
+        if settled:
+            self._settled.append((source.locator, source.fingerprint, found[0].locator, found[0].fingerprint))
+        else:
+            self._plan.postpone(change.key, source if change.surveyed else None)
+        return settled
 
-def _stands(
-    visit: Visit, change: Change, source: Node, target: Node, entries: list[Entry], remember: dict[str, str]
-) -> bool:
-    """Whether a record that was just written needs nothing more."""
-    layout = visit.layout
-    if not layout.protects and not change.remembered and identical(layout.root, source, target):
-        return True
-    earlier = Remembered.read(change.remembered).protected
-    try:
-        merge = Merge(visit.words, earlier).record(layout.root, source, target)
-    except ConflictError:
-        return False
-    if merge.edits:
-        # What is left may be somebody's edit since we read the record. If so it is gone after the next write.
-        wanted = {(field.field, field.new) for field in change.fields}
-        ours = all((field.field, field.new) in wanted for field in merge.fields)
-        if not layout.alters or not ours:
+    def _stands(self, change: Change, source: Node, target: Node) -> bool:
+        """Whether a record that was just written needs nothing more."""
+        layout = self._visit.layout
+        if not layout.protects and not change.remembered and identical(layout.root, source, target):
+            return True
+        try:
+            merge = Merge(self._visit.words, Remembered.read(change.remembered).protected).record(
+                layout.root, source, target
+            )
+        except ConflictError:
             return False
-        entries.append(Entry(change.name, "altered", merge.fields, "the target stored other values than were written"))
-    later = Remembered(merge.later, digest(merge.fields) if merge.edits else None).text()
-    if later != (change.remembered or "{}"):
-        remember[change.name] = later
-    return True
+        if merge.edits:
+            wanted = {(field.field, field.new) for field in change.fields}
+            if not layout.alters or any((field.field, field.new) not in wanted for field in merge.fields):
+                fields = [*change.fields, *merge.fields]
+                self.unfinished.append(replace(change, edits=merge.edits, fields=fields))
+                return False
+            self.altered.append(
+                Entry(change.name, "altered", merge.fields, "the target stored other values than were written")
+            )
+        later = Remembered(merge.later, digest(merge.fields) if merge.edits else None).text()
+        if later != (change.remembered or "{}"):
+            self._remember[change.name] = later
+        return True
 
+    def _with_ids(self, change: Change) -> Change:
+        """A change with the IDs that its new codes were given. A code that was not written has none yet."""
+        codes = self._visit.codes
 
-def _with_ids(visit: Visit, level: Level, node: Node) -> Node:
-    """A source row with the IDs that its new codes were given. One that was not written has none yet."""
-    values = node.values
-    if NewCode in map(type, values):
-        values = tuple(visit.codes[f].known(v) if type(v) is NewCode else v for f, v in zip(level.fields, values))
-    children = tuple([_with_ids(visit, child, n) for n in nodes] for child, nodes in zip(level.children, node.children))
-    return Node(values, children, *node[2:])
+        def known(level: Level, node: Node) -> Node:
+            values = node.values
+            if NewCode in map(type, values):
+                values = tuple(codes[f].known(v) if type(v) is NewCode else v for f, v in zip(level.fields, values))
+            children = tuple([known(child, n) for n in nodes] for child, nodes in zip(level.children, node.children))
+            return Node(values, children, *node[2:])
+
+        if change.source:
+            change.source = known(self._visit.layout.root, change.source)
+            change.key = self._visit.stored.key(change.source)
+        return change

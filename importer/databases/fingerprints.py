@@ -26,6 +26,7 @@ Mask = NDArray[np.bool_]
 BUCKETS = 1 << 16
 MOST_LISTED = 20_000
 """Past this many keys, one pass over the rows beats naming them."""
+_INT64 = range(-(1 << 63), 1 << 63)
 NONE: Numbers = np.empty(0, np.int64)
 
 
@@ -122,7 +123,7 @@ class LocalFingerprints(Fingerprints):
     def __init__(self, reader: Reader, exact: Callable[[Iterable[Row]], Iterator[object]] = exact_text) -> None:
         self._reader = reader
         self._exact = exact
-        self._keys: Spool[tuple[Numbers, list[Any]]] = Spool()
+        self._keys: Spool[tuple[Numbers, list[list[Any]]]] = Spool()
 
     def _stream(self, selection: Selection) -> aclosing[AsyncGenerator[list[Row], None]]:
         # Some engines refuse a result in which two columns have one name.
@@ -131,21 +132,20 @@ class LocalFingerprints(Fingerprints):
     async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
         locators, hashes = [NONE], [NONE]
         for selection in selections:
-            key_of = itemgetter(*range(selection.key_width))
             async with self._stream(selection.only(selection.compared_width)) as stream:
                 async for rows in stream:
-                    keys = list(map(key_of, rows))
-                    locators.append(np.fromiter(map(hash, keys), np.int64, len(rows)))
+                    key = [list(map(itemgetter(n), rows)) for n in range(selection.key_width)]
+                    locators.append(np.array(_locators(key), np.int64))
                     hashes.append(np.fromiter(map(hash, self._exact(rows)), np.int64, len(rows)))
                     if selection is selections[0]:
-                        self._keys.add((locators[-1], keys), len(keys))
+                        self._keys.add((locators[-1], key), len(rows))
         return await asyncio.to_thread(_unexpected, np.concatenate(locators), np.concatenate(hashes), expected)
 
     def keys(self, locators: Numbers) -> Mapping[int, Row]:
         wanted = np.sort(locators)
         return {
-            int(found[n]): keys[n] if type(keys[n]) is tuple else (keys[n],)
-            for found, keys in (self._keys if 0 < len(wanted) <= MOST_LISTED else ())
+            int(found[n]): tuple(column[n] for column in key)
+            for found, key in (self._keys if 0 < len(wanted) <= MOST_LISTED else ())
             for n in np.flatnonzero(among(found, wanted)).tolist()
         }
 
@@ -159,16 +159,25 @@ class LocalFingerprints(Fingerprints):
                 yield list(zip(*rows))
 
     async def rows(self, selection: Selection, locators: Numbers | None = None) -> AsyncGenerator[Batch, None]:
-        key_of, compared_of = itemgetter(*range(selection.key_width)), itemgetter(slice(selection.compared_width))
+        compared_of = itemgetter(slice(selection.compared_width))
         wanted = None if locators is None else np.sort(locators)
         async with self._stream(selection) as stream:
             async for rows in stream:
-                found = list(map(hash, map(key_of, rows)))
+                found = _locators([list(map(itemgetter(n), rows)) for n in range(selection.key_width)])
                 if wanted is not None:
                     keep = among(np.array(found, np.int64), wanted).tolist()
                     found, rows = list(compress(found, keep)), list(compress(rows, keep))
                 if rows:
                     yield Batch(found, list(map(hash, self._exact(map(compared_of, rows)))), list(zip(*rows)))
+
+
+def _locators(key: Sequence[list[Any]]) -> list[int]:
+    """The locators for a key's columns. Other keys than one integer are hashed as text, which Python hashes exactly."""
+    if len(key) > 1 or int not in (types := set(map(type, key[0]))):
+        return list(map(hash, zip(*(map(str, column) for column in key))))
+    if types == {int} and min(key[0]) in _INT64 and max(key[0]) in _INT64:
+        return key[0]
+    return [value if type(value) is int and value in _INT64 else hash((str(value),)) for value in key[0]]
 
 
 def among(numbers: Numbers, ordered: Numbers) -> Mask:

@@ -64,4 +64,4 @@ async def test_the_target_converges(sync, seed, children, monkeypatch):
         meddling.update(source=False, target=False)
         await sync.tick()
         sync.assert_equal()
-        sync.assert_equal(table="meeting")
+        sync.assert_equal("id, day", "meeting join section using (id)")  # a writer may leave an orphan

@@ -17,7 +17,8 @@ create table subject (id serial primary key, code text unique, name text not nul
 create table room (id serial primary key, building text, number text);
 create table section (id serial primary key, term_id integer not null references term, crn text not null,
                       subject_id integer references subject, status text, unique (term_id, crn));
-create table meeting (id serial primary key, section_id integer not null references section, days text check (days <> 'bad'),
+create table meeting (id serial primary key, section_id integer not null references section,
+                      days text check (days <> 'bad'),
                       starts time, room_id integer references room, status text);
 create table teacher (meeting_id integer references meeting, person text, primary key (meeting_id, person));
 insert into room (building, number) values ('SCI', '1'), ('SCI', '2'), ('ART', '1');

@@ -97,7 +97,8 @@ async def test_a_key_of_another_term_or_owner_is_rejected(filled):
         "update section set status = 'LOCAL' where id = 2; insert into section (id, term) values (9, '202710')"
     )
     filled.source.run(
-        "update section set term = '202710', title = 'x' where id > 1; insert into section values (4, '202710', null, null, 'C')"
+        "update section set term = '202710', title = 'x' where id > 1; "
+        "insert into section values (4, '202710', null, null, 'C')"
     )
     before = filled.rows()
     assert await filled.run(terms=["202710"]) == {"rejected": 3}

@@ -48,7 +48,8 @@ async def test_unique_values_may_pass_along_but_a_swap_is_rejected(sync):
 async def test_a_referenced_row_is_not_deleted_but_the_rest_are(sync):
     sync.tables("id integer primary key")
     sync.target.run(
-        "insert into section values (1), (2), (3); create table booking (s integer references section); insert into booking values (2)"
+        "insert into section values (1), (2), (3); create table booking (s integer references section); "
+        "insert into booking values (2)"
     )
     sync.source.insert("section", [(3,)])
     sync.define(on_missing="delete")
@@ -68,7 +69,8 @@ async def test_what_a_trigger_changes_is_reported_and_not_rewritten(sync):
             )
     else:
         sync.target.run(
-            "create function shout() returns trigger language plpgsql as 'begin new.title = upper(new.title); return new; end';"
+            "create function shout() returns trigger language plpgsql as 'begin new.title = upper(new.title); "
+            "return new; end';"
             "create trigger shout before insert or update on section for each row execute function shout()"
         )
     sync.source.insert("section", [(1, "art")])
@@ -112,7 +114,8 @@ async def test_a_connection_that_drops_in_mid_read_removes_nothing(pg_sync, fill
     pg_sync.source.run(
         "insert into section select generate_series(1, 30000); create table fault as select true as armed;"
         "create function read(n integer) returns integer language plpgsql as "
-        "'begin if n = 25000 and (select armed from fault) then perform pg_terminate_backend(pg_backend_pid()), pg_sleep(5); end if; return n; end'"
+        "'begin if n = 25000 and (select armed from fault) then perform "
+        "pg_terminate_backend(pg_backend_pid()), pg_sleep(5); end if; return n; end'"
     )
     pg_sync.target.run(f"insert into section select generate_series(1, {30000 * filled})")
     pg_sync.define(query="select read(id) as id from section", on_missing="delete", guard="off")
@@ -126,7 +129,8 @@ async def test_a_connection_that_drops_in_mid_read_removes_nothing(pg_sync, fill
 async def test_the_source_is_only_ever_read(pg_sync):
     pg_sync.tables("id integer")
     pg_sync.source.run(
-        "insert into section values (1); create function wipe() returns integer language sql as 'delete from section returning id'"
+        "insert into section values (1); create function wipe() returns integer language sql as 'delete from "
+        "section returning id'"
     )
     pg_sync.define(query="select wipe() as id")
     with pytest.raises(ImporterError, match="read-only"):

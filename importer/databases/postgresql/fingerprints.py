@@ -21,7 +21,7 @@ _HASHES = {
     "bpchar": 'hashbpcharextended({0} COLLATE "C", {1}::int8 + octet_length({0}))',
     "int2": "hashint2extended({0}, {1})",
     "int4": "hashint4extended({0}, {1})",
-    "int8": "hashint8extended({0}, ({0} + CASE WHEN {0} < 0 THEN 2147483648 ELSE 0 END >> 32) # {1})",
+    "int8": "hashint8extended({0}, ({0} >> 32) # {1})",
     "bool": "hashint4extended({0}::int4, {1})",
     "date": "hash_array_extended(ARRAY[{0}], {1})",
 }
