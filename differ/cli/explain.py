@@ -1,6 +1,7 @@
 """`differ explain`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import tzinfo
 from itertools import groupby
 from typing import Annotated
 
@@ -8,22 +9,13 @@ import typer
 
 from differ.cli.command import AsJson, JobName, command
 from differ.cli.output import local_time, print_json, print_table, say
-from differ.cli.records import describe, shown
+from differ.cli.records import describe, row_name, shown
 from differ.engine.runtime import Runtime
 from differ.operations import sync
 from differ.state.changes import Change
 from importer.report import Explanation, FieldView
 
-_VERDICTS = {
-    "equal": "is up to date.",
-    "differs": "differs from the source. The next full comparison updates it.",
-    "new": "is not in the target yet. The next full comparison inserts it.",
-    "missing": "is gone from the source.",
-    "held": "has a change that waits for approval.",
-    "rejected": "cannot be written.",
-    "out_of_scope": "is outside this job's scope.",
-    "unknown": "is in neither the source nor the target.",
-}
+_VERDICTS = {"equal": "up to date", "out_of_scope": "out of scope"}
 
 
 @command
@@ -40,42 +32,57 @@ async def explain(
     if as_json:
         print_json(story.as_json())
         return
-    say("\n".join([f"{story.now.key} {_VERDICTS[story.now.status]}", *(f"  {why}" for why in story.now.reasons)]))
+    verdict = _VERDICTS.get(story.now.status, story.now.status)
+    say("\n".join([f"{story.now.key}: {verdict}", *(f"  {why}" for why in story.now.reasons)]))
     if story.now.fields:
         say()
         _print_sides(story.now, everything)
-    say()
-    zone = runtime.settings.timezone
     if story.history:
-        rows = [(local_time(each.at, zone), each.action, _details(each, everything)) for each in story.history]
-        print_table(("when", "what", "details (old → new)"), rows)
-    elif limit:
-        say("No change to it is on record. A first load is recorded as one event, not record by record.")
+        say()
+        print_table(
+            ("when", "what", "details (old → new)"), _history(story.history, runtime.settings.timezone, everything)
+        )
+    elif story.now.in_target and limit:
+        say("\nNo change to it is on record. A large first load is recorded as one event, not record by record.")
 
 
-def _details(change: Change, everything: bool) -> str:
-    who = f"{change.job}, run {change.run}" + (f", for {change.requested_by}" if change.requested_by else "")
-    fields = change.fields if everything or change.action != "inserted" else ()
-    return "\n".join(filter(None, (describe(fields, change.reason), f"by {who}")))
+def _history(history: Sequence[Change], zone: tzinfo, everything: bool) -> Iterator[tuple[str, str, str]]:
+    for _, of_run in groupby(history, lambda change: change.run):
+        changes = list(of_run)[::-1]
+        first = changes[0]
+        who = f", for {first.requested_by}" if first.requested_by else ""
+        yield local_time(first.at, zone), "run", f"{first.run} of {first.job}{who}"
+        for change in changes:
+            fields = change.fields if everything or change.action != "inserted" else ()
+            yield "", change.action, describe(change.action, fields, change.reason)
 
 
 def _print_sides(now: Explanation, everything: bool) -> None:
-    rows = [row for _, views in groupby(now.fields, _child_row) for row in _rows(list(views), everything)]
-    print_table(("field", "source" if now.in_source else "source (absent)", "target", ""), rows)
+    groups = groupby(now.fields, lambda view: row_name(view.field, view.row))
+    rows = [row for name, views in groups for row in _rows(name, list(views), everything)]
+    if now.in_source and now.in_target:
+        print_table(("field", "source", "target", ""), rows)
+    else:
+        side = 1 if now.in_source else 2
+        print_table(("field", "source" if now.in_source else "target"), [(row[0], row[side]) for row in rows])
 
 
-def _child_row(view: FieldView) -> tuple[str, str] | None:
-    return None if view.row is None else (view.field.rpartition(".")[0], view.row)
-
-
-def _rows(views: Sequence[FieldView], everything: bool) -> Iterator[tuple[str, str, str, str]]:
-    """To fit one screen, a child row is one line, followed by only those of its fields that are not equal."""
-    child = _child_row(views[0])
+def _rows(child: str, views: Sequence[FieldView], everything: bool) -> Iterator[tuple[str, str, str, str]]:
+    """To fit one screen, a child row is one line, followed by only those of its fields that differ."""
     if child:
-        same = [view for view in views if view.state == "equal" and not everything]
-        values = " ".join(view.source for view in same if view.source is not None)
-        yield f"{child[0]} [{child[1]}]", values, "the same" if values else "", ""
-        views = [view for view in views if view not in same]
+        sources, targets = _values(view.source for view in views), _values(view.target for view in views)
+        if everything:
+            yield child, "", "", ""
+        elif not (sources and targets):
+            yield child, sources or "-", targets or "-", "differs"
+            return
+        else:
+            yield child, _values(view.source for view in views if view.state == "equal"), "the same", ""
+            views = [view for view in views if view.state != "equal"]
     for view in views:
         name = f"  {view.field.rpartition('.')[2]}" if child else view.field
         yield name, shown(view.source), shown(view.target), "" if view.state == "equal" else view.state
+
+
+def _values(values: Iterable[str | None]) -> str:
+    return " ".join(shown(value) for value in values if value is not None)

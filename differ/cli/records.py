@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from differ.jobs.sync.wording import records as count_of
 from differ.operations import records
 from differ.operations.errors import UsageError
 from differ.operations.records import AnyRecord
+from importer.report import FieldChange
 
 CsvFile = Annotated[
     Path | None, typer.Option("--csv", metavar="FILE", help="Also write them all to a .csv or .xlsx file.")
@@ -35,21 +37,49 @@ def shown(value: str | None) -> str:
     return f'"{value}"' if value in ("", "-") or value != value.strip() else value
 
 
-def field_name(field: str, row: str | None) -> str:
-    return f"{field} [{row}]" if row else field
+def row_name(field: str, row: str | None) -> str:
+    """The child row to which a field belongs, or nothing for one of the record's own."""
+    return f"{field.rpartition('.')[0]} [{row}]" if row else ""
 
 
-def describe(fields: Sequence[Any], message: str | None) -> str:
-    """A record's reason and its changes, a line each."""
-    changes = (f"{field_name(field, row)}: {shown(old)} → {shown(new)}" for field, old, new, row in fields)
-    return "\n".join(filter(None, (message, *changes)))
+def _by_row(fields: Sequence[Any]) -> Iterator[tuple[str, dict[str, FieldChange]]]:
+    """Each row's changes, by column. New rows share a name, so a column that comes again starts the next."""
+    name, changes = "", dict[str, FieldChange]()
+    for change in starmap(FieldChange, fields):
+        row = row_name(change.field, change.row)
+        column = change.field.rpartition(".")[2] if row else change.field
+        if changes and (row != name or column in changes):
+            yield name, changes
+            changes = {}
+        name, changes[column] = row, change
+    if changes:
+        yield name, changes
+
+
+def _lines(fields: Sequence[Any]) -> Iterator[str]:
+    """A line for each change, but only one for a whole row that comes or goes."""
+    for name, changes in _by_row(fields):
+        lead = f"{name} " if name else ""
+        if len(changes) > 1 and all(change.old is None for change in changes.values()):
+            yield f"{lead}gets " + ", ".join(f"{column}={shown(each.new)}" for column, each in changes.items())
+        elif len(changes) > 1 and all(change.new is None for change in changes.values()):
+            yield f"{lead}loses " + ", ".join(f"{column}={shown(each.old)}" for column, each in changes.items())
+        else:
+            yield from (f"{lead}{column}: {shown(each.old)} → {shown(each.new)}" for column, each in changes.items())
+
+
+def describe(outcome: str, fields: Sequence[Any], message: str | None) -> str:
+    """A record's reason and its changes."""
+    if outcome == "protected":
+        message = message or "the target's value stays, in place of this change:"
+    return "\n".join(filter(None, (message, *_lines(fields))))
 
 
 def print_records(found: Sequence[AnyRecord], total: int) -> None:
     """Some of `total` records. A reason that repeats the one above is left out."""
     rows, above = [], None
     for key, outcome, fields, message in found:
-        rows.append((key, outcome, describe(fields, None if message == above and fields else message)))
+        rows.append((key, outcome, describe(outcome, fields, None if message == above and fields else message)))
         above = message
     if rows:
         print_table(("key", "outcome", "details (target → source)" if any(r[2] for r in found) else "details"), rows)

@@ -7,8 +7,9 @@ from typing import Any
 from differ.engine.runtime import Runtime
 from differ.jobs.sync.memory import subject_of
 from differ.operations import records
-from differ.state import changes
+from differ.state import changes, standing
 from differ.state.changes import Change
+from differ.state.records import storable
 from importer.report import Entry, Explanation, Journal, Outcome
 
 Progress = Callable[[str, int, int | None], None]
@@ -86,7 +87,23 @@ async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10) -> 
     """A record on both sides, what a run would do about it, and its last changes by any job."""
     updater = (await records.sync_job(runtime, name)).updater(runtime.resources())
     now = await updater.explain(key)
-    return Story(now, await runtime.state.read(changes.of_record, subject_of(await updater.table_id()), now.key, limit))
+    subject = subject_of(await updater.table_id())
+    history = await runtime.state.read(changes.of_record, subject, now.key, max(limit, 1))
+    if history and history[0].action == "rejected":
+        _take_in_refusal(now, history[0].reason, history[0].fields)
+    elif refusal := await runtime.state.read(standing.rejection, name, storable(now.key)):
+        # It has stood for so long that the run which first met it has been pruned.
+        _take_in_refusal(now, *refusal)
+    return Story(now, history[:limit])
+
+
+def _take_in_refusal(now: Explanation, reason: str | None, fields: Sequence[Any] | None) -> None:
+    """Only a write shows what the target's constraints refuse, so a run's word stands while the source is the same."""
+    if now.status not in ("differs", "new", "missing") or not fields:
+        return
+    offered = {(view.field, view.source) for view in now.fields}
+    if not now.in_source or all((name, new) in offered for name, _, new, _ in fields if new is not None):
+        now.status, now.reasons = "rejected", [f"It is rejected: {reason}.", "Every run tries it again."]
 
 
 async def codes(runtime: Runtime, name: str) -> tuple[list[str], list[str]]:

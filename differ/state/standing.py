@@ -3,14 +3,13 @@
 Each is stored once, with the span of runs for which it stood, so a week of one-second ticks adds nothing.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from differ.state.bulk import json_pairs
-from differ.state.run import Run
 from differ.state.schema import Instant, Json, Serial, bulk_insert, metadata
 
 standing = sa.Table(
@@ -23,7 +22,7 @@ standing = sa.Table(
     sa.Column("outcome", sa.Text),
     sa.Column("message", sa.Text),
     sa.Column("fields", Json),
-    # The starts of the first run for which it stood and of the first for which it did not, in microseconds.
+    # In microseconds: a moment during the first run for which it stood, and one during the first for which it did not.
     sa.Column("since", sa.BigInteger),
     sa.Column("until", sa.BigInteger),
 )
@@ -34,12 +33,12 @@ _runs = sa.table(
     sa.column("options", Json),
     sa.column("scheduled_for", Instant),
     sa.column("started_at", Instant),
+    sa.column("finished_at", Instant),
 )
 _OPEN = sa.select(standing.c.digest).where(standing.c.job == sa.bindparam("job"), standing.c.until.is_(None))
 
 
-def _stamp(moment: datetime | None) -> int:
-    assert moment is not None
+def _stamp(moment: datetime) -> int:
     return round(moment.timestamp() * 1_000_000)
 
 
@@ -53,21 +52,21 @@ def digests(db: sa.Connection, job: str) -> set[int]:
     return set(db.scalars(_OPEN, {"job": job}).all())
 
 
-def begin(db: sa.Connection, run: Run, rows: Sequence[tuple[int, tuple[str, str, str | None, str | None]]]) -> None:
-    """Store records, each a digest and an encoded outcome, that stand from this run on."""
-    head = (run.job, _stamp(run.started_at))
+def begin(db: sa.Connection, job: str, now: datetime, rows: Iterable[tuple[int, Sequence[str | None]]]) -> None:
+    """Store records, each a digest and an encoded outcome, that stand from the running run on."""
+    head = (job, _stamp(now))
     columns = ("job", "since", "digest", "key", "outcome", "message", "fields")
     bulk_insert(db, standing, columns, [(*head, digest, *row) for digest, row in rows])
 
 
-def end(db: sa.Connection, run: Run, ended: Collection[int]) -> None:
-    """Note that this run no longer met some records, and forget those that no remaining run met."""
-    ours = standing.c.job == run.job
+def end(db: sa.Connection, job: str, now: datetime, ended: Collection[int]) -> None:
+    """Note that the running run no longer met some records, and forget those that no remaining run met."""
+    ours = standing.c.job == job
     listed = sa.select(sa.cast(json_pairs(db, dict.fromkeys(map(str, ended))).c.key, sa.BigInteger))
     closing = standing.update().where(ours, standing.c.until.is_(None), standing.c.digest.in_(listed))
-    db.execute(closing.values(until=_stamp(run.started_at)))
-    oldest = db.scalar(sa.select(sa.func.min(_runs.c.scheduled_for)).where(_runs.c.job == run.job))
-    db.execute(standing.delete().where(ours, standing.c.until <= _stamp(oldest or run.started_at)))
+    db.execute(closing.values(until=_stamp(now)))
+    oldest = db.scalar(sa.select(sa.func.min(_runs.c.scheduled_for)).where(_runs.c.job == job))
+    db.execute(standing.delete().where(ours, standing.c.until <= _stamp(oldest or now)))
 
 
 def carried(db: sa.Connection, run_id: str) -> sa.Select[Any] | None:
@@ -75,7 +74,18 @@ def carried(db: sa.Connection, run_id: str) -> sa.Select[Any] | None:
     run = db.execute(_runs.select().where(_runs.c.id == run_id, _runs.c.status == "completed_with_errors")).first()
     if run is None or not covers_scope(run.options):
         return None
-    start = _stamp(run.started_at)
     columns = (standing.c[name] for name in ("id", "key", "outcome", "fields", "message"))
-    still = sa.or_(standing.c.until.is_(None), standing.c.until > start)
-    return sa.select(*columns).where(standing.c.job == run.job, standing.c.since < start, still)
+    still = sa.or_(standing.c.until.is_(None), standing.c.until > _stamp(run.finished_at))
+    return sa.select(*columns).where(standing.c.job == run.job, standing.c.since < _stamp(run.started_at), still)
+
+
+def rejection(db: sa.Connection, job: str, key: str) -> tuple[str | None, Sequence[Any] | None] | None:
+    """The reason and the fields, if the job's last run rejected the record."""
+    wanted = (
+        standing.c.job == job,
+        standing.c.until.is_(None),
+        standing.c.key == key,
+        standing.c.outcome == "rejected",
+    )
+    row = db.execute(sa.select(standing.c.message, standing.c.fields).where(*wanted)).first()
+    return (row.message, row.fields) if row else None

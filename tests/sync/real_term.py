@@ -73,7 +73,7 @@ class Registrar:
         return {row[0]: Meeting(row[1], tuple(row[2:5]), row[5]) for row in rows}
 
     def assign_rooms(self, count):
-        room = f"LOCAL {len(self.local)}-{self.chance.randrange(10**6)}"
+        room = f"LOCAL {self.target.value('select count(*) from room')}"
         chosen = self.chance.sample(sorted(self.stored.keys() - self.local.keys()), count)
         self.target.run(
             f"insert into room (name) values ('{room}');"

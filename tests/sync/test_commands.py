@@ -41,9 +41,9 @@ def test_run_id_explain_and_the_export_of_rejected_records(site, college, tmp_pa
     assert (college.stored(10001, "title"), college.stored(10003, "title")) == ("New", "Title 3")
     assert site.log("Differencer", "change", key="202710,10001")[-1]["values"][0]["old"] == "Title 1"
     story = site.call("explain", "seed", "202710,10001").stdout
-    assert "is up to date" in story
+    assert "up to date" in story
     assert "title: Title 1 → New" in story
-    assert "by live" in story
+    assert "of live, for tester" in story
 
     site.call("run", "seed", status=3)
     site.call("rejected", "seed", "--csv", tmp_path / "rejected.csv")
@@ -52,6 +52,8 @@ def test_run_id_explain_and_the_export_of_rejected_records(site, college, tmp_pa
     }
     explained = site.json("explain", "seed", "202710,10002")
     assert (explained["status"], explained["history"][0]["action"]) == ("rejected", "rejected")
+    college.source.run("update class set capacity = 7 where crn = '10002'")
+    assert site.json("explain", "seed", "202710,10002")["status"] == "differs"
     assert site.json("explain", "seed", "202720,10001")["status"] == "out_of_scope"
 
 

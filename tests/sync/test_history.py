@@ -8,7 +8,10 @@ import pytest
 from differ.engine.runtime import Runtime
 from differ.jobs.sync.memory import StoredMemory
 from differ.operations import records, running, sync
+from differ.operations.history import search
 from differ.state import records as stored
+from differ.state import runs
+from differ.state.history import Filter
 from importer.memory import Hold
 from importer.report import FieldChange
 from tests.conftest import ENGINES
@@ -32,7 +35,9 @@ async def run(runtime, job="seed", **options):
 
 
 async def history(runtime, key):
-    return [(each.action, [*each.fields]) for each in (await sync.explain(runtime, "seed", key)).history]
+    """What has happened to a record since it was inserted."""
+    story = await sync.explain(runtime, "seed", key)
+    return [(each.action, [*each.fields]) for each in story.history if each.action != "inserted"]
 
 
 async def test_a_record_has_one_history_across_jobs_and_repeats_stay_out_of_it(college, runtime):
@@ -57,8 +62,13 @@ async def test_a_record_has_one_history_across_jobs_and_repeats_stay_out_of_it(c
     assert [each.key for each in (await records.rejected(runtime, "seed", last.id)).records] == ["202710,10001"]
 
     college.source.run("update class set capacity = -1 where crn = '10001'")
-    await run(runtime)
+    first = await run(runtime)
     assert [action for action, _ in await history(runtime, "202710,10001")] == ["rejected", "rejected", "updated"]
+
+    await run(runtime)
+    await runtime.state.write(runs.delete, [each.id for each in await search(runtime, Filter()) if each.id <= first.id])
+    assert (await sync.explain(runtime, "seed", "202710,10001")).now.status == "rejected"
+    assert len((await records.rejected(runtime, "seed")).records) == 1
 
 
 async def test_a_run_that_is_stopped_at_its_commit_claims_only_what_the_target_has(site, new_database):
@@ -74,7 +84,7 @@ async def test_a_run_that_is_stopped_at_its_commit_claims_only_what_the_target_h
         college.source.run("update class set capacity = 31 where crn = '10001'")
         work = asyncio.create_task(run(runtime))
         sleeping = "select 1 from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()"
-        while not college.target.rows(sleeping):
+        while not (work.done() or college.target.rows(sleeping)):
             await asyncio.sleep(0.02)
         work.cancel()
         stopped = await work

@@ -67,7 +67,7 @@ def test_records_that_stay_set_aside_are_logged_and_stored_once_but_listed_by_ev
     assert len(site.log("Importer", "record", action="rejected")) == 1
     assert "-4242" not in str(site.log("Differencer") + site.log("Importer") + site.log())
     with closing(sqlite3.connect(site.folder / "data/state.db")) as state:
-        assert state.execute("select count(*) from records where outcome <> 'loaded'").fetchall() == [(31,)]
+        assert state.execute("select count(*) from records where outcome <> 'inserted'").fetchall() == [(31,)]
 
     college.source.run("update class set capacity = 5 where crn = '10001'")
     approval = site.json("approve", "live", "--run", last["run"])

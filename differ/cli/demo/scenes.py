@@ -24,7 +24,7 @@ def _first_meeting(campus: Campus, crn: int) -> str:
 
 
 def _totals(campus: Campus) -> str:
-    return "{} sections, {} meetings and {} teaching assignments".format(*map(campus.count, KINDS))
+    return "{} sections, {} meetings and {} assignments".format(*map(campus.count, KINDS))
 
 
 async def _first_load(stage: Stage) -> None:
@@ -118,7 +118,7 @@ async def play(stage: Stage) -> None:
     stage.console.print("Both are SQLite files here, and `differ serve` compares them every second.")
     for scene in (_first_load, _change, _lookup, _protected_room, _bad_record, _outage, _rush):
         await scene(stage)
-    stage.console.print(f"\nVerified equal by plain SQL: {_totals(stage.campus)}.", style="bold green")
+    stage.console.print(f"\nVerified equal in SQL: {_totals(stage.campus)}.", style="bold green")
     stage.console.print("The one difference is meant: CRN 10023 keeps its local room.")
 
 

@@ -31,9 +31,9 @@ class Stage:
         self.console.print(f"\n{title}", style="bold")
 
     def tell(self, who: str, what: str, seconds: float | None = None) -> None:
-        line = Table.grid(padding=(0, 2), pad_edge=True)
-        line.add_column(width=6, style=_COLOURS[who])
-        line.add_row(who, Text.assemble(what, ("" if seconds is None else f"  {seconds:.1f} s", "dim")))
+        line = Table.grid(padding=0)
+        line.add_column(width=10, no_wrap=True, style=_COLOURS[who])
+        line.add_row(f"  {who}", Text.assemble(what, ("" if seconds is None else f"  {seconds:.1f} s", "dim")))
         self.console.print(line)
 
     async def until(self, condition: Callable[[Run], object]) -> float:

@@ -14,7 +14,7 @@ from importer.report import Entry
 
 SET_ASIDE = frozenset({"rejected", "held"})
 """These come again on every run until they end, and every such run lists them."""
-NOTICES = frozenset({"missing", "protected", "unmatched"})
+NOTICES = frozenset({"missing", "protected", "unmatched", "altered"})
 """These come again whenever the record is compared, and need no action."""
 
 
@@ -47,7 +47,7 @@ class Filing:
             news |= await self._file_batch(batch)
             done += len(batch)
         if self._ended:
-            await state.write(standing.end, self._run, self._ended)
+            await state.write(standing.end, self._run.job, self._context.clock.now(), self._ended)
         return news or bool(self._ended)
 
     async def _file_batch(self, batch: Sequence[Entry]) -> bool:
@@ -91,4 +91,4 @@ class Filing:
         # With no subject, these are listed for the person who asked for the run, but stay out of the history.
         records.add(db, self._run.id, repeated)
         if begun:
-            standing.begin(db, self._run, list(zip(begun, records.encode(begun.values()))))
+            standing.begin(db, self._run.job, self._context.clock.now(), zip(begun, records.encode(begun.values())))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, PrivateAttr
@@ -12,11 +14,11 @@ from differ.config.sync import Sync, load_sync
 from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobType, Resources, Result
 from importer.definition import Names, Scope
+from importer.errors import ImporterError
 
 if TYPE_CHECKING:
-    from importer.updater import Updater
-
     from importer.report import Finding, Journal, Outcome
+    from importer.updater import Updater
 
 Codes = Annotated[Names, Field(min_length=1)]
 
@@ -61,6 +63,13 @@ class SyncJob(JobType):
     @abstractmethod
     async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
         """Bring all the job's records up to date."""
+
+    def warm_up(self, resources: Resources) -> None:
+        """Import the importer and the drivers, which would otherwise add half a second to the first tick."""
+        import_module("differ.jobs.sync.running")
+        # A missing driver is for the run to report.
+        with suppress(ImporterError):
+            self.updater(resources)
 
     async def run(self, context: Context) -> Result:
         from differ.jobs.sync.running import perform
