@@ -10,9 +10,9 @@ class Suite(NamedTuple):
 
 SUITES = {
     "core": Suite("the headline targets, PostgreSQL to PostgreSQL"),
-    "shapes": Suite("text keys, wide rows, joins, many terms, children and lookups"),
-    "churn": Suite("10% and 100% changed, and every row rejected"),
-    "pairings": Suite("SQLite both ways, MySQL and CSV, beside a hand-written script"),
+    "shapes": Suite("text keys, wide rows, joins, many terms, children and lookups", by_default=False),
+    "churn": Suite("10% and 100% changed, and every row rejected", by_default=False),
+    "pairings": Suite("SQLite both ways, MySQL and CSV, beside a hand-written script", by_default=False),
     "distant": Suite("a source 20 ms away: time, round trips and bytes"),
     "startup": Suite("every command's start-up, and an idle service's CPU"),
     "contention": Suite("one-second ticks during a million-row load", by_default=False),

@@ -180,7 +180,7 @@ class OracleConnection(Connection):
         return lines
 
     def diagnose(self, error: Exception) -> DatabaseError:
-        message = re.sub(r"\nHelp: \S+", "", str(error))
+        message = re.sub(r"\nHelp: \S+| \(CONNECTION_ID=[^)]*\)", "", str(error))
         if _REFUSED.search(message):
             return RefusedLoginError(message)
         if _NEEDS_THICK.search(message):

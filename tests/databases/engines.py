@@ -9,7 +9,7 @@ import uuid
 from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import psycopg
 import pytest
@@ -115,7 +115,7 @@ class PostgresEngine(Engine):
         user = f"u_{uuid.uuid4().hex[:12]}"
         self.create_user(user)
         parts = urlsplit(self.url)
-        return parts._replace(netloc=f"{user}:{quote(password, safe='')}@127.0.0.1:{parts.port}").geturl()
+        return parts._replace(netloc=f"{user}:{password}@127.0.0.1:{parts.port}").geturl()
 
 
 class OdbcEngine(PostgresEngine):
@@ -236,9 +236,7 @@ class OracleEngine(GivenEngine):
         oracledb, url = import_module("oracledb"), self.parts
         if "thick=true" in url.query:
             oracledb.init_oracle_client()
-        return oracledb.connect(
-            user=url.username, password=unquote(url.password), dsn=f"{url.hostname}:{url.port}{url.path}"
-        )
+        return oracledb.connect(user=url.username, password=url.password, dsn=f"{url.hostname}:{url.port}{url.path}")
 
     def marker(self, position):
         return f":{position + 1}"
@@ -283,7 +281,7 @@ class SqlServerEngine(GivenEngine):
 
     def connect(self):
         url = self.parts
-        login = {"uid": url.username, "pwd": unquote(url.password), **dict(parse_qsl(url.query))}
+        login = {"uid": url.username, "pwd": url.password, **dict(parse_qsl(url.query))}
         return import_module("mssql_python").connect(
             server=f"{url.hostname},{url.port}", database=url.path[1:], **login
         )

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import tempfile
 import time
 
 import pytest
@@ -120,6 +121,21 @@ async def test_two_files_for_one_table_are_not_chosen_between(feed, deliver):
     deliver("sections.txt", 2)
     with pytest.raises(DatabaseError, match=r"both sections\.csv and sections\.txt"):
         await read(feed(), QUERY)
+
+
+async def test_the_parsed_copy_is_private_and_is_not_left_behind(tmp_path, monkeypatch, feed, deliver):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (killed := tmp_path / "differ-csv-killed").mkdir()
+    (killed / "feed.db").touch()
+    deliver("sections.csv", 1)
+    databases = [feed(), feed()]
+    for database in databases:
+        await read(database, QUERY)
+    assert [folder.stat().st_mode & 0o777 for folder in tmp_path.glob("differ-csv-*")] == [0o700, 0o700]
+    for database in databases:
+        await database.close()
+    assert not list(tmp_path.glob("differ-csv-*"))
+    assert await read(databases[0], QUERY) == [("1",)]
 
 
 async def test_a_missing_folder_and_a_write_are_refused(tmp_path, reach, feed):

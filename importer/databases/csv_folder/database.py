@@ -65,6 +65,7 @@ class CsvFolder(Database):
         self._options = Options.of(name, url)
         self._folder = Folder(name, base / url.path, self._options.patterns, self._options.settle.total_seconds())
         self._turn = asyncio.Lock()
+        self._readers = 0
 
     @cached_property
     def _store(self) -> Store:
@@ -77,14 +78,18 @@ class CsvFolder(Database):
 
     async def identify(self) -> Identity:
         await asyncio.to_thread(self._folder.files)
-        return Identity("CSV", f"in SQLite {sqlite3.sqlite_version}", "local", str(self._folder.path.resolve()))
+        return Identity("CSV", f"in SQLite {sqlite3.sqlite_version}", "this machine", str(self._folder.path.resolve()))
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
-        async with self._turn:
-            tables, unusable = await self._refresh()
-        async with self._sqlite.snapshot() as reader:
-            yield _Reader(self.name, reader, tables, unusable)
+        self._readers += 1
+        try:
+            async with self._turn:
+                tables, unusable = await self._refresh()
+            async with self._sqlite.snapshot() as reader:
+                yield _Reader(self.name, reader, tables, unusable)
+        finally:
+            self._readers -= 1
 
     async def _refresh(self) -> tuple[list[str], dict[str, str]]:
         """Bring the store up to date. Gives the folder's tables, and why some of them cannot be used."""
@@ -124,5 +129,10 @@ class CsvFolder(Database):
         raise DefinitionError(f"{self.name} is a folder of CSV files, which can only be read")
 
     async def close(self) -> None:
-        if "_sqlite" in vars(self):
-            await self._sqlite.close()
+        if self._readers:
+            return  # The parsed files are then deleted along with this object.
+        sqlite, store = (vars(self).pop(name, None) for name in ("_sqlite", "_store"))
+        if sqlite:
+            await sqlite.close()
+        if store:
+            store.scratch.delete()

@@ -1,16 +1,14 @@
 """Keeps the parsed files in a private SQLite database, where they can be queried."""
 
-import shutil
 import sqlite3
-import tempfile
 import threading
-import weakref
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
 from importer.databases.csv_folder.folder import File
+from importer.databases.csv_folder.scratch import Scratch
 from importer.databases.csv_folder.table import BadFile, Format, open_table
 from importer.databases.dialect import Dialect
 from importer.errors import UnavailableError
@@ -18,7 +16,9 @@ from importer.errors import UnavailableError
 # An empty cell is NULL, and ="00123" is how exports keep a spreadsheet from dropping leading zeros.
 _CELL = """CASE WHEN {0} >= '="' AND {0} < '=#' AND {0} GLOB '="*"' THEN nullif(substr({0}, 3, length({0}) - 3), '')
 WHEN {0} <> '' THEN {0} END"""
-_CELLS_PER_STATEMENT = 8000
+_CELLS_PER_STATEMENT = 2000
+# The file need not outlive a crash. Its log is what lets a run go on reading the feed that it began with.
+_SETTINGS = "PRAGMA page_size = 32768; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA journal_mode = WAL"
 
 
 def _insert(database: sqlite3.Connection, table: str, rows: list[list[str]]) -> None:
@@ -35,8 +35,11 @@ class Store:
         self._folder = folder
         self._format = form
         self._turn = threading.Lock()
-        self.path = Path(tempfile.mkdtemp(prefix="differ-csv-")) / "feed.db"
-        weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
+        try:
+            self.scratch = Scratch()
+        except OSError as error:
+            raise UnavailableError(f"cannot make a temporary folder for the parsed feed: {error}") from None
+        self.path = self.scratch.database
         self.files: Mapping[str, File] | None = None
         """The version of each table that was last read."""
         self.broken: Mapping[str, str] = {}
@@ -46,7 +49,7 @@ class Store:
         """Make the tables those of the files, in one step. Nothing is kept, and this is False, if they change."""
         try:
             with self._turn, closing(sqlite3.connect(self.path, isolation_level=None)) as database:
-                database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN")
+                database.executescript(f"{_SETTINGS}; BEGIN")
                 before = self.files or {}
                 broken = {table: why for table, why in self.broken.items() if files.get(table) == before[table]}
                 for table in before.keys() - files.keys():
