@@ -17,8 +17,9 @@ from importer.scoping import EVERYTHING
 from importer.source import Chunk
 from importer.visit import Visit
 
-_MOST_CODES = 1000
+_MOST_CODES = 100_000
 _MOST_EXAMPLES = 5
+_MOST_CREATED = 10
 
 
 async def check(visiting: AbstractAsyncContextManager[Visit]) -> list[Finding]:
@@ -131,7 +132,8 @@ class _Census:
         yield Finding("ok" if self._records else "warning", "source", f"{self._records:,} records in scope")
         for subject, problems in self._trouble.items():
             if subject.startswith("new "):
-                listed = ", ".join(f"{code} ({count:,})" for code, count in problems.most_common())
+                listed = ", ".join(f"{code} ({count:,})" for code, count in problems.most_common(_MOST_CREATED))
+                listed += f", and {len(problems) - _MOST_CREATED:,} more" if len(problems) > _MOST_CREATED else ""
                 yield Finding("ok", subject.removeprefix("new "), f"unmatched codes that a run will create: {listed}")
                 continue
             every = any("matches" in problem for problem in problems)

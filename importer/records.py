@@ -92,6 +92,8 @@ class Words:
             return [""]
         if position < len(level.fields) and level.fields[position].lookup:
             return self._codes[level.fields[position]].code(value)
+        if level.stored[position].kind == "boolean" and value in (0, 1):  # as SQLite holds them
+            value = bool(value)
         return [value.hex() if isinstance(value, bytes) else values.text(value)]
 
     def value(self, level: Level, position: int, value: object) -> str | None:
