@@ -37,7 +37,7 @@ def settle(site, jobs):
     """Wait for a tick of each job on the source as it is now, approve what it holds, and count the approvals."""
     approved = 0
     for job, run in fresh_runs(site, jobs).items():
-        assert run["status"] in ("success", "completed_with_errors"), run
+        assert run["status"] in ("success", "completed_with_errors"), run["message"]
         assert run["counts"]["rejected"] == 0, site.call("rejected", job).stdout
         if run["counts"]["held"]:
             assert site.json("approve", job)["counts"]["held"] == 0

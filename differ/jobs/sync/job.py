@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, PrivateAttr
@@ -14,7 +12,6 @@ from differ.config.sync import Sync, load_sync
 from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobType, Resources, Result
 from importer.definition import Names, Scope
-from importer.errors import ImporterError
 
 if TYPE_CHECKING:
     from importer.report import Finding, Journal, Outcome
@@ -25,6 +22,8 @@ Codes = Annotated[Names, Field(min_length=1)]
 
 class SyncJob(JobType):
     """A job that makes a target table follow a source query."""
+
+    imports = ("differ.jobs.sync.running", "differ.detection.differencer")
 
     config: str
     """The import or differencer file, in configs/."""
@@ -63,13 +62,6 @@ class SyncJob(JobType):
     @abstractmethod
     async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
         """Bring all the job's records up to date."""
-
-    def warm_up(self, resources: Resources) -> None:
-        """Import the importer and the drivers, which would otherwise add half a second to the first tick."""
-        import_module("differ.jobs.sync.running")
-        # A missing driver is for the run to report.
-        with suppress(ImporterError):
-            self.updater(resources)
 
     async def run(self, context: Context) -> Result:
         from differ.jobs.sync.running import perform
