@@ -112,7 +112,7 @@ def _list(job: str, found: records.SetAside, state: str, limit: int, as_json: bo
     if as_json:
         print_json({"job": job, "run": found.run and found.run.id, "records": [*map(records.as_json, found.records)]})
     elif found.run is None:
-        say(f"{job} has not completed a run yet.")
+        say(f"{job} has not yet completed a run of its whole scope.")
     else:
         say(f"{count_of(found.total) if found.total else 'Nothing'} {state} run {found.run.id}.")
         print_records(found.records[:limit], found.total)

@@ -54,12 +54,20 @@ async def sync_job(runtime: Runtime, name: str) -> SyncJob:
     return job
 
 
-async def reviewed_run(runtime: Runtime, name: str, run_id: str | None) -> Run | None:
-    """The given run of a sync job, or else the last that shows what is set aside now."""
+def _last(db: sa.Connection, name: str, outcome: str) -> Run | None:
+    """A run of single records says nothing of the others, so it counts only if it had that outcome itself."""
+    for limit in (1, 1000):
+        for run in history.search(db, history.Filter(job=name, statuses=COMPLETED), limit=limit):
+            if standing.covers_scope(run.options) or (run.counts.get(outcome) and "approve" not in run.options):
+                return run
+    return None
+
+
+async def reviewed_run(runtime: Runtime, name: str, run_id: str | None, outcome: str = "held") -> Run | None:
+    """The given run of a sync job, or else the last that shows what is held, or rejected, now."""
     await sync_job(runtime, name)
     if run_id is None:
-        recent = await runtime.state.read(history.search, history.Filter(job=name, statuses=COMPLETED), limit=200)
-        return next((run for run in recent if standing.covers_scope(run.options)), None)
+        return await runtime.state.read(_last, name, outcome)
     run = await runtime.state.read(runs.get, run_id)
     if run is None or run.job != name:
         raise NotFoundError(f"{name} has no run {run_id!r}; `differ history {name}` lists its runs")
@@ -73,7 +81,7 @@ class SetAside:
     """Some of the records that one run held or rejected."""
 
     run: Run | None
-    """None if the job has not completed a run."""
+    """None if the job has not yet completed a run of its whole scope."""
     total: int
     records: list[Record]
 
@@ -95,7 +103,7 @@ async def rejected(
     runtime: Runtime, name: str, run_id: str | None = None, *, limit: int | None = None, offset: int = 0
 ) -> SetAside:
     """What a run, by default the last, could not write."""
-    run = await reviewed_run(runtime, name, run_id)
+    run = await reviewed_run(runtime, name, run_id, "rejected")
     if run is None or not run.counts.get("rejected"):
         return SetAside(run, 0, [])
     found = await runtime.state.read(records.of_run, run.id, ["rejected"], limit=limit, offset=offset)

@@ -18,6 +18,7 @@ def test_holds_are_shared_between_jobs_and_an_approval_covers_only_what_was_seen
     # Too few to trip the guard, so only the other job's hold can stop this removal.
     site.call("run", "live", "--id", "202710,10080", status=3)
     assert college.size() == 100
+    assert [record["key"] for record in site.json("holds", "live")["records"]] == ["202710,10080"]
 
     college.source.run("delete from class where crn >= '10040'")
     college.source.insert(

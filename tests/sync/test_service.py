@@ -41,6 +41,7 @@ def test_an_sis_that_is_down_or_hangs_fails_the_tick_and_the_next_recovers(site,
         proxy.silent = True
         college.source.run("update class set capacity = 31")
         assert "4s" in site.wait_for_runs("live", status="failed")[0]["message"].replace(" seconds", "s")
+        assert "timeout" in site.log("Differencer", "comparison.failed")[0]["message"]
         proxy.silent = False
         proxy.cut()
         college.until_equal()

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from differ.engine.runtime import Runtime
+from differ.operations import users
 from differ.operations.init import init
 
 JOB = "sections-realtime"
@@ -32,8 +33,6 @@ def prepare(folder: Path, *, dashboard: bool) -> str:
 
 async def login(runtime: Runtime) -> tuple[str, str]:
     """A new administrator's name and password."""
-    from differ.operations import users
-
     name, password = "demo", secrets.token_urlsafe(12)
     await users.add(runtime, name, password, role="admin", by="demo")
     return name, password

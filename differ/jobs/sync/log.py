@@ -1,6 +1,7 @@
 """What a sync run writes to logs/Differencer (what it found) and logs/Importer (what became of it)."""
 
 import time
+from asyncio import CancelledError
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -74,7 +75,8 @@ class SyncLog:
         if not (self._is_tick and idle):
             logs.channel("Importer").info("import", **line)
 
-    def failure(self, error: Exception) -> None:
+    def failure(self, error: BaseException) -> None:
         work = "comparison" if self._is_tick else "import"
         event = "connection.failed" if isinstance(error, UnavailableError) else f"{work}.failed"
-        logs.channel(self._finder).error(event, **self._shared, message=str(error))
+        message = "cut short by a timeout, a stop or a shutdown" if isinstance(error, CancelledError) else str(error)
+        logs.channel(self._finder).error(event, **self._shared, message=message)

@@ -15,6 +15,7 @@ from differ.jobs.sync.log import SyncLog
 from differ.jobs.sync.memory import subject_of
 from differ.jobs.sync.wording import coverage, message, records
 from differ.state import holds, runs
+from differ.state.errors import StateError
 from importer.errors import ImporterError
 from importer.report import Journal, Outcome
 
@@ -24,7 +25,7 @@ async def perform(job: SyncJob, context: Context) -> Result:
     try:
         subject = subject_of(await job.updater_for_run(context).table_id())
         outcome, news = await _import_and_file(job, context, subject, log)
-    except ImporterError as error:
+    except (ImporterError, StateError, asyncio.CancelledError) as error:
         log.failure(error)
         raise
     counts = outcome.counts
