@@ -11,7 +11,7 @@ from benchmarks.suites import SUITES
 from tests.support.servers import MissingProgram
 
 
-def _count(text: str) -> int:
+def count(text: str) -> int:
     """A number such as 3, 50k or 10m."""
     number = int(text.lower().replace(",", "").replace("k", "000").replace("m", "000000"))
     if number < 1:
@@ -30,8 +30,8 @@ def _arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="the suites to run, or all")
-    parser.add_argument("--rows", type=_count, nargs="+", metavar="N", help="table sizes, such as 50k 1m 10m")
-    parser.add_argument("--repeat", type=_count, metavar="N", help="timings to take each median of")
+    parser.add_argument("--rows", type=count, nargs="+", metavar="N", help="table sizes, such as 50k 1m 10m")
+    parser.add_argument("--repeat", type=count, metavar="N", help="timings to take each median of")
     parser.add_argument("--peers", nargs="*", choices=["duckdb", "reladiff", "script", "copy"], help="only these peers")
     parser.add_argument("--quick", action="store_true", help="small sizes, timed once: shows that everything works")
     parser.add_argument("--differ", metavar="COMMAND", help="another differ to time, or one under a profiler")

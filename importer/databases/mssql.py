@@ -10,6 +10,8 @@ from importer.databases.dbapi.odbc_standard import connection_string, from_state
 from importer.databases.dbapi.transact_sql import SqlServerDialect
 from importer.errors import DatabaseError, DefinitionError
 
+SESSION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
+
 _LEVELS = {"snapshot": "SNAPSHOT", "serializable": "SERIALIZABLE", "read_committed": "READ COMMITTED"}
 
 
@@ -19,9 +21,6 @@ def snapshot_statement(settings: Settings) -> str:
     if level not in _LEVELS:
         raise DefinitionError(f"the URL's option isolation has to be one of {', '.join(_LEVELS)}, not {level!r}")
     return f"SET TRANSACTION ISOLATION LEVEL {_LEVELS[level]}"
-
-
-SESSION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
 
 
 def with_remedy(message: str) -> str:
