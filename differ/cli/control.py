@@ -14,7 +14,7 @@ from differ.state.run import Run
 
 ScheduleName = Annotated[
     str | None,
-    typer.Argument(metavar="[SCHEDULE]", help="One of its schedules. Default: the whole job.", show_default=False),
+    typer.Argument(metavar="SCHEDULE", help="One of its schedules. Default: the whole job.", show_default=False),
 ]
 
 

@@ -1,6 +1,5 @@
 """`differ history` and `audit`."""
 
-from datetime import datetime
 from typing import Annotated, Any
 
 import typer
@@ -12,31 +11,16 @@ from differ.engine.runtime import Runtime
 from differ.jobs import TYPES
 from differ.logs.console import describe_counts
 from differ.operations import history as operations
+from differ.operations.wording import progress_of, took
 from differ.state.history import Filter
 from differ.state.run import STATUSES, Run
 
-AnyJob = Annotated[str | None, typer.Argument(metavar="[JOB]", help="Only this job.", show_default=False)]
+AnyJob = Annotated[str | None, typer.Argument(metavar="JOB", help="Only this job.", show_default=False)]
 Limit = Annotated[int, typer.Option(min=1, max=10_000_000, metavar="N", help="Show at most this many.")]
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text)
-
-
-def took(run: Run, now: datetime | None = None) -> str:
-    if not run.started_at or not (end := run.finished_at or now):
-        return ""
-    seconds = max((end - run.started_at).total_seconds(), 0)
-    if seconds < 60:
-        return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
-    hours, minutes = divmod(int(seconds) // 60, 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds) % 60} s"
-
-
-def progress_of(run: Run) -> str:
-    if not (now := run.progress):
-        return ""
-    return f"{now['stage']} {now['done']:,}" + (f" of {now['total']:,}" if now["total"] else "")
 
 
 def _summary(run: Run) -> str:
@@ -94,6 +78,7 @@ async def history(
                 ]
                 for run in found
             ),
+            spare=("Trigger", "Took"),
         )
     elif coming or wanted != Filter(job=job, statuses=[]):
         say("No runs match.")

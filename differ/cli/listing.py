@@ -29,7 +29,7 @@ def _in_words(view: JobView) -> list[str]:
 async def jobs(
     runtime: Runtime,
     name: Annotated[
-        str, typer.Argument(metavar="[TEXT]", help="Only jobs whose name has this in it.", show_default=False)
+        str, typer.Argument(metavar="TEXT", help="Only jobs whose name has this in it.", show_default=False)
     ] = "",
     job_type: Annotated[str | None, typer.Option("--type", metavar="TYPE", help="Only jobs of this type.")] = None,
     retired: Annotated[bool, typer.Option("--all", help="Also the retired jobs, which keep their history.")] = False,
@@ -57,7 +57,7 @@ async def jobs(
             ]
             for view in views
         )
-        print_table(["Job", "Type", "State", "Schedules", "Last run", f"Next ({zone})"], rows)
+        print_table(["Job", "Type", "State", "Schedules", "Last run", f"Next ({zone})"], rows, spare=("Type",))
     else:
         say("No jobs match.")
     for problem in runtime.site.problems:

@@ -1,6 +1,5 @@
 """What commands print. Users' text is never read as markup, and never steers the terminal."""
 
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 Report = Callable[[str, int, int | None], None]
+Column = Sequence[list[str]]
+"""Each cell is a list of lines."""
 
 _STYLES = {
     **dict.fromkeys(("success", "ok", "on"), "green"),
@@ -24,6 +25,8 @@ _STYLES = {
     **dict.fromkeys(("processing", "scheduled"), "cyan"),
     **dict.fromkeys(("skipped", "off", "retired"), "dim"),
 }
+_SHORT = 24
+"""A column this narrow is not wrapped while the terminal has room."""
 _BAR_AFTER = 0.5
 """Work that is over in fewer seconds than this draws no bar."""
 
@@ -49,34 +52,48 @@ def local_time(instant: datetime | None, zone: tzinfo) -> str:
     return f"{instant.astimezone(zone):%Y-%m-%d %H:%M:%S}" if instant else ""
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A table that fits the terminal. Into a pipe nothing is wrapped, so that each row can be searched for."""
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], spare: Sequence[str] = ()) -> None:
+    """A table that fits the terminal, without its `spare` columns if that is narrow.
+
+    Into a pipe nothing is wrapped or left out, so that each row can be searched for.
+    """
     cells = [[_lines(cell) for cell in row] for row in ([headers] if any(headers) else []) + list(rows)]
-    if not cells:
+    if cells and sys.stdout.isatty():
+        _print_rich(headers, list(zip(*cells)), spare)
         return
-    widths = [max(len(line) for cell in column for line in cell) for column in zip(*cells)]
-    if sys.stdout.isatty():
-        _print_rich(any(headers), cells, widths)
-        return
+    widths = [_width(column) for column in zip(*cells)]
     for row in cells:
         for number in range(max(map(len, row))):
             parts = (cell[number] if number < len(cell) else "" for cell in row)
             print("  ".join(part.ljust(width) for part, width in zip(parts, widths)).rstrip())
 
 
-def _print_rich(has_header: bool, cells: list[list[list[str]]], widths: list[int]) -> None:
+def _width(column: Column) -> int:
+    return max(len(line) for cell in column for line in cell)
+
+
+def _print_rich(headers: Sequence[str], columns: list[Column], spare: Sequence[str]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=None, pad_edge=False, show_header=has_header, header_style="bold")
-    # Short columns, such as IDs and times, stay whole while there is room to wrap the long ones.
-    roomy = sum(min(width, 24) + 2 for width in widths) <= shutil.get_terminal_size().columns
-    for header, width in zip(cells[0], widths):
-        table.add_column(Text("\n".join(header)), overflow="fold", no_wrap=roomy and width <= 24)
-    for row in cells[has_header:]:
+    console, kept, has_header = Console(), dict(enumerate(columns)), any(headers)
+
+    def fits() -> bool:
+        return sum(min(_width(column), _SHORT) + 2 for column in kept.values()) - 2 <= console.width
+
+    for name in spare:
+        if not fits():
+            del kept[headers.index(name)]
+    table, roomy = Table(box=None, pad_edge=False, show_header=has_header, header_style="bold"), fits()
+    for number, column in kept.items():
+        # An ID or a name that is broken across lines cannot be copied.
+        is_word = not any(" " in line for cell in column[has_header:] for line in cell)
+        whole = _width(column) <= _SHORT and (roomy or is_word)
+        table.add_column(Text(headers[number]), overflow="fold", no_wrap=whole)
+    for row in list(zip(*kept.values()))[has_header:]:
         table.add_row(*(Text("\n".join(cell), _STYLES.get(cell[0], "")) for cell in row))
-    Console().print(table)
+    console.print(table)
 
 
 def _new_bar() -> "Progress":

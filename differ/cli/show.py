@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from differ.cli.command import AsJson, RunId, command
-from differ.cli.history import Limit, cause, progress_of, took
+from differ.cli.history import Limit, cause
 from differ.cli.output import local_time, print_json, print_table, say
 from differ.cli.records import CsvFile, export_run, print_records
 from differ.engine.runtime import Runtime
@@ -11,6 +11,7 @@ from differ.logs.console import describe_counts
 from differ.operations import history as operations
 from differ.operations.history import RunDetail
 from differ.operations.records import as_json as record_json
+from differ.operations.wording import progress_of, took
 from differ.state.records import Record
 from differ.state.run import Run
 from differ.state.schema import to_json

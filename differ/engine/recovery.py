@@ -67,4 +67,4 @@ def _recover(db: sa.Connection, catalog: Catalog, orphan: Run, now: datetime, su
             db, orphan, status=run.status, crashes=run.crashes, message=run.message, **changes
         )
         return run if changed else None
-    return run if transitions.end(db, catalog, run) is not None else None
+    return run if transitions.end(db, catalog, run) else None

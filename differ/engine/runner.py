@@ -13,7 +13,7 @@ from differ.engine import transitions
 from differ.engine.catalog import Catalog
 from differ.engine.execution import Cause, Execution, Watcher
 from differ.engine.runtime import Runtime
-from differ.jobs.contract import PruneEngine, Submit
+from differ.jobs.contract import PruneEngine
 from differ.state import runs
 from differ.state.run import Run
 
@@ -94,19 +94,17 @@ class Runner:
 
     async def _prune_engine(self, execution: Execution) -> None:
         for work in execution.result.follow_up:
-            if isinstance(work, PruneEngine):
-                try:
-                    await asyncio.to_thread(_prune, self._runtime, work)
-                except Exception as error:
-                    execution.log.warning("queue.not_pruned", message=str(error).partition("\n")[0])
+            try:
+                await asyncio.to_thread(_prune, self._runtime, work)
+            except Exception as error:
+                execution.log.warning("queue.not_pruned", message=str(error).partition("\n")[0])
 
     async def _record(self, execution: Execution, run: Run) -> None:
         runtime = self._runtime
-        submits = [work for work in execution.result.follow_up if isinstance(work, Submit)]
         repeat = execution.cause == "shutdown" and execution.job.on_crash == "rerun"
         try:
             await runtime.outages.persist(
-                lambda: runtime.state.write(transitions.end, runtime.last_catalog, run, submits, repeat=repeat)
+                lambda: runtime.state.write(transitions.end, runtime.last_catalog, run, repeat=repeat)
             )
         except Exception:
             # Left running, it would block its job for as long as this server lives.

@@ -1,13 +1,12 @@
 """A run's start and end. Each is one transaction, with all that follows from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from differ.engine.catalog import Catalog, Entry
-from differ.jobs.contract import Submit
 from differ.notify import hooks
 from differ.scheduling.firing import ON_TIME
 from differ.state import jobs, runs
@@ -84,24 +83,22 @@ def _skip(db: sa.Connection, run: Run) -> Run | None:
     return run if runs.change_queued(db, run.id, **changes) else None
 
 
-def end(
-    db: sa.Connection, catalog: Catalog, run: Run, submits: Sequence[Submit] = (), *, repeat: bool = False
-) -> list[Run] | None:
-    """Record a run's end, and return the runs that it queued. None means that its server had already lost it.
+def end(db: sa.Connection, catalog: Catalog, run: Run, *, repeat: bool = False) -> bool:
+    """Record a run's end, and queue what follows. False means that its server had already lost it.
 
     `repeat` queues it again, for work that a shutdown cut short.
     """
     if not end_alone(db, run):
-        return None
-    now = run.finished_at or run.scheduled_for
-    entry = catalog.entries.get(run.job)
+        return False
+    now, entry = run.finished_at or run.scheduled_for, catalog.entries.get(run.job)
     if repeat:
-        return runs.add(db, [_again(run, now, run.retry)])
-    if entry and (wait := _wait_to_retry(db, entry, run)) is not None:
-        return runs.add(db, [_again(run, now + wait, run.retry + 1)])
-    if entry:
+        runs.add(db, [_again(run, now, run.retry)])
+    elif entry and (wait := _wait_to_retry(db, entry, run)) is not None:
+        runs.add(db, [_again(run, now + wait, run.retry + 1)])
+    elif entry:
         hooks.run_finished(db, catalog.site, entry.job, run)
-    return runs.add(db, [*_followers(db, catalog, run, now), *_submitted(catalog, run, submits, now)])
+        runs.add(db, list(_followers(db, catalog, run, now)))
+    return True
 
 
 def end_alone(db: sa.Connection, run: Run) -> bool:
@@ -146,17 +143,3 @@ def _followers(db: sa.Connection, catalog: Catalog, run: Run, now: datetime) -> 
             if runs.count_waiting(db, entry.name, "after", due_by=now) >= BACKLOG:
                 new = new.skipped(now, f"{BACKLOG} runs of {entry.name} are already waiting for it to be free")
             yield new
-
-
-def _submitted(catalog: Catalog, run: Run, submits: Sequence[Submit], now: datetime) -> Iterator[Run]:
-    for submit in submits:
-        entry, at = catalog.entries.get(submit.job), now + submit.delay
-        yield Run(
-            job=submit.job,
-            type=entry.job.type if entry else "unknown",
-            trigger="follow_up",
-            scheduled_for=at,
-            deliver_at=at,
-            parameters=submit.parameters,
-            parent=run.id,
-        )

@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from differ.config.errors import quote, suggest
@@ -73,15 +73,6 @@ class Context(Resources):
 
 
 @dataclass(frozen=True, slots=True)
-class Submit:
-    """Follow-up work: queue a run of a job. It waits if that job is busy."""
-
-    job: str
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    delay: timedelta = timedelta()
-
-
-@dataclass(frozen=True, slots=True)
 class PruneEngine:
     """Follow-up work: drop the engine's records of the deliveries that ended before a time."""
 
@@ -102,7 +93,8 @@ class Result:
     """The run is `failed`, and still has counts or a result to show."""
     idle: bool = False
     """It found nothing to do. Such runs are the first to be pruned."""
-    follow_up: Sequence[Submit | PruneEngine] = ()
+    follow_up: Sequence[PruneEngine] = ()
+    """Work that only the engine can do."""
 
 
 class JobType(Job):

@@ -1,5 +1,7 @@
 """Looking at jobs: their schedules in words, their switches, and their last and next runs."""
 
+import asyncio
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -108,14 +110,19 @@ def source_of(catalog: Catalog, entry: Entry) -> Source:
     return "file" if entry.loaded.origin else "dashboard" if entry.name in catalog.remembered.stored else "built in"
 
 
-async def views(runtime: Runtime, *, retired: bool = False) -> list[JobView]:
-    """Every job by name, the broken ones too."""
+async def views(runtime: Runtime, names: Collection[str] | None = None, *, retired: bool = False) -> list[JobView]:
+    """The named jobs, or every job, in the order of their names. The broken ones are among them."""
     catalog = await runtime.catalog()
-    last = await runtime.state.read(history.last_of_each_job)
+    last = await runtime.state.read(history.last_of_each_job, names=names)
     running = {run.job: run for run in await runtime.state.read(runs.running)}
-    names = {*catalog.entries, *catalog.site.broken, *((*catalog.published, *last) if retired else ())}
-    now = runtime.clock.now()
-    return [_view(catalog, name, last.get(name), running.get(name), now) for name in sorted(names)]
+    if names is None:
+        names = {*catalog.entries, *catalog.site.broken, *((*catalog.published, *last) if retired else ())}
+    now, found = runtime.clock.now(), []
+    for name in sorted(names):
+        found.append(_view(catalog, name, last.get(name), running.get(name), now))
+        if len(found) % 100 == 0:
+            await asyncio.sleep(0)
+    return found
 
 
 async def view(runtime: Runtime, name: str) -> JobView:

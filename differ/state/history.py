@@ -91,11 +91,14 @@ def count_by_status(db: sa.Connection, wanted: Filter, *, up_to: int = 10_000) -
     return dict(zip(STATUSES, db.execute(sa.select(*counts)).one()))
 
 
-def last_of_each_job(db: sa.Connection, statuses: Collection[Status] = ENDED) -> dict[str, Run]:
-    """Each job's newest run among those with the given statuses."""
-    names, last = _job_names(), runs.alias("last")
-    newest = sa.select(last.c.id).where(last.c.job == names.c.name).order_by(last.c.scheduled_for.desc()).limit(1)
+def last_of_each_job(
+    db: sa.Connection, statuses: Collection[Status] = ENDED, *, names: Collection[str] | None = None
+) -> dict[str, Run]:
+    """The newest run with one of the statuses, of each job or of the named ones."""
+    every, last = _job_names(), runs.alias("last")
+    jobs = every if names is None else sa.select(every.c.name).where(every.c.name.in_(names)).cte("named")
+    newest = sa.select(last.c.id).where(last.c.job == jobs.c.name).order_by(last.c.scheduled_for.desc()).limit(1)
     # One probe for each status, since a single one would read past every run of the others.
-    probes = [sa.select(newest.where(last.c.status == each).scalar_subquery()).select_from(names) for each in statuses]
+    probes = [sa.select(newest.where(last.c.status == each).scalar_subquery()).select_from(jobs) for each in statuses]
     found = fetch(db, runs.select().where(runs.c.id.in_(sa.union_all(*probes))).order_by(runs.c.scheduled_for))
     return {run.job: run for run in found}

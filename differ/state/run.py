@@ -22,7 +22,6 @@ Trigger = Literal[
     "approve",
     "after",  # another job's run ended
     "retry",
-    "follow_up",  # another job's run asked for it
 ]
 
 REDELIVER_AFTER = timedelta(seconds=10)
@@ -74,7 +73,7 @@ class Run:
     def waits(self) -> bool:
         """Whether it waits for a busy job, and is not skipped."""
         chosen_records = "keys" in self.options or "approve" in self.options
-        return self.trigger in ("after", "retry", "follow_up") or self.crashes > 0 or chosen_records
+        return self.trigger in ("after", "retry") or self.crashes > 0 or chosen_records
 
     def skipped(self, now: datetime, message: str) -> "Run":
         return replace(self, status="skipped", finished_at=now, message=message, deliver_at=None)

@@ -219,3 +219,14 @@ async def test_a_year_of_mixed_schedules_fires_exactly_the_expected_instants(sit
         await loop.run(lambda: asyncio.sleep(0))
     await server.runtime.close()
     assert sorted(got) == sorted((*each, "scheduled") for each in _expected_year(at("2027-01-01 06:00"), end))
+
+
+async def test_servers_whose_clocks_differ_fire_each_instant_once(site, start):
+    site.define(work=job(schedules={"tick": {"every": "1s"}}))
+    ahead = await start("2027-01-04 12:00:00.2")
+    behind = await start("2027-01-04 11:59:58.9", beside_the_others=True)
+    for second in range(1, 9):
+        if second < 5:
+            await ahead.go(f"2027-01-04 12:00:0{second}.3")
+        await behind.go(f"2027-01-04 12:00:0{second - 1}.1")
+    assert fired(site) == [f"04 12:00:0{second}" for second in range(1, 8)]

@@ -7,12 +7,13 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 from socket import gethostname
 
 import sqlalchemy as sa
 
-from differ.state import migrations, stored_jobs
+from differ.state import login_attempts, migrations, saved_filters, stored_jobs, tallies
 from differ.state.database import State
 from importer.databases.url import Url
 from tests.support.servers import Postgres, free_port
@@ -44,11 +45,17 @@ def fill(site, state):
     site.call("run", "seed", status=3)
     site.call("disable", "live", "never", "--until", "2099-01-01")
     site.call("submit", "seed", "--at", "2099-01-05 09:00")
-    with closing(State(Url.parse(state), site.folder)) as opened, opened.transaction() as db:
-        stored_jobs.put(db, "made", "job", {"type": "selftest", "description": "Made in the dashboard"})
-        stored_jobs.put(db, "seed", "additions", {"recipients": ["registrar@example.edu"]})
+    site.call("users", "add", "registrar", "--role", "operator", "--generate")
+    site.call("users", "token", "registrar", "--label", "Monitoring")
     site.serve().kill()
     with closing(State(Url.parse(state), site.folder)) as opened, opened.transaction() as db:
+        now = datetime.now(UTC)
+        login_attempts.add(db, "registrar", "127.0.0.1", now)
+        saved_filters.put(db, "registrar", "Failures", "status=failed")
+        tallies.store(db, [tallies.Tally(now.replace(minute=0, second=0, microsecond=0), 1, 1, 0, 101)], now)
+        stored_jobs.put(db, "made", "job", {"type": "selftest", "description": "Made in the dashboard"})
+        stored_jobs.put(db, "seed", "additions", {"recipients": ["registrar@example.edu"]})
+        # Nothing of the machine that made the dump.
         db.execute(sa.text("update servers set id = 'one', host = 'app', lock_file = null"))
         db.execute(sa.text("update runs set server = 'one' where server is not null"))
         db.execute(

@@ -78,9 +78,15 @@ def test_the_state_of_an_earlier_version_opens_whole(site, new_database, dump):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_this_version_has_a_dump(engine):
-    dump = DUMPS / f"{migrations.revisions()[-1]}.{engine}.sql"
-    assert dump.exists(), "make it with: python -m tests.state.dumping"
+def test_this_version_has_a_dump(site, new_database, engine):
+    dump, remedy = DUMPS / f"{migrations.revisions()[-1]}.{engine}.sql", "make it with: python -m tests.state.dumping"
+    assert dump.exists(), remedy
+    load(site, new_database, dump)
+    dumped = columns_of(site.state)
+    site.configure(state=new_database(engine).url)
+    with closing(State(Url.parse(site.settings["state"]), site.folder)) as state, state.transaction():
+        pass
+    assert dumped == columns_of(site.state), remedy
 
 
 @pytest.mark.parametrize("engine", ENGINES)
