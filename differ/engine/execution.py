@@ -11,6 +11,7 @@ from differ.config.errors import ConfigError
 from differ.jobs.contract import Context, JobError, JobType, Resources, Result, Slot
 from differ.state.errors import StateError
 from differ.state.run import Run, Status
+from differ.state.schema import to_json
 from importer.errors import ImporterError
 
 Cause = Literal["stop", "timeout", "shutdown", "lost"]
@@ -70,7 +71,10 @@ class Execution:
     async def _work(self) -> Run:
         self.run = replace(self.run, started_at=self._clock.now())
         try:
-            self.result = await self.job.run(self._context)
+            result = await self.job.run(self._context)
+            # Here, so that a result which cannot be stored fails the run, and not the recording of it.
+            to_json(stored := logs.redact_all(result.result))
+            self.result = replace(result, result=stored)
         except (JobError, ImporterError, StateError, ConfigError) as error:
             return self._cut_short() if self.cause else self._ended("failed", str(error))
         except (Exception, SystemExit) as error:
@@ -94,6 +98,6 @@ class Execution:
             finished_at=self._clock.now(),
             counts=self._context.counts | dict(self.result.counts),
             message=storable(message),
-            result=logs.redact_all(self.result.result),
+            result=self.result.result,
             idle=self.result.idle and status == "success",
         )

@@ -73,11 +73,10 @@ class Service:
         await self._dispatcher.queue.start()
         await self._recover()
         listed, now = await runtime.state.read(servers.listed)
-        # While any server has been up there has been no downtime, and every instant is owed its row.
-        for server in listed:
-            if server.kind == "service" and (is_alive_here(server) or not server.is_silent(now)):
-                self._firing.up_since = min(self._firing.up_since, server.started_at)
         await self._definitions.refresh()
+        # While any server has been firing there has been no downtime, and every instant is owed its row.
+        up = [each for each in listed if each.is_ready and (is_alive_here(each) or not each.is_silent(now))]
+        self._firing.up_since = min([runtime.clock.now(), *(each.started_at for each in up)])
 
     def _start_duties(self) -> None:
         start, runtime = self._duties.start, self._runtime

@@ -142,6 +142,8 @@ class State:
     def _failure(self, error: BaseException) -> StateError:
         cause = self.url.redact(str(error).strip().partition("\n")[0])
         name = f"the state database ({self.path or self.url})"
+        if type(error) is sqlite3.DatabaseError:
+            return StateError(f"{name} is damaged: {cause}. Move it away, and restore a backup")
         if any(kind.__name__ in ("DataError", "ProgrammingError") for kind in type(error).__mro__):
             return StateError(f"{name} refused a statement: {cause}")
         return OutageError(f"{name} is not available: {cause}")

@@ -42,8 +42,13 @@ class Server:
     """The seconds of silence after which it counts as dead."""
     problems: Sequence[str] = field(default_factory=list)
     """What is wrong with its files."""
-    reloaded: int = 0
-    """The last request to reload that it has met."""
+    reloaded: int = -1
+    """How many requests to reload there had been when it last took up its files."""
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it is a service that has finished starting."""
+        return self.reloaded >= 0
 
     def is_silent(self, now: datetime) -> bool:
         return now - self.heartbeat > timedelta(seconds=self.timeout)

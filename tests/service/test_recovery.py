@@ -96,3 +96,10 @@ def test_a_full_disk_under_the_state_or_the_logs_is_said_plainly_and_work_resume
     assert service.stop() == 0
     assert "Traceback" not in service.console
     assert_every_second_once(site, "clock")
+
+
+def test_a_damaged_state_is_named_and_left_alone(site):
+    damaged = site.write("data/state.db", "Not a database. " * 100)
+    for command in ("serve", "history"):
+        assert "is damaged" in site.call(command, status=1).stderr
+    assert damaged.read_text() == "Not a database. " * 100
