@@ -59,7 +59,7 @@ async def everything(source: Source, stored: Stored, ledger: Ledger, *, watching
     async def survey_target() -> Survey | None:
         nonlocal witness
         witness = await stored.witness(earlier) if watching else None
-        if witness and earlier and witness.vouches_since(earlier):
+        if witness and witness.vouches:
             return None
         expected = ledger.sums[TARGET] if ledger.entries else None
         return await stored.fingerprints.survey(stored.surveyed(), expected, ledger.entries)

@@ -31,8 +31,8 @@ NONE: Numbers = np.empty(0, np.int64)
 
 
 def bucket_of(locators: Numbers) -> NDArray[np.uint16]:
-    """An integer key is its own locator, so higher bits are folded in for keys that go up in round steps."""
-    return (locators ^ (locators >> 11)).astype(np.uint16)
+    """A locator's last 16 bits."""
+    return locators.astype(np.uint16)
 
 
 def bucket_sums(locators: Numbers, fingerprints: Numbers) -> Numbers:

@@ -1,6 +1,6 @@
 """What an engine provides beyond `contract` in order to be written to."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -64,6 +64,8 @@ class Table:
     """Hidden columns that single out a row when there is no primary key."""
     alters: bool
     """Whether it may store something other than what is written, as a trigger can."""
+    cascades: bool = False
+    """Whether a foreign key passes its changes on to other rows."""
 
 
 class Watched(NamedTuple):
@@ -73,12 +75,11 @@ class Watched(NamedTuple):
     condition: str
 
 
-class Witness(ABC):
-    """A cheap proof that nobody else has written to some tables since it was taken."""
+class Witness:
+    """A cheap proof that nobody else has written to some tables."""
 
-    @abstractmethod
-    def vouches_since(self, earlier: "Witness") -> bool:
-        """Whether the tables are as they were when the run that took `earlier` committed."""
+    vouches: bool
+    """Whether the tables are as they were when the run that took the earlier witness committed."""
 
 
 class Workspace(Reader):

@@ -35,7 +35,9 @@ _TABLE = """
            (SELECT nspname FROM pg_namespace n WHERE n.oid = c.relnamespace),
            c.relhasrules OR EXISTS (
                SELECT FROM pg_trigger g WHERE NOT g.tgisinternal AND g.tgenabled <> 'D'
-               AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS has_triggers
+               AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS has_triggers,
+           EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid
+                   AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))) AS cascades
     FROM pg_class c WHERE c.oid = {table}
 """
 _COLUMNS = """
@@ -91,6 +93,7 @@ async def describe(link: Link, name: str) -> Table:
         unique=tuple(frozenset(names) for _, names in indexes),
         address=_ADDRESS if stored else (),
         alters=table["has_triggers"] or rounds or not stored,
+        cascades=table["cascades"],
     )
 
 

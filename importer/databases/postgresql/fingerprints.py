@@ -23,7 +23,8 @@ _HASHES = {
     "int4": "hashint4extended({0}, {1})",
     "int8": "hashint8extended({0}, ({0} >> 32) # {1})",
     "bool": "hashint4extended({0}::int4, {1})",
-    "date": "hash_array_extended(ARRAY[{0}], {1})",
+    "date": "hashint4extended(CASE WHEN isfinite({0}) THEN {0} - DATE '2000-01-01' "
+    "ELSE date_cmp({0}, '2000-01-01') * 2147483647 END, {1})",
 }
 _ITEM = np.dtype([("length", ">i4"), ("value", ">i8")])
 _ARRAY_HEADER = 20
@@ -52,7 +53,7 @@ def _locator(selection: Selection) -> str:
 
 
 def _bucket(locator: str, count: int) -> str:
-    return f"(({locator} # ({locator} >> 11)) & {count - 1})::int4"
+    return f"({locator} & {count - 1})::int4"
 
 
 def _numbers(array: bytes | None) -> Numbers:
@@ -68,7 +69,7 @@ class ServerFingerprints(Fingerprints):
     def _rows(self, selections: Sequence[Selection]) -> str:
         # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
         branches = [s.sql([f"coalesce({_locator(s)}, 0) AS l", f"{_hash(s.compared)} AS h"]) for s in selections]
-        return f"({' UNION ALL '.join(branches)} UNION ALL SELECT 0, 0 WHERE false) r"
+        return f"({' UNION ALL '.join(branches)} UNION ALL SELECT 0::int8, 0::int8 FROM pg_am WHERE false) r"
 
     async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
         rows, buckets, where = self._rows(selections), np.ones(BUCKETS, np.bool_), ""

@@ -1,7 +1,8 @@
-"""Tells from row versions, with no hashing, that nobody else has written to a table.
+"""Tells from transaction IDs, with no hashing, that nobody else has written to a table.
 
 Every row that was written since a snapshot has an xmin no older than that snapshot's, however late it committed. So
-if the recent rows are just the ones that we wrote, and the count shows no deletion, nothing else happened.
+if the recent rows are just the ones that we wrote, and the count shows no deletion, nothing else happened. And if the
+server has given out no transaction IDs but ours, the rows need not even be counted.
 """
 
 from collections import Counter
@@ -21,48 +22,68 @@ class Writes:
     versions: Counter[str] = field(default_factory=Counter)
     """By table, rows inserted or updated."""
     transactions: set[int] = field(default_factory=set)
+    """Its ID and those of its savepoints, in 32 bits as rows hold them."""
+    side_effects: bool = False
+    """Whether a trigger or a cascade may have written more."""
 
     def include(self, other: "Writes") -> None:
         self.added.update(other.added)
         self.versions.update(other.versions)
         self.transactions |= other.transactions
+        self.side_effects |= other.side_effects
 
 
 @dataclass
 class RowVersions(Witness):
-    watched: Sequence[Watched]
-    server: object
-    """When the server started: a restored database may have used the same transaction IDs for other writes."""
-    horizon: int
-    counts: list[tuple[int, int, int]]
-    """For each table: its rows, the recent ones, and the recent ones that are not ours."""
+    subject: object
+    """What is watched, and when the server started: a restored database may have used the same IDs for other writes."""
+    oldest_running: int
+    next_to_end: int
+    rows: list[int]
     writes: Writes
-
-    def vouches_since(self, earlier: Witness) -> bool:
-        if not isinstance(earlier, RowVersions) or (earlier.watched, earlier.server) != (self.watched, self.server):
-            return False
-        expected = [
-            (rows + earlier.writes.added[table.sql], earlier.writes.versions[table.sql], 0)
-            for (table, _), (rows, _, _) in zip(self.watched, earlier.counts)
-        ]
-        return self.counts == expected and 0 <= self.horizon - earlier.horizon < 1 << 30
+    vouches: bool
 
 
-async def take(link: Link, watched: Sequence[Watched], earlier: Witness | None, writes: Writes) -> Witness | None:
+def _quiet(earlier: RowVersions) -> str:
+    """A condition: no transaction has ended since the earlier snapshot, except ours."""
+    ours = range(earlier.next_to_end, earlier.next_to_end + len(earlier.writes.transactions))
+    known = earlier.oldest_running == earlier.next_to_end and not earlier.writes.side_effects
+    if not known or {n % (1 << 32) for n in ours} != earlier.writes.transactions:
+        return "false"
+    return f"pg_snapshot_xmax(pg_current_snapshot()) = '{ours.stop}'::xid8"
+
+
+def _counts(earlier: RowVersions | None) -> str:
+    """A table's rows, the recent ones that are not ours, and our own if a side effect could have added to them."""
+    if not earlier:
+        return "count(*), 0, 0"
+    ours = f"xmin = ANY('{{{','.join(map(str, earlier.writes.transactions))}}}'::xid[])"
+    # Frozen rows keep their xmin, so a very old one may pass for recent. That costs a scan, and misses nothing.
+    recent = f"age(xmin) <= (SELECT age('{earlier.oldest_running % (1 << 32)}'::xid)) AND age(xmin) >= 0"
+    own = f"count(*) FILTER (WHERE {ours})" if earlier.writes.side_effects else "-1"
+    return f"count(*), count(*) FILTER (WHERE {recent} AND NOT {ours}), {own}"
+
+
+async def take(link: Link, watched: Sequence[Watched], before: Witness | None, writes: Writes) -> Witness | None:
     if not all(table.address for table, _ in watched):
         return None
-    recent = ours = "false"
-    if isinstance(earlier, RowVersions):
-        # Frozen rows keep their xmin, so a very old one may pass for recent. That costs a scan, and misses nothing.
-        recent = f"age(xmin) BETWEEN 0 AND (SELECT age('{earlier.horizon % (1 << 32)}'::xid))"
-        ours = f"xmin = ANY('{{{','.join(map(str, earlier.writes.transactions))}}}'::xid[])"
+    earlier = before if isinstance(before, RowVersions) else None
+    counts = ", ".join(f"(SELECT ARRAY[{_counts(earlier)}] FROM {t.sql} t0 WHERE {where})" for t, where in watched)
     # One statement, so that age() takes its reference after the snapshot that all the counts share.
-    counts = [
-        f"""(SELECT ARRAY[count(*), count(*) FILTER (WHERE {recent}), count(*) FILTER (WHERE {recent} AND NOT {ours})]
-             FROM {table.sql} t0 WHERE {condition})"""
-        for table, condition in watched
+    [(started, oldest, next_to_end, found)] = await link.fetch(f"""
+        SELECT pg_postmaster_start_time(), pg_snapshot_xmin(pg_current_snapshot())::text::int8,
+               pg_snapshot_xmax(pg_current_snapshot())::text::int8,
+               CASE WHEN NOT ({_quiet(earlier) if earlier else "false"}) THEN ARRAY[{counts}] END
+    """)
+    subject = (watched, started)
+    if not earlier or earlier.subject != subject or not 0 <= oldest - earlier.oldest_running < 1 << 30:
+        return (
+            RowVersions(subject, oldest, next_to_end, [rows for rows, _, _ in found], writes, False) if found else None
+        )
+    done = earlier.writes
+    expected = [
+        [rows + done.added[table.sql], 0, done.versions[table.sql] if done.side_effects else -1]
+        for (table, _), rows in zip(watched, earlier.rows)
     ]
-    [(server, horizon, *found)] = await link.fetch(
-        f"SELECT pg_postmaster_start_time(), pg_snapshot_xmin(pg_current_snapshot())::text::int8, {', '.join(counts)}"
-    )
-    return RowVersions(watched, server, horizon, list(map(tuple, found)), writes)
+    found = found or expected
+    return RowVersions(subject, oldest, next_to_end, [rows for rows, _, _ in found], writes, found == expected)

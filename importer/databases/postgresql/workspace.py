@@ -101,13 +101,15 @@ class PostgresWorkspace(PostgresReader, Workspace):
         self._kept.include(self._attempted)
 
     async def _write(
-        self, table: Table, statement: str, rows: Sequence[Row], returning: Sequence[str] = ()
+        self, table: Table, statement: str, rows: Sequence[Row], returning: Sequence[str] = (), *, deletes: bool = False
     ) -> list[Any]:
-        """Run an INSERT or an UPDATE, and note for the witness which row versions it made."""
-        version = "xmin::text::int8" if table.address else "0"
-        results = await self.link.fetch(f"{statement} RETURNING {', '.join([version, *returning])}", *zip(*rows))
-        self._attempted.versions[table.sql] += len(results)
-        self._attempted.transactions.update(result[0] for result in results[:1])
+        """Run a statement on rows, and note for the witness what it did."""
+        writer = f"{'xmax' if deletes else 'xmin'}::text::int8" if table.address else "0"
+        results = await self.link.fetch(f"{statement} RETURNING {', '.join([writer, *returning])}", *zip(*rows))
+        writes = self._attempted
+        writes.versions[table.sql] += 0 if deletes else len(results)
+        writes.transactions.update(result[0] for result in results[:1])
+        writes.side_effects |= table.alters or table.cascades
         return results
 
     async def insert(
@@ -134,8 +136,8 @@ class PostgresWorkspace(PostgresReader, Workspace):
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: Sequence[Row]) -> None:
         given, values = _given(identity)
-        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {_same(identity, values)} RETURNING 1"
-        self._attempted.added[table.sql] -= len(await self.link.fetch(statement, *zip(*rows)))
+        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {_same(identity, values)}"
+        self._attempted.added[table.sql] -= len(await self._write(table, statement, rows, deletes=True))
 
     async def culprits(
         self, error: Exception, table: Table, columns: Sequence[Column], rows: Sequence[Row]
@@ -164,4 +166,7 @@ class PostgresWorkspace(PostgresReader, Workspace):
         return await copying.pipe(source.link, rows, self.link, table, columns)
 
     async def commit(self) -> None:
+        if self._kept.transactions:
+            [(ours,)] = await self.link.fetch("SELECT pg_current_xact_id()::xid::text::int8")
+            self._kept.transactions.add(ours)
         await self.link.run("COMMIT")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -28,9 +28,7 @@ class DataVersion(Witness):
     version: int
     changes: int
     """The rows that the connection has changed. It may have served another run, or fired a trigger."""
-
-    def vouches_since(self, earlier: Witness) -> bool:
-        return self == earlier
+    vouches: bool = field(default=False, compare=False)
 
 
 def _names(columns: Sequence[Column]) -> str:
@@ -53,6 +51,7 @@ class SqliteWorkspace(SqliteReader, Workspace):
     async def witness(self, watched: Sequence[Watched], earlier: Witness | None) -> Witness | None:
         [(version,)] = await self.link.fetch("PRAGMA data_version")
         self._witness = DataVersion(self.link, version, self.link.connection.total_changes)
+        self._witness.vouches = self._witness == earlier
         return self._witness
 
     def matching(self, alias: str, columns: Sequence[Column], keys: Sequence[Row]) -> str:
