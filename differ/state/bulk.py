@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -26,3 +26,12 @@ def json_pairs(db: sa.Connection, pairs: Mapping[str, str | None]) -> sa.TableVa
     text = sa.literal(to_json(pairs), sa.Text)
     rows = sa.func.json_each(text) if db.dialect.name == "sqlite" else sa.func.json_each_text(sa.cast(text, sa.JSON))
     return rows.table_valued("key", "value")
+
+
+def among(db: sa.Connection, column: sa.ColumnElement[Any], values: Iterable[object]) -> sa.ColumnElement[bool]:
+    """A condition: the column has one of these values, however many they are."""
+    listed = sa.select(sa.cast(json_pairs(db, dict.fromkeys(map(str, values))).c.key, column.type))
+    if db.dialect.name == "sqlite":
+        return column.in_(listed)
+    # With IN, PostgreSQL scans a freshly filled table whole, even for one value.
+    return column == sa.any_(sa.func.array(listed.scalar_subquery()))

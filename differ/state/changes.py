@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from differ.state.bulk import json_pairs
+from differ.state.bulk import among
 from differ.state.records import Encoded, records, storable
 from differ.state.runs import runs
 from importer.report import FieldChange
@@ -40,7 +40,6 @@ def of_record(db: sa.Connection, subject: str, key: str, limit: int) -> list[Cha
 
 def latest(db: sa.Connection, subject: str, keys: Collection[str]) -> set[Encoded]:
     """For each key, all that was stored about it by the last run that stored anything."""
-    wanted = json_pairs(db, dict.fromkeys(map(storable, keys)))
     last = records.alias("last")
     last_run = (
         sa.select(last.c.run_id)
@@ -51,7 +50,7 @@ def latest(db: sa.Connection, subject: str, keys: Collection[str]) -> set[Encode
     query = sa.select(records.c.key, records.c.outcome, records.c.message, sa.type_coerce(records.c.fields, sa.Text))
     query = query.where(
         records.c.subject == subject,
-        records.c.key.in_(sa.select(wanted.c.key)),
+        among(db, records.c.key, map(storable, keys)),
         records.c.run_id == last_run.scalar_subquery(),
     )
     return {(key, outcome, message, fields) for key, outcome, message, fields in db.execute(query)}

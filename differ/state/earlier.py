@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from differ.state.bulk import json_pairs
+from differ.state.bulk import among, json_pairs
 from differ.state.schema import Instant, insert, metadata
 
 earlier = sa.Table(
@@ -19,8 +19,8 @@ earlier = sa.Table(
 
 
 def of_keys(db: sa.Connection, subject: str, keys: Collection[str]) -> dict[str, str]:
-    wanted = sa.select(json_pairs(db, dict.fromkeys(keys)).c.key)
-    query = sa.select(earlier.c.key, earlier.c.value).where(earlier.c.subject == subject, earlier.c.key.in_(wanted))
+    wanted = among(db, earlier.c.key, keys)
+    query = sa.select(earlier.c.key, earlier.c.value).where(earlier.c.subject == subject, wanted)
     return dict(db.execute(query).all())
 
 

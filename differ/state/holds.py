@@ -8,7 +8,7 @@ from itertools import starmap
 import sqlalchemy as sa
 
 from differ.state import records
-from differ.state.bulk import json_pairs
+from differ.state.bulk import among
 from differ.state.run import Run
 from differ.state.schema import Instant, Json, insert, metadata, upsert
 from importer.memory import Hold
@@ -70,5 +70,4 @@ def update(db: sa.Connection, subject: str, held: Sequence[Hold], ended: Collect
             [{**hold._asdict(), "subject": subject, "since": now} for hold in held],
         )
     if ended:
-        keys = sa.select(json_pairs(db, dict.fromkeys(ended)).c.key)
-        db.execute(holds.delete().where(holds.c.subject == subject, holds.c.key.in_(keys)))
+        db.execute(holds.delete().where(holds.c.subject == subject, among(db, holds.c.key, ended)))

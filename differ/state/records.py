@@ -61,7 +61,7 @@ def add(
     bulk_insert(db, records, ("run_id", "subject", "key", "outcome", "message", "fields"), rows)
 
 
-def _parts(db: sa.Connection, run_id: str, outcomes: Collection[str] = ()) -> list[sa.Select[Any]]:
+def _parts(db: sa.Connection, run_id: str, outcomes: Collection[str] = ()) -> list[sa.Select[*tuple[Any, ...]]]:
     """A run's records are those that it stored, then those that still stood from an earlier run."""
     columns = (records.c[name] for name in ("id", *Record._fields))
     own, carried = sa.select(*columns).where(records.c.run_id == run_id), standing.carried(db, run_id)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from differ.state.bulk import json_pairs
+from differ.state.bulk import among
 from differ.state.schema import Instant, Json, Serial, bulk_insert, metadata
 
 standing = sa.Table(
@@ -62,14 +62,13 @@ def begin(db: sa.Connection, job: str, now: datetime, rows: Iterable[tuple[int, 
 def end(db: sa.Connection, job: str, now: datetime, ended: Collection[int]) -> None:
     """Note that the running run no longer met some records, and forget those that no remaining run met."""
     ours = standing.c.job == job
-    listed = sa.select(sa.cast(json_pairs(db, dict.fromkeys(map(str, ended))).c.key, sa.BigInteger))
-    closing = standing.update().where(ours, standing.c.until.is_(None), standing.c.digest.in_(listed))
+    closing = standing.update().where(ours, standing.c.until.is_(None), among(db, standing.c.digest, ended))
     db.execute(closing.values(until=_stamp(now)))
     oldest = db.scalar(sa.select(sa.func.min(_runs.c.scheduled_for)).where(_runs.c.job == job))
     db.execute(standing.delete().where(ours, standing.c.until <= _stamp(oldest or now)))
 
 
-def carried(db: sa.Connection, run_id: str) -> sa.Select[Any] | None:
+def carried(db: sa.Connection, run_id: str) -> sa.Select[*tuple[Any, ...]] | None:
     """The records that a run met again, having been stored by an earlier one, if it can have any."""
     run = db.execute(_runs.select().where(_runs.c.id == run_id, _runs.c.status == "completed_with_errors")).first()
     if run is None or not covers_scope(run.options):

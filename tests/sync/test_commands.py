@@ -2,6 +2,7 @@
 
 import csv
 
+from tests.support.jobs import run
 from tests.sync.college import counts, write_marks
 
 
@@ -12,7 +13,7 @@ def read(path):
 
 def test_diff_shows_each_field_and_writes_nothing(site, college, tmp_path):
     assert len(site.json("diff", "seed", status=3)["records"]) == 100
-    site.call("run", "seed")
+    run(site, "seed")
     college.target.run("update section set room = 'Local' where crn = '10003'")
     assert "change nothing" in site.call("diff", "live").stdout
 
@@ -33,7 +34,7 @@ def test_diff_shows_each_field_and_writes_nothing(site, college, tmp_path):
 
 def test_run_id_explain_and_the_export_of_rejected_records(site, college, tmp_path):
     college.detect(log_values=True, log_records=True)
-    site.call("run", "live")
+    run(site, "live")
     assert len(site.log("Differencer", "queried")) == 100
     college.source.run("update class set title = 'New'; update class set capacity = -7 where crn = '10002'")
 
@@ -45,7 +46,7 @@ def test_run_id_explain_and_the_export_of_rejected_records(site, college, tmp_pa
     assert "title: Title 1 → New" in story
     assert "of live, for tester" in story
 
-    site.call("run", "seed", status=3)
+    run(site, "seed", "completed_with_errors")
     site.call("rejected", "seed", "--csv", tmp_path / "rejected.csv")
     assert {(row["key"], "capacity" in row["reason"]) for row in read(tmp_path / "rejected.csv")} == {
         ("202710,10002", True)

@@ -2,6 +2,7 @@
 
 import shutil
 
+from tests.support.jobs import run
 from tests.support.site import Site
 from tests.sync.college import College, counts
 
@@ -9,7 +10,7 @@ from tests.sync.college import College, counts
 def test_holds_are_shared_between_jobs_and_an_approval_covers_only_what_was_seen(site, new_database):
     state = new_database("postgresql").url
     college = College(site, new_database("sqlite"), new_database("postgresql"), state=state)
-    site.call("run", "seed")
+    run(site, "seed")
     college.source.run("delete from class where crn >= '10070'")
     seen = site.json("run", "seed", status=3)
     assert (seen["status"], seen["counts"]["held"]) == ("completed_with_errors", 30)
@@ -24,7 +25,7 @@ def test_holds_are_shared_between_jobs_and_an_approval_covers_only_what_was_seen
     college.source.insert(
         "class (term, crn, campus, title, capacity, room)", [("202710", "10099", "MAIN", "Title 99", 30, "A1")]
     )
-    assert site.json("run", "live", status=3)["counts"]["held"] == 59
+    assert run(site, "live", "completed_with_errors").counts["held"] == 59
     assert len(site.json("holds", "seed")["records"]) == 29
 
     assert site.json("approve", "seed", "--run", seen["id"])["counts"]["removed"] == 29
@@ -36,9 +37,9 @@ def test_holds_are_shared_between_jobs_and_an_approval_covers_only_what_was_seen
 
 
 def test_state_copied_to_a_site_with_another_target_applies_nothing_there(site, college, new_database, tmp_path):
-    site.call("run", "seed")
+    run(site, "seed")
     college.source.run("delete from class where crn >= '10070'")
-    held = site.json("run", "seed", status=3)
+    held = run(site, "seed", "completed_with_errors")
 
     copy = Site(shutil.copytree(site.folder, tmp_path / "copy"))
     other = new_database("sqlite")
@@ -46,12 +47,12 @@ def test_state_copied_to_a_site_with_another_target_applies_nothing_there(site, 
     other.insert("section", college.target.rows("select * from section"))
     copy.configure(connections={"sis": college.source.url, "scheduling": other.url})
 
-    assert copy.json("approve", "seed", "--run", held["id"])["counts"] == counts()
+    assert copy.json("approve", "seed", "--run", held.id)["counts"] == counts()
     assert other.value("select count(*) from section") == 100
 
     # Here A1 is known to have come from the SIS. There, it may be somebody's assignment.
     college.source.run("update class set room = 'B2' where crn = '10001'")
     for each in (site, copy):
-        each.call("run", "seed", "--id", "202710,10001")
+        run(each, "seed", options={"keys": ["202710,10001"]})
     assert college.stored(10001, "room") == "B2"
     assert other.value("select room from section where crn = '10001'") == "A1"

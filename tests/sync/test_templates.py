@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from differ.cli.demo.campus import Campus
+from tests.support.jobs import findings, run
 from tests.support.sql import Sql
 from tests.sync.college import NO_CHANGES, counts
 
@@ -139,8 +140,8 @@ def test_init_never_overwrites(site):
 
 def test_the_csv_template_imports_its_samples(site):
     site.call("init", ".", "--template", "csv")
-    site.call("check")
-    assert site.json("run", "sections-realtime")["counts"] == counts(inserted=4)
+    assert findings(site, "error") == []
+    assert run(site, "sections-realtime").counts == counts(inserted=4)
     found = meetings(Sql(f"sqlite:///{site.folder}/data/scheduling.db"))
     assert len(found) == 5
     assert ("R", "13:00", "2027-05-07", None, "000102", "Instructor 102", False) in found
@@ -157,8 +158,8 @@ def test_an_sis_template_imports_tables_of_its_shape(site, new_database, templat
     settings = re.sub(r"sis: oracle://\S+", f"sis: {source.url}", settings)
     site.write("configs/differ.yaml", settings.replace("sqlite:///data/scheduling.db", target.url))
 
-    site.call("check")
-    assert site.json("run", "sections-batch")["counts"] == counts(inserted=2)
+    assert findings(site, "error") == []
+    assert run(site, "sections-batch").counts == counts(inserted=2)
     columns = "crn, campus, status, code, course_number, section_number, title, capacity, cross_list"
     assert target.rows(f"select {columns} from section join subject on subject.id = subject_id order by crn") == [
         ("10001", "M", "A", "BIOL", "101", "001", "Cells", 120, None),
@@ -172,7 +173,7 @@ def test_an_sis_template_imports_tables_of_its_shape(site, new_database, templat
 
     ids = sorted(target.rows("select id, days from meeting"))
     source.run(earlier_start)
-    assert site.json("run", "sections-realtime")["counts"] == counts(updated=1)
+    assert run(site, "sections-realtime").counts == counts(updated=1)
     assert meetings(target)[0][1] == "07:30"
     assert sorted(target.rows("select id, days from meeting")) == ids
-    assert site.json("run", "sections-batch")["counts"] == NO_CHANGES
+    assert run(site, "sections-batch").counts == NO_CHANGES
