@@ -1,5 +1,5 @@
 # File drops. Each file is a table of text columns (sections.csv is `sections`), queried in SQLite's SQL.
-# Change the quoted names to the headers of your files.
+# Change the names in brackets to the headers of your files.
 import:
   source: sis
   target: scheduling
@@ -8,16 +8,16 @@ import:
   term: term_id
   campus: campus
   query: |
-    select "Term" as term,
-           "CRN" as crn,                  -- text, so leading zeros stay
-           "Campus" as campus,
-           "Status" as status,
-           "Subject" as subject,
-           "Course" as course_number,
-           "Section" as section_number,
-           "Title" as title,
-           "Capacity" as capacity,
-           "Cross List" as cross_list
+    select [Term] as term,
+           [CRN] as crn,                  -- text, so leading zeros stay
+           [Campus] as campus,
+           [Status] as status,
+           [Subject] as subject,
+           [Course] as course_number,
+           [Section] as section_number,
+           [Title] as title,
+           [Capacity] as capacity,
+           [Cross List] as cross_list
     from sections
   trim: true
   partial: false                          # true if the files hold only what changed: absence then removes nothing
@@ -31,16 +31,16 @@ import:
     meetings:
       table: meeting
       query: |
-        select "Term" as term,
-               "CRN" as crn,
-               "Meeting" as meeting_code,
-               "Days" as days,
-               "Start Time" as start_time,   -- 0800, 800, 08:00 and 8:00AM all convert
-               "End Time" as end_time,
-               "Start Date" as start_date,   -- 2027-01-11 is safe; 01/11/2027 is ambiguous
-               "End Date" as end_date,
-               "Building" as building,
-               "Room" as room_number
+        select [Term] as term,
+               [CRN] as crn,
+               [Meeting] as meeting_code,
+               [Days] as days,
+               [Start Time] as start_time,   -- 0800, 800, 08:00 and 8:00AM all convert
+               [End Time] as end_time,
+               [Start Date] as start_date,   -- 2027-01-11 is safe; 01/11/2027 is ambiguous
+               [End Date] as end_date,
+               [Building] as building,
+               [Room] as room_number
         from meetings
       join: [term, crn]
       link: {section_id: id}
@@ -52,8 +52,8 @@ import:
         instructors:
           table: meeting_instructor
           query: |
-            select "Term" as term, "CRN" as crn, "Meeting" as meeting_code,
-                   "Instructor ID" as instructor, "Name" as instructor_name, "Primary" as is_primary
+            select [Term] as term, [CRN] as crn, [Meeting] as meeting_code,
+                   [Instructor ID] as instructor, [Name] as instructor_name, [Primary] as is_primary
             from instructors
           join: [term, crn, meeting_code]
           link: {meeting_id: id}
