@@ -1,0 +1,168 @@
+"""How the jobs are doing: what needs a person, and how current each sync is."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple, get_args
+
+from differ import logs
+from differ.engine.catalog import Catalog, Entry
+from differ.engine.runtime import Runtime
+from differ.jobs.sync.job import SyncJob
+from differ.jobs.sync.memory import subject_of
+from differ.operations import servers
+from differ.operations.servers import LiveServer
+from differ.state import pulse, runs
+from differ.state.errors import StateError
+from differ.state.pulse import Ending
+from differ.state.run import Run
+from importer.errors import ImporterError
+
+Trouble = Literal["no_server", "config", "failed", "overdue", "held", "rejected", "errors"]
+"""The gravest first."""
+
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+_JOBS_AT_ONCE = 100
+
+
+class Concern(NamedTuple):
+    """Something that needs a person."""
+
+    kind: Trouble
+    job: str | None = None
+    message: str | None = None
+    at: datetime | None = None
+    run: str | None = None
+    records: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JobHealth:
+    name: str
+    type: str
+    description: str | None
+    is_sync: bool
+    on: bool
+    running: bool
+    last: Ending | None
+    completed: Ending | None
+    """The last run that covered the whole job and completed. A sync's target is current as of its start."""
+    held: int
+    rejected: int
+    overdue_since: datetime | None
+    next_run: datetime | None
+
+    @property
+    def failing(self) -> bool:
+        return self.last is not None and self.last.status == "failed"
+
+    @property
+    def freshness(self) -> Literal["failed", "overdue", "held", "off", "never", "rejected", "current"]:
+        if self.failing or self.overdue_since:
+            return "failed" if self.failing else "overdue"
+        if self.held or not self.on:
+            return "held" if self.held else "off"
+        return "never" if not self.completed else "rejected" if self.rejected else "current"
+
+    def concerns(self) -> Iterator[Concern]:
+        last, done = self.last, self.completed
+        if last and self.failing:
+            yield Concern("failed", self.name, last.message, last.finished_at, last.id)
+        elif self.overdue_since:
+            yield Concern("overdue", self.name, at=self.overdue_since)
+        if done and self.held:
+            yield Concern("held", self.name, None, done.finished_at, done.id, self.held)
+        if done and self.rejected:
+            yield Concern("rejected", self.name, None, done.finished_at, done.id, self.rejected)
+        if last and last.status == "completed_with_errors" and not self.is_sync:
+            yield Concern("errors", self.name, last.message, last.finished_at, last.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    jobs: list[JobHealth]
+    servers: list[LiveServer]
+    problems: list[str]
+    """What is wrong with the files, here or on any other server."""
+
+    @property
+    def concerns(self) -> list[Concern]:
+        found = [] if self.servers else [Concern("no_server")]
+        found += [Concern("config", message=problem) for problem in self.problems]
+        found += [concern for job in self.jobs for concern in job.concerns()]
+        return sorted(found, key=lambda concern: get_args(Trouble).index(concern.kind))
+
+    @property
+    def syncs(self) -> list[JobHealth]:
+        """Those in trouble first, then the real-time ones."""
+        calm = ("current", "never", "off")
+        found = (job for job in self.jobs if job.is_sync)
+        return sorted(found, key=lambda job: (job.freshness in calm, not job.on, job.type != "realtime"))
+
+
+async def survey(runtime: Runtime) -> Survey:
+    found, live = await of_jobs(runtime), await servers.live(runtime)
+    problems = [*map(str, runtime.last_catalog.problems), *(text for each in live for text in each.server.problems)]
+    return Survey(found, live, list(dict.fromkeys(map(logs.redact, problems))))
+
+
+async def of_jobs(runtime: Runtime, only: str | None = None) -> list[JobHealth]:
+    """Every job that can run, by name, or `only` one."""
+    catalog = await runtime.catalog()
+    running = {run.job: run for run in await runtime.state.read(runs.running)}
+    ended, completed = await runtime.state.read(pulse.latest, only)
+    now, found, counted = runtime.clock.now(), [], dict[object, int]()
+    for number, name in enumerate(sorted(each for each in catalog.entries if only in (None, each)), 1):
+        entry, done, last = catalog.entries[name], completed.get(name), ended.get(name)
+        counts = done.counts if done and isinstance(entry.job, SyncJob) else {}
+        held = counts.get("held", 0)
+        if held and isinstance(entry.job, SyncJob):
+            held = min(held, await _holds_standing(runtime, entry.job, counted, held))
+        due = entry.timetable.next(now)
+        health = JobHealth(
+            name=name,
+            type=entry.job.type,
+            description=entry.job.description and logs.redact(entry.job.description),
+            is_sync=isinstance(entry.job, SyncJob),
+            on=entry.is_on(now),
+            running=name in running,
+            last=last,
+            completed=done,
+            held=held,
+            rejected=counts.get("rejected", 0),
+            overdue_since=_overdue_since(catalog, entry, running.get(name) or last, now),
+            next_run=due.at if due else None,
+        )
+        found.append(health)
+        if not number % _JOBS_AT_ONCE:
+            await asyncio.sleep(0)
+    return found
+
+
+async def _holds_standing(runtime: Runtime, job: SyncJob, counted: dict[object, int], unknown: int) -> int:
+    """An approval, or a run of another job on the same table, may have ended holds since this job last ran."""
+    key = (job.sync.definition.target, job.sync.definition.table, job.terms)
+    if key not in counted:
+        with suppress(ImporterError):
+            subject = subject_of(await job.updater(runtime.resources()).table_id())
+            counted[key] = await runtime.state.read(pulse.count_holds, subject, job.terms)
+    return counted.get(key, unknown)
+
+
+def _overdue_since(catalog: Catalog, entry: Entry, last: Run | Ending | None, now: datetime) -> datetime | None:
+    """The instant at which a run should have started, if that is longer ago than the job allows."""
+    published = catalog.published.get(entry.name)
+    if not published or not entry.is_on(now):
+        return None
+    active = (last.finished_at or last.started_at) if last else published.fired
+    due = entry.owed.next(active or _LONG_AGO)
+    return due.at if due and due.at + entry.loaded.notify.overdue_after < now else None
+
+
+async def is_healthy(runtime: Runtime) -> bool:
+    """Whether jobs can run at all. How they fare does not count, since restarting a server would not mend that."""
+    with suppress(StateError, TimeoutError):
+        return bool(await asyncio.wait_for(servers.live(runtime), 3))
+    return False

@@ -1,0 +1,49 @@
+"""What a person asks the service to do, from the dashboard or the API."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from differ.engine.runtime import Runtime
+from differ.jobs.inspection import Inspection
+from differ.jobs.sync.realtime import RealtimeJob
+from differ.operations import check, history, jobs, queueing, sync
+from differ.state import audit
+from differ.state.run import UNFINISHED, Run
+from importer.keys import split
+
+
+async def run(
+    runtime: Runtime, job: str, *, by: str, at: datetime | None = None, parameters: Mapping[str, Any] | None = None
+) -> Run:
+    """Like `differ run`, it compares a sync's records in full."""
+    options = {"full": True} if isinstance((await jobs.find(runtime, job)).job, RealtimeJob) else {}
+    return await queueing.submit(runtime, job, by=by, at=at, parameters=parameters, options=options)
+
+
+async def refresh(runtime: Runtime, job: str, key: str, *, by: str) -> Run:
+    """Import one record."""
+    split(key)  # Text that is no key is refused now, not by a run that fails.
+    return await queueing.submit(runtime, job, by=by, options={"keys": [key]})
+
+
+async def approve(runtime: Runtime, job: str, run_id: str, keys: Sequence[str] = (), *, by: str) -> Run:
+    """Apply what a run held, or only some keys of it. Naming the run keeps out any hold that nobody has seen."""
+    options = await sync.approval(runtime, job, run_id, keys)
+    return await queueing.submit(runtime, job, by=by, trigger="approve", options=options)
+
+
+async def ended(runtime: Runtime, run: Run, patience: float = 5) -> Run:
+    """The run once it has ended, or as it stands after so many seconds."""
+    for _ in range(int(patience / 0.05)):
+        if run.status not in UNFINISHED:
+            break
+        await runtime.clock.sleep(0.05)
+        run = await history.find(runtime, run.id)
+    return run
+
+
+async def self_test(runtime: Runtime, *, by: str) -> Inspection:
+    """`differ check`, from this server. It sends no mail."""
+    await runtime.state.write(audit.add, runtime.clock.now(), by, "self-test", None)
+    return await check.check(runtime)

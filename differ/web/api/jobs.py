@@ -1,0 +1,155 @@
+"""Jobs: reading, switching, running and editing them."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from fastapi import Body as Whole
+from fastapi import Query, Response
+from pydantic import Field
+
+from differ.config.values import Duration
+from differ.operations import authoring, browsing, editing, jobs, queueing, requests, switching
+from differ.operations.errors import UsageError
+from differ.web.access import Admin, Operator, Viewer, api_router
+from differ.web.api import shapes
+from differ.web.api.answers import Body, Instant, Offset, json, run_json
+from differ.web.visit import Visit
+
+router = api_router("Jobs")
+
+Keys = Annotated[dict[str, Any], Whole(description="A job's keys, as in a jobs file.")]
+
+
+class Submission(Body):
+    at: Instant | None = None
+    """When to run. Default: now."""
+    delay: Duration | None = Field(default=None, alias="in")
+    """Instead of `at`: how long to wait, such as 10m."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+
+
+class Enable(Body):
+    schedule: str | None = None
+    """Default: the whole job."""
+
+
+class Disable(Enable):
+    until: Instant | None = None
+    """When it comes on again by itself."""
+
+
+class NewJob(Body):
+    name: str
+    definition: dict[str, Any]
+    """Its keys, as in a jobs file."""
+
+
+class Additions(Body):
+    schedules: dict[str, dict[str, Any]] | None = None
+    recipients: list[str] | None = None
+
+
+async def _job(visit: Visit, name: str, status: int = 200) -> Response:
+    return json((await browsing.view(visit.runtime, name)).as_json(), status)
+
+
+@router.get("/jobs", response_model=list[shapes.Job])
+async def list_jobs(
+    visit: Viewer,
+    q: Annotated[str, Query(description="Words of the name, type or description.")] = "",
+    type: str = "",
+    state: Literal["", "on", "off", "broken"] = "",
+    limit: Annotated[int | None, Query(ge=1, description="Default: all.")] = None,
+    offset: Offset = 0,
+) -> Response:
+    """The jobs, by name."""
+    found = await browsing.search(visit.runtime, q, type, state, limit=limit, offset=offset)
+    return json([job.as_json() for job in found.jobs])
+
+
+@router.post("/jobs", response_model=shapes.Job, status_code=201)
+async def create_job(visit: Admin, job: NewJob) -> Response:
+    """Add a job. It can name the site's files, connections and endpoints, and cannot hold SQL."""
+    await authoring.create(visit.runtime, job.name, job.definition, by=visit.name)
+    return await _job(visit, job.name, 201)
+
+
+@router.get("/jobs/{name}", response_model=shapes.Job)
+async def get_job(visit: Viewer, name: str) -> Response:
+    """One job."""
+    return await _job(visit, name)
+
+
+@router.put("/jobs/{name}", response_model=shapes.Job)
+async def replace_job(visit: Admin, name: str, definition: Keys) -> Response:
+    """Replace the keys of a job that was made here."""
+    await authoring.update(visit.runtime, name, definition, by=visit.name)
+    return await _job(visit, name)
+
+
+@router.delete("/jobs/{name}", status_code=204)
+async def delete_job(visit: Admin, name: str) -> Response:
+    """Delete a job that was made here. Its runs stay."""
+    await editing.delete(visit.runtime, name, by=visit.name)
+    return Response(status_code=204)
+
+
+@router.get("/jobs/{name}/definition", response_model=shapes.Definition)
+async def get_definition(visit: Viewer, name: str) -> Response:
+    """A job's keys, as data and as YAML, with its queries and who is notified."""
+    return json(await browsing.anatomy(visit.runtime, name))
+
+
+@router.get("/jobs/{name}/additions", response_model=shapes.Additions)
+async def get_additions(visit: Viewer, name: str) -> Response:
+    """The schedules and recipients that have been added to a job."""
+    await jobs.find(visit.runtime, name)
+    return json(await authoring.additions(visit.runtime, name))
+
+
+@router.put("/jobs/{name}/additions", response_model=shapes.Additions)
+async def set_additions(visit: Admin, name: str, additions: Additions) -> Response:
+    """Replace the added schedules, the added recipients, or both."""
+    await editing.set_additions(visit.runtime, name, by=visit.name, **additions.model_dump())
+    return await get_additions(visit, name)
+
+
+@router.get("/jobs/{name}/next", response_model=list[Instant])
+async def next_times(
+    visit: Viewer, name: str, after: Instant | None = None, count: Annotated[int, Query(ge=1, le=500)] = 6
+) -> Response:
+    """The coming times of a job's schedules."""
+    return json(await jobs.next_times(visit.runtime, name, after=after, count=count))
+
+
+@router.post("/jobs/{name}/enable", response_model=shapes.Job)
+async def enable(visit: Operator, name: str, switch: Enable | None = None) -> Response:
+    """Switch a job or a schedule on."""
+    await switching.enable(visit.runtime, name, (switch or Enable()).schedule, by=visit.name)
+    return await _job(visit, name)
+
+
+@router.post("/jobs/{name}/disable", response_model=shapes.Job)
+async def disable(visit: Operator, name: str, switch: Disable | None = None) -> Response:
+    """Switch a job or a schedule off."""
+    switch = switch or Disable()
+    await switching.disable(visit.runtime, name, switch.schedule, by=visit.name, until=switch.until)
+    return await _job(visit, name)
+
+
+@router.post("/jobs/{name}/run", response_model=shapes.Run, status_code=202)
+async def run_job(visit: Operator, name: str, submission: Submission | None = None) -> Response:
+    """Queue a run: now, at a time, or after a delay. A sync compares every record."""
+    asked = submission or Submission()
+    if asked.at and asked.delay is not None:
+        raise UsageError("give at or in, not both")
+    at = asked.at or visit.runtime.clock.now() + (asked.delay or timedelta())
+    return json(
+        run_json(await requests.run(visit.runtime, name, by=visit.name, at=at, parameters=asked.parameters)), 202
+    )
+
+
+@router.post("/jobs/{name}/stop", response_model=shapes.Run)
+async def stop_job(visit: Operator, name: str) -> Response:
+    """Stop the job's running run."""
+    return json(run_json(await queueing.stop(visit.runtime, name, by=visit.name)))

@@ -1,0 +1,126 @@
+"""Runs, and the filters that a user has saved."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from differ.operations import browsing, filters, history, queueing, records
+from differ.state.history import Filter
+from differ.state.run import Status, Trigger
+from differ.web.access import Operator, Viewer, api_router
+from differ.web.api import shapes
+from differ.web.api.answers import Body, Instant, Limit, Offset, json, run_json
+
+router = api_router("Runs")
+
+
+class Search(Body):
+    job: str | None = None
+    name: str | None = None
+    """Part of a job's name."""
+    type: str | None = None
+    status: list[Status] = Field(default_factory=list)
+    trigger: Trigger | None = None
+    by: str | None = None
+    """Part of the requester's name."""
+    since: Instant | None = None
+    before: Instant | None = None
+    limit: int = Field(default=50, ge=1, le=1000)
+    offset: int = Field(default=0, ge=0, le=10_000)
+    """To go further back, give `before`."""
+
+    @property
+    def filter(self) -> Filter:
+        same = Filter(**self.model_dump(include={"job", "name", "type", "trigger", "since", "before"}))
+        return replace(same, statuses=self.status, requested_by=self.by)
+
+
+Searched = Annotated[Search, Query()]
+
+
+class Move(Body):
+    at: Instant
+
+
+class SavedFilter(Body):
+    name: str
+    query: str
+    """The query string of the page of runs, such as status=failed."""
+
+
+@router.get("/runs", response_model=list[shapes.Run])
+async def list_runs(visit: Viewer, search: Searched) -> Response:
+    """Runs, newest first."""
+    found = await history.search(visit.runtime, search.filter, limit=search.limit, offset=search.offset)
+    return json(list(map(run_json, found)))
+
+
+@router.get("/runs/counts", response_model=dict[Status, int])
+async def count_runs(visit: Viewer, search: Searched) -> Response:
+    """How many runs have each status. Counting stops at 10,000."""
+    return json(await history.count_by_status(visit.runtime, search.filter))
+
+
+@router.get("/runs/coming", response_model=list[shapes.Run])
+async def coming_runs(visit: Viewer, search: Searched) -> Response:
+    """The queued runs and each job's next scheduled one, soonest first."""
+    found = await history.coming(visit.runtime, search.filter, limit=search.offset + search.limit)
+    return json(list(map(run_json, found[search.offset :])))
+
+
+@router.get("/runs/{run_id}", response_model=shapes.RunDetail)
+async def get_run(visit: Viewer, run_id: str) -> Response:
+    """One run, with its progress and the first of its records."""
+    detail = await history.detail(visit.runtime, run_id)
+    errors, others = (list(map(records.as_json, each)) for each in (detail.errors, detail.records))
+    return json(run_json(detail.run) | {"outcomes": detail.outcomes, "errors": errors, "records": others})
+
+
+@router.get("/runs/{run_id}/records", response_model=shapes.Records)
+async def run_records(
+    visit: Viewer, run_id: str, outcome: str = "", limit: Limit = 100, offset: Offset = 0
+) -> Response:
+    """What a run did to each record."""
+    found = await browsing.records_of(visit.runtime, run_id, outcome, limit=limit, offset=offset)
+    return json({"run": found.run.id, "total": found.total, "records": list(map(records.as_json, found.records))})
+
+
+@router.post("/runs/{run_id}/stop", response_model=shapes.Run)
+async def stop_run(visit: Operator, run_id: str) -> Response:
+    """Stop a running run, or cancel a queued one."""
+    run = await history.find(visit.runtime, run_id)
+    return json(run_json(await queueing.stop(visit.runtime, run.job, run.id, by=visit.name)))
+
+
+@router.post("/runs/{run_id}/retry", response_model=shapes.Run, status_code=202)
+async def retry_run(visit: Operator, run_id: str) -> Response:
+    """Queue a new run that is asked the same as a finished one."""
+    return json(run_json(await queueing.retry(visit.runtime, run_id, by=visit.name)), 202)
+
+
+@router.post("/runs/{run_id}/reschedule", response_model=shapes.Run)
+async def reschedule_run(visit: Operator, run_id: str, move: Move) -> Response:
+    """Move a queued run."""
+    return json(run_json(await queueing.reschedule(visit.runtime, run_id, move.at, by=visit.name)))
+
+
+@router.get("/filters", response_model=dict[str, str])
+async def list_filters(visit: Viewer) -> Response:
+    """Your saved filters."""
+    return json(await filters.saved(visit.runtime, visit.name))
+
+
+@router.post("/filters", response_model=dict[str, str])
+async def save_filter(visit: Viewer, saved: SavedFilter) -> Response:
+    """Save a filter, replacing one of the same name."""
+    await filters.save(visit.runtime, visit.name, saved.name, saved.query)
+    return await list_filters(visit)
+
+
+@router.delete("/filters", response_model=dict[str, str])
+async def remove_filter(visit: Viewer, name: str) -> Response:
+    """Remove a saved filter."""
+    await filters.remove(visit.runtime, visit.name, name)
+    return await list_filters(visit)

@@ -1,0 +1,107 @@
+"""The site as a whole, and what the form of a job looks up."""
+
+from typing import Annotated, Any
+
+from fastapi import Body as Whole
+from fastapi import Response
+from pydantic import Field
+
+from differ.operations import activity, authoring, health, history, outbox, requests, servers
+from differ.operations.criteria import Preview
+from differ.web.access import Admin, Operator, Viewer, api_router
+from differ.web.api import shapes
+from differ.web.api.answers import Body, Limit, Offset, json
+
+router = api_router("Site")
+
+
+class Trial(Body):
+    connection: str
+    table: str
+    criteria: list[dict[str, Any]] = Field(default_factory=list)
+
+
+@router.get("/me", response_model=shapes.User)
+async def me(visit: Viewer) -> Response:
+    """Whom the token stands for, and in what role."""
+    return json(visit.user)
+
+
+@router.get("/overview", response_model=shapes.Overview)
+async def overview(visit: Viewer) -> Response:
+    """What needs attention, gravest first, and how current each sync is."""
+    survey = await health.survey(visit.runtime)
+    syncs = [
+        {"job": job.name, "current_as_of": job.completed and job.completed.started_at}
+        | {key: getattr(job, key) for key in ("freshness", "next_run", "held", "rejected")}
+        for job in survey.syncs
+    ]
+    return json({"attention": survey.concerns, "syncs": syncs})
+
+
+@router.get("/activity", response_model=shapes.Activity)
+async def recent_activity(visit: Viewer) -> Response:
+    """Runs and changes in each of the last 24 hours and the last 7 days."""
+    return json(await activity.recent(visit.runtime))
+
+
+@router.get("/servers", response_model=list[shapes.Server])
+async def list_servers(visit: Viewer) -> Response:
+    """The live servers."""
+    return json([each.as_json() for each in await servers.live(visit.runtime)])
+
+
+@router.post("/reload", response_model=list[shapes.Reloaded])
+async def reload(visit: Admin) -> Response:
+    """Make every server read its files again."""
+    return json(
+        [each.as_json() | {"reloaded": done} for each, done in await servers.reload(visit.runtime, by=visit.name)]
+    )
+
+
+@router.post("/check", response_model=shapes.Inspection)
+async def self_test(visit: Operator) -> Response:
+    """Try out the files, connections, state and mail server."""
+    return json((await requests.self_test(visit.runtime, by=visit.name)).as_json())
+
+
+@router.get("/audit", response_model=list[shapes.Action])
+async def audit(visit: Viewer, job: str | None = None, limit: Limit = 50, offset: Offset = 0) -> Response:
+    """Who did what, newest first."""
+    return json(await history.actions(visit.runtime, job, limit=limit, offset=offset))
+
+
+@router.get("/outbox", response_model=list[dict[str, Any]])
+async def list_outbox(visit: Viewer, job: str | None = None, limit: Limit = 50) -> Response:
+    """The mail, webhook calls and change events that have not gone out."""
+    return json([item.as_json() for item in await outbox.waiting(visit.runtime, job, limit=limit)])
+
+
+@router.post("/outbox/retry", response_model=dict[str, int])
+async def retry_outbox(visit: Operator) -> Response:
+    """Try again now all that has failed."""
+    return json({"retried": await outbox.retry(visit.runtime, by=visit.name)})
+
+
+@router.get("/job-types", response_model=list[dict[str, str | bool]])
+async def job_types(visit: Viewer) -> Response:
+    """The types of job, and whether each can be made here."""
+    return json(authoring.kinds())
+
+
+@router.get("/choices", response_model=dict[str, list[Any]])
+async def choices(visit: Admin) -> Response:
+    """The config files, workflows, connections, endpoints and handlers that a job may name."""
+    return json(await authoring.choices(visit.runtime))
+
+
+@router.post("/previews/schedule", response_model=shapes.Reading)
+async def preview_schedule(visit: Viewer, schedule: Annotated[dict[str, Any], Whole()]) -> Response:
+    """A schedule's keys in English, with its next six times."""
+    return json(await authoring.read_schedule(visit.runtime, schedule))
+
+
+@router.post("/previews/criteria", response_model=Preview)
+async def preview_criteria(visit: Admin, trial: Trial) -> Response:
+    """The first rows of a table that meet some criteria."""
+    return json(await authoring.try_criteria(visit.runtime, trial.connection, trial.table, trial.criteria))

@@ -1,0 +1,66 @@
+"""Turns what went wrong into an answer: JSON for the API, and a page or a notice for a person."""
+
+from http import HTTPStatus
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from differ import logs
+from differ.config.errors import ConfigError
+from differ.jobs.contract import JobError
+from differ.operations.errors import ConflictError, NotFoundError, UsageError
+from differ.state.errors import StateError
+from differ.web.api.answers import json
+from differ.web.visit import Visit
+from importer.errors import DefinitionError, ImporterError
+
+_STATUSES: dict[type[Exception], int] = {
+    NotFoundError: 404,
+    UsageError: 400,
+    DefinitionError: 400,
+    JobError: 400,
+    ClientDisconnect: 400,
+    ConflictError: 409,
+    ConfigError: 422,
+    RequestValidationError: 422,
+    ImporterError: 502,
+    StateError: 503,
+}
+HANDLED = [*_STATUSES, HTTPException, Exception]
+
+REFUSALS = (UsageError, ConflictError, ConfigError, JobError, ImporterError)
+"""The errors whose message a page can show in place."""
+
+
+def status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+
+
+def message_of(error: Exception) -> str:
+    if isinstance(error, HTTPException):
+        return "there is nothing at this address" if error.status_code == 404 else error.detail
+    if isinstance(error, RequestValidationError):
+        return "; ".join(f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors())
+    if isinstance(error, StateError):
+        # Its own text names a host, and whoever asks cannot be identified while the state is away.
+        return "the state database is not available; the service's log says why"
+    return "something went wrong; the service's log has the details" if status_of(error) == 500 else str(error)
+
+
+async def respond(request: Request, error: Exception) -> Response:
+    visit, status, message = Visit.of(request), status_of(error), logs.redact(message_of(error))
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if status in (404, 405) and not visit.user and not await visit.identify():
+        status, message, headers = 401, "log in, or send a token", {"WWW-Authenticate": "Bearer"}
+    if visit.wants_json:
+        return json({"error": message}, status, headers)
+    if status == 401:
+        wanted = visit.here if request.method == "GET" else visit.local(visit.form.one("back"))
+        return visit.redirect(visit.url("login", next=wanted != visit.url() and wanted))
+    if isinstance(error, REFUSALS) and visit.local(visit.form.one("back")):
+        return visit.back(message, "bad")
+    return visit.page("error.html", status, heading=HTTPStatus(status).phrase.capitalize(), message=message)

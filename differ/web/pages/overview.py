@@ -1,0 +1,37 @@
+"""The first page."""
+
+from typing import Literal
+
+from fastapi import Response
+
+from differ.operations import activity, browsing, health, history
+from differ.state.history import Filter
+from differ.web.access import Viewer, page_router
+from differ.web.pages.paging import Page, Paging
+
+router = page_router()
+
+SHOWN = 8
+
+
+@router.get("/")
+async def overview(visit: Viewer, span: Literal["day", "week"] = "day") -> Response:
+    runtime = visit.runtime
+    survey, recent = await health.survey(runtime), await activity.recent(runtime)
+    syncs = survey.syncs
+    return visit.page(
+        "overview.html",
+        shown=SHOWN,
+        concerns=survey.concerns,
+        syncs=syncs,
+        strips=await browsing.recent_statuses(runtime, [job.name for job in syncs[:SHOWN]]),
+        coming=await history.coming(runtime, Filter(), limit=6),
+        span=span,
+        tallies=recent.days if span == "week" else recent.hours,
+    )
+
+
+@router.get("/attention")
+async def attention(visit: Viewer, page: Page = 1) -> Response:
+    concerns = (await health.survey(visit.runtime)).concerns
+    return visit.page("attention.html", paging=Paging.of(concerns, page))

@@ -1,0 +1,125 @@
+"""The list of runs, and one run."""
+
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from differ.operations import browsing, filters, history, jobs, queueing, records
+from differ.state.history import Filter
+from differ.state.run import Status
+from differ.web.access import Operator, Viewer, page_router
+from differ.web.downloads import Spreadsheet
+from differ.web.pages.jobs import read_time
+from differ.web.pages.paging import LAST_PAGE, SIZE, Page, Paging, offset
+
+router = page_router()
+
+COUNTED = 10_000
+Day = Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))]
+
+
+class Search(BaseModel):
+    """The filters in the address. A box that was left empty arrives as empty text."""
+
+    job: str = ""
+    name: str = ""
+    type: str = ""
+    status: Status | Literal[""] = ""
+    by: str = ""
+    since: Day | Literal[""] = ""
+    until: Day | Literal[""] = ""
+    page: int = Field(default=1, ge=1, le=LAST_PAGE)
+
+
+@router.get("/runs")
+async def list_runs(visit: Viewer, search: Annotated[Search, Query()]) -> Response:
+    runtime, zone, skip = visit.runtime, visit.runtime.settings.timezone, offset(search.page)
+    wanted = Filter(
+        job=search.job or None,
+        name=search.name.strip() or None,
+        type=search.type or None,
+        statuses=[search.status] if search.status else (),
+        requested_by=search.by.strip() or None,
+        since=datetime.combine(search.since, time(), zone) if search.since else None,
+        before=datetime.combine(search.until + timedelta(days=1), time(), zone) if search.until else None,
+    )
+    counts = await history.count_by_status(runtime, wanted, up_to=COUNTED)
+    coming = await history.coming(runtime, replace(wanted, statuses=()), limit=COUNTED)
+    counts["scheduled"] = len(coming)
+    if search.status == "scheduled":
+        paging = Paging.of(coming, search.page)
+    else:
+        paging = Paging.uncounted(await history.search(runtime, wanted, limit=SIZE + 1, offset=skip), search.page)
+    chosen = search.model_dump(mode="json", exclude={"page"}, exclude_defaults=True)
+    visit.form.put(chosen)
+    return visit.page(
+        "runs/list.html",
+        form=visit.form,
+        chosen=chosen,
+        paging=paging,
+        counts=counts,
+        counted=COUNTED,
+        next_runs=await browsing.next_runs(runtime, {run.job for run in paging.rows}),
+        saved=await filters.saved(runtime, visit.name),
+    )
+
+
+@router.post("/filters")
+async def save_filter(visit: Viewer) -> Response:
+    await filters.save(visit.runtime, visit.name, visit.form.one("title"), visit.form.one("query"))
+    return visit.back("The filter is saved.")
+
+
+@router.post("/filters/remove")
+async def remove_filter(visit: Viewer) -> Response:
+    await filters.remove(visit.runtime, visit.name, visit.form.one("title"))
+    return visit.back("The filter is removed.")
+
+
+@router.get("/runs/{run_id}")
+async def show_run(visit: Viewer, run_id: str) -> Response:
+    detail = await history.detail(visit.runtime, run_id, limit=25)
+    job_zone = await jobs.zone_of(visit.runtime, detail.run.job)
+    return visit.page("runs/run.html", detail=detail, run=detail.run, job_zone=job_zone, form=visit.form)
+
+
+@router.get("/runs/{run_id}/records")
+async def run_records(visit: Viewer, run_id: str, outcome: str = "", page: Page = 1) -> Response:
+    found = await browsing.records_of(visit.runtime, run_id, outcome, limit=SIZE, offset=offset(page))
+    paging = Paging.counted(found.records, page, found.total)
+    return visit.page("runs/records.html", run=found.run, outcomes=found.outcomes, outcome=outcome, paging=paging)
+
+
+@router.get("/runs/{run_id}/records.csv")
+async def download_records(visit: Viewer, run_id: str, outcome: str = "") -> Response:
+    run = await history.find(visit.runtime, run_id)
+    sheet = Spreadsheet(f"{run.job}-{run.id}")
+    await records.export(visit.runtime, run.id, sheet.write, [outcome] if outcome else [])
+    return sheet.response()
+
+
+@router.get("/runs/{run_id}/stop")
+async def confirm_stop(visit: Operator, run_id: str) -> Response:
+    return visit.page("runs/stop.html", run=await history.find(visit.runtime, run_id))
+
+
+@router.post("/runs/{run_id}/stop")
+async def stop(visit: Operator, run_id: str) -> Response:
+    run = await history.find(visit.runtime, run_id)
+    await queueing.stop(visit.runtime, run.job, run.id, by=visit.name)
+    return visit.redirect(visit.url("runs", run.id))
+
+
+@router.post("/runs/{run_id}/retry")
+async def retry(visit: Operator, run_id: str) -> Response:
+    return visit.redirect(visit.url("runs", (await queueing.retry(visit.runtime, run_id, by=visit.name)).id))
+
+
+@router.post("/runs/{run_id}/reschedule")
+async def reschedule(visit: Operator, run_id: str) -> Response:
+    run = await history.find(visit.runtime, run_id)
+    await queueing.reschedule(visit.runtime, run.id, await read_time(visit, run.job, "at"), by=visit.name)
+    return visit.redirect(visit.url("runs", run.id), "The run is moved.")

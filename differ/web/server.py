@@ -1,0 +1,45 @@
+"""uvicorn as one task among the service's."""
+
+import asyncio
+import socket
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager, nullcontext
+
+import uvicorn
+
+from differ.config.settings import Dashboard
+from differ.engine.runtime import Runtime
+from differ.web.app import create_app
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, wanted: Callable[[], bool]) -> None:
+        super().__init__(config)
+        self._wanted = wanted
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """Signals are the service's, which drains its runs before it ends this."""
+        return nullcontext()
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, which an idle service would pay for."""
+        while self._wanted() and not await self.on_tick(0):
+            await asyncio.sleep(1)
+
+
+def build(runtime: Runtime, settings: Dashboard) -> Callable[[socket.socket], Coroutine[None, None, None]]:
+    """Do the slow preparation, and return what serves on a listening socket while the settings stay the same."""
+    config = uvicorn.Config(
+        create_app(runtime, settings),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=list(settings.trusted_proxies),
+        timeout_graceful_shutdown=1,
+    )
+    config.load()
+    server = _Server(config, lambda: runtime.settings.dashboard == settings)
+    return lambda listener: server.serve([listener])

@@ -1,0 +1,124 @@
+"""Statuses, times and messages as the pages put them."""
+
+import re
+from datetime import datetime, tzinfo
+from typing import Any
+
+import orjson
+
+from differ import logs
+from differ.state.run import Run
+
+# Each is a shape, which brings its colour, and a label.
+STATUSES = {
+    "scheduled": ("clock", "Scheduled"),
+    "processing": ("busy", "Running"),
+    "success": ("good", "Succeeded"),
+    "completed_with_errors": ("warning", "With errors"),
+    "failed": ("bad", "Failed"),
+    "stopping": ("busy", "Stopping"),
+    "stopped": ("stop", "Stopped"),
+    "skipped": ("skip", "Skipped"),
+}
+STATES = STATUSES | {
+    # Syncs and jobs
+    "current": ("good", "Current"),
+    "overdue": ("late", "Overdue"),
+    "off": ("skip", "Off"),
+    "never": ("clock", "Not run yet"),
+    "broken": ("bad", "Broken"),
+    "retired": ("skip", "Retired"),
+    # What a run did to a record
+    "inserted": ("plus", "Added"),
+    "loaded": ("plus", "First load"),
+    "updated": ("change", "Updated"),
+    "removed": ("minus", "Removed"),
+    "missing": ("minus", "Gone from the source"),
+    "held": ("hold", "Held"),
+    "rejected": ("warning", "Rejected"),
+    "protected": ("lock", "Local value kept"),
+    "review": ("warning", "Worth a look"),
+    "unmatched": ("warning", "Unknown code"),
+    "altered": ("warning", "Altered by the target"),
+    # How a record stands
+    "equal": ("good", "Up to date"),
+    "differs": ("change", "Differs"),
+    "new": ("plus", "Not in the target yet"),
+    "out_of_scope": ("skip", "Outside this job"),
+    "unknown": ("skip", "Not found"),
+    # The self-test
+    "ok": ("good", "Passed"),
+    "warning": ("warning", "Warning"),
+    "error": ("bad", "Error"),
+}
+TYPES = {
+    "realtime": "Real-time sync",
+    "batch": "Batch import",
+    "query": "Query",
+    "workflow": "Workflow",
+    "export": "Export",
+    "service": "Service call",
+    "selftest": "Self-test",
+    "cleanup": "Cleanup",
+    "sql": "SQL",
+}
+EVENTS = {
+    "failure": "a run fails",
+    "errors": "records are held or rejected",
+    "overdue": "a run is overdue",
+    "recovery": "it recovers",
+    "start": "a run starts",
+    "success": "a run succeeds",
+}
+ACTIONS = {"submit": "Queue a run", "enable": "Switch on", "disable": "Switch off", "create": "Add the job"}
+FIELDS = {"to": "Mail to", "config": "Config file", "after": "Run after", "timezone": "Time zone"}
+_TRIGGERS = {"after": "After another job", "retry": "Retry", "follow_up": "Follow-up", "approve": "Approval"}
+_COMMAND_ADVICE = re.compile(r"(?:: see|;|\.) `differ [^`]*`(?:, then `differ [^`]*`| lists \w+(?: runs)?)?")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sentence(message: str) -> str:
+    """A message that was written for the command line, without the commands that it suggests."""
+    text = _COMMAND_ADVICE.sub("", logs.redact(message)).strip()
+    # The first word may be a job's name or a path, whose case matters.
+    common = re.match(r"(?:the|there|this|that|an?|its?|too|only|give|name|you|something|run|log|no) ", text)
+    return (text[0].upper() + text[1:] if common else text) + "." * text[-1:].isalnum()
+
+
+def as_text(value: Any) -> str:
+    """A parameter or a result."""
+    value = logs.redact_all(value)
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(map(str, value))
+    return value if isinstance(value, str) else orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+
+
+def cause(run: Run) -> str:
+    """Who or what asked for a run."""
+    if run.trigger == "schedule":
+        return f"Schedule {', '.join(run.schedules)}".strip()
+    what = _TRIGGERS.get(run.trigger)
+    return f"{what} by {run.requested_by}" if what and run.requested_by else what or run.requested_by or ""
+
+
+def clock_time(instant: datetime, now: datetime, zone: tzinfo) -> str:
+    """With only as much of the date as tells it from today."""
+    local, today = instant.astimezone(zone), now.astimezone(zone).date()
+    if local.date() == today:
+        return f"{local:%H:%M:%S}"
+    year = f" {local.year}" if abs((local.date() - today).days) > 180 else ""
+    return f"{local:%a} {local.day} {local:%b}{year}, {local:%H:%M}" + f":{local:%S}" * bool(local.second)
+
+
+def distance(instant: datetime, now: datetime) -> str:
+    """Such as "4 s ago" or "in 3 h"."""
+    seconds = (instant - now).total_seconds()
+    size = abs(seconds)
+    if size < 1:
+        return "just now" if seconds <= 0 else "in 1 s"
+    units = ((60, 1, "s"), (5400, 60, "min"), (172_800, 3600, "h"), (float("inf"), 86_400, "days"))
+    amount = next(f"{round(size / length):,} {unit}" for limit, length, unit in units if size < limit)
+    return f"in {amount}" if seconds > 0 else f"{amount} ago"
