@@ -8,7 +8,7 @@ from differ import logs
 from differ.engine import duties, publishing, recovery
 from differ.engine.execution import Watcher
 from differ.engine.membership import Member, is_alive_here
-from differ.engine.runner import Runner
+from differ.engine.runner import STEP, Runner
 from differ.engine.runtime import Runtime
 from differ.state import runs, servers
 from differ.state.errors import OutageError
@@ -43,7 +43,7 @@ async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) ->
     await member.join()
     try:
         background.start("heartbeat", member.beat, every=member.interval)
-        background.start("running runs", runner.keep_in_step, every=0.25)
+        background.start("running runs", runner.keep_in_step, every=STEP)
         task = asyncio.create_task(_run_when_free(runtime, runner, run, watcher))
         try:
             ended = await asyncio.shield(task)

@@ -17,6 +17,8 @@ from differ.jobs.contract import PruneEngine
 from differ.state import runs
 from differ.state.run import Run
 
+STEP = 0.25
+"""The seconds between calls of `keep_in_step`, and so the longest that a stop goes unnoticed."""
 LOST = "this server was taken for dead, and the run was taken from it"
 
 

@@ -15,7 +15,7 @@ from differ.engine import duties, recovery
 from differ.engine.definitions import Definitions
 from differ.engine.dispatch import Dispatcher
 from differ.engine.membership import Member, is_alive_here
-from differ.engine.runner import Runner
+from differ.engine.runner import STEP, Runner
 from differ.engine.runtime import Runtime
 from differ.notify import hooks
 from differ.scheduling.firing import FiringLoop
@@ -23,8 +23,6 @@ from differ.state import servers
 from differ.state.errors import OutageError
 from differ.state.run import Run
 
-POLL = 0.25
-"""The seconds between looks for what other processes have asked."""
 TIME_TO_CANCEL = 5
 
 
@@ -83,8 +81,8 @@ class Service:
         start("recovery", self._recover, every=self._member.interval)
         start("firing", partial(self._firing.run, self._definitions.refresh))
         start("definitions", self._definitions.refresh, every=1)
-        start("queued runs", lambda: self._dispatcher.send_due(self._definitions.outdated), every=POLL)
-        start("running runs", self._runner.keep_in_step, every=POLL)
+        start("queued runs", lambda: self._dispatcher.send_due(self._definitions.outdated), every=0.5)
+        start("running runs", self._runner.keep_in_step, every=STEP)
         start("files", self._watch_files)
         start("overdue jobs", self._watch_overdue, every=10)
         for name in duties.DELIVERIES:

@@ -3,6 +3,7 @@
 import argparse
 import random
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -39,6 +40,8 @@ def main():
     parser.add_argument("--without", choices=SAFEGUARDS, help="switch a safeguard off; the soak should then fail")
     parser.add_argument("--throughput", action="store_true", help="instead, time a burst of runs on 1, 2 and 3 servers")
     options, started = parser.parse_args(), time.monotonic()
+    # So that the servers and the clusters are stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(line_buffering=True)
     folder = Path(tempfile.mkdtemp(prefix="differ-soak-"))
     if options.throughput:

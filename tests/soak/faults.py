@@ -13,7 +13,7 @@ MOMENTS = {"any moment": None, "mid-read": ("source", 1), "mid-write": ("target"
 
 _WAITING = """
     select application_name from pg_locks join pg_stat_activity using (pid)
-    where locktype = 'advisory' and not granted and classid = 0 and objid = %s
+    where locktype = 'advisory' and not granted and classid = 0 and objid = %s and query ~* %s
 """
 
 
@@ -32,7 +32,7 @@ def held_at(campus, moment):
             db.execute("select pg_advisory_lock(%s)", [lock])
         while not waiting and time.monotonic() < deadline:
             time.sleep(0.03)
-            waiting = db.execute(_WAITING, [lock]).fetchone()
+            waiting = db.execute(_WAITING, [lock, r"^\s*commit" if moment == "mid-commit" else ""]).fetchone()
         yield waiting and waiting[0], db.close
     finally:
         db.close()

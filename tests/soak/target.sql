@@ -17,19 +17,32 @@ end $$;
 create trigger note after insert or update or delete on section for each row execute function note();
 
 -- While it holds lock 3, a commit has begun and cannot end.
+create table touched (crn int);
 create function whole() returns trigger language plpgsql as $$
 begin
+    -- A writer may ask for all constraints to be checked early. This one waits for the commit all the same.
+    if current_query() ~* 'set constraints' then
+        set constraints at_commit deferred;
+        insert into touched values (new.crn);
+        return null;
+    end if;
+    perform pg_advisory_xact_lock_shared(3);
+    insert into torn (crn)
+    select crn from section s
+    where crn = new.crn
+      and (select (count(*), count(*) filter (where m.version = s.version)) from meeting m where m.crn = s.crn)
+          <> (meetings::bigint, meetings::bigint);
+    return null;
+end $$;
+create constraint trigger at_commit after insert on touched initially deferred for each row execute function whole();
+
+create function touch() returns trigger language plpgsql as $$
+begin
     if old.version is distinct from new.version then
-        perform pg_advisory_xact_lock_shared(3);
-        insert into torn (crn)
-        select crn from section s
-        where crn = coalesce(new.crn, old.crn)
-          and (select (count(*), count(*) filter (where m.version = s.version)) from meeting m where m.crn = s.crn)
-              <> (meetings::bigint, meetings::bigint);
+        set constraints at_commit deferred;
+        insert into touched values (coalesce(new.crn, old.crn));
     end if;
     return null;
 end $$;
-create constraint trigger whole after insert or update or delete on section
-    initially deferred for each row execute function whole();
-create constraint trigger whole after insert or update or delete on meeting
-    initially deferred for each row execute function whole();
+create trigger touch after insert or update or delete on section for each row execute function touch();
+create trigger touch after insert or update or delete on meeting for each row execute function touch();
