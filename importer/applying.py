@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from importer.databases.contract import BATCH
 from importer.guard import Guard
 from importer.ledger import Ledger
 from importer.loading import LARGE
 from importer.memory import Hold
-from importer.narrowing import Candidates
+from importer.narrowing import Candidates, seedable
 from importer.plan import Change, Plan
 from importer.planning import Planner
 from importer.report import Counts, Entry, Journal, Outcome
@@ -41,25 +42,30 @@ class Update:
         self._refused: dict[int, str] = {}
         self._second_try: Refusals = []
         self._plan = Plan()
+        self._settles = watching
+        self._may_be_one = False
         self._as_one = False
+        """Whether this is a large first load, whose inserts are reported as one entry."""
 
     async def run(self, candidates: Candidates, approved: Mapping[str, str] | None = None) -> Outcome:
         visit, ledger = self._visit, self._ledger
         ledger.witness = None
         holds = await visit.memory.holds(visit.table)
-        plan = self._plan = await Planner(visit, ledger, self._journal, holds).plan(candidates)
+        plan = self._plan
+        first_load = candidates.sources is None and not len(candidates.targets)
+        self._may_be_one = first_load and not (self._dry_run or self._journal.wants_loaded)
+        many = candidates.sources is not None and len(candidates.sources) > max(BATCH, ledger.entries // 10)
+        # Where the ledger can be seeded again, that is quicker than reading many records back.
+        settles = self._settles = self._watching and not (many and seedable(visit.source, visit.stored))
+        await Planner(visit, ledger, plan, holds, self._drain).plan(candidates)
         await visit.snapshot.aclose()
         guard = Guard(visit, plan, holds, approved, full=candidates.full)
         await guard.weigh()
 
-        first_load = candidates.sources is None and not len(candidates.targets) and plan.safe.rows >= LARGE
-        self._as_one = first_load and not (self._dry_run or self._journal.wants_loaded)
-        for entries in plan.entries():
-            await self._record(entries)
-        for changes in plan.changes(plan.risky):  # first, since a removal may free a unique value
+        self._journal.progress("writing", 0, None)
+        for changes in plan.risky:  # before the last safe ones, since a removal may free a unique value
             await self._write(await self._without_held(changes, [guard.hold(change) for change in changes]))
-        for changes in plan.changes(plan.safe):
-            await self._write(changes)
+        await self._write_safe()
         await self._try_again()
         if self._as_one:
             await self._record([loaded(self._tally["inserted"])])
@@ -70,7 +76,25 @@ class Update:
             ledger.add(settled[:, ::2].T, settled[:, 1::2].T)
         ledger.pending, ledger.refused = plan.pending, self._refused
         ledger.witness = None if plan.pending.overflowed else candidates.witness
-        return self._outcome(candidates, guard)
+        outcome = self._outcome(candidates, guard)
+        if not settles:
+            ledger.clear()
+            ledger.pending.overflowed = True
+        return outcome
+
+    async def _drain(self) -> None:
+        """Keep the plan small. All writes are one transaction, so a read that fails later still undoes these."""
+        plan = self._plan
+        notes, plan.notes = plan.notes, []
+        await self._record(notes)
+        if len(plan.safe) >= LARGE:
+            await self._write_safe()
+        self._journal.progress("comparing", plan.compared, plan.total)
+
+    async def _write_safe(self) -> None:
+        changes, self._plan.safe = self._plan.safe, []
+        self._as_one |= self._may_be_one and len(changes) >= LARGE
+        await self._write(changes)
 
     async def _record(self, entries: Sequence[Entry]) -> None:
         self._tally.update(entry.action for entry in entries)
@@ -99,18 +123,19 @@ class Update:
             self._second_try += refusals
         else:
             await self._reject(refusals)
-        done = sum(self._tally[action] for action in ("inserted", "updated", "removed"))
-        self._journal.progress("writing", done, self._plan.safe.rows + self._plan.risky.rows)
 
     async def _wrote(self, written: Sequence[Change]) -> None:
         layout = self._visit.layout
         entries = _entries(written)
-        if self._watching or layout.protects or layout.alters or layout.root.children:
+        if self._settles or layout.protects or layout.alters or layout.root.children:
             first = await Verification(self._visit, self._plan).of(written)
             entries += first.altered
             if first.unfinished:
-                again, _ = await self._writer.write(first.unfinished)
-                entries += (await Verification(self._visit, self._plan).of(again)).altered
+                again, refusals = await self._writer.write(first.unfinished)
+                second = await Verification(self._visit, self._plan).of(again)
+                entries += second.altered
+                for change in (*second.unfinished, *(change for change, _ in refusals)):
+                    self._postpone(change)
         for change in written:
             if not change.source and (layout.root.mark or not layout.root.removes):
                 self._postpone(change)

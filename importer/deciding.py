@@ -1,18 +1,17 @@
 """Decides, for each record of a chunk, between leaving it, writing it and rejecting it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
 
 from importer import keys
-from importer.databases import values
 from importer.databases.contract import Row
 from importer.layout import Layout
 from importer.merging import Earlier, Loss, Merge
 from importer.pairing import ConflictError, identical
 from importer.plan import Change, Plan, digest
-from importer.records import Node, Words, total
+from importer.records import Node, Words, said, total
 from importer.report import Action, Entry
 from importer.source import Chunk, first_problem
 from importer.stored import Stored, usable
@@ -35,6 +34,9 @@ class Remembered(NamedTuple):
         return orjson.dumps(
             {name: value for name, value in kept.items() if value}, option=orjson.OPT_SORT_KEYS
         ).decode()
+
+
+_NOTHING = Remembered({}, None)
 
 
 class Decisions:
@@ -104,7 +106,7 @@ class Decisions:
     def _merge(self, key: Row, source: Node, target: Node | None, chunk: Chunk, surveyed: bool) -> None:
         name = self._words.key(key)
         text = self._remembered.get(name)
-        before = Remembered.read(text)
+        before = Remembered.read(text) if text else _NOTHING
         merge = Merge(self._words, before.protected if target else {}).record(self._layout.root, source, target)
         notes = [Entry(name, "unmatched", (), reason) for reason in chunk.unmatched.get(source.locator, ())]
         if merge.kept:
@@ -142,7 +144,9 @@ class Decisions:
         node = target or source
         assert node
         row = node.values
-        term, campus = (None if p is None else row[p] for p in (self._layout.term, self._layout.campus))
+        layout = self._layout
+        term = None if layout.term is None else row[layout.term]
+        campus = None if layout.campus is None else row[layout.campus]
         action: Action = "removed" if source is None else "updated" if target else "inserted"
         losses = merge.losses if source else [Loss(0, "", None)] if merge.edits[0].level == 0 else []
         if source and source.children:
@@ -153,11 +157,10 @@ class Decisions:
             )
         )
 
-    def missing(self, targets: Mapping[Row, list[Node]], counted: Collection[Row]) -> None:
+    def missing(self, targets: Mapping[Row, list[Node]]) -> None:
         """Decide on records in scope that the source does not have."""
         root = self._layout.root
-        for key in counted:
-            found = targets[key]
+        for key, found in targets.items():
             name = self._words.key(key)
             merge = Merge(self._words, {}).record(root, None, found[0])
             if not merge.edits:
@@ -178,16 +181,14 @@ class Decisions:
     def _hand_over(self) -> None:
         plan = self._plan
         plan.settle(self._settled)
-        safe, risky = [c for c in self._changes if not c.losses], [c for c in self._changes if c.losses]
-        for spool, changes in ((plan.safe, safe), (plan.risky, risky)):
-            if changes:
-                spool.add(changes, len(changes), plan.round)
-        if self._notes:
-            plan.notes.add(self._notes, len(self._notes), plan.round)
+        plan.safe += [change for change in self._changes if not change.losses]
+        plan.notes += self._notes
+        if risky := [change for change in self._changes if change.losses]:
+            plan.risky.add(risky, len(risky))
         if self._remember:
             plan.remember.add(self._remember, len(self._remember))
 
 
 def _as_given(source: Node) -> str:
     """A key as the source has it."""
-    return keys.join("NULL" if v is None else v.hex() if isinstance(v, bytes) else values.text(v) for v in source.tag)
+    return keys.join(["NULL" if part is None else said(part) for part in source.tag])

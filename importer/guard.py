@@ -51,7 +51,7 @@ class Guard:
         levels = self._visit.layout.levels
         counts = Counter(
             Group(change.term, loss.level, loss.field)
-            for batch in self._plan.changes(self._plan.risky)
+            for batch in self._plan.risky
             for change in batch
             for loss in change.losses
         )

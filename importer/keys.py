@@ -2,15 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from importer.errors import DefinitionError
 
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|^\s|\s$')
 
 
-def join(parts: Iterable[str]) -> str:
+def join(parts: Sequence[str]) -> str:
     """The key with these parts."""
+    if "".join(parts).isalnum():
+        return ",".join(parts)
     return ",".join('"' + part.replace('"', '""') + '"' if _NEEDS_QUOTES.search(part) else part for part in parts)
 
 

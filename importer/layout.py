@@ -84,6 +84,11 @@ class Level:
         return bool(self.mark) and all(row[position] == value for position, value in self.mark.items())
 
     @cached_property
+    def names(self) -> list[str]:
+        """What reports call each column of a target row."""
+        return [self.named(column.name) for column in self.stored]
+
+    @cached_property
     def removes(self) -> bool:
         """Whether a row that is gone from the source is deleted or marked."""
         return self.mapping.on_missing != "keep" and not self.mapping.partial

@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from importer.databases.contract import Row
-from importer.databases.fingerprints import BUCKETS, NONE, Mask, Numbers, Survey, among, bucket_of, bucket_sums
+from importer.databases.fingerprints import (
+    BUCKETS,
+    NONE,
+    Mask,
+    Numbers,
+    Survey,
+    among,
+    bucket_of,
+    bucket_sums,
+    distinct,
+)
 from importer.databases.target import Witness
 
 SOURCE, TARGET = 0, 1
@@ -103,7 +113,9 @@ class Ledger:
 
     def drop(self, places: Places) -> None:
         """Forget some entries."""
-        places = np.unique(places)
+        if not len(places):
+            return
+        places = distinct(places)
         self._account(places, -1)
         self._fingerprints[:, places] = 0
 

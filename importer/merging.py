@@ -1,12 +1,14 @@
 """Works out the edits that bring one record in the target into line with the source."""
 
 from collections.abc import Sequence
+from itertools import compress
+from operator import ne
 from typing import Any, Literal, NamedTuple
 
 from importer import pairing
 from importer.databases.contract import Row
 from importer.layout import Level, select
-from importer.records import Node, Words
+from importer.records import Node, Words, maker
 from importer.report import FieldChange
 
 Earlier = dict[str, dict[str, str | None]]
@@ -41,6 +43,11 @@ class Paired(NamedTuple):
     target: Node | None
 
 
+_change = maker(FieldChange)
+_edit = maker(Edit)
+_paired = maker(Paired)
+
+
 def blank(value: object) -> bool:
     return value is None or (type(value) is str and not value.strip())
 
@@ -72,9 +79,9 @@ class Merge:
     def _row(self, level: Level, source: Node | None, target: Node | None, link: Row, above: str | None) -> None:
         node = target or source
         assert node
-        name = self._name(level, node, target is None, above)
+        name = self._name(level, node, target is None, above) if level.path else None
         if source and target:
-            self.pairs.append(Paired(level, name, source, target))
+            self.pairs.append(_paired((level, name, source, target)))
             self._update(level, source, target, name)
             for child, ours, theirs in zip(level.children, source.children, target.children):
                 self._children(child, ours, theirs, select(target.values, child.parent_link), name)
@@ -85,10 +92,8 @@ class Merge:
         else:
             self._remove(level, node, name, gone=True)
 
-    def _name(self, level: Level, node: Node, new: bool, above: str | None) -> str | None:
+    def _name(self, level: Level, node: Node, new: bool, above: str | None) -> str:
         """What reports call a child's row. It also ties the row to its earlier values."""
-        if not level.path:
-            return None
         if level.mapping.key:
             own = self._words.key(select(node.values, level.key), level)
         elif new:
@@ -109,7 +114,7 @@ class Merge:
             earlier = (
                 {}
                 if from_source or not level.protected
-                else self._earlier.get(self._name(level, node, False, above) or "", {})
+                else self._earlier.get(self._name(level, node, False, above), {})
             )
             for p in level.protected:
                 values[p] = earlier.get(level.fields[p].name, self._words.value(level, p, values[p]))
@@ -128,13 +133,11 @@ class Merge:
 
     def _change(self, level: Level, position: int, old: object, new: object, name: str | None) -> FieldChange:
         say = self._words.value
-        return FieldChange(
-            level.named(level.stored[position].name), say(level, position, old), say(level, position, new), name
-        )
+        return _change((level.names[position], say(level, position, old), say(level, position, new), name))
 
     def _update(self, level: Level, source: Node, target: Node, name: str | None) -> None:
         old = target.values
-        values = {p: new for p, (new, held) in enumerate(zip(source.values, old)) if new != held}
+        values = dict(compress(enumerate(source.values), map(ne, source.values, old)))
         kept = len(self.kept)
         for position in level.protected:
             change = self._change(level, position, old[position], source.values[position], name)
@@ -145,14 +148,16 @@ class Merge:
             values |= {p: new for p, new in level.restore.items() if new != old[p]}
         if not values:
             return
-        changes = [self._change(level, p, old[p], new, name) for p, new in values.items()]
-        self.edits.append(Edit("update", level.number, old, values))
-        self.fields += changes
+        self.edits.append(_edit(("update", level.number, old, values)))
         self.matters |= not level.compared.isdisjoint(values)
-        emptied = (p for p, new in values.items() if p < len(level.fields) and blank(new) and not blank(old[p]))
-        self.losses += [Loss(level.number, level.fields[p].name, name) for p in emptied if p not in level.mark]
-        if any(not blank(change.old) for change in self.kept[kept:]):
-            self.review += changes
+        roomed = len(self.kept) > kept and any(not blank(change.old) for change in self.kept[kept:])
+        for position, new in values.items():
+            change = self._change(level, position, old[position], new, name)
+            self.fields.append(change)
+            if roomed:
+                self.review.append(change)
+            if blank(new) and not blank(old[position]) and position < len(level.fields) and position not in level.mark:
+                self.losses.append(Loss(level.number, change.field, name))
 
     def _follows_source(self, change: FieldChange) -> bool:
         """The three-way merge of a protected field: whether the source's value is written."""
@@ -194,12 +199,8 @@ class Merge:
     def _describe(self, level: Level, node: Node, name: str | None, *, inserted: bool) -> None:
         """List the values of a row that comes or goes whole."""
         self.pairs.append(Paired(level, name, node, None) if inserted else Paired(level, name, None, node))
-        for position, (field, value) in enumerate(zip(level.fields, node.values)):
-            if value is not None:
-                text = self._words.value(level, position, value)
-                self.fields.append(
-                    FieldChange(field.name, None, text, name) if inserted else FieldChange(field.name, text, None, name)
-                )
+        said = self._words.row(level, node.values)
+        self.fields += map(_change, ((f, None, v, name) if inserted else (f, v, None, name) for f, v in said))
         if not inserted:
             known = self._earlier.get(name or "", {})
             lost = (self._change(level, p, node.values[p], None, name) for p in level.protected if level.path)

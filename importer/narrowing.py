@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from importer.databases.contract import Row
-from importer.databases.fingerprints import NONE, Numbers, Survey
+from importer.databases.fingerprints import NONE, Numbers, Survey, among, distinct
 from importer.databases.target import Witness
 from importer.ledger import SOURCE, TARGET, Ledger, Places
 from importer.pacing import paced
@@ -73,8 +73,8 @@ async def everything(source: Source, stored: Stored, ledger: Ledger, *, watching
     else:
         earlier = None
         theirs = await survey_target()
-        if not (theirs and len(theirs.locators) and _seedable(source, stored)):
-            return Candidates(None, np.unique(theirs.locators) if theirs else NONE, full=True, witness=witness)
+        if not (theirs and len(theirs.locators) and seedable(source, stored)):
+            return Candidates(None, distinct(theirs.locators) if theirs else NONE, full=True, witness=witness)
         # Take each target row to have its twin in the source; the survey of the source then drops those that do not.
         both = (2, len(theirs.locators))
         await paced(both[1], ledger.add, np.broadcast_to(theirs.locators, both), np.broadcast_to(theirs.hashes, both))
@@ -91,7 +91,7 @@ async def everything(source: Source, stored: Stored, ledger: Ledger, *, watching
     return candidates
 
 
-def _seedable(source: Source, stored: Stored) -> bool:
+def seedable(source: Source, stored: Stored) -> bool:
     """Whether a source row and a target row with equal hashes are known to need no write."""
     layout, root = source.layout, source.layout.root
     key = {column.name for column in root.columns(root.key)}
@@ -105,12 +105,11 @@ def _seedable(source: Source, stored: Stored) -> bool:
 def _unsettled(source: Source, ledger: Ledger, ours: Survey | None, theirs: Survey | None) -> Candidates:
     sources, fingerprints, stale = ledger.compare(SOURCE, ours, complete=True) if ours else (NONE, NONE, _NO_PLACES)
     targets, _, edited = ledger.compare(TARGET, theirs, complete=True) if theirs else (NONE, NONE, _NO_PLACES)
+    only_stale, only_edited = stale[~among(stale, edited)], edited[~among(edited, stale)]
     surveyed = None
     if source.layout.light:
-        surveyed = ledger.fingerprints(SOURCE, np.setdiff1d(edited, stale)) | dict(
-            zip(sources.tolist(), fingerprints.tolist())
-        )
-    sources = np.union1d(sources, ledger.locators(SOURCE, np.setdiff1d(edited, stale)))
-    targets = np.union1d(targets, ledger.locators(TARGET, np.setdiff1d(stale, edited)))
+        surveyed = ledger.fingerprints(SOURCE, only_edited) | dict(zip(sources.tolist(), fingerprints.tolist()))
+    sources = distinct(sources, ledger.locators(SOURCE, only_edited))
+    targets = distinct(targets, ledger.locators(TARGET, only_stale))
     ledger.drop(np.concatenate((stale, edited)))
     return Candidates(sources, targets, source_keys=source.fingerprints.keys(sources), surveyed=surveyed)

@@ -87,7 +87,7 @@ def identical(level: Level, source: Node, target: Node) -> bool:
     """A quick test that there is nothing to write. It may say no for children that only come in another order."""
     if source.values != target.values[: len(source.values)] or (level.restore and level.marked(target.values)):
         return False
-    return all(
+    return not level.children or all(
         a is not None and b is not None and identical(child, a, b)
         for child, ours, theirs in zip(level.children, source.children, target.children)
         for a, b in zip_longest(ours, theirs)

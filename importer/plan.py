@@ -1,7 +1,7 @@
-"""What a run has decided to do, before any of it is written."""
+"""What a run has decided to do, and has yet to do."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,16 +46,14 @@ class Change:
 
 @dataclass
 class Plan:
-    """Large parts move to disk. A record that is planned again, as a duplicate is, has a second round."""
+    """The updater takes `safe` and `notes` out as they grow. The rest waits until the whole source has been read."""
 
-    safe: Spool[list[Change]] = field(default_factory=Spool)
+    safe: list[Change] = field(default_factory=list)
     risky: Spool[list[Change]] = field(default_factory=Spool)
     """The changes with losses, which the guard may hold."""
-    notes: Spool[list[Entry]] = field(default_factory=Spool)
+    notes: list[Entry] = field(default_factory=list)
     """Entries that need no write, such as rejections."""
     remember: Spool[dict[str, str]] = field(default_factory=Spool)
-    round: int = 0
-    replanned: set[str] = field(default_factory=set)
     pending: Pending = field(default_factory=Pending)
     settled: list[Numbers] = field(default_factory=list)
     """Arrays with a row for each record: its locator and fingerprint in the source, and then in the target."""
@@ -63,21 +61,12 @@ class Plan:
     """The held keys that were compared."""
     present: set[tuple[object, int]] = field(default_factory=set)
     """The terms and levels for which the source has candidate rows."""
+    total: int | None = None
     compared: int = 0
     gone: int = 0
     """The records that were found in the target only."""
     missing: int = 0
     """Those of them that call for a write."""
-
-    def changes(self, spool: Spool[list[Change]]) -> Iterator[list[Change]]:
-        for batch in spool.part(0):
-            yield [change for change in batch if change.name not in self.replanned] if self.replanned else batch
-        yield from spool.part(1)
-
-    def entries(self) -> Iterator[list[Entry]]:
-        for batch in self.notes.part(0):
-            yield [entry for entry in batch if entry.key not in self.replanned] if self.replanned else batch
-        yield from self.notes.part(1)
 
     def settle(self, records: Sequence[tuple[int, int, int, int]]) -> None:
         if records:

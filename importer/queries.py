@@ -104,20 +104,24 @@ class SourceQueries:
             alias = f"p{child.number}"
             passed = {term: Term(f"{alias}.c{n}", term.type) for n, term in enumerate(shared)}
             where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
-            picks = ", ".join(f"{term.sql} c{n}" for n, term in enumerate(shared))
+            picks = [f"{term.sql} c{n}" for n, term in enumerate(shared)]
+            ties = {name: passed[own[name]].sql for name in child.join}
+            for n, name in enumerate(child.join):
+                if (plain := self._plain(child, own[name])) != own[name].sql:  # an engine can index only a column
+                    picks.append(f"{plain} j{n}")
+                    ties[name] = f"{alias}.j{n}"
             hoisted, nested = self._dialect.nest(
                 scoped(child.mapping.query, self._dialect, self._scope), f"q{child.number}"
             )
             same = " AND ".join(
-                f"{self._plain(child, self._term(child, child.source, name))} = {self._plain(child, passed[own[name]])}"
-                for name in child.join
+                f"{self._plain(child, self._term(child, child.source, name))} = {ties[name]}" for name in child.join
             )
             queries += self._descend(
                 child,
                 child.source,
                 [passed[term] for term in key],
                 {PARENT + name: passed[own[name]] for name in child.join},
-                f"{nested} JOIN (SELECT DISTINCT {picks} FROM {tables}{where}) {alias} ON {same}",
+                f"{nested} JOIN (SELECT DISTINCT {', '.join(picks)} FROM {tables}{where}) {alias} ON {same}",
                 [],
                 [*with_items, *hoisted],
             )

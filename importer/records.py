@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import repeat
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from importer import keys
 from importer.databases import values
@@ -13,6 +13,8 @@ from importer.databases.conversion import Bad
 from importer.databases.fingerprints import Batch
 from importer.layout import Field, Level
 from importer.lookups import Codes
+
+T = TypeVar("T", bound=tuple[Any, ...])
 
 
 class Node(NamedTuple):
@@ -33,7 +35,12 @@ class Node(NamedTuple):
                 yield from node.walk(child)
 
 
-_make = cast(Callable[[Iterable[Any]], Node], partial(tuple.__new__, Node))
+def maker(kind: type[T]) -> Callable[[Iterable[Any]], T]:
+    """Makes named tuples from plain ones, at a third of the cost of calling the class."""
+    return cast(Callable[[Iterable[Any]], T], partial(tuple.__new__, kind))
+
+
+_make = maker(Node)
 
 
 def total(fingerprints: Iterable[int]) -> int:
@@ -54,30 +61,37 @@ class Rows(NamedTuple):
 
 def assemble(root: Level, rows: Sequence[Rows], tags: Iterable[Any]) -> list[Node]:
     """Put records together from the rows of each level."""
-
-    def nodes(level: Level, fingerprints: Iterable[int], tags: Iterable[Any]) -> Iterator[Node]:
-        own = rows[level.number]
-        families = []
-        for child, ties in zip(level.children, own.down):
-            family: dict[Row, list[Node]] = defaultdict(list)
-            below = rows[child.number]
-            for tie, node in zip(zip(below.batch.locators, *below.up), nodes(child, repeat(0), repeat(None))):
-                family[tie].append(node)
-            families.append(map(family.get, zip(own.batch.locators, *ties), repeat(())))
-        fields = zip(*own.values) if own.values else repeat(())
-        return map(
-            _make, zip(fields, zip(*families) if families else repeat(()), own.batch.locators, fingerprints, tags)
-        )
-
     top = rows[0].batch
     if not root.children:
-        return list(nodes(root, top.hashes, tags))
+        return list(_nodes(rows, root, top.hashes, tags))
     below: dict[int, int] = defaultdict(int)
     for level in root.walk():
         if level.watched and level is not root:
             for locator, row_hash in zip(rows[level.number].batch.locators, rows[level.number].batch.hashes):
                 below[locator] += row_hash
-    return list(nodes(root, [total((own, below.pop(n, 0))) for n, own in zip(top.locators, top.hashes)], tags))
+    return list(_nodes(rows, root, [total((own, below.pop(n, 0))) for n, own in zip(top.locators, top.hashes)], tags))
+
+
+def _nodes(rows: Sequence[Rows], level: Level, fingerprints: Iterable[int], tags: Iterable[Any]) -> Iterator[Node]:
+    own = rows[level.number]
+    families = []
+    for child, ties in zip(level.children, own.down):
+        family: dict[Row, list[Node]] = defaultdict(list)
+        below = rows[child.number]
+        for tie, node in zip(zip(below.batch.locators, *below.up), _nodes(rows, child, repeat(0), repeat(None))):
+            family[tie].append(node)
+        families.append(map(family.get, zip(own.batch.locators, *ties), repeat(())))
+    fields = zip(*own.values) if own.values else repeat(())
+    return map(_make, zip(fields, zip(*families) if families else repeat(()), own.batch.locators, fingerprints, tags))
+
+
+def said(value: object) -> str:
+    """Any value as text."""
+    return value.hex() if isinstance(value, bytes) else values.text(value)
+
+
+def _flag(value: object) -> str:
+    return said(bool(value) if value in (0, 1) else value)  # SQLite holds them as numbers
 
 
 class Words:
@@ -86,24 +100,35 @@ class Words:
     def __init__(self, root: Level, codes: Mapping[Field, Codes]) -> None:
         self._root = root
         self._codes = codes
+        self._sayers = [[self._sayer(level, p) for p in range(len(level.stored))] for level in root.walk()]
 
-    def parts(self, level: Level, position: int, value: object) -> list[str]:
-        if value is None or isinstance(value, Bad):
-            return [""]
-        if position < len(level.fields) and level.fields[position].lookup:
-            return self._codes[level.fields[position]].code(value)
-        if level.stored[position].kind == "boolean" and value in (0, 1):  # as SQLite holds them
-            value = bool(value)
-        return [value.hex() if isinstance(value, bytes) else values.text(value)]
+    def _lookup(self, level: Level, position: int) -> Codes | None:
+        return self._codes.get(level.fields[position]) if position < len(level.fields) else None
+
+    def _sayer(self, level: Level, position: int) -> Callable[[object], str]:
+        if codes := self._lookup(level, position):
+            return lambda value: " ".join(codes.code(value))
+        return {"boolean": _flag, "bytes": said, "any": said}.get(level.stored[position].kind, str)
 
     def value(self, level: Level, position: int, value: object) -> str | None:
-        if value is None or (type(value) is str and not level.mapping.lookups):
-            return value
-        return " ".join(self.parts(level, position, value))
+        return None if value is None else self._sayers[level.number][position](value)
+
+    def row(self, level: Level, row: Row) -> list[tuple[str, str]]:
+        """The name and the value of each of a row's fields that is not NULL."""
+        fields = zip(level.fields, self._sayers[level.number], row)
+        return [(field.name, say(value)) for field, say, value in fields if value is not None]
 
     def key(self, key: Row, level: Level | None = None) -> str:
         """A record's key, or a child's."""
         level = level or self._root
-        return keys.join(
-            [part for position, value in zip(level.key, key) for part in self.parts(level, position, value)]
-        )
+        if len(key) == 1 and type(key[0]) is int and not level.mapping.lookups:
+            return str(key[0])
+        parts: list[str] = []
+        for position, value in zip(level.key, key):
+            if value is None or type(value) is Bad:
+                parts.append("")
+            elif level.fields[position].lookup:
+                parts += self._codes[level.fields[position]].code(value)
+            else:
+                parts.append(self._sayers[level.number][position](value))
+        return keys.join(parts)

@@ -21,7 +21,7 @@ def scoped(query: str, dialect: Dialect, scope: Scope, since: datetime | None = 
     written = statement(query, dialect)
     words = [n for n, token in enumerate(written) if not token.blank]
     code = [written[n] for n in words]
-    parts = [token.text for token in written]
+    parts = [dialect.requoted(text) if kind == "name" else text for kind, text in written]
 
     def replace(first: int, last: int, text: str) -> None:
         parts[words[first] : words[last] + 1] = [text] + [""] * (words[last] - words[first])

@@ -24,9 +24,12 @@ from importer.queries import PARENT, Query, SourceQueries
 from importer.records import Node, Rows, assemble
 from importer.spool import Spool
 
-# The types of a source that tells them, each with the kind of target column that spells its values the same.
-_SPELLED_ALIKE = {"text": "text", "varchar": "text", "int2": "integer", "int4": "integer", "int8": "integer"}
-_LISTABLE = {None, "bpchar", *_SPELLED_ALIKE}
+# For a key column's type, in the source's words or in Python's, the kind of target column that spells it the same.
+_KINDS: dict[object, str] = {
+    **dict.fromkeys(("text", "varchar", str), "text"),
+    **dict.fromkeys(("int2", "int4", "int8", int), "integer"),
+}
+_LISTABLE = {None, "bpchar", *_KINDS}
 
 
 class Chunk(NamedTuple):
@@ -152,10 +155,12 @@ class Source:
                 values[n] = await converter.normalise(self._workspace, column, values[n], batch.locators)
         return values
 
-    async def keys(self, query: Query) -> AsyncGenerator[tuple[Batch, list[Row]], None]:
+    async def keys(
+        self, query: Query, locators: Numbers | None = None
+    ) -> AsyncGenerator[tuple[Batch, list[Row]], None]:
         """The keys alone of a top query, as the source has them and converted."""
         selection = query.selection.only(query.selection.key_width)
-        async with aclosing(self.fingerprints.rows(selection)) as stream:
+        async with aclosing(self.fingerprints.rows(selection, locators)) as stream:
             async for batch in stream:
                 yield batch, list(zip(*await self.fields(Converter(self._codes), query, batch, query.level.key)))
 
@@ -168,9 +173,11 @@ class Source:
         queries, root = SourceQueries(self.layout, self.dialect, scope), self.layout.root
         conditions = []
         for position, values in zip(root.key, zip(*wanted) if len(wanted) <= MOST_LISTED else ()):
-            field, held = root.fields[position], queries.term(root.fields[position].inputs[0]).type
-            same = _SPELLED_ALIKE.get(held or "") == field.column.kind and not (
-                root.trim or field.lookup or field.column.opaque
+            field = root.fields[position]
+            term = queries.term(field.inputs[0])
+            held = _KINDS.get(term.type or self.fingerprints.key_types.get(term.sql))
+            same = held == field.column.kind and not (
+                field.lookup or field.column.opaque or (root.trim and held == "text")
             )
             if same and (listed := self._listing(queries, field.inputs[0], values)):
                 conditions.append(listed)

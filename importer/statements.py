@@ -45,11 +45,11 @@ class Statements:
     async def _update(self, level: Level, edits: Owned) -> None:
         # Rows share a statement if each can take all its columns. A column that is not changing is given the value
         # that was read, except where the target's own users may be editing it: in protected and unimported columns.
-        width, optional = len(level.fields), set(level.protected)
+        optional = frozenset([*level.protected, *range(len(level.fields), len(level.stored))])
         groups: dict[frozenset[int], Owned] = defaultdict(list)
         for change, edit in edits:
-            own = edit.values is level.mark or not change.source
-            groups[frozenset(p for p in edit.values if own or p >= width or p in optional)].append((change, edit))
+            marks = edit.values == level.mark
+            groups[frozenset(edit.values) if marks else optional.intersection(edit.values)].append((change, edit))
         for group in groups.values():
             positions = tuple(sorted({position for _, edit in group for position in edit.values}))
             rows = [(*select(e.row, level.identity), *[e.values.get(p, e.row[p]) for p in positions]) for _, e in group]

@@ -11,7 +11,7 @@ from importer.converting import Converter
 from importer.databases.contract import Row
 from importer.databases.conversion import Bad
 from importer.databases.dialect import Dialect
-from importer.databases.fingerprints import Batch, Numbers
+from importer.databases.fingerprints import Batch, Numbers, among
 from importer.databases.placeholders import tokens
 from importer.databases.selection import Selection
 from importer.databases.target import Watched, Witness, Workspace
@@ -123,7 +123,7 @@ class Stored:
     async def keys(self, locators: Numbers) -> list[Row]:
         """The keys of the records in scope that have these locators."""
         known = self.fingerprints.keys(locators) if len(locators) else {}
-        rest = np.setdiff1d(locators, np.fromiter(known, np.int64), assume_unique=True)
+        rest = locators[~among(locators, np.sort(np.fromiter(known, np.int64)))]
         if not len(rest):
             return list(known.values())
         top = self.surveyed()[0]

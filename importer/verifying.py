@@ -1,8 +1,9 @@
 """Reads written records back, to settle them, to note their protected values, and to catch what triggers did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from importer.databases.contract import Row
 from importer.deciding import Remembered
 from importer.layout import Level
 from importer.lookups import NewCode
@@ -34,23 +35,25 @@ class Verification:
             visit.stored.rescope()
             written = [self._with_ids(change) for change in written]
         targets = await visit.stored.records([change.key for change in written if change.source and usable(change.key)])
-        await paced(
-            len(written), lambda: [self._compare(c, c.source, targets.get(c.key, ())) for c in written if c.source]
-        )
+        await paced(len(written), self._compare_all, written, targets)
         self._plan.settle(self._settled)
         if self._remember:
             self._plan.remember.add(self._remember, len(self._remember))
         return self
 
-    def _compare(self, change: Change, source: Node, found: Sequence[Node]) -> bool:
+    def _compare_all(self, written: Sequence[Change], targets: Mapping[Row, Sequence[Node]]) -> None:
+        for change in written:
+            if change.source:
+                self._compare(change, change.source, targets.get(change.key, ()))
+
+    def _compare(self, change: Change, source: Node, found: Sequence[Node]) -> None:
         if not found and self._visit.layout.alters:
             self.altered.append(Entry(change.name, "altered", (), "the target changed its key"))
-        settled = len(found) == 1 and self._stands(change, source, found[0]) and change.surveyed
-        if settled:
+        unfinished = len(self.unfinished)
+        if len(found) == 1 and self._stands(change, source, found[0]) and change.surveyed:
             self._settled.append((source.locator, source.fingerprint, found[0].locator, found[0].fingerprint))
-        else:
+        elif len(self.unfinished) == unfinished:
             self._plan.postpone(change.key, source if change.surveyed else None)
-        return settled
 
     def _stands(self, change: Change, source: Node, target: Node) -> bool:
         """Whether a record that was just written needs nothing more."""

@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta
 import numpy as np
 
 from importer.databases import values
+from importer.databases.fingerprints import distinct
 from importer.fitting import unknown
 from importer.ledger import SOURCE, Ledger
 from importer.narrowing import Candidates
@@ -57,10 +58,10 @@ class Activity:
         changed, fingerprints, _ = ledger.compare(SOURCE, survey, complete=False)
         narrow = source.queries.has(self._column) and not pending.sources
         return Candidates(
-            np.union1d(changed, np.fromiter(pending.sources, np.int64)),
+            distinct(changed, np.fromiter(pending.sources, np.int64)),
             keys=set(pending.targets),
             source_keys={**pending.sources, **source.fingerprints.keys(changed)},
             conditions=[source.dialect.since(source.queries.term(self._column).sql, self._since)] if narrow else (),
             surveyed=dict(zip(changed.tolist(), fingerprints.tolist())) if visit.layout.light else None,
-            covered=len(np.unique(survey.locators)) - len(changed),
+            covered=len(distinct(survey.locators)) - len(changed),
         )

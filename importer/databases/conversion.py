@@ -4,8 +4,11 @@ A value is rounded to a declared scale, half away from zero. One that would lose
 """
 
 import math
+import re
+from collections import deque
 from collections.abc import Callable, Sequence
-from datetime import datetime, time, timedelta
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 from types import NoneType
@@ -135,6 +138,8 @@ _RULES: dict[Kind, Callable[[Column, object], object]] = {
     "bytes": _bytes,
     "any": _any,
 }
+_NUMBERS = ("integer", "number", "float")
+_WHOLE_SECONDS = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}\n)*+")
 _KEEPS_BLANKS = ("text", "char", "bytes", "any")
 
 
@@ -167,9 +172,13 @@ def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], b
     if not types or _ready(column, types, values):
         return values, False
     # Most columns repeat few values. These types are never equal without being alike, as 3.0 and 3.00 are.
-    if types == {str} or types == {int}:
+    if types in ({str}, {int}, {date}) or (types <= {int, float} and (column.kind in _NUMBERS or column.scale)):
         known = {value: convert(column, value) for value in set(values)}
         return list(map(known.__getitem__, values)), Bad in map(type, known.values())
+    if types == {Decimal} and column.kind != "any":
+        return convert_all(column, [None if value is None else format(value, "f") for value in values])
+    if types == {datetime} and column.kind == "timestamp":
+        return convert_all(column, [None if value is None else value.isoformat(" ") for value in values])
     converted = list(map(partial(convert, column), values))
     return converted, Bad in map(type, converted)
 
@@ -184,4 +193,8 @@ def _ready(column: Column, types: set[type], values: Sequence[Any]) -> bool:
             return False
     if column.kind == "integer" and types == {int}:
         return max(map(abs, filter(None, values)), default=0) < 1 << ((column.size or 64) - 1)
+    if column.kind == "timestamp" and types == {str} and "" not in values:
+        with suppress(ValueError):
+            deque(map(datetime.fromisoformat, filter(None, values)), 0)
+            return bool(_WHOLE_SECONDS.fullmatch("\n".join(filter(None, values)) + "\n"))
     return column.kind == "boolean" and types == {bool}

@@ -18,6 +18,10 @@ class Dialect:
         """A quoted name."""
         return '"' + name.replace('"', '""') + '"'
 
+    def requoted(self, quoted: str) -> str:
+        """A name that a user quoted, in a form that cannot be mistaken for anything else."""
+        return quoted
+
     def text(self, value: str) -> str:
         """A literal that stays text whatever it holds."""
         if "\0" in value:

@@ -11,6 +11,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mappin
 from contextlib import aclosing
 from itertools import chain, compress, repeat
 from operator import itemgetter
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,6 +80,9 @@ class Batch(NamedTuple):
 class Fingerprints(ABC):
     """Fingerprints one side for one run."""
 
+    key_types: Mapping[str, type | None] = MappingProxyType({})
+    """For each expression of the key, the one Python type that a survey met there."""
+
     @abstractmethod
     async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
         """Compare each bucket's sum with the expected one, or list all rows if there is none. None if all agree.
@@ -138,8 +142,16 @@ class LocalFingerprints(Fingerprints):
                     locators.append(np.array(_locators(key), np.int64))
                     hashes.append(np.fromiter(map(hash, self._exact(rows)), np.int64, len(rows)))
                     if selection is selections[0]:
-                        self._keys.add((locators[-1], key), len(rows))
+                        self._keep(selection, locators[-1], key)
         return await asyncio.to_thread(_unexpected, np.concatenate(locators), np.concatenate(hashes), expected)
+
+    def _keep(self, selection: Selection, locators: Numbers, key: list[list[Any]]) -> None:
+        self._keys.add((locators, key), len(locators))
+        known = dict(self.key_types)
+        for term, column in zip(selection.key, key):
+            types = {*map(type, column), known.get(term.sql, type(column[0]))}
+            known[term.sql] = types.pop() if len(types) == 1 else None
+        self.key_types = known
 
     def keys(self, locators: Numbers) -> Mapping[int, Row]:
         wanted = np.sort(locators)
@@ -178,6 +190,12 @@ def _locators(key: Sequence[list[Any]]) -> list[int]:
     if types == {int} and min(key[0]) in _INT64 and max(key[0]) in _INT64:
         return key[0]
     return [value if type(value) is int and value in _INT64 else hash((str(value),)) for value in key[0]]
+
+
+def distinct(*arrays: NDArray[Any]) -> NDArray[Any]:
+    """The arrays' values, sorted and each once. NumPy's own `unique` hashes, which is many times slower on these."""
+    ordered = np.sort(np.concatenate(arrays))
+    return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(ordered)])
 
 
 def among(numbers: Numbers, ordered: Numbers) -> Mask:

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from importer.databases.postgresql.fingerprints import ServerFingerprints
 from tests.support.syncing import Notes, Sync
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
@@ -159,3 +160,25 @@ async def test_a_row_that_leaves_target_where_without_being_written_is_noticed(s
     assert [await sync.tick(), await sync.tick()] == [{"inserted": 1}, {}]
     sync.target.run("delete from locked")
     assert await sync.tick() == {"removed": 1, "missing": 1}
+
+
+@pytest.mark.parametrize("in_source", [True, False])
+async def test_a_row_added_in_mid_tick_does_not_hide_one_deleted(pg_sync, monkeypatch, in_source):
+    pg_sync.tables(COLUMNS)
+    pg_sync.source.insert("section", [(n, "t", "old", None) for n in range(3)])
+    pg_sync.define(on_missing="delete")
+    await pg_sync.tick()
+    pg_sync.source.insert("section", [(9, "t", "new", None)] * in_source)
+    pg_sync.target.run("update section set notes = null where id = 2")
+    original = ServerFingerprints.survey
+
+    def survey(self, selections, *rest):
+        if "t0" in selections[0].tables:
+            monkeypatch.undo()
+            pg_sync.target.run("insert into section (id) values (9)")
+        return original(self, selections, *rest)
+
+    monkeypatch.setattr(ServerFingerprints, "survey", survey)
+    assert await pg_sync.tick() == ({"updated": 1} if in_source else {"removed": 1, "missing": 1})
+    pg_sync.target.run("delete from section where id = 1")
+    assert await pg_sync.tick() == {"inserted": 1}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from importer.errors import DefinitionError
+from importer.errors import DatabaseError, DefinitionError
 
 COLUMNS = "id integer primary key, term text, campus text, title text, status text"
 ROWS = [
@@ -170,6 +170,12 @@ async def test_columns_that_the_import_does_not_name_are_untouched(sync):
 async def test_an_import_that_does_not_fit_says_why(filled, keys, message):
     filled.define(**keys)
     with pytest.raises(DefinitionError, match=message):
+        await filled.run()
+
+
+async def test_a_quoted_column_that_does_not_exist_is_not_taken_for_text(filled):
+    filled.define(query='select id, "Long Title" as title from section')
+    with pytest.raises(DatabaseError, match=r"the query for section: .*Long Title"):
         await filled.run()
 
 

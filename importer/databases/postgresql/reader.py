@@ -1,5 +1,6 @@
 """Runs queries and users' statements on PostgreSQL."""
 
+import asyncio
 import itertools
 from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import UTC, datetime
@@ -65,6 +66,11 @@ def _plain(prepared: "PreparedStatement[Any]", records: Sequence[Any]) -> list[R
     return list(map(tuple, records))
 
 
+def _is_cancelled() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 class PostgresReader(Reader, Session):
     """Works inside whatever transaction its link is in."""
 
@@ -94,12 +100,22 @@ class PostgresReader(Reader, Session):
     async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
         cursor = f"differ_{next(_cursors)}"
         await self._run(f"DECLARE {cursor} NO SCROLL CURSOR FOR {sql}", parameters)
-        while True:
-            rows = await self.fetch(f"FETCH {BATCH} FROM {cursor}")
-            if rows:
-                yield rows
-            if len(rows) < BATCH:
-                return
+        coming: asyncio.Task[list[Row]] | None = asyncio.create_task(self.fetch(f"FETCH {BATCH} FROM {cursor}"))
+        try:
+            while coming:
+                rows = await coming
+                # The server reads the next batch while the caller works on this one.
+                coming = asyncio.create_task(self.fetch(f"FETCH {BATCH} FROM {cursor}")) if len(rows) == BATCH else None
+                if rows:
+                    yield rows
+        except GeneratorExit:
+            # Cancelling the fetch would abort the transaction, which the caller may still need.
+            if coming and not _is_cancelled():
+                await coming
+            raise
+        finally:
+            if coming and not coming.cancel() and not coming.cancelled():
+                coming.exception()
 
     async def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
         notices: list[str] = []

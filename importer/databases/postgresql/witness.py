@@ -25,12 +25,15 @@ class Writes:
     """Its ID and those of its savepoints, in 32 bits as rows hold them."""
     side_effects: bool = False
     """Whether a trigger or a cascade may have written more."""
+    uncounted: bool = False
+    """Whether it wrote over a row that somebody else had added since the witness was taken."""
 
     def include(self, other: "Writes") -> None:
         self.added.update(other.added)
         self.versions.update(other.versions)
         self.transactions |= other.transactions
         self.side_effects |= other.side_effects
+        self.uncounted |= other.uncounted
 
 
 @dataclass
@@ -42,6 +45,10 @@ class RowVersions(Witness):
     rows: list[int]
     writes: Writes
     vouches: bool
+
+    def counted(self, alias: str) -> str:
+        """A condition: the row is old enough to be among those that were counted."""
+        return f"age({alias}.xmin) > (SELECT age('{self.oldest_running % (1 << 32)}'::xid))"
 
 
 def _quiet(earlier: RowVersions) -> str:
@@ -59,15 +66,15 @@ def _counts(earlier: RowVersions | None) -> str:
         return "count(*), 0, 0"
     ours = f"xmin = ANY('{{{','.join(map(str, earlier.writes.transactions))}}}'::xid[])"
     # Frozen rows keep their xmin, so a very old one may pass for recent. That costs a scan, and misses nothing.
-    recent = f"age(xmin) <= (SELECT age('{earlier.oldest_running % (1 << 32)}'::xid)) AND age(xmin) >= 0"
+    recent = f"NOT {earlier.counted('t0')} AND age(xmin) >= 0"
     own = f"count(*) FILTER (WHERE {ours})" if earlier.writes.side_effects else "-1"
     return f"count(*), count(*) FILTER (WHERE {recent} AND NOT {ours}), {own}"
 
 
-async def take(link: Link, watched: Sequence[Watched], before: Witness | None, writes: Writes) -> Witness | None:
+async def take(link: Link, watched: Sequence[Watched], before: Witness | None, writes: Writes) -> RowVersions | None:
     if not all(table.address for table, _ in watched):
         return None
-    earlier = before if isinstance(before, RowVersions) else None
+    earlier = before if isinstance(before, RowVersions) and not before.writes.uncounted else None
     counts = ", ".join(f"(SELECT ARRAY[{_counts(earlier)}] FROM {t.sql} t0 WHERE {where})" for t, where in watched)
     # One statement, so that age() takes its reference after the snapshot that all the counts share.
     [(started, oldest, next_to_end, found)] = await link.fetch(f"""

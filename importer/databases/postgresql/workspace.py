@@ -48,6 +48,7 @@ def _same(identity: Sequence[Column], values: Sequence[str]) -> str:
 class PostgresWorkspace(PostgresReader, Workspace):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
+        self._witness: witness.RowVersions | None = None
         self._kept = witness.Writes()
         self._attempted = witness.Writes()
 
@@ -66,7 +67,8 @@ class PostgresWorkspace(PostgresReader, Workspace):
         return await catalog.schema_version(self.link, names)
 
     async def witness(self, watched: Sequence[Watched], earlier: Witness | None) -> Witness | None:
-        return await witness.take(self.link, watched, earlier, self._kept)
+        self._witness = await witness.take(self.link, watched, earlier, self._kept)
+        return self._witness
 
     def matching(self, alias: str, columns: Sequence[Column], keys: Sequence[Row]) -> str:
         if not keys:
@@ -100,10 +102,9 @@ class PostgresWorkspace(PostgresReader, Workspace):
             yield
         self._kept.include(self._attempted)
 
-    async def _write(
-        self, table: Table, statement: str, rows: Sequence[Row], returning: Sequence[str] = (), *, deletes: bool = False
-    ) -> list[Any]:
+    async def _write(self, table: Table, statement: str, rows: Sequence[Row], *returning: str) -> list[Any]:
         """Run a statement on rows, and note for the witness what it did."""
+        deletes = statement.startswith("DELETE")
         writer = f"{'xmax' if deletes else 'xmin'}::text::int8" if table.address else "0"
         results = await self.link.fetch(f"{statement} RETURNING {', '.join([writer, *returning])}", *zip(*rows))
         writes = self._attempted
@@ -112,6 +113,15 @@ class PostgresWorkspace(PostgresReader, Workspace):
         writes.side_effects |= table.alters or table.cascades
         return results
 
+    async def _replace(self, table: Table, statement: str, rows: Sequence[Row], given: str, same: str) -> int:
+        """Update or delete rows. Doing so to one that the witness never counted would hide that it was added."""
+        counted = "NULL"
+        if self._witness and table.address:
+            counted = f"(SELECT count(*) FROM {table.sql} t, {given} WHERE {same} AND {self._witness.counted('t')})"
+        results = await self._write(table, statement, rows, counted)
+        self._attempted.uncounted |= bool(results) and results[0][1] != len(results)
+        return len(results)
+
     async def insert(
         self, table: Table, columns: Sequence[Column], rows: Sequence[Row], returning: Sequence[Column], owned: str
     ) -> Sequence[Row]:
@@ -119,7 +129,7 @@ class PostgresWorkspace(PostgresReader, Workspace):
         names = ", ".join(DIALECT.name(column.name) for column in columns)
         wanted = [*(readable(DIALECT.name(column.name), column.type) for column in returning), f"({owned or 'true'}\n)"]
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
-        results = await self._write(table, statement, rows, wanted)
+        results = await self._write(table, statement, rows, *wanted)
         if len(results) != len(rows):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         self._attempted.added[table.sql] += len(rows)
@@ -130,14 +140,14 @@ class PostgresWorkspace(PostgresReader, Workspace):
     ) -> None:
         given, values = _given([*identity, *columns])
         changes = ", ".join(f"{DIALECT.name(c.name)} = {value}" for c, value in zip(columns, values[len(identity) :]))
-        await self._write(
-            table, f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {_same(identity, values)}", rows
-        )
+        same = _same(identity, values)
+        await self._replace(table, f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {same}", rows, given, same)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: Sequence[Row]) -> None:
         given, values = _given(identity)
-        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {_same(identity, values)}"
-        self._attempted.added[table.sql] -= len(await self._write(table, statement, rows, deletes=True))
+        same = _same(identity, values)
+        deleted = await self._replace(table, f"DELETE FROM {table.sql} t USING {given} WHERE {same}", rows, given, same)
+        self._attempted.added[table.sql] -= deleted
 
     async def culprits(
         self, error: Exception, table: Table, columns: Sequence[Column], rows: Sequence[Row]

@@ -12,6 +12,10 @@ _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class SqliteDialect(Dialect):
     bracket_names = True
 
+    def requoted(self, quoted: str) -> str:
+        # SQLite reads "Cross List" as a string if there is no such column, and would import that into every row.
+        return "`" + quoted[1:-1].replace('""', '"').replace("`", "``") + "`" if quoted[0] == '"' else quoted
+
     def timestamp(self, value: datetime) -> str:
         return self.text(value.isoformat(" "))
 
