@@ -175,7 +175,7 @@ def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], b
     if types in ({str}, {int}, {date}) or (types <= {int, float} and (column.kind in _NUMBERS or column.scale)):
         known = {value: convert(column, value) for value in set(values)}
         return list(map(known.__getitem__, values)), Bad in map(type, known.values())
-    if types == {Decimal} and column.kind != "any":
+    if types == {Decimal} and column.kind in (*_NUMBERS, "decimal", "text"):
         return convert_all(column, [None if value is None else format(value, "f") for value in values])
     if types == {datetime} and column.kind == "timestamp":
         return convert_all(column, [None if value is None else value.isoformat(" ") for value in values])

@@ -8,11 +8,12 @@ from importer.errors import DefinitionError
 
 _SHAPE = re.compile(
     r"(?P<scheme>[a-z][a-z0-9]*)://"
-    r"(?:(?P<user>[^:/?]*)(?::(?P<password>.*))?@(?![^/?]*&))?"
+    r"(?:(?P<user>[^:/?]*)(?::(?P<password>.*))?@)?"
     r"(?P<host>\[[^\]]*\]|[^:/?@]*)(?::(?P<port>\d{1,5}))?"
     r"(?:/(?P<path>[^?]*))?(?:\?(?P<options>.*))?",
     re.DOTALL | re.IGNORECASE,
 )
+_LAST_OPTIONS = re.compile(r"((?:@|://)[\w.-]*(?::\d+)?/[^?@]*\?)(\w+=[^/?]*)$")
 _SECRET_OPTION = re.compile("pass|pwd|secret|token", re.IGNORECASE)
 
 
@@ -32,7 +33,8 @@ class Url:
     @classmethod
     def parse(cls, text: str) -> "Url":
         """Read a URL. The password is taken as typed, up to the last @. In other parts, %XX escapes are decoded."""
-        match = _SHAPE.fullmatch(text.strip())
+        # An @ in an option's value must not pass for the end of a password.
+        match = _SHAPE.fullmatch(_LAST_OPTIONS.sub(lambda m: m[1] + m[2].replace("@", "%40"), text.strip()))
         if not match:
             raise DefinitionError("this is not a connection URL; write engine://user:password@host:port/database")
         parts = {name: unquote(value) for name, value in match.groupdict().items() if value}
