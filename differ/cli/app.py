@@ -63,6 +63,8 @@ class _LazyGroup(TyperGroup):
                 holder.command(name)(found)
             self.commands[name] = typer.main.get_group(holder).commands[name]
             gc.freeze()
+            # At the usual threshold, collecting takes a third of a large import, whose rows hold no cycles.
+            gc.set_threshold(200_000)
             gc.enable()
         return super().resolve_command(ctx, args)
 
