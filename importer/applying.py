@@ -63,8 +63,10 @@ class Update:
         await guard.weigh()
 
         self._journal.progress("writing", 0, None)
-        for changes in plan.risky:  # before the last safe ones, since a removal may free a unique value
-            await self._write(await self._without_held(changes, [guard.hold(change) for change in changes]))
+        for changes in plan.risky:
+            plan.safe += await self._without_held(changes, [guard.hold(change) for change in changes])
+            if len(plan.safe) >= LARGE:
+                await self._write_safe()
         await self._write_safe()
         await self._try_again()
         if self._as_one:

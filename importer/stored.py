@@ -23,12 +23,16 @@ from importer.queries import OWNED, PARENT, Query, target_queries
 from importer.records import Node, Rows, assemble
 
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
-_MOST_TERMS_APART = 4
+_MOST_TERMS_APART = 30
 
 
 def usable(key: Row) -> bool:
     """Whether the target could hold a row with this key already."""
     return not any(value is None or type(value) in (Bad, NewCode) for value in key)
+
+
+def _counting(selection: Selection, most: int) -> str:
+    return f"(SELECT count(*) FROM ({selection.sql(['1'])} LIMIT {most}) c)"
 
 
 class Stored:
@@ -143,14 +147,13 @@ class Stored:
         if position is None:
             return {None: await self._count(selection, most[None])}
         if len(most) <= _MOST_TERMS_APART and None not in most:
-            return {
-                term: await self._count(selection.where(self._among(position, [term])), most[term]) for term in most
-            }
+            counts = [_counting(selection.where(self._among(position, [term])), most[term]) for term in most]
+            return dict(zip(most, (await self.workspace.fetch(f"SELECT {', '.join(counts)}"))[0]))
         term = self.fingerprints.readable(*self._queries[0].selection.terms[self._queries[0].places[position]])
         return dict(await self.workspace.fetch(selection.sql([term, "count(*)"]) + " GROUP BY 1"))
 
     async def _count(self, selection: Selection, most: int) -> int:
-        return int((await self.workspace.fetch(f"SELECT count(*) FROM ({selection.sql(['1'])} LIMIT {most}) c"))[0][0])
+        return int((await self.workspace.fetch(f"SELECT {_counting(selection, most)}"))[0][0])
 
     def _marked(self, level: Level) -> str:
         alias = f"t{level.number}"

@@ -1,7 +1,6 @@
 """Fills a PostgreSQL table with COPY."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, Literal
 
@@ -10,7 +9,6 @@ from importer.databases.postgresql.link import Link
 from importer.databases.selection import Selection
 from importer.databases.target import Column, Table
 
-_SPECIAL = re.compile(r"[\\\t\n\r]")
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 # COPY treats these types as `conversion` would: it rounds to a scale in the same way, and refuses what does not fit.
 _PIPED = {*NATIVE, "bpchar", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid"}
@@ -33,7 +31,7 @@ def _cells(column: Column, values: Sequence[Any]) -> Sequence[str]:
         return ["\\N" if value is None else "\\\\x" + value.hex() for value in values]
     if column.kind in ("integer", "boolean"):
         return ["\\N" if value is None else str(value) for value in values]
-    if _SPECIAL.search("".join(filter(None, values))):
+    if column.kind in ("text", "char") and any(map("".join(filter(None, values)).__contains__, "\\\t\n\r")):
         values = [value and value.translate(_ESCAPES) for value in values]
     return ["\\N" if value is None else value for value in values] if None in values else values
 

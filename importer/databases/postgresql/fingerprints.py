@@ -1,14 +1,14 @@
 """Fingerprints that PostgreSQL works out itself, so that an idle tick moves a few bytes."""
 
 import zlib
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
 
 import numpy as np
 
-from importer.databases.contract import BATCH
-from importer.databases.fingerprints import BUCKETS, NONE, Batch, Fingerprints, Mask, Numbers, Survey
+from importer.databases.contract import BATCH, Row
+from importer.databases.fingerprints import BUCKETS, NONE, Batch, Fingerprints, Mask, Numbers, Survey, among
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
 from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.selection import Selection, Term
@@ -28,6 +28,7 @@ _HASHES = {
 }
 _ITEM = np.dtype([("length", ">i4"), ("value", ">i8")])
 _ARRAY_HEADER = 20
+_MOST_KEYS_LISTED = 150_000
 _WRAP = 1 << 64
 
 
@@ -46,10 +47,14 @@ def _hash(terms: Sequence[Term]) -> str:
     return f"hashint4extended(1, {' # '.join(parts)})"
 
 
+def _is_integer(key: Sequence[Term]) -> bool:
+    return len(key) == 1 and _family(key[0]) == "int8"
+
+
 def _locator(selection: Selection) -> str:
     """An integer key is its own locator, so that its rows are fetched through its index."""
     key = selection.key
-    return f"{key[0].sql}::int8" if len(key) == 1 and _family(key[0]) == "int8" else _hash(key)
+    return f"{key[0].sql}::int8" if _is_integer(key) else _hash(key)
 
 
 def _bucket(locator: str, count: int) -> str:
@@ -65,14 +70,22 @@ class ServerFingerprints(Fingerprints):
         """A source's char(n) values keep their padding. A target's are compared without it."""
         self._reader = reader
         self._padded = padded
+        self._keys: tuple[Numbers, Sequence[Sequence[Any]]] = (NONE, ())
 
-    def _rows(self, selections: Sequence[Selection]) -> str:
+    def _rows(self, selections: Sequence[Selection], *, keyed: bool = False) -> str:
+        branches = []
+        for selection in selections:
+            key = [f"{term.sql} AS k{n}" for n, term in enumerate(selection.key)] if keyed else []
+            locator, row_hash = f"coalesce({_locator(selection)}, 0) AS l", f"{_hash(selection.compared)} AS h"
+            branches.append(selection.sql([locator, row_hash, *key]))
         # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
-        branches = [s.sql([f"coalesce({_locator(s)}, 0) AS l", f"{_hash(s.compared)} AS h"]) for s in selections]
-        return f"({' UNION ALL '.join(branches)} UNION ALL SELECT 0::int8, 0::int8 FROM pg_am WHERE false) r"
+        if not keyed:
+            branches.append("SELECT 0::int8, 0::int8 FROM pg_am WHERE false")
+        return f"({' UNION ALL '.join(branches)}) r"
 
     async def survey(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> Survey | None:
         rows, buckets, where = self._rows(selections), np.ones(BUCKETS, np.bool_), ""
+        short = False
         if expected is not None:
             # More buckets make every scan slower, and fewer make the list after a change longer.
             count = min(BUCKETS, 1 << max(6, (size.bit_length() + 1) // 2 + 3))
@@ -80,12 +93,25 @@ class ServerFingerprints(Fingerprints):
             if changed is None:
                 return None
             buckets = np.tile(changed, BUCKETS // count)
+            short = changed.mean() * size < _MOST_KEYS_LISTED
             bits = np.packbits(changed, bitorder="little").tobytes().hex()
             where = f"WHERE get_bit(decode('{bits}', 'hex'), {_bucket('l', count)}) = 1"
-        [(locators, hashes)] = await self._reader.link.fetch(
-            f"SELECT array_send(array_agg(l)), array_send(array_agg(h)) FROM (SELECT * FROM {rows} {where} OFFSET 0) r"
-        )
-        return Survey(buckets, _numbers(locators), _numbers(hashes))
+        # A short list brings its keys, since fetching by a locator that is a hash would scan the table again.
+        key = selections[0].key
+        keyed = short and not _is_integer(key) and all(term.type in NATIVE for term in key)
+        lists = ["array_send(array_agg(l))", "array_send(array_agg(h))"]
+        lists += [f"array_agg(k{n})" for n in range(len(key))] if keyed else []
+        listed = f"(SELECT * FROM {self._rows(selections, keyed=keyed)} {where} OFFSET 0) r"
+        [(locators, hashes, *keys)] = await self._reader.link.fetch(f"SELECT {', '.join(lists)} FROM {listed}")
+        survey = Survey(buckets, _numbers(locators), _numbers(hashes))
+        if keyed and locators:
+            self._keys = (survey.locators, keys)
+        return survey
+
+    def keys(self, locators: Numbers) -> Mapping[int, Row]:
+        found, columns = self._keys
+        places = np.flatnonzero(among(found, np.sort(locators))).tolist()
+        return {int(found[n]): tuple(column[n] for column in columns) for n in places}
 
     async def _changed(self, rows: str, expected: Numbers) -> Mask | None:
         """The buckets whose sums differ. The sums are sent only if their total does."""

@@ -105,11 +105,12 @@ class PostgresWorkspace(PostgresReader, Workspace):
     async def _write(self, table: Table, statement: str, rows: Sequence[Row], *returning: str) -> list[Any]:
         """Run a statement on rows, and note for the witness what it did."""
         deletes = statement.startswith("DELETE")
-        writer = f"{'xmax' if deletes else 'xmin'}::text::int8" if table.address else "0"
+        writer = f"{'xmax' if deletes else 'xmin'}::text" if table.address else "'0'"
+        writer += " || ' ' || (SELECT pg_current_xact_id()::xid::text)"
         results = await self.link.fetch(f"{statement} RETURNING {', '.join([writer, *returning])}", *zip(*rows))
         writes = self._attempted
         writes.versions[table.sql] += 0 if deletes else len(results)
-        writes.transactions.update(result[0] for result in results[:1])
+        writes.transactions.update(int(n) for result in results[:1] for n in result[0].split())
         writes.side_effects |= table.alters or table.cascades
         return results
 
@@ -176,7 +177,4 @@ class PostgresWorkspace(PostgresReader, Workspace):
         return await copying.pipe(source.link, rows, self.link, table, columns)
 
     async def commit(self) -> None:
-        if self._kept.transactions:
-            [(ours,)] = await self.link.fetch("SELECT pg_current_xact_id()::xid::text::int8")
-            self._kept.transactions.add(ours)
         await self.link.run("COMMIT")
