@@ -17,4 +17,5 @@ SUITES = {
     "startup": Suite("every command's start-up, and an idle service's CPU"),
     "contention": Suite("one-second ticks during a million-row load", by_default=False),
     "jobs": Suite("1,000 jobs that each fire once a minute", by_default=False),
+    "dashboard": Suite("pages and API calls with 1,000 jobs and 1,000,000 runs", by_default=False),
 }

@@ -45,6 +45,8 @@ class JobHealth:
     description: str | None
     is_sync: bool
     on: bool
+    paused: bool
+    """Whether nothing will start it: it is off, or all of its schedules are."""
     running: bool
     last: Ending | None
     completed: Ending | None
@@ -62,7 +64,7 @@ class JobHealth:
     def freshness(self) -> Literal["failed", "overdue", "held", "off", "never", "rejected", "current"]:
         if self.failing or self.overdue_since:
             return "failed" if self.failing else "overdue"
-        if self.held or not self.on:
+        if self.held or self.paused:
             return "held" if self.held else "off"
         return "never" if not self.completed else "rejected" if self.rejected else "current"
 
@@ -99,7 +101,7 @@ class Survey:
         """Those in trouble first, then the real-time ones."""
         calm = ("current", "never", "off")
         found = (job for job in self.jobs if job.is_sync)
-        return sorted(found, key=lambda job: (job.freshness in calm, not job.on, job.type != "realtime"))
+        return sorted(found, key=lambda job: (job.freshness in calm, job.paused, job.type != "realtime"))
 
 
 async def survey(runtime: Runtime) -> Survey:
@@ -127,6 +129,7 @@ async def of_jobs(runtime: Runtime, only: str | None = None) -> list[JobHealth]:
             description=entry.job.description and logs.redact(entry.job.description),
             is_sync=isinstance(entry.job, SyncJob),
             on=entry.is_on(now),
+            paused=_is_paused(entry, now),
             running=name in running,
             last=last,
             completed=done,
@@ -149,6 +152,11 @@ async def _holds_standing(runtime: Runtime, job: SyncJob, counted: dict[object, 
             subject = subject_of(await job.updater(runtime.resources()).table_id())
             counted[key] = await runtime.state.read(pulse.count_holds, subject, job.terms)
     return counted.get(key, unknown)
+
+
+def _is_paused(entry: Entry, now: datetime) -> bool:
+    schedules = [entry.is_on(now, name) for name in entry.loaded.schedules]
+    return not entry.is_on(now) or bool(schedules and not any(schedules) and not entry.job.after)
 
 
 def _overdue_since(catalog: Catalog, entry: Entry, last: Run | Ending | None, now: datetime) -> datetime | None:

@@ -66,6 +66,10 @@ def _chart(summary: str, columns: Sequence[Column], slots: int, spell: Callable[
     return Chart(summary, lines, bars)
 
 
+def _total(columns: Sequence[Column]) -> str:
+    return f"{sum(sum(column.parts.values()) for column in columns):,.0f} in all"
+
+
 def activity(tallies: Sequence[Tally], by_day: bool) -> tuple[Chart, Chart]:
     """Runs, and changes."""
     runs, changes = [], []
@@ -75,8 +79,7 @@ def activity(tallies: Sequence[Tally], by_day: bool) -> tuple[Chart, Chart]:
         parts = dict(zip(("success", "completed_with_errors", "failed"), tally[1:4]))
         runs.append(Column(label, f"{when}: {_in_words(parts) or 'no runs'}", parts))
         changes.append(Column(label, f"{when}: {plural(tally.changes, 'record')} changed", {"changes": tally.changes}))
-    totals = (plural(sum(sum(each[1:4]) for each in tallies), "run"), plural(sum(t.changes for t in tallies), "change"))
-    return _chart(totals[0], runs, len(runs)), _chart(totals[1], changes, len(runs))
+    return _chart(_total(runs), runs, len(runs)), _chart(_total(changes), changes, len(runs))
 
 
 def performance(runs: Iterable[Run], zone: tzinfo) -> tuple[Chart, Chart] | None:
@@ -98,9 +101,8 @@ def performance(runs: Iterable[Run], zone: tzinfo) -> tuple[Chart, Chart] | None
         changes.append(Column(label, f"{when}: {plural(changed, 'record')} changed", {"changes": changed}))
         lengths.append(seconds)
     typical = f"typically {spell_seconds(sorted(lengths)[len(lengths) // 2])}"
-    total = plural(int(sum(column.parts["changes"] for column in changes)), "change")
     slots = max(len(ended), 20)
-    return _chart(typical, times, slots, _short_time), _chart(total, changes, slots)
+    return _chart(typical, times, slots, _short_time), _chart(_total(changes), changes, slots)
 
 
 def share(waited: float, worked: float) -> float:

@@ -1,6 +1,7 @@
 """Statuses, times and messages as the pages put them."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -84,8 +85,8 @@ def sentence(message: str) -> str:
     """A message that was written for the command line, without the commands that it suggests."""
     text = _COMMAND_ADVICE.sub("", logs.redact(message)).strip()
     # The first word may be a job's name or a path, whose case matters.
-    common = re.match(r"(?:the|there|this|that|an?|its?|too|only|give|name|you|something|run|log|no) ", text)
-    return (text[0].upper() + text[1:] if common else text) + "." * text[-1:].isalnum()
+    common = re.match(r"(?:the|there|this|that|an?|its?|too|only|give|name|you|something|run|log|no|cannot) ", text)
+    return (text[0].upper() + text[1:] if common else text) + "." * bool(re.search(r"[\w')]$", text))
 
 
 def as_text(value: Any) -> str:
@@ -94,6 +95,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
         return ", ".join(map(str, value))
     return value if isinstance(value, str) else orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+
+
+def parameters(values: Mapping[str, Any]) -> str:
+    """A line each."""
+    return "\n".join(f"{name} = {' '.join(as_text(value).split())}" for name, value in values.items())
 
 
 def cause(run: Run) -> str:

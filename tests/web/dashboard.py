@@ -49,13 +49,13 @@ class Person(httpx.Client):
 class Script(httpx.Client):
     """A caller of the API."""
 
-    def call(self, method, path, body=None, status=None, **query):
+    def call(self, method, path, body=None, status=None, query=None):
         response = self.request(method, f"/api{path}", json=body, params=query)
         assert response.status_code == status if status else response.is_success, response.text
         return response.json() if response.content else None
 
     def read(self, path, **query):
-        return self.call("GET", path, **query)
+        return self.call("GET", path, query=query)
 
     def wait(self, run, *statuses):
         """The run, once it has one of the statuses or, by default, has ended."""

@@ -9,7 +9,7 @@ from differ.operations.authoring import EXPORTS, KEYS
 from differ.operations.errors import UsageError
 from differ.web.forms import criteria, schedules
 from differ.web.forms.fields import Fields, filled, joined
-from differ.web.wording import as_text
+from differ.web.wording import parameters
 
 AFTER = "after"
 _COMMON = ("description", "timezone", "timeout", "missed")
@@ -35,16 +35,13 @@ def fill(definition: Mapping[str, Any], site: Notify) -> Fields:
     form.put({key: definition.get(key) for key in (*_COMMON, *_TEXTS, *_CODES, *_SWITCHES)})
     form.put({key: joined(definition.get(key, ())) for key in _LISTS})
     form.put({"to": joined(notify["to"]), "when": notify["when"], "overdue_after": notify["overdue_after"]})
-    parameters = (
-        f"{name} = {' '.join(as_text(value).split())}" for name, value in definition.get("parameters", {}).items()
-    )
     form.put(
         {
             "webhook": [name for name in notify["webhook"] if "/" not in name],
             "active": definition.get("active", True),
             "retries": definition.get("retries", {}).get("count"),
             "file": definition.get("file", "").removeprefix(f"{EXPORTS}/"),
-            "parameters": "\n".join(parameters),
+            "parameters": parameters(definition.get("parameters", {})),
         }
     )
     schedules.fill(form, definition.get("schedules", {}))

@@ -78,17 +78,19 @@ async def _show(
 ) -> Response:
     runtime, zone = visit.runtime, form.one("timezone") or draft.zone
     readings = {row: await _attempt(_read_schedule(visit, form.row(row), zone)) for row in form.rows(schedules.GROUP)}
+    entries = (await runtime.catalog()).entries
     return visit.page(
         "jobs/form.html",
         422 if mistakes else 200,
         draft=draft,
+        declared=entries[draft.name].declared if draft.name in entries else {},
         job=await browsing.view(runtime, draft.name) if draft.name else None,
         form=form,
         mistakes=mistakes,
         errors=dict(mistakes),
         focus=focus,
         choices=await authoring.choices(runtime),
-        others=sorted((await runtime.catalog()).entries.keys() - {draft.name}),
+        others=sorted(entries.keys() - {draft.name}),
         zones=_zones(),
         readings=readings,
         days={day: day.title() for day in schedules.DAYS},
