@@ -31,7 +31,7 @@ PATHS = """
     /runs /runs?page=200 /runs?status=failed /runs?status=scheduled /runs?name=job-7 /runs?name=job /runs?type=sql
     /runs?by=ada /runs?by=nobody /runs?job=job-1 /runs/{run} /runs/{run}/records
     /api/overview /api/activity /api/jobs /api/jobs/job-1 /api/jobs/job-1/next /api/runs /api/runs?limit=1000
-    /api/runs?trigger=retry /api/runs/counts /api/runs/coming /api/runs/{run} /api/servers /api/audit /metrics /healthz
+    /api/runs?status=failed /api/runs/counts /api/runs/coming /api/runs/{run} /api/servers /api/audit /metrics /healthz
 """
 
 

@@ -22,6 +22,8 @@ async def serve(runtime: Runtime) -> None:
     if not settings.enabled or not (listener := await _listen(runtime, settings)):
         return
     with listener:
+        # Otherwise each answer's body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         host, port = listener.getsockname()[:2]
         address = settings.url if settings.listen.port else f"http://{host}:{port}"
         # FastAPI takes most of a second to load, which no tick should wait for.

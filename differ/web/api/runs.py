@@ -8,7 +8,7 @@ from pydantic import Field
 
 from differ.operations import browsing, filters, history, queueing, records
 from differ.state.history import Filter
-from differ.state.run import Status, Trigger
+from differ.state.run import Status
 from differ.web.access import Operator, Viewer, api_router
 from differ.web.api import shapes
 from differ.web.api.answers import Body, Instant, Limit, Offset, json, run_json
@@ -22,7 +22,6 @@ class Search(Body):
     """Part of a job's name."""
     type: str | None = None
     status: list[Status] = Field(default_factory=list)
-    trigger: Trigger | None = None
     by: str | None = None
     """Part of the requester's name."""
     since: Instant | None = None
@@ -33,7 +32,7 @@ class Search(Body):
 
     @property
     def filter(self) -> Filter:
-        same = Filter(**self.model_dump(include={"job", "name", "type", "trigger", "since", "before"}))
+        same = Filter(**self.model_dump(include={"job", "name", "type", "since", "before"}))
         return replace(same, statuses=self.status, requested_by=self.by)
 
 
