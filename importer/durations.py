@@ -3,6 +3,8 @@
 import re
 from datetime import timedelta
 
+from importer.wording import quote
+
 LONGEST = timedelta(days=36_525)
 
 _LENGTHS = {
@@ -27,20 +29,16 @@ _UNITS = {word: unit for unit, short in _SPELLINGS.items() for word in (unit, un
 _PART = re.compile(r"(\d{1,12}(?:\.\d{1,6})?) ?([a-z]+),? ?(?:and )?", re.ASCII)
 
 
-def _shown(value: object) -> str:
-    return repr(str(value)[:60])
-
-
 def amounts(value: object) -> list[tuple[float, str]]:
     """Each number with its unit, which may be month or year. Raises ValueError."""
     text = " ".join(str(value).lower().split())
     if re.fullmatch(r"\d+ ?M", str(value).strip()):
-        raise ValueError(f"{_shown(value)} could mean minutes or months; spell the unit out")
+        raise ValueError(f"{quote(value)} could mean minutes or months; spell the unit out")
     if len(text) > 2 and text in _UNITS:
         text = f"1 {text}"
     parts = _PART.findall(text[:200])
     if not parts or _PART.sub("", text[:200]) or len(text) > 200 or any(unit not in _UNITS for _, unit in parts):
-        raise ValueError(f"{_shown(value)} is not a duration; write a number and a unit, such as 30s, 5m, 1h or 3 days")
+        raise ValueError(f"{quote(value)} is not a duration; write a number and a unit, such as 30s, 5m, 1h or 3 days")
     return [(float(number), _UNITS[unit]) for number, unit in parts]
 
 
@@ -52,10 +50,10 @@ def parse_duration(value: object) -> timedelta:
         return timedelta()
     parts = amounts(value)
     if any(unit not in _LENGTHS for _, unit in parts):
-        raise ValueError(f"{_shown(value)} has no fixed length; write it in days or weeks, such as 90d or 52w")
+        raise ValueError(f"{quote(value)} has no fixed length; write it in days or weeks, such as 90d or 52w")
     seconds = sum(number * _LENGTHS[unit].total_seconds() for number, unit in parts)
     if seconds > LONGEST.total_seconds():
-        raise ValueError(f"{_shown(value)} is too long; the limit is 100 years")
+        raise ValueError(f"{quote(value)} is too long; the limit is 100 years")
     return timedelta(milliseconds=round(seconds * 1000))
 
 
@@ -74,5 +72,5 @@ def format_duration(duration: timedelta) -> str:
 
 
 def spell_duration(duration: timedelta) -> str:
-    """In words: 1 hour 30 minutes."""
+    """In words that read back, so with no thousands separator: 1 hour 30 minutes."""
     return " ".join(f"{count} {unit}{'' if count == 1 else 's'}" for count, unit in _split(duration))

@@ -10,6 +10,7 @@ from differ.config.errors import ConfigError
 from differ.engine.runtime import Runtime
 from differ.jobs.inspection import Inspection, config_findings
 from differ.operations import check as operations
+from importer.wording import plural
 
 MailTo = Annotated[
     list[str] | None, typer.Option("--mail", metavar="ADDRESS", help="Send a test mail to this address.")
@@ -33,5 +34,6 @@ async def check(context: typer.Context, mail_to: MailTo = None, as_json: AsJson 
         print_json(inspection.as_json())
     else:
         print_table(["", "", ""], inspection.findings)
-        say(f"\n{errors or 'No'} error{'s' * (errors != 1)}, {warnings or 'no'} warning{'s' * (warnings != 1)}.")
+        failures = plural(errors, "error") if errors else "No errors"
+        say(f"\n{failures}, {plural(warnings, 'warning') if warnings else 'no warnings'}.")
     return MISUSED if inspection.misconfigured else FAILED if errors else FINE

@@ -10,9 +10,9 @@ from differ.cli.command import FINE, NEEDS_A_LOOK, AsJson, JobName, command
 from differ.cli.output import print_json, progress_bar, say
 from differ.cli.records import CsvFile, Keys, Limit, print_records, spreadsheet
 from differ.engine.runtime import Runtime
-from differ.jobs.sync.wording import records as count_of
 from differ.operations import records, sync
 from importer.report import Entry
+from importer.wording import plural
 
 _VERBS = {"inserted": "insert", "updated": "update", "removed": "remove", "rejected": "reject", "held": "hold"}
 
@@ -53,6 +53,6 @@ async def diff(
 def _summary(found: sync.Diff) -> str:
     counts = asdict(found.outcome.counts)
     if not found.differs:
-        return f"A run would change nothing: {count_of(found.outcome.queried)} compared."
+        return f"A run would change nothing: {plural(found.outcome.queried, 'record')} compared."
     work = ", ".join(f"{verb} {counts[name]:,}" for name, verb in _VERBS.items() if counts[name])
     return f"A run would {work}. Nothing was written."

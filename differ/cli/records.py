@@ -12,11 +12,11 @@ from differ.cli.command import AsJson, JobName, command
 from differ.cli.output import complain, print_json, print_table, say
 from differ.engine.runtime import Runtime
 from differ.jobs.export.sheets import SheetError, WriteRows, sheet
-from differ.jobs.sync.wording import records as count_of
 from differ.operations import records
 from differ.operations.errors import UsageError
 from differ.operations.records import AnyRecord
 from importer.report import FieldChange
+from importer.wording import plural
 
 CsvFile = Annotated[
     Path | None, typer.Option("--csv", metavar="FILE", help="Also write them all to a .csv or .xlsx file.")
@@ -114,7 +114,7 @@ def _list(job: str, found: records.SetAside, state: str, limit: int, as_json: bo
     elif found.run is None:
         say(f"{job} has not yet completed a run of its whole scope.")
     else:
-        say(f"{count_of(found.total) if found.total else 'Nothing'} {state} run {found.run.id}.")
+        say(f"{plural(found.total, 'record') if found.total else 'Nothing'} {state} run {found.run.id}.")
         print_records(found.records[:limit], found.total)
 
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from differ.config.documents import Document
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.config.job import Job, Notify
 from differ.config.references import References, Shelf, digest
 from differ.config.schedule import Period, Schedule
@@ -17,6 +17,7 @@ from differ.config.site import LoadedJob
 from differ.config.tree import Budget, Node, squash
 from differ.config.values import MailAddress, Name, check_name, check_web_address
 from importer.definition import Model
+from importer.wording import quote
 
 JobTypes = Mapping[str, type[Job]]
 P = TypeVar("P", bound=Period)
@@ -109,4 +110,4 @@ def _zoned(period: P, zone: ZoneInfo) -> P:
 
 
 def _timing(period: Period) -> str:
-    return period.model_dump_json(exclude={"active", "description"}, exclude_defaults=True)
+    return period.model_dump_json(exclude={"active", "description", "missed"}, exclude_defaults=True)

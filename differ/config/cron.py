@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from differ.config.errors import quote
 from differ.config.times import MONTHS, WEEKDAYS
+from importer.wording import quote
 
 _ALIASES = {
     "@hourly": "0 * * * *",

@@ -7,11 +7,12 @@ from typing import Any, Generic, NoReturn, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from differ.config.errors import ConfigError, InvalidKeyError, Problem, quote, suggest
+from differ.config.errors import ConfigError, InvalidKeyError, Problem, suggest
 from differ.config.forms import Form
 from differ.config.shaping import MAX_PROBLEMS, KeyPath, Shaper, dotted, repeated, unknown
 from differ.config.tree import Budget, Node, squash
 from differ.config.variables import Lookup
+from importer.wording import quote
 
 M = TypeVar("M", bound=BaseModel, covariant=True)
 
@@ -95,12 +96,14 @@ def _problems(errors: list[ErrorDetails], root: KeyPath, places: Mapping[KeyPath
         cause = error.get("ctx", {}).get("error")
         location = (*error["loc"], cause.key) if isinstance(cause, InvalidKeyError) else error["loc"]
         found.append((_written(places, root, location), error))
-    problems = []
+    problems, kinds = [], {(path, error["type"]) for path, error in found}
     for path, error in found:
         others = (o for p, o in found if o is not error and p[: len(path)] == path and not _wrong_shape(o))
         # Of a union's members, only those that take this shape of value have anything useful to say.
         if not (_wrong_shape(error) and any(others)) and not _emptied(error):
-            problems.append(Problem(places[path].position, _message(error), dotted(path)))
+            or_keys = error["type"] == "literal_error" and (path, "model_type") in kinds
+            message = _message(error) + ", or keys and values" * or_keys
+            problems.append(Problem(places[path].position, message, dotted(path)))
     return problems[:MAX_PROBLEMS]
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from differ.config.errors import quote
 from importer.durations import amounts, format_duration, parse_duration, spell_duration
+from importer.wording import quote
 
 __all__ = ["Interval", "format_duration", "parse_duration", "spell_duration"]
 

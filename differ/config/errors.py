@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from importer.wording import quote as quote
+
 
 @dataclass(frozen=True, slots=True)
 class Position:
@@ -57,9 +59,3 @@ def suggest(word: str, choices: Iterable[str]) -> str:
         return "there are none"
     names = sorted(known.values())
     return f"use one of {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}"
-
-
-def quote(value: object) -> str:
-    """A user's value, short enough for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -4,9 +4,10 @@ import json
 import os
 from pathlib import Path
 
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.config.tree import MAX_BYTES, Node
 from differ.config.yaml_reader import read_yaml
+from importer.wording import quote
 
 CONFIGS = "configs"
 SCHEDULES = "schedules"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from differ.config.schedule import Blackout, Schedule
+from differ.config.schedule import Blackout, Missed, Schedule
 from differ.config.values import Duration, MailAddress, Name, PositiveDuration, Zone, shorthand
 from importer.definition import Model
 
@@ -76,7 +76,7 @@ class Job(Model):
     """When it runs, by name. Schedules that meet at an instant give one run."""
     blackouts: tuple[Blackout, ...] = Field(default=(), alias="except")
     """Times in which it runs only when a person asks."""
-    missed: Literal["run_once", "skip"] = "run_once"
+    missed: Missed = "run_once"
     """What to do about the runs that fell due while no server was up."""
     after: tuple[Annotated[After, shorthand("job")], ...] = ()
     """The jobs whose finishing also starts this one."""

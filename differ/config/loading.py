@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from differ.config.assembly import Additions, JobTypes, assemble, check_webhooks, read_job
 from differ.config.documents import Document, top_key, validate
-from differ.config.errors import ConfigError, Position, Problem, quote, suggest
+from differ.config.errors import ConfigError, Position, Problem, suggest
 from differ.config.files import CONFIGS, SCHEDULES, SUFFIXES, Files
 from differ.config.job import Job
 from differ.config.references import Shelf
@@ -17,6 +17,7 @@ from differ.config.settings import Settings
 from differ.config.site import LoadedJob, Site
 from differ.config.tree import MAX_ITEMS, Budget, Node, from_data
 from differ.config.variables import Environment
+from importer.wording import quote
 
 Definitions = Mapping[str, Mapping[str, Any]]
 """Plain data, by job name."""

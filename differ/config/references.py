@@ -9,7 +9,7 @@ from typing import NoReturn, TypeVar, cast
 from pydantic import BaseModel
 
 from differ.config.documents import Document, top_key, validate
-from differ.config.errors import ConfigError, quote, suggest
+from differ.config.errors import ConfigError, suggest
 from differ.config.files import Files
 from differ.config.settings import Settings
 from differ.config.shaping import KeyPath
@@ -17,6 +17,7 @@ from differ.config.tree import Budget, Node
 from differ.config.variables import site_variables
 from importer.databases import TARGETS
 from importer.databases.url import Url
+from importer.wording import quote
 
 M = TypeVar("M", bound=BaseModel)
 Key = str | KeyPath

@@ -1,7 +1,7 @@
 """What a schedule and a blackout say."""
 
 from datetime import date, datetime, time
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,8 @@ from differ.config.errors import InvalidKeyError
 from differ.config.times import format_date, format_time
 from differ.config.values import Between, CronExpression, DateOrTime, Every, TimeOfDay, Weekdays, Zone
 from importer.definition import Model
+
+Missed = Literal["run_once", "skip"]
 
 
 class Period(Model):
@@ -59,6 +61,8 @@ class Schedule(Period):
     """Five fields, in quotes: minute, hour, day of the month, month, day of the week."""
     once: DateOrTime | None = None
     """One date and time, such as 2027-01-05 09:00."""
+    missed: Missed | None = None
+    """What to do about its runs that fell due while no server was up. Default: the job's."""
     active: bool = True
     """Whether it fires. enable and disable override this until it is edited."""
 

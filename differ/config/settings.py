@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
 
-from differ.config.errors import InvalidKeyError, quote, suggest
+from differ.config.errors import InvalidKeyError, suggest
 from differ.config.job import Notify
 from differ.config.schedule import Blackout
 from differ.config.times import MonthDay
@@ -30,6 +30,7 @@ from importer.databases import ENGINES, TARGETS
 from importer.databases.url import Url
 from importer.definition import Model
 from importer.errors import DefinitionError
+from importer.wording import quote
 
 SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|hook|cookie|signature", re.IGNORECASE)
 """Finds the names of environment variables and headers that hold secrets."""

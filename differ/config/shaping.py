@@ -7,12 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel, SecretStr
 
-from differ.config.errors import ConfigError, Problem, quote, suggest
+from differ.config.errors import ConfigError, Problem, suggest
 from differ.config.forms import ANYTHING, Form, keys_of
 from differ.config.tree import MAX_ITEMS, Bare, Budget, Node, from_data, squash
 from differ.config.variables import Lookup, substitute, substitute_url
 from importer.databases.url import Url
 from importer.definition import Mapping
+from importer.wording import quote
 
 KeyPath = tuple[str | int, ...]
 Pairs = list[tuple[str, Node]]

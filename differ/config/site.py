@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from differ.config.errors import ConfigError, Position, Problem, quote, suggest
+from differ.config.errors import ConfigError, Position, Problem, suggest
 from differ.config.job import Job, Notify
 from differ.config.schedule import Blackout, Schedule
 from differ.config.settings import Settings
+from importer.wording import quote
 
 
 @dataclass(frozen=True, slots=True)

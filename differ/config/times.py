@@ -6,7 +6,8 @@ from datetime import date, datetime, time
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
+from importer.wording import quote
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -67,6 +68,8 @@ class Window:
             return value
         text = _tidy("-".join(map(str, value)) if isinstance(value, list) else value)
         ends = _THROUGH.split(text.replace(" and ", "-"))
+        if isinstance(value, list) and len(ends) > 2:
+            raise ValueError("this takes one window; give each of the others an entry of its own")
         if len(ends) != 2:
             raise ValueError(f"{quote(value)} is not a window; write its start and its end, as in 06:30-18:00")
         start, end = parse_time(ends[0]), time() if ends[1] in ("24:00", "2400") else parse_time(ends[1])

@@ -12,7 +12,6 @@ from pydantic_core import core_schema
 
 from differ.config.cron import Cron
 from differ.config.durations import Interval, format_duration, parse_duration
-from differ.config.errors import quote
 from differ.config.times import (
     MonthDay,
     Window,
@@ -24,6 +23,7 @@ from differ.config.times import (
     parse_weekdays,
     parse_zone,
 )
+from importer.wording import quote
 
 FREE_TEXT = "free text"
 

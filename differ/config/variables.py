@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from differ.config.errors import ConfigError, quote, suggest
+from differ.config.errors import ConfigError, suggest
 from differ.config.files import Files
 from differ.config.settings import SECRET_NAME, parse_url
 from differ.config.tree import MAX_TEXT
 from importer.databases.url import Url
+from importer.wording import quote
 
 Lookup = Callable[[str], Any]
 """Gives the value of what stands between the braces, or raises ValueError."""

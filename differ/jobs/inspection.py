@@ -20,6 +20,7 @@ from differ.state import outbox
 from differ.state.errors import StateError
 from importer.errors import ImporterError, UnavailableError
 from importer.report import Finding
+from importer.wording import plural
 
 _AT_ONCE = 4
 _TIME_TO_CONNECT = 30
@@ -47,7 +48,7 @@ async def inspect(resources: Resources, mail_to: Sequence[str] = ()) -> Inspecti
     site = resources.site
     files = config_findings(ConfigError(*site.problems))
     files += [Finding("error", "config", fault) for fault in template_faults(site, resources.clock.now())]
-    valid = [Finding("ok", "config", f"{len(site.jobs):,} job{'s' * (len(site.jobs) != 1)}, all valid")]
+    valid = [Finding("ok", "config", f"{plural(len(site.jobs), 'job')}, all valid")]
     probes = [
         _state(resources),
         *(_connection(resources, name) for name in resources.databases),
@@ -98,7 +99,7 @@ async def _state(resources: Resources) -> list[Finding]:
     except StateError as error:
         return [Finding("error", "state", str(error))]
     return [Finding("ok", "state", str(state.path or state.url))] + [
-        Finding("warning", "outbox", f"{count:,} {_WAITING[channel]}{'s' * (count > 1)} of {job} did not go: {error}")
+        Finding("warning", "outbox", f"{plural(count, _WAITING[channel])} of {job} did not go: {error}")
         for channel, job, count, error in stuck
     ]
 
@@ -113,7 +114,7 @@ async def _connection(resources: Resources, name: str) -> list[Finding]:
     except ImporterError as error:
         return [Finding("error", subject, str(error))]
     engine = f"{found.engine} {found.version}".strip()
-    return [Finding("ok", subject, f"{engine}, server {found.server}, database {found.database}")]
+    return [Finding("ok", subject, f"{engine} on {found.server}, database {found.database}")]
 
 
 async def _mail(resources: Resources, to: Sequence[str]) -> list[Finding]:

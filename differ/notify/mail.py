@@ -14,9 +14,9 @@ from pathlib import Path
 
 import aiosmtplib
 
-from differ.config.errors import quote
 from differ.config.settings import Email
 from differ.notify.errors import DeliveryError
+from importer.wording import quote
 
 NOT_SET_UP = "mail is not set up; add email to configs/differ.yaml"
 

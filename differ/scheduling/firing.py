@@ -53,7 +53,7 @@ def _due(plan: Plan, after: datetime, first: Occurrence, now: datetime, up_since
     if up_since <= latest.at and now - latest.at <= ON_TIME:
         chosen: Occurrence | None = latest
     else:
-        chosen = table.missed(after if job.job.missed == "run_once" else max(after, up_since, now - LATE), now)
+        chosen = table.missed(after, now, skip_through=max(up_since, now - LATE))
     owed = islice(takewhile(lambda each: each.at <= now, table.upcoming(max(after, up_since))), MOST_RECORDED)
     why = "no server could start it in time"
     found = [_run(job, each, now).skipped(now, why) for each in owed if not chosen or each.at != chosen.at]

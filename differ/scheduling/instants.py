@@ -5,9 +5,9 @@ from datetime import UTC, datetime, time
 from zoneinfo import ZoneInfo
 
 from differ.config.durations import parse_duration
-from differ.config.errors import quote
 from differ.config.times import parse_date, parse_time, parse_weekdays
 from differ.scheduling.wall_clock import LAST_DAY, day_of, fixed_time, instant_of
+from importer.wording import quote
 
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _FORMS = 'write one such as "2027-01-05 09:00", 18:00, "tomorrow 6am", "monday 08:00" or "in 2h"'

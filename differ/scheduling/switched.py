@@ -33,9 +33,15 @@ class SwitchedTimetable:
         found = [table.previous(now, max(after, self._on_after[name])) for name, table in self._tables.items()]
         return _meeting(found, max)
 
-    def missed(self, after: datetime, now: datetime) -> Occurrence | None:
-        """The latest occurrence since a moment among the schedules whose windows are open now."""
-        found = [table.missed(max(after, self._on_after[name]), now) for name, table in self._tables.items()]
+    def missed(self, after: datetime, now: datetime, skip_through: datetime) -> Occurrence | None:
+        """The latest occurrence since a moment among the schedules whose windows are open now.
+
+        A schedule that skips what it missed counts only from `skip_through`.
+        """
+        found = []
+        for name, table in self._tables.items():
+            skips = (self._job.schedules[name].missed or self._job.job.missed) == "skip"
+            found.append(table.missed(max(after, self._on_after[name], skip_through if skips else after), now))
         return _meeting(found, max)
 
     def blacked_out(self, at: datetime) -> bool:

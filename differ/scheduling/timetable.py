@@ -60,29 +60,21 @@ class Timetable:
 
     def previous(self, at_or_before: datetime, after: datetime | None = None) -> Occurrence | None:
         """The latest occurrence up to and including an instant, and later than `after`."""
-        return self._latest(dict.fromkeys(self._recurrences, after), at_or_before)
+        return self._latest(self._recurrences, after, at_or_before)
 
-    def missed(self, since: datetime | Mapping[str, datetime], now: datetime) -> Occurrence | None:
-        """The one run that makes up for those due since an instant, or since an instant for each schedule.
+    def missed(self, since: datetime, now: datetime) -> Occurrence | None:
+        """The one run that makes up for those due since an instant.
 
         It is the latest of them. There is none during a blackout, or from a schedule whose window is closed now.
         """
         if self.blacked_out(now):
             return None
-        marks = dict.fromkeys(self._recurrences, since) if isinstance(since, datetime) else since
-        names = (name for name, each in self._recurrences.items() if name in marks and each.is_open(now.timestamp()))
-        return self._latest({name: marks[name] for name in names}, now)
+        names = (name for name, each in self._recurrences.items() if each.is_open(now.timestamp()))
+        return self._latest(names, since, now)
 
     def blacked_out(self, at: datetime) -> bool:
         """Whether a blackout covers an instant."""
         return self._cover(at.timestamp()) is not None
-
-    def blackout_end(self, at: datetime) -> datetime | None:
-        """The first instant from this one on that no blackout covers, or None if they never end."""
-        if not self.blacked_out(at):
-            return at
-        free = self._first(None, floor(at.timestamp()))
-        return None if free is None else datetime.fromtimestamp(free, UTC)
 
     def _occurrence(self, instant: int, due: Mapping[str, int | None]) -> Occurrence:
         names = tuple(name for name, at in due.items() if at == instant)
@@ -92,11 +84,11 @@ class Timetable:
         """How far the blackouts that cover an instant reach."""
         return max((end for blackout in self._blackouts if (end := blackout.end_of(instant))), default=None)
 
-    def _first(self, recurrence: Recurrence | None, earliest: float, limit: float = inf) -> int | None:
-        """A schedule's first instant outside the blackouts. With no schedule, any instant will do."""
+    def _first(self, recurrence: Recurrence, earliest: float, limit: float = inf) -> int | None:
+        """A schedule's first instant outside the blackouts."""
         stopped, since = 0, earliest
         while earliest <= min(limit, _LAST_INSTANT):
-            instant = recurrence.first(ceil(earliest), limit) if recurrence else ceil(earliest)
+            instant = recurrence.first(ceil(earliest), limit)
             if instant is None or (end := self._cover(instant)) is None:
                 return instant
             earliest, stopped = end, stopped + 1
@@ -109,13 +101,9 @@ class Timetable:
                 stopped = 0
         return None
 
-    def _latest(self, marks: Mapping[str, datetime | None], limit: datetime) -> Occurrence | None:
-        due = {
-            name: self._last(
-                self._recurrences[name], floor(mark.timestamp()) + 1 if mark else 0, floor(limit.timestamp())
-            )
-            for name, mark in marks.items()
-        }
+    def _latest(self, names: Iterable[str], after: datetime | None, limit: datetime) -> Occurrence | None:
+        earliest = floor(after.timestamp()) + 1 if after else 0
+        due = {name: self._last(self._recurrences[name], earliest, floor(limit.timestamp())) for name in names}
         instant = max((at for at in due.values() if at is not None), default=None)
         return None if instant is None else self._occurrence(instant, due)
 

@@ -87,7 +87,7 @@ def test_a_mistake_in_a_file_of_jobs(folder, text, message):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ("on_missing: remove", "8: import.on_missing: 'remove' is not one of the choices; use 'keep' or 'delete'"),
+        ("on_missing: remove", "8: import.on_missing: 'remove' is not one of the choices; use 'keep' or 'delete', or"),
         ("on_missing: {set: {}}", "8: import.on_missing.set: this is empty"),
         ("on_missing: {sett: {a: b}}", "8: import.on_missing: unknown key 'sett'; did you mean 'set'?"),
         ("restore: {a: b}", "8: restore undoes a mark, so it needs on_missing: {set: ...}"),

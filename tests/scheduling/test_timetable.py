@@ -108,9 +108,6 @@ def test_blackouts(timetable):
     table = timetable(blackouts=[{"days": "sat", "between": "22:00-06:00"}, {"days": "sun", "between": "05:00-07:00"}])
     times = ["09T05:00", "09T21:59", "09T22:00", "10T05:59", "10T06:30", "10T07:00"]
     assert [table.blacked_out(at(f"2027-01-{time}-06:00")) for time in times] == [False, False, True, True, True, False]
-    assert table.blackout_end(at("2027-01-09T23:00-06:00")) == at("2027-01-10T07:00-06:00")
-    assert table.blackout_end(at(MONDAY)) == at(MONDAY)
-    assert timetable(blackouts=[{"from": "2020-01-01"}]).blackout_end(at(MONDAY)) is None
 
 
 def test_previous(timetable):
@@ -149,6 +146,5 @@ def test_nothing_is_made_up_in_or_for_a_blackout(timetable):
 def test_a_schedule_edited_at_noon_has_missed_nothing(timetable):
     noon = at("2027-01-04T12:00-06:00")
     table = timetable({"cron": "0 5 * * *"})
-    assert table.missed({"a": noon}, noon + timedelta(seconds=1)) is None
-    assert table.missed({}, noon) is None
+    assert table.missed(noon, noon + timedelta(seconds=1)) is None
     assert table.next(noon).at == at("2027-01-05T05:00-06:00")

@@ -15,6 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
+from importer.databases import values
+
 Rows = Iterable[Sequence[Any]]
 WriteRows = Callable[[Rows], None]
 
@@ -37,16 +39,9 @@ class SheetError(Exception):
 
 def as_text(value: object) -> str:
     """A database's value as people write it."""
-    match value:
-        case None:
-            return ""
-        case bool():
-            return "true" if value else "false"
-        case Decimal():
-            return format(value, "f")
-        case bytes():
-            return value.hex()
-    return str(value)
+    if isinstance(value, bytes):
+        return value.hex()
+    return "" if value is None else values.text(value)
 
 
 def _csv_cell(value: object) -> str:

@@ -10,10 +10,11 @@ from typing import Any, get_origin, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from differ import logs
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.config.references import Key, References
 from differ.jobs.contract import JobError
 from differ.jobs.parameters import literal
+from importer.wording import quote
 
 GROUP = "differ.handlers"
 CONTEXT = "context"

@@ -13,15 +13,17 @@ from differ.jobs.sync.job import SyncJob
 from differ.jobs.sync.journal import RunJournal
 from differ.jobs.sync.log import SyncLog
 from differ.jobs.sync.memory import subject_of
-from differ.jobs.sync.wording import coverage, message, records
+from differ.jobs.sync.wording import coverage, message
 from differ.state import holds, runs
 from differ.state.errors import StateError
 from importer.errors import ImporterError
-from importer.report import Journal, Outcome
+from importer.report import Counts, Journal, Outcome
+from importer.wording import plural
 
 
 async def perform(job: SyncJob, context: Context) -> Result:
     log = SyncLog(context.run, job.sync)
+    context.counts.update(asdict(Counts()))  # A run that fails has them all too, for the scripts that read them.
     try:
         subject = subject_of(await job.updater_for_run(context).table_id())
         outcome, news = await _import_and_file(job, context, subject, log)
@@ -87,5 +89,6 @@ async def _approve(job: SyncJob, context: Context, subject: str, journal: Journa
         wanted = len(set(options["keys"]))
     outcome = await job.updater_for_run(context).approve(approved, journal=journal) if approved else Outcome(full=False)
     if lapsed := wanted - len(approved):
-        outcome.messages.append(f"Left out {records(lapsed)} with no hold from run {seen.id} that still stands.")
+        left_out = plural(lapsed, "record")
+        outcome.messages.append(f"Left out {left_out} with no hold from run {seen.id} that still stands.")
     return outcome

@@ -1,14 +1,11 @@
 """A sync run in plain words. These reach logs and mail, so they quote no values."""
 
 from importer.report import Counts, Outcome
-
-
-def records(number: int) -> str:
-    return f"{number:,} record{'' if number == 1 else 's'}"
+from importer.wording import plural
 
 
 def coverage(outcome: Outcome) -> str:
-    return f"{'Full' if outcome.full else 'Partial'} comparison of {records(outcome.queried)}."
+    return f"{'Full' if outcome.full else 'Partial'} comparison of {plural(outcome.queried, 'record')}."
 
 
 def message(outcome: Outcome, job: str) -> str | None:
@@ -20,7 +17,8 @@ def message(outcome: Outcome, job: str) -> str | None:
 def _advice(counts: Counts, job: str) -> list[str]:
     advice = []
     if counts.held:
-        advice.append(f"{records(counts.held)} held: see `differ holds {job}`, then `differ approve {job}`.")
+        advice.append(f"{plural(counts.held, 'record')} held: see `differ holds {job}`, then `differ approve {job}`.")
     if counts.rejected:
-        advice.append(f"{records(counts.rejected)} rejected, and retried on every run: see `differ rejected {job}`.")
+        rejected = plural(counts.rejected, "record")
+        advice.append(f"{rejected} rejected, and retried on every run: see `differ rejected {job}`.")
     return advice

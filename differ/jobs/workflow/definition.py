@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from differ.config.errors import InvalidKeyError, quote, suggest
+from differ.config.errors import InvalidKeyError, suggest
 from differ.config.references import Key, References
 from differ.config.values import PositiveDuration, shorthand
 from differ.jobs import statements
@@ -16,6 +16,7 @@ from differ.jobs.service import handlers
 from differ.jobs.workflow import templates
 from differ.jobs.workflow.templates import Expression, Template, Templates
 from importer.definition import Model, Sql
+from importer.wording import quote
 
 ALWAYS = ("job", "run", "schedule", "now", "today")
 """The names that every workflow can use."""
