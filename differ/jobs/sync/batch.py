@@ -8,9 +8,8 @@ from differ.jobs.contract import Context, Resources
 from differ.jobs.sync.job import SyncJob
 
 if TYPE_CHECKING:
-    from importer.updater import Updater
-
     from importer.report import Journal, Outcome
+    from importer.updater import Updater
 
 
 class BatchJob(SyncJob):
@@ -19,9 +18,8 @@ class BatchJob(SyncJob):
     summary: ClassVar[str] = "Imports every record of some terms and campuses"
 
     def updater(self, resources: Resources) -> Updater:
-        from importer.updater import Updater
-
         from differ.jobs.sync.memory import StoredMemory
+        from importer.updater import Updater
 
         definition = self.sync.definition
         source, target = resources.databases[definition.source], resources.databases[definition.target]

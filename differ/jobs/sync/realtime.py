@@ -8,10 +8,9 @@ from differ.jobs.contract import Context, Resources
 from differ.jobs.sync.job import SyncJob
 
 if TYPE_CHECKING:
-    from importer.updater import Updater
-
     from differ.detection.differencer import Differencer
     from importer.report import Journal, Outcome
+    from importer.updater import Updater
 
 
 class RealtimeJob(SyncJob):
