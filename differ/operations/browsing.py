@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
+import yaml
+
 from differ import logs
 from differ.engine.catalog import Catalog
 from differ.engine.runtime import Runtime
@@ -15,8 +18,10 @@ from differ.notify import webhooks
 from differ.operations import editing, history, jobs
 from differ.operations.jobs import JobView
 from differ.state import pulse, records
+from differ.state.pulse import Ending
 from differ.state.records import Record
 from differ.state.run import Run, Status
+from differ.state.tallies import CHANGES, changes_in
 from importer.definition import Mapping
 
 RECENT = 30
@@ -68,6 +73,20 @@ async def next_runs(runtime: Runtime, names: Collection[str]) -> dict[str, datet
     """When a schedule next fires each of these jobs, for those that have one."""
     entries, now = (await runtime.catalog()).entries, runtime.clock.now()
     return {name: due.at for name in names if name in entries and (due := entries[name].timetable.next(now))}
+
+
+async def latest_changes(runtime: Runtime, name: str, limit: int = 6) -> list[tuple[Ending, Record]]:
+    """The last records that a sync changed, newest first, which a list of frequent ticks would soon bury."""
+
+    def read(db: sa.Connection) -> list[tuple[Ending, Record]]:
+        found: list[tuple[Ending, Record]] = []
+        for run in pulse.eventful(db, name, among=2000, limit=50):
+            if len(found) < limit and changes_in(run.counts):
+                changed = records.of_run(db, run.id, (*CHANGES, "loaded"), limit=limit - len(found))
+                found += [(run, record) for record in changed]
+        return found
+
+    return await runtime.state.read(read)
 
 
 class RecordPage(NamedTuple):
@@ -130,9 +149,13 @@ async def anatomy(runtime: Runtime, name: str) -> Anatomy:
         "webhooks": [webhooks.label(hook) for hook in notify.webhook],
         "events": notify.when,
         "definition": definition,
-        "yaml": await editing.as_yaml(runtime, name),
     }
-    return Anatomy(**logs.redact_all(parts))
+    shown = logs.redact_all(parts)
+    if shown["definition"] == definition:
+        return Anatomy(**shown, yaml=await editing.as_yaml(runtime, name))
+    # Once YAML has quoted or folded a secret, it can no longer be found.
+    text = yaml.safe_dump({"jobs": {name: shown["definition"]}}, sort_keys=False, allow_unicode=True)
+    return Anatomy(**shown, yaml=text)
 
 
 def _queries(title: str, mapping: Mapping) -> Iterator[tuple[str, str]]:

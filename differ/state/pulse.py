@@ -64,6 +64,14 @@ def recent(db: sa.Connection, names: Collection[str], count: int) -> dict[str, l
     return {name: list(db.scalars(_RECENT, {"job": name, "count": count}).all())[::-1] for name in names}
 
 
+def eventful(db: sa.Connection, job: str, among: int, limit: int) -> list[Ending]:
+    """Among so many of a job's last runs, the newest that completed and were not idle."""
+    newest = sa.select(runs.c.id).where(runs.c.job == job).order_by(runs.c.scheduled_for.desc()).limit(among)
+    query = sa.select(*(runs.c[name] for name in Ending._fields)).where(runs.c.id.in_(newest), ~runs.c.idle)
+    found = (Ending(*row) for row in db.execute(query.order_by(runs.c.scheduled_for.desc()).limit(limit)))
+    return [run for run in found if run.status in COMPLETED]
+
+
 def count_holds(db: sa.Connection, subject: str, terms: Collection[str] | None) -> int:
     """The holds that stand on a target table, in some terms or in all."""
     query = sa.select(sa.func.count()).where(holds.c.subject == subject)

@@ -1,5 +1,6 @@
 """The application: its routes, and what surrounds every request."""
 
+import asyncio
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -42,6 +43,7 @@ def create_app(runtime: Runtime, settings: Dashboard) -> ASGIApp:
         exception_handlers=dict.fromkeys(failures.HANDLED, failures.respond),
     )
     app.state.runtime = runtime
+    app.state.comparing = asyncio.Lock()
     app.state.openapi = reference.describe(app)
     rendering.compile_templates()
     return SafeHeaders(RequestBodyLimitMiddleware(Turnstile(app), LARGEST_BODY))

@@ -10,7 +10,8 @@ from differ.operations.browsing import RECENT
 from differ.operations.wording import spell_seconds
 from differ.state.run import Run, Status
 from differ.state.tallies import Tally, changes_in
-from differ.web.wording import STATUSES, plural
+from differ.web.wording import STATUSES
+from importer.wording import plural
 
 TOP, BOTTOM, HEIGHT = 10, 130, 152
 LEFT = 11.0

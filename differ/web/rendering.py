@@ -8,10 +8,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from differ import logs
 from differ.logs.console import describe_counts
 from differ.operations import wording as shared
 from differ.web import assets, charts, wording
+from importer.wording import plural
 
 
 def _labelled(rows: Markup, headings: Sequence[str]) -> Markup:
@@ -31,13 +31,12 @@ _ENVIRONMENT = jinja2.Environment(
 _ENVIRONMENT.globals.update(assets_version=assets.VERSION, charts=charts, words=wording)
 _ENVIRONMENT.filters.update(
     labelled=_labelled,
-    redact=logs.redact,
     counts=describe_counts,
     took=shared.took,
     seconds=shared.spell_seconds,
     progress=shared.progress_of,
     number="{:,}".format,
-    plural=wording.plural,
+    plural=plural,
     sentence=wording.sentence,
     text=wording.as_text,
 )

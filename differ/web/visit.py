@@ -1,5 +1,6 @@
 """One request: who makes it, what they sent, and the ways of answering them."""
 
+import asyncio
 import hmac
 import re
 import secrets
@@ -28,6 +29,8 @@ class Visit:
         self.request = request
         self.runtime: Runtime = request.app.state.runtime
         self.prefix: str = request.app.root_path
+        self.comparing: asyncio.Lock = request.app.state.comparing
+        """Held during a preview, so that impatient reloads cannot pile whole comparisons on the source."""
         self.user: User | None = None
         self.form = Fields()
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")

@@ -1,14 +1,16 @@
 """Statuses, times and messages as the pages put them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
+from itertools import groupby
 from typing import Any
 
 import orjson
 
 from differ import logs
 from differ.state.run import Run
+from importer.report import FieldView
 
 # Each is a shape, which brings its colour, and a label.
 STATUSES = {
@@ -77,10 +79,6 @@ _TRIGGERS = {"after": "After another job", "retry": "Retry", "follow_up": "Follo
 _COMMAND_ADVICE = re.compile(r"(?:: see|;|\.) `differ [^`]*`(?:, then `differ [^`]*`| lists \w+(?: runs)?)?")
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def sentence(message: str) -> str:
     """A message that was written for the command line, without the commands that it suggests."""
     text = _COMMAND_ADVICE.sub("", logs.redact(message)).strip()
@@ -100,6 +98,15 @@ def as_text(value: Any) -> str:
 def parameters(values: Mapping[str, Any]) -> str:
     """A line each."""
     return "\n".join(f"{name} = {' '.join(as_text(value).split())}" for name, value in values.items())
+
+
+def by_row(fields: Iterable[FieldView]) -> list[tuple[str, list[FieldView]]]:
+    """A record's own fields, then those of each child row under its name."""
+
+    def row(view: FieldView) -> str:
+        return "" if view.row is None else f"{view.field.rpartition('.')[0].replace('.', ' › ')} ({view.row})"
+
+    return [(name, list(views)) for name, views in groupby(fields, row)]
 
 
 def cause(run: Run) -> str:

@@ -79,7 +79,7 @@ def test_a_registrars_day(new_dashboard, open_page):
     # The page keeps itself up to date.
     site.wait_for_runs("spring", status="success")
     site.sis.run(f"update class set title = '{MARKUP}' where term = '202710' and crn = '10023'")
-    expect(page.get_by_role("cell", name="1 updated")).to_be_visible()
+    expect(page.locator("#changes").get_by_role("row", name="202710,10023 Updated")).to_contain_text(MARKUP)
 
     switch = page.get_by_role("switch", name="Schedule evenings")
     switch.press("Space")

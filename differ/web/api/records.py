@@ -56,7 +56,8 @@ async def list_rejected(
 @router.get("/jobs/{name}/diff", response_model=shapes.Diff)
 async def diff(visit: Viewer, name: str, limit: Limit = 100) -> Response:
     """What a run would change, field by field. It reads both databases and writes nothing."""
-    found = await sync.diff(visit.runtime, name, limit=limit)
+    async with visit.comparing:
+        found = await sync.diff(visit.runtime, name, limit=limit)
     summary = {"differs": found.differs, "counts": found.outcome.counts, "messages": found.outcome.messages}
     return json(summary | {"total": found.total, "records": list(map(records.as_json, found.entries))})
 

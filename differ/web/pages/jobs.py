@@ -50,6 +50,7 @@ async def show_job(visit: Viewer, name: str) -> Response:
         times=await jobs.next_times(runtime, name) if found else [],
         queued=(await history.search(runtime, Filter(job=name, statuses=["scheduled"]), limit=1000))[::-1][:6],
         runs=runs,
+        changes=await browsing.latest_changes(runtime, name) if found and found[0].is_sync else [],
         editable=name in runtime.last_catalog.remembered.stored,
         form=visit.form,
     )

@@ -46,7 +46,8 @@ async def rejected(visit: Viewer, name: str, run: str = "", page: Page = 1) -> R
 
 @router.get("/jobs/{name}/preview")
 async def preview(visit: Viewer, name: str) -> Response:
-    diff = await sync.diff(visit.runtime, name, limit=PREVIEWED)
+    async with visit.comparing:
+        diff = await sync.diff(visit.runtime, name, limit=PREVIEWED)
     return visit.page("records/preview.html", name=name, diff=diff, counts=asdict(diff.outcome.counts))
 
 

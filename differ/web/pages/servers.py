@@ -5,7 +5,7 @@ from fastapi import Response
 from differ.operations import history, outbox, requests, servers
 from differ.web.access import Admin, Operator, Viewer, page_router
 from differ.web.pages.paging import SIZE, Page, Paging, offset
-from differ.web.wording import plural
+from importer.wording import plural
 
 router = page_router()
 

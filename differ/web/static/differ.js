@@ -29,10 +29,13 @@ async function load(address, options = {}) {
   return response.redirected ? null : new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-// What is under a pointer that is pressed, or is being read closely, must not move.
+// What somebody is aiming at, pressing or reading closely must not move.
 let pressed = false;
+let aimed = -Infinity;
+addEventListener("pointermove", ({ target, timeStamp }) => target.closest?.("tbody, .rows") && (aimed = timeStamp));
 for (const name of ["pointerdown", "pointerup", "pointercancel"]) addEventListener(name, () => (pressed = name === "pointerdown"));
-const inUse = () => pressed || !getSelection().isCollapsed || page.querySelector("tbody :focus-visible, .rows :focus-visible");
+const inUse = () =>
+  pressed || performance.now() - aimed < 2000 || !getSelection().isCollapsed || page.querySelector(":is(tbody, .rows) :focus-visible:not(.switch)");
 
 async function keepUpToDate() {
   while (page.dataset.refresh) {
