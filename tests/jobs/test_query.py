@@ -112,7 +112,7 @@ def test_one_process_serves_all_of_a_runs_records(site, lite, handlers):
 
 def test_check_finds_a_workflow_that_needs_a_column_which_the_query_lacks(site, db):
     prepare(site, db, query="select id as idd from hold")
-    message = "the workflow flow uses id in step 1 (did you mean 'idd'?), which the query lacks"
+    message = "the workflow flow uses id in step 1, which the query lacks; did you mean 'idd'?"
     assert message in site.call("check", status=2).stdout
     assert run(site, "job", "failed").message == message
 

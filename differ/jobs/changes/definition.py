@@ -79,5 +79,5 @@ def load_triggers(references: References, triggers: Sequence[OnChange], definiti
         key = ("on_change", index, "workflow")
         trigger._workflow = load_workflow(references, trigger.workflow, key)
         trigger._key = tuple(name.lower() for name in definition.key)
-        if lacking := trigger.loaded.lacking([*GIVEN, *definition.key, *trigger.parameters]):
-            references.fail(f"{lacking}, which a change event lacks; a sql step can read more of the record", key)
+        if lacking := trigger.loaded.lacking([*GIVEN, *definition.key, *trigger.parameters], "a change event"):
+            references.fail(f"{lacking} (a sql step can read more of the record)", key)

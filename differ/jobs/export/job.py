@@ -4,7 +4,7 @@ import asyncio
 import re
 import shutil
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -16,6 +16,7 @@ from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.export.sheets import FORMATS, SheetError, replacing, sheet
 from differ.jobs.folders import folder_finding
 from differ.jobs.query.selection import SelectingJob
+from differ.jobs.stopping import to_the_end
 from importer.definition import Model
 from importer.report import Finding
 
@@ -102,10 +103,4 @@ class ExportJob(SelectingJob):
 
 async def _in_thread(work: Callable[..., object], *arguments: object) -> None:
     """A thread cannot be cancelled, so a stop waits for it before the file is taken away from under it."""
-    task = asyncio.ensure_future(asyncio.to_thread(work, *arguments))
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        with suppress(Exception):
-            await task
-        raise
+    await to_the_end(asyncio.to_thread(work, *arguments))

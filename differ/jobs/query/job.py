@@ -39,8 +39,9 @@ class QueryJob(SelectingJob):
 
     def check_columns(self, columns: Sequence[str]) -> None:
         require_columns(columns, self.key, "key")
-        if lacking := self._workflow.lacking([*columns, *self.parameters, "record"]):
-            raise JobError(f"{lacking}, which the {'query' if self.query else 'table'} lacks")
+        given = [*columns, *self.parameters, "record"]
+        if lacking := self._workflow.lacking(given, "the query" if self.query else "the table"):
+            raise JobError(lacking)
         require_columns(columns, [name for name in columns if name.lower() in self._workflow.needs], "the workflow")
 
     async def run(self, context: Context) -> Result:

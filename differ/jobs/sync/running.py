@@ -1,13 +1,11 @@
 """One run of a sync job: the importer's work, then its history, logs and result."""
 
 import asyncio
-from collections.abc import Coroutine
-from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
 
 from differ.jobs.changes.events import ChangeEvents
 from differ.jobs.contract import Context, Result
+from differ.jobs.stopping import to_the_end
 from differ.jobs.sync.filing import Filing
 from differ.jobs.sync.job import SyncJob
 from differ.jobs.sync.journal import RunJournal
@@ -49,22 +47,12 @@ async def _import_and_file(job: SyncJob, context: Context, subject: str, log: Sy
     try:
         outcome = await _import(job, context, subject, journal)
     except BaseException:
+        # What the target has committed belongs in the history, even if the run is told to stop now.
         if journal.has_committed:
-            await _to_the_end(filing.file(journal.entries()))
+            await to_the_end(filing.file(journal.entries()))
         raise
     context.counts.update(asdict(outcome.counts))
-    return outcome, await _to_the_end(filing.file(journal.entries()))
-
-
-async def _to_the_end(filing: Coroutine[Any, Any, bool]) -> bool:
-    """What the target has committed belongs in the history, even if the run is told to stop now."""
-    task = asyncio.create_task(filing)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        with suppress(Exception):
-            await task
-        raise
+    return outcome, await to_the_end(filing.file(journal.entries()))
 
 
 async def _import(job: SyncJob, context: Context, subject: str, journal: Journal) -> Outcome:

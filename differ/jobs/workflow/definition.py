@@ -161,13 +161,13 @@ class LoadedWorkflow:
     needs: Mapping[str, str]
     """The names that it has to be given, each with the first step that uses it."""
 
-    def lacking(self, given: Iterable[str]) -> str | None:
-        """Says what it needs beyond these names, if anything."""
+    def lacking(self, given: Iterable[str], giver: str) -> str | None:
+        """Says what it needs beyond the names that `giver` gives, if anything."""
         known = {*ALWAYS, *(name.lower() for name in given)}
-        lacking = [
-            f"{name} in step {step} ({suggest(name, known)})" for name, step in self.needs.items() if name not in known
-        ]
-        return f"the workflow {self.name} uses {' and '.join(lacking)}" if lacking else None
+        if not (names := [name for name in self.needs if name not in known]):
+            return None
+        uses = " and ".join(f"{name} in step {self.needs[name]}" for name in names)
+        return f"the workflow {self.name} uses {uses}, which {giver} lacks; {suggest(names[0], known)}"
 
 
 def load_workflow(references: References, name: str, key: Key) -> LoadedWorkflow:

@@ -22,8 +22,8 @@ class WorkflowJob(ParameterisedJob):
 
     def load(self, references: References) -> None:
         self._workflow = load_workflow(references, self.workflow, "workflow")
-        if lacking := self._workflow.lacking(self.parameters):
-            references.fail(f"{lacking}, which this job's parameters lack", "workflow")
+        if lacking := self._workflow.lacking(self.parameters, "this job"):
+            references.fail(f"{lacking} (or add it under parameters)", "workflow")
 
     async def run(self, context: Context) -> Result:
         from differ.jobs.workflow.runner import Runner, origin
