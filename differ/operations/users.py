@@ -8,13 +8,14 @@ from datetime import timedelta
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.config.values import MailAddress
 from differ.engine.runtime import Runtime
 from differ.operations import passwords
 from differ.operations.errors import ConflictError, NotFoundError, UsageError
 from differ.state import audit, login_attempts, users
 from differ.state.users import Credential, Role, User
+from importer.wording import quote
 
 _NAME = re.compile(r"\w[\w.@+-]{0,99}")
 

@@ -44,7 +44,9 @@ def message_of(error: Exception) -> str:
     if isinstance(error, HTTPException):
         return "there is nothing at this address" if error.status_code == 404 else error.detail
     if isinstance(error, RequestValidationError):
-        return "; ".join(f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors())
+        # A value that could be of several types has an error for each, and the first says enough.
+        found = {str(each["loc"][:2][-1]): each["msg"] for each in reversed(error.errors())}
+        return "; ".join(f"{name}: {why}" for name, why in found.items())
     if isinstance(error, StateError):
         # Its own text names a host, and whoever asks cannot be identified while the state is away.
         return "the state database is not available; the service's log says why"

@@ -138,23 +138,36 @@ def test_a_job_can_be_made_without_a_script(full, open_page):
 
 
 def faults(page):
-    found = Axe().run(page).response["violations"]
-    wide = ["scrolls sideways"] if page.evaluate("document.documentElement.scrollWidth > innerWidth") else []
-    return wide + [f"{each['id']}: {each['nodes'][0]['html'][:150]}" for each in found]
+    """What axe finds when it is wide and light, and then what looks alone can change when it is narrow and dark."""
+    found, looks = [], {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}
+    for scheme, width, rules in (("light", 1280, {}), ("dark", 360, looks)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        violations = Axe().run(page, options={"resultTypes": ["violations"], **rules}).response["violations"]
+        found += [f"{scheme}: {each['id']}: {each['nodes'][0]['html'][:150]}" for each in violations]
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            found.append(f"scrolls sideways at {width} pixels")
+    return found
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
-def test_every_page_passes_axe(full, open_page, scheme, width):
-    options = {"color_scheme": scheme, "viewport": {"width": width, "height": 800}}
-    found = {"login": faults(open_page(full.url, None, **options))}
-    page = open_page(full.url, **options)
+@pytest.mark.timeout(600)
+def test_every_page_passes_axe(full, open_page):
+    found = {"login": faults(open_page(full.url, None))}
+    page = open_page(full.url)
+    page.evaluate("localStorage.setItem('differ-paused', '1')")
     for name, address in pages(full).items():
         assert page.goto(full.url + address).ok, name
         found[name] = faults(page)
-    page.goto(f"{full.url}/servers")
-    page.get_by_role("button", name="Run the self-test").click()
-    expect(page.get_by_role("heading", name="Self-test")).to_be_visible()
-    found["self-test"] = faults(page)
+    for address, button in (("/servers", "Run the self-test"), ("/jobs/warehouse/edit", "Add a schedule")):
+        page.goto(full.url + address)
+        with page.expect_navigation():
+            page.get_by_role("button", name=button).click()
+        found[button] = faults(page)
+    page.get_by_label("Also mail to").fill("nobody")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+    found["mistakes"] = faults(page)
     assert {name: each for name, each in found.items() if each} == {}
 
 

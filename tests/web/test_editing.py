@@ -125,7 +125,7 @@ RICH = QUERY | {
     "schedules": {
         "a": {"every": "90s", "between": "18:00-06:00", "days": "mon-fri", "from": "2090-01-04 08:00", "active": False},
         "b": {"every": "2 months", "at": ["06:00", "18:30"], "from": "2090-01-01", "until": "2091-01-01"},
-        "c": {"cron": "0 6 1 1 *", "timezone": "Asia/Kolkata", "description": "kept"},
+        "c": {"cron": "0 6 1 1 *", "timezone": "Asia/Kolkata", "description": "kept", "missed": "skip"},
         "d": {"once": "2090-01-05 09:00"},
         "e": {"every": "2h", "between": "12:00-24:00", "from": "2090-01-01"},
     },

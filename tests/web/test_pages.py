@@ -92,6 +92,10 @@ def test_jobs_and_runs_are_found_by_their_filters(full):
     assert "No run matches" in api.get("/runs?until=2020-01-01").text
 
 
+def test_a_job_of_one_term_finds_a_section_by_its_crn(full):
+    assert "202710,10002: rejected" in full.script().get("/record?job=spring&key=10002").text
+
+
 def test_saved_filters_belong_to_one_user(full):
     otto = full.person("operator")
     assert "/runs?status=failed" in otto.submit("/filters", title="Bad news", query="status=failed", back="/runs").text

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from differ.config.errors import ConfigError, quote
+from differ.config.errors import ConfigError
 from differ.config.job import Notify
 from differ.operations.authoring import EXPORTS, KEYS
 from differ.operations.errors import UsageError
 from differ.web.forms import criteria, schedules
 from differ.web.forms.fields import Fields, filled, joined
 from differ.web.wording import parameters
+from importer.wording import quote
 
 AFTER = "after"
 _COMMON = ("description", "timezone", "timeout", "missed")

@@ -10,6 +10,7 @@ from differ.web.forms.fields import Fields, filled, joined
 
 GROUP = "schedule"
 DAYS = format_weekdays(tuple(range(7)))
+_PLAIN = ("timezone", "description", "missed")
 _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 _UNCHOSEN = {"count": 5, "unit": "minutes", "period_count": 1, "period": "days", "at": "06:00", "days": DAYS}
 
@@ -27,7 +28,7 @@ def add(form: Fields, kind: str, taken: Mapping[str, Any]) -> str:
 def fill(form: Fields, schedules: Mapping[str, Mapping[str, Any]]) -> None:
     """The schedules are as `dump` gives them."""
     for name, schedule in schedules.items():
-        plain = {key: schedule.get(key) for key in ("cron", "from", "until", "timezone", "description")}
+        plain = {key: schedule.get(key) for key in ("cron", "from", "until", *_PLAIN)}
         values = _UNCHOSEN | plain | _frequency(schedule) | {"name": name, "active": schedule.get("active", True)}
         if "days" in schedule:
             values["days"] = format_weekdays(parse_weekdays(schedule["days"]))
@@ -54,7 +55,7 @@ def _frequency(schedule: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_one(row: Fields) -> dict[str, Any]:
     """Raises UsageError for what the editor alone can get wrong."""
-    kind, keys = row.one("kind"), {key: row.one(key) for key in ("timezone", "description")}
+    kind, keys = row.one("kind"), {key: row.one(key) for key in _PLAIN}
     state = {} if row.one("active") else {"active": False}
     if kind == "once":
         if not row.one("once"):

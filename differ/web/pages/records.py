@@ -57,7 +57,7 @@ async def record(visit: Viewer, job: str = "", key: str = "") -> Response:
     job = job or next(iter(key_names), "")
     if key.strip():
         try:
-            story = await sync.explain(visit.runtime, job, key.strip())
+            story = await sync.explain(visit.runtime, job, await browsing.whole_key(visit.runtime, job, key))
         except REFUSALS as refusal:
             error = refusal
     visit.form.put({"job": job, "key": key})
