@@ -47,6 +47,7 @@ def _measure(bench: Bench, engine: str) -> None:
     settings = {"dashboard": {"enabled": True, "listen": address}} | ({"state": state.url} if state else {})
     definitions = _jobs(jobs)
     service = Service(bench, _files(bench, settings, definitions))
+    first_run = service.until(lambda: service.read(history.search, Filter(statuses=["success"])))[-1]
     service.stop()
     token = bench.wait(_fill(service, definitions, stored))
     if state:
@@ -55,8 +56,7 @@ def _measure(bench: Bench, engine: str) -> None:
     client = bench.hold(
         httpx.Client(base_url=f"http://{address}", headers={"Authorization": f"Bearer {token}"}, timeout=60)
     )
-    first_load = service.read(history.search, Filter(job="tick", statuses=["success"]))
-    paths = PATHS.format(run=(first_load or [service.run("tick")])[-1].id).split()
+    paths = PATHS.format(run=first_run.id).split()
 
     def get(path: str) -> float:
         began, response = time.perf_counter(), client.get(path)

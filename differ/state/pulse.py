@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -45,12 +46,15 @@ def _endings() -> sa.Select[tuple[object, ...]]:
 
 
 _ENDINGS = _endings()
-_RECENT = (
-    sa.select(runs.c.status)
-    .where(runs.c.job == sa.bindparam("job"), runs.c.status != "scheduled")
-    .order_by(runs.c.scheduled_for.desc())
-    .limit(sa.bindparam("count"))
-)
+
+
+@cache
+def _recent(width: int, count: int) -> sa.CompoundSelect[Any]:
+    """One statement for a page of jobs, whose names are the parameters `job0`, `job1` and so on."""
+    newest = sa.select(runs.c.job, runs.c.status, runs.c.scheduled_for).where(runs.c.status != "scheduled")
+    newest = newest.order_by(runs.c.scheduled_for.desc()).limit(count)
+    each = (newest.where(runs.c.job == sa.bindparam(f"job{number}")).subquery() for number in range(width))
+    return sa.union_all(*map(sa.select, each)).order_by("scheduled_for")
 
 
 def latest(db: sa.Connection, job: str | None = None) -> tuple[dict[str, Ending], dict[str, Ending]]:
@@ -61,7 +65,11 @@ def latest(db: sa.Connection, job: str | None = None) -> tuple[dict[str, Ending]
 
 def recent(db: sa.Connection, names: Collection[str], count: int) -> dict[str, list[Status]]:
     """The statuses of each job's last runs, oldest first."""
-    return {name: list(db.scalars(_RECENT, {"job": name, "count": count}).all())[::-1] for name in names}
+    found: dict[str, list[Status]] = {name: [] for name in names}
+    parameters = {f"job{number}": name for number, name in enumerate(found)}
+    for job, status, _ in db.execute(_recent(len(found), count), parameters).all() if found else ():
+        found[job].append(status)
+    return found
 
 
 def eventful(db: sa.Connection, job: str, among: int, limit: int) -> list[Ending]:

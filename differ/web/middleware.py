@@ -1,6 +1,7 @@
 """What is done to every request, whatever its route."""
 
 import asyncio
+import time
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -36,8 +37,8 @@ class SafeHeaders:
 class Turnstile:
     """Admits one request at a time, since they share the event loop and the state's threads with the jobs.
 
-    However many people browse, a tick then waits behind one page at most. A request that takes longer than
-    `_TURN` is waiting for a database or a slow client, and lets the next one by.
+    A request that takes longer than `_TURN` is waiting for a database or a slow client, and lets the next one by.
+    Schedules fire on whole seconds, so a request that had to queue also keeps clear of those.
     """
 
     _TURN = 0.1
@@ -47,7 +48,10 @@ class Turnstile:
         self._turn = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        crowded = self._turn.locked()
         async with self._turn:
+            if crowded and (into := (time.time() + self._TURN) % 1) < 2 * self._TURN:
+                await asyncio.sleep(2 * self._TURN - into)
             answering = asyncio.ensure_future(self._app(scope, receive, send))
             await asyncio.wait([answering], timeout=self._TURN)
         await answering

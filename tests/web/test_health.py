@@ -8,7 +8,7 @@ import pytest
 from differ.clock import Clock
 from differ.engine import publishing
 from differ.engine.runtime import Runtime
-from differ.operations import activity, health, switching
+from differ.operations import activity, browsing, health, switching
 from differ.operations.init import init
 from differ.state import runs
 from differ.state.run import Run
@@ -82,6 +82,8 @@ async def test_what_needs_attention(folder):
         rejecting = ended(timedelta(seconds=30), "completed_with_errors", counts={"rejected": 2})
         assert await after(rejecting) == ("rejected", ["rejected"])
         assert await after(ended(timedelta(seconds=20))) == ("current", [])
+        strip = ["failed", "success", "completed_with_errors", "success"]
+        assert await browsing.recent_statuses(runtime, ["cleanup", "sync"]) == {"cleanup": [], "sync": strip}
         runtime.clock.moment = NOW + timedelta(minutes=57)
         assert await after() == ("current", [])
         runtime.clock.moment = NOW + timedelta(minutes=59)
