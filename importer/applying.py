@@ -14,6 +14,7 @@ from importer.planning import Planner
 from importer.report import Counts, Entry, Journal, Outcome
 from importer.verifying import Verification
 from importer.visit import Visit
+from importer.wording import plural
 from importer.writing import Refusals, Writer, signature
 
 _MOST_TRIED_TWICE = 200
@@ -181,7 +182,7 @@ class Update:
         messages = [f"Held for approval: {reason}." for reason in guard.held_for()]
         for action, message in _NOTED.items():
             if tally[action]:
-                messages.append(message.format(f"{tally[action]:,} record{'s' * (tally[action] != 1)}") + ".")
+                messages.append(message.format(plural(tally[action], "record")) + ".")
         return Outcome(counts, candidates.full, candidates.covered + plan.compared, plan.compared + plan.gone, messages)
 
 

@@ -16,6 +16,7 @@ from importer.report import Finding
 from importer.scoping import EVERYTHING
 from importer.source import Chunk
 from importer.visit import Visit
+from importer.wording import plural
 
 _MOST_CODES = 100_000
 _MOST_EXAMPLES = 5
@@ -139,6 +140,6 @@ class _Census:
             every = any("matches" in problem for problem in problems)
             shown = problems.most_common(None if every else _MOST_EXAMPLES)
             for problem, count in shown:
-                yield Finding("warning", subject, f"{problem} ({count:,} row{'s' * (count != 1)})")
+                yield Finding("warning", subject, f"{problem} ({plural(count, 'row')})")
             if rest := problems.total() - sum(count for _, count in shown):
                 yield Finding("warning", subject, f"and {rest:,} more rows that will be rejected")

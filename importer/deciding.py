@@ -115,6 +115,8 @@ class Decisions:
         if merge.matters and not altered:
             if merge.review:
                 notes.append(Entry(name, "review", merge.review, "changed while it held a value that was set locally"))
+            if text or any(merge.later.values()):  # the write may change the names that rows are remembered by
+                text = Remembered(merge.later, None).text()
             self._change(key, name, merge, source, target, notes, text, surveyed)
             return
         assert target
@@ -148,7 +150,7 @@ class Decisions:
         term = None if layout.term is None else row[layout.term]
         campus = None if layout.campus is None else row[layout.campus]
         action: Action = "removed" if source is None else "updated" if target else "inserted"
-        losses = merge.losses if source else [Loss(0, "", None)] if merge.edits[0].level == 0 else []
+        losses = merge.losses if source or merge.edits[0].level else [Loss(0, "", None)]
         if source and source.children:
             self._plan.present.update((term, level.number) for level, _ in source.walk(self._layout.root))
         self._changes.append(
@@ -169,10 +171,11 @@ class Decisions:
                     self._notes.append(Entry(name, "missing"))
                 continue
             self._plan.missing += 1
-            if len(found) > 1:
-                self._notes.append(
-                    Entry(name, "rejected", (), f"{root.mapping.table} has {len(found)} rows with this key")
-                )
+            problem = f"{root.mapping.table} has {len(found)} rows with this key" if len(found) > 1 else None
+            if field := self._words.nameless(key):
+                problem = f"its {field} has no code of its own in the lookup, so it may still be in the source"
+            if problem:
+                self._notes.append(Entry(name, "rejected", (), problem))
                 self._plan.postpone(key, None)
             else:
                 self._change(key, name, merge, None, found[0])

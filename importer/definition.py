@@ -139,6 +139,14 @@ class Child(Mapping):
     """The source columns shared with the parent. Default: those of the parent's key."""
     link: dict[str, str] = {}
     """Child column: parent column, in the target. Default: the parent's key columns."""
+    source: str | None = None
+    """Not needed. It can only be the import's own."""
+    target: str | None = None
+    """Not needed. It can only be the import's own."""
+    term: str | None = None
+    """Not needed, since a child is in scope when its parent is. It can be the import's own, or a join column."""
+    campus: str | None = None
+    """Not needed, since a child is in scope when its parent is. It can be the import's own, or a join column."""
 
 
 class Import(Mapping):

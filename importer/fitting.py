@@ -79,10 +79,20 @@ def fit(
     for codes, position, name in ((scope.terms, layout.term, "term"), (scope.campuses, layout.campus, "campus")):
         if codes and position is None:
             raise DefinitionError(f"the scope names a {name}, so the import needs `{name}:` with the column to filter")
+    for level in layout.levels[1:]:
+        _check_inherited(level, definition)
     if light:
         layout.light = (light[0], _source_columns(light[1], "the differencer's query"))
     _choose_compared(layout, compare)
     return layout
+
+
+def _check_inherited(child: Level, definition: Import) -> None:
+    """A child may repeat what it inherits, but a record is read, scoped and written whole."""
+    for name, others in {"source": (), "target": (), "term": child.join, "campus": child.join}.items():
+        given, inherited = getattr(child.mapping, name), getattr(definition, name)
+        if given not in (None, inherited) and given.lower() not in others:
+            raise DefinitionError(f"{child.named(name)}: a child has its record's {name}, not {given!r}; leave it out")
 
 
 def _scoping(root: Level, name: str | None, why: str) -> int | None:
@@ -116,9 +126,12 @@ def _level(
     level.protected = tuple(_field(level, name, "protect") for name in mapping.protect)
     if set(level.key) & set(level.protected):
         raise DefinitionError(f"{level.named('protect')}: a key column cannot be protected")
-    unique = [column_of(table, name, "key") for name in table.primary_key] or ([] if mapping.key else table.address)
+    unique: Sequence[Column] = [column_of(table, name, "key") for name in table.primary_key]
+    # SQLite leaves NULL in a primary key that nothing fills, and no row can be found by that.
+    if not unique or any(c.nullable and not c.defaulted and c not in level.stored for c in unique):
+        unique = () if mapping.key else table.address
     if not unique and not mapping.key:
-        raise DefinitionError(f"{path}: {table.sql} is a view, so it needs a key")
+        raise DefinitionError(f"{path}: {table.sql} is a view or is partitioned, and has no primary key; give it a key")
     level.identity = tuple(dict.fromkeys([*map(level.position, unique), *level.link, *level.key]))
     if isinstance(mapping.on_missing, Mark):
         _marks(level, mapping.on_missing)

@@ -89,6 +89,12 @@ class Level:
         return [self.named(column.name) for column in self.stored]
 
     @cached_property
+    def primary(self) -> list[int]:
+        """The primary key, if rows are found by it."""
+        found = [position for position in self.identity if self.stored[position].name in self.table.primary_key]
+        return found if len(found) == len(self.table.primary_key) else []
+
+    @cached_property
     def removes(self) -> bool:
         """Whether a row that is gone from the source is deleted or marked."""
         return self.mapping.on_missing != "keep" and not self.mapping.partial

@@ -53,6 +53,8 @@ class Ledger:
         self.sums = np.zeros((2, BUCKETS), np.int64)
         self.counts = np.zeros(2, np.int64)
         self.pending = Pending()
+        self.absent: set[Row] = set()
+        """The keys of settled missing records, where one could return in a campus that no survey covers."""
         self.refused: Mapping[int, str] = {}
         """Why the target refused a record, by its fingerprint in the source."""
         self.witness: Witness | None = None

@@ -109,6 +109,10 @@ class Codes:
         code = value.code if isinstance(value, NewCode) else self._codes.get(value)
         return [values.text(part) for part in code] if code else [f"{self._lookup.take} {value}"]
 
+    def reaches(self, value: object) -> bool:
+        """Whether some code gives this ID, and no other."""
+        return value in self._codes and self._ids[self._codes[value]] is not _AMBIGUOUS
+
     async def create(self, workspace: Workspace, wanted: Iterable[NewCode]) -> None:
         """Insert rows for those of the codes that still have none."""
         assert self._table

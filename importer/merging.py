@@ -1,5 +1,6 @@
 """Works out the edits that bring one record in the target into line with the source."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 from operator import ne
@@ -52,12 +53,18 @@ def blank(value: object) -> bool:
     return value is None or (type(value) is str and not value.strip())
 
 
+def _numbered(name: str, n: int) -> str:
+    return f"{name} #{n + 1}" if n else name
+
+
 class Merge:
     """The comparison of one record."""
 
     def __init__(self, words: Words, earlier: Earlier) -> None:
         self._words = words
         self._earlier = earlier
+        self._twins: dict[int, str] = {}
+        """By `id`, the names of target rows that only their protected values tell apart."""
         self.edits: list[Edit] = []
         self.fields: list[FieldChange] = []
         self.losses: list[Loss] = []
@@ -98,8 +105,10 @@ class Merge:
             own = self._words.key(select(node.values, level.key), level)
         elif new:
             own = "new"
-        elif primary := [p for p in level.identity if level.stored[p].name in level.table.primary_key]:
-            return ", ".join(f"{level.stored[p].name} {node.values[p]}" for p in primary)
+        elif level.primary:
+            return ", ".join(f"{level.stored[p].name} {node.values[p]}" for p in level.primary)
+        elif id(node) in self._twins:
+            return self._twins[id(node)]
         else:
             plain = (p for p in range(len(level.fields)) if p not in level.protected)
             own = " ".join(self._words.value(level, p, node.values[p]) or "-" for p in plain)
@@ -120,6 +129,9 @@ class Merge:
                 values[p] = earlier.get(level.fields[p].name, self._words.value(level, p, values[p]))
             return tuple(values)
 
+        named_by_values = level.protected and not (level.mapping.key or level.primary)
+        if named_by_values:
+            self._tell_apart(level, targets, above)
         if level.mapping.key:
             pairs = pairing.by_key(level, sources, targets)
         else:
@@ -130,6 +142,43 @@ class Merge:
         replaced = sum(target is None for _, target in pairs)
         gone = [t for s, t in pairs if t and s is None and level.removes and not level.marked(t.values)]
         self.losses += [Loss(level.number, "", self._name(level, t, False, above)) for t in gone[replaced:]]
+        if named_by_values:
+            self._rename(level, pairs, above)
+
+    def _protected(self, level: Level, node: Node) -> dict[str, str | None]:
+        return {level.names[p]: self._words.value(level, p, node.values[p]) for p in level.protected}
+
+    def _tell_apart(self, level: Level, targets: Sequence[Node], above: str | None) -> None:
+        """Number the rows that share a name. One that still holds its earlier values takes their number."""
+        alike: dict[str, list[Node]] = defaultdict(list)
+        for node in targets:
+            alike[self._name(level, node, False, above)].append(node)
+        for name, nodes in alike.items():
+            free = [_numbered(name, n) for n in range(len(nodes))]
+            while (extra := _numbered(name, len(free))) in self._earlier:
+                free.append(extra)
+            edited = []
+            for node in sorted(nodes, key=lambda node: str(self._protected(level, node))):
+                held = self._protected(level, node).items()
+                if own := [slot for slot in free if held <= self._earlier.get(slot, {}).items()]:
+                    self._twins[id(node)] = free.pop(free.index(own[0]))
+                else:
+                    edited.append(id(node))
+            self._twins.update(zip(edited, free))
+
+    def _rename(self, level: Level, pairs: Sequence[pairing.Pair], above: str | None) -> None:
+        """File what is remembered of each row under the name that it will have once it is written."""
+        rows: dict[str, list[dict[str, str | None]]] = defaultdict(list)
+        for source, target in pairs:
+            if target:
+                later = self.later.get(self._twins.pop(id(target)), {})
+                known = {level.names[p]: later.pop(level.names[p]) for p in level.protected if level.names[p] in later}
+                rows[self._name(level, source or target, False, above)] += [known] if known else []
+            elif source:
+                rows[self._name(level, source, False, above)].append(self._protected(level, source))
+        for name, twins in rows.items():
+            for n, known in enumerate(twins):
+                self.later.setdefault(_numbered(name, n), {}).update(known)
 
     def _change(self, level: Level, position: int, old: object, new: object, name: str | None) -> FieldChange:
         say = self._words.value
@@ -149,7 +198,10 @@ class Merge:
         if not values:
             return
         self.edits.append(_edit(("update", level.number, old, values)))
-        self.matters |= not level.compared.isdisjoint(values)
+        # A mark is written whatever is compared, so it has to be lifted in the same way.
+        self.matters |= not level.compared.isdisjoint(values) or (
+            level.marked(old) and not level.mark.keys().isdisjoint(values)
+        )
         roomed = len(self.kept) > kept and any(not blank(change.old) for change in self.kept[kept:])
         for position, new in values.items():
             change = self._change(level, position, old[position], new, name)
@@ -174,8 +226,11 @@ class Merge:
         self.later.setdefault(change.row or "", {})[change.field] = remembered
         return follows
 
-    def _remove(self, level: Level, target: Node, name: str | None, *, gone: bool) -> None:
-        """`gone` is false for a row whose parent is missing but stays: only its own mark applies to it then."""
+    def _remove(self, level: Level, target: Node, name: str | None, *, gone: bool, alone: bool = True) -> None:
+        """`gone` is false for a row whose parent is missing but stays: only its own mark applies to it then.
+
+        It is `alone` if no row above it is removed with it, and the guard then counts its mark.
+        """
         old = target.values
         deleted = gone and level.removes and not level.mark
         if deleted:
@@ -183,18 +238,21 @@ class Merge:
             self._describe(level, target, name, inserted=False)
         else:
             self.pairs.append(Paired(level, name, None, target))
-            if name in self._earlier or not level.path:
-                self.later[name or ""] = self._earlier.get(name or "", {})
+            # Rows of other levels may have the same name.
+            known = self._earlier.get(name or "", {}).items()
+            self.later.setdefault(name or "", {}).update(item for item in known if item[0] in level.names)
         if level.mark and level.removes and not level.marked(old):
             self.edits.append(Edit("update", level.number, old, level.mark))
             self.fields += [self._change(level, p, old[p], new, name) for p, new in level.mark.items() if old[p] != new]
+            self.losses += [Loss(level.number, "", name)] if alone and not gone else []
         if self.edits and self.edits[-1].row is old:
             self.matters |= level.watched
+            alone = False
         if level.mapping.partial:
             return
         for child, nodes in zip(level.children, target.children):
             for node in nodes:
-                self._remove(child, node, self._name(child, node, False, name), gone=deleted)
+                self._remove(child, node, self._name(child, node, False, name), gone=deleted, alone=alone)
 
     def _describe(self, level: Level, node: Node, name: str | None, *, inserted: bool) -> None:
         """List the values of a row that comes or goes whole."""

@@ -59,13 +59,15 @@ class Planner:
         self._unclaimed.update(await visit.stored.keys(left))
         # A record is gone only if the import's own query, with no campus or date filter, lacks it. No fingerprint is
         # trusted with that where it would remove a row.
+        absent = self._ledger.absent - self._unclaimed if candidates.full else set()
+        self._unclaimed |= absent
         narrowed = not candidates.full or visit.scope.campuses or visit.layout.light
         if self._unclaimed and (
             narrowed or any(level.removes for level in visit.layout.levels if level.mark or not level.path)
         ):
             elsewhere = visit.source.find(set(self._unclaimed), Scope(terms=visit.scope.terms))
             await self._together(elsewhere, surveyed=False)
-        unclaimed = list(self._unclaimed)
+        unclaimed = list(self._unclaimed - absent)
         for start in range(0, len(unclaimed), BATCH):
             await self._gone(unclaimed[start : start + BATCH])
 
@@ -100,7 +102,7 @@ class Planner:
         contested = set(ledger.locators(TARGET, ledger.find(SOURCE, rivals)).tolist())
         ledger.drop(taken)
         self._contested.update(rivals.tolist())
-        return [key for key, found in targets.items() if found[0].locator in contested] if contested else []
+        return [key for key in sources if key in targets and targets[key][0].locator in contested] if contested else []
 
     async def _together(self, chunks: AsyncGenerator[Chunk, None], *, surveyed: bool) -> None:
         """Compare records as one chunk. Two different rows are enough to reject a key, so no more are kept."""
@@ -121,6 +123,8 @@ class Planner:
         if not surveyed:
             within, everywhere = self._visit.stored.within, not self._visit.scope.campuses
             wanted, self._unclaimed = self._unclaimed, self._unclaimed - sources.keys()
+            self._ledger.absent.difference_update(sources)
+            self._ledger.drop(self._ledger.find(TARGET, _locators(targets)))
             sources = {
                 key: group
                 for key, group in sources.items()
@@ -150,6 +154,7 @@ class Planner:
     async def _decide(self, chunk: Chunk, sources: Groups, targets: Groups, *, surveyed: bool) -> None:
         visit, plan = self._visit, self._plan
         self._unclaimed.difference_update(sources if self._unclaimed else ())
+        self._ledger.absent.difference_update(sources if self._ledger.absent else ())
         self._claimed.append(_locators(targets))
         remembers = visit.layout.protects or visit.layout.alters
         names = [visit.words.key(key) for key in targets] if remembers or self._held else []
@@ -164,10 +169,14 @@ class Planner:
     async def _gone(self, keys: list[Row]) -> None:
         visit = self._visit
         found = await visit.stored.records(list(filter(usable, keys)))
-        ours = {key: rows for key, rows in found.items() if rows[0].tag and visit.stored.within(rows[0].values)}
+        # The target may match loosely, as 'ABC' for 'abc', and the source was not asked for that other key.
+        asked = ((key, found[key]) for key in keys if key in found)
+        ours = {key: rows for key, rows in asked if rows[0].tag and visit.stored.within(rows[0].values)}
         if self._held:
             self._plan.examined.update(name for name in map(visit.words.key, keys) if name in self._held)
         self._ledger.drop(self._ledger.find(TARGET, _locators(ours)))
+        if visit.scope.campuses and visit.layout.root.mapping.on_missing != "delete":
+            self._ledger.absent.update(ours)
         self._plan.gone += len(ours)
         await paced(len(ours), Decisions(visit.layout, visit.stored, visit.words, self._plan, {}).missing, ours)
         await self._drain()

@@ -38,6 +38,11 @@ def _query(
     return Query(level, selection, {name: terms.index(term) for name, term in wanted.items()})
 
 
+def _tag(level: Level) -> list[Term]:
+    """Hashed with a child's rows, or one that moved to a sibling table would leave its record's sum the same."""
+    return [Term(str(level.number), "int4")] if level.path else []
+
+
 class SourceQueries:
     """Selects from the user's queries."""
 
@@ -96,7 +101,7 @@ class SourceQueries:
         extras = [name.lower() for lookup in level.mapping.lookups.values() for name in lookup.extras.values()]
         names = [*level.inputs(tuple(range(len(level.fields)))), *extras, *(n for c in children for n in c.join)]
         own: dict[str | int, Term] = {name: self._term(level, columns, name) for name in names if name in columns}
-        hashed = [*parent.values(), *(own[name] for name in compared if name in own)]
+        hashed = [*_tag(level), *parent.values(), *(own[name] for name in compared if name in own)]
         queries = [_query(level, key, hashed, parent | own, tables, conditions, with_items)]
         for child in children:
             # Each child is joined to its parents in the source, so that scope and keys apply to it as they do to them.
@@ -158,7 +163,7 @@ def target_queries(layout: Layout, dialect: Dialect) -> list[Query]:
             *level.link,
             *(position for child in level.children if child.watched for position in child.parent_link),
         ]
-        hashed = [wanted[position] for position in (*sorted(level.compared), *links)]
+        hashed = [*_tag(level), *(wanted[position] for position in (*sorted(level.compared), *links))]
         queries = [_query(level, [term(root, position) for position in root.key], hashed, wanted, tables, ())]
         for child in level.children:
             pairs = zip(child.link, child.parent_link)

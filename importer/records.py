@@ -118,6 +118,11 @@ class Words:
         fields = zip(level.fields, self._sayers[level.number], row)
         return [(field.name, say(value)) for field, say, value in fields if value is not None]
 
+    def nameless(self, key: Row) -> str | None:
+        """The field of a record's key whose ID no one code gives, if there is such a field."""
+        fields = ((self._root.fields[position], value) for position, value in zip(self._root.key, key))
+        return next((f.name for f, value in fields if f.lookup and not self._codes[f].reaches(value)), None)
+
     def key(self, key: Row, level: Level | None = None) -> str:
         """A record's key, or a child's."""
         level = level or self._root

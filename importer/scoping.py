@@ -12,7 +12,10 @@ EVERYTHING = Scope()
 
 _BEFORE_ANY_STAMP = datetime(1900, 1, 1)
 _STARTS_CONDITION = {"and", "or", "not", "where", "on", "when", "having", "then", "else", "select", ","}
-_ENDS_CONDITION = {"", ")", "and", "or", "then", "group", "order", "union", "where", "join", "left", "inner"}
+_ENDS_CONDITION = {
+    *("", ")", "and", "or", "then", "where", "group", "having", "window", "order", "limit", "offset", "fetch"),
+    *("union", "except", "minus", "intersect", "join", "left", "right", "full", "inner", "cross"),
+}
 _DEPTH = {")": 1, "end": 1, "(": -1, "case": -1}
 
 

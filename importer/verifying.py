@@ -76,7 +76,7 @@ class Verification:
                 Entry(change.name, "altered", merge.fields, "the target stored other values than were written")
             )
         later = Remembered(merge.later, digest(merge.fields) if merge.edits else None).text()
-        if later != (change.remembered or "{}"):
+        if later != "{}" or change.remembered:
             self._remember[change.name] = later
         return True
 

@@ -1,5 +1,6 @@
 """Narrows a tick to the rows whose activity date is recent."""
 
+import re
 from datetime import datetime, time, timedelta
 
 import numpy as np
@@ -11,6 +12,8 @@ from importer.ledger import SOURCE, Ledger
 from importer.narrowing import Candidates
 from importer.queries import Query
 from importer.visit import Visit
+
+_SORTS_BY_TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Activity:
@@ -44,6 +47,8 @@ class Activity:
         stamp = visit.source.light().term(self._column).sql
         past = f"NOT {visit.source.dialect.since(stamp, values.in_utc(now))}"
         [(found,)] = await visit.source.reader.fetch(selection.where(past).sql([f"MAX({stamp})"]))
+        if isinstance(found, str | int) and not _SORTS_BY_TIME.match(str(found)):
+            return None  # the source could not tell which rows are recent, so every tick compares them all
         try:
             moment = values.moment(found)
         except ValueError:

@@ -151,7 +151,8 @@ def shown(value: object) -> str:
 
 def convert(column: Column, value: object) -> Any:
     """The value as the column stores it, or a `Bad`."""
-    if value is None or (column.kind not in _KEEPS_BLANKS and isinstance(value, str) and not value.strip()):
+    keeps_blanks = column.kind in _KEEPS_BLANKS and not column.opaque
+    if value is None or (not keeps_blanks and isinstance(value, str) and not value.strip()):
         return None
     try:
         return _RULES[column.kind](column, value)
@@ -185,7 +186,7 @@ def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], b
 
 def _ready(column: Column, types: set[type], values: Sequence[Any]) -> bool:
     """Whether a whole column would come through its rule unchanged, judged without a Python call for each value."""
-    if column.kind == "text" and types == {str}:
+    if column.kind == "text" and types == {str} and not column.opaque:
         fits = column.size is None or max(map(len, filter(None, values)), default=0) <= column.size
         try:
             return fits and b"\0" not in "".join(filter(None, values)).encode()

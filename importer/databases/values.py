@@ -13,6 +13,8 @@ _CLOCK = re.compile(
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _DAY = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/. ] ?(\d\d?|[a-z]{3,9})[-/., ] ?(\d{1,4})(?:[ T]+(.+))?", re.IGNORECASE)
+# Python takes any character between the date and the time, and reads 10.30 as ten o'clock and 0.3 seconds.
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d(?:[Tt ]\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)? ?(?:Z|[+-][\d:]+)?)?")
 _FRACTION = re.compile(r"\.\d{6}(\d)")
 
 
@@ -94,8 +96,10 @@ def moment(value: object) -> datetime:
         raise ValueError("is not a date")
     written = str(value).strip()
     try:
-        read = datetime.fromisoformat(written)
+        read = datetime.fromisoformat(written) if _ISO.fullmatch(written) else None
     except ValueError:
+        read = None
+    if read is None:
         return _spelled(written)
     beyond = _FRACTION.search(written) if len(written) > 26 else None
     return read + timedelta(microseconds=1) if beyond and beyond[1] >= "5" and read < _last(read) else read

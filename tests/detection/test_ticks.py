@@ -182,3 +182,14 @@ async def test_a_row_added_in_mid_tick_does_not_hide_one_deleted(pg_sync, monkey
     assert await pg_sync.tick() == ({"updated": 1} if in_source else {"removed": 1, "missing": 1})
     pg_sync.target.run("delete from section where id = 1")
     assert await pg_sync.tick() == {"inserted": 1}
+
+
+@pytest.mark.parametrize(("first", "second"), [("20270103", "20270104"), ("12/31/2026", "1/3/2027")])
+async def test_text_stamps_that_do_not_sort_by_time_make_every_tick_full(sync, first, second):
+    sync.tables("id integer primary key, title text, stamp text")
+    sync.source.insert("section", [(1, "old", first)])
+    sync.define()
+    sync.watch(activity_date="stamp")
+    await sync.tick(NOON)
+    sync.source.rows("update section set title = 'new', stamp = ?", second)
+    assert await sync.tick(NOON) == {"updated": 1}

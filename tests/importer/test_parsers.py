@@ -67,6 +67,11 @@ def test_only_real_placeholders_are_bound(text):
     assert bind(f"select {text}, :b", {"b": [1, 2]}, Dialect(), "${}".format) == (f"select {text}, $1, $2", [1, 2])
 
 
+@pytest.mark.parametrize("rest", ["limit 5", "except select 1", "cross join b"])
+def test_a_full_comparison_keeps_null_stamps_whatever_follows_since(rest):
+    assert scoped(f"select 1 where stamp >= :since {rest}", Dialect(), Scope()) == f"select 1 where 1 = 1 {rest}"
+
+
 @given(st.lists(st.text(st.characters(exclude_characters="\0")), min_size=1, max_size=4), st.text())
 def test_keys_survive_being_written_and_any_text_is_a_key_or_refused(parts, text):
     assert keys.split(keys.join(parts)) == parts

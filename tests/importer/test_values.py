@@ -218,6 +218,8 @@ async def test_values_that_shift_between_columns_or_rows_are_changes(sync):
             for given in ("1/31/2027", "31.01.2027", "Jan 31, 2027", "20270131", "2027/1/31")
         ),
         *(("date", given, Bad) for given in ("0000-00-00", "31-JAN-27", "2027-02-30", 1.5)),
+        ("timestamp", "2027-01-31 10.30", "2027-01-31 10:30:00"),
+        *(("timestamp", given, Bad) for given in ("2027-01-31-05:00", "2027013110300")),
         *(("integer", given, Bad) for given in ("1_000", "1e9999", "NaN", "٣")),
     ],
 )

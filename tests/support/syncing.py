@@ -70,7 +70,9 @@ class Sync:
         return self._counts(await self.updater(**scope).approve(digests, journal=self.notes))
 
     def rows(self, columns="*", table="section"):
-        return sorted(self.target.rows(f"select {columns} from {table}"), key=lambda row: [(str(type(v)), v) for v in row])
+        return sorted(
+            self.target.rows(f"select {columns} from {table}"), key=lambda row: [(str(type(v)), v) for v in row]
+        )
 
     def assert_equal(self, columns="*", table="section"):
         assert self.rows(columns, table) == sorted(

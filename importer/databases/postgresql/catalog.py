@@ -12,6 +12,7 @@ from importer.errors import DefinitionError
 _KINDS: dict[str, Kind] = {
     "text": "text",
     "varchar": "text",
+    "citext": "text",
     "bpchar": "char",
     "int2": "integer",
     "int4": "integer",
@@ -33,9 +34,9 @@ _ADDRESS = tuple(
 _TABLE = """
     SELECT c.oid, c.oid::regclass::text AS sql, c.relname, c.relkind::text,
            (SELECT nspname FROM pg_namespace n WHERE n.oid = c.relnamespace),
-           c.relhasrules OR EXISTS (
+           c.relhasrules OR row_security_active(c.oid) OR EXISTS (
                SELECT FROM pg_trigger g WHERE NOT g.tgisinternal AND g.tgenabled <> 'D'
-               AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS has_triggers,
+               AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS intervenes,
            EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid
                    AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))) AS cascades
     FROM pg_class c WHERE c.oid = {table}
@@ -58,7 +59,8 @@ _UNIQUE = """
 _VERSION = """
     (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = {table}),
     (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = {table}),
-    (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = {table})
+    (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = {table}),
+    row_security_active({table})
 """
 
 
@@ -91,8 +93,9 @@ async def describe(link: Link, name: str) -> Table:
         columns=tuple(columns.values()),
         primary_key=next((names for primary, names in indexes if primary), ()),
         unique=tuple(frozenset(names) for _, names in indexes),
-        address=_ADDRESS if stored else (),
-        alters=table["has_triggers"] or rounds or not stored,
+        # A write that is routed to a partition cannot always return the row's hidden columns.
+        address=_ADDRESS if table["relkind"] == "r" else (),
+        alters=table["intervenes"] or rounds or not stored,
         cascades=table["cascades"],
     )
 

@@ -11,7 +11,7 @@ from importer.errors import DefinitionError
 _KINDS: list[tuple[str, Kind]] = [
     ("int", "integer"),
     ("char|clob|text", "text"),
-    ("blob", "bytes"),
+    ("blob|bytea|binary", "bytes"),
     ("real|floa|doub", "float"),
     ("bool", "boolean"),
     ("timestamptz|timestamp.* with time", "instant"),
@@ -21,14 +21,15 @@ _KINDS: list[tuple[str, Kind]] = [
     ("numeric|decimal|number|money", "number"),
 ]
 _ROWID = (Column("rowid", "integer"),)
+_TABLE = "SELECT name, type, sql FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')"
 
 
 async def describe(link: Link, name: str) -> Table:
     bare = name.removeprefix("main.").strip('"`[]')
-    found = await link.fetch("SELECT name, type FROM sqlite_master WHERE name = ? COLLATE NOCASE", bare)
+    found = await link.fetch(_TABLE, bare)
     if not found:
         raise DefinitionError(f"{link.name} has no table {name!r}; create it first")
-    bare, type = found[0]
+    bare, type, sql = found[0]
     rows = await link.fetch('SELECT name, type, "notnull", hidden, pk, dflt_value FROM pragma_table_xinfo(?)', bare)
     columns = tuple(_column(*row) for row in rows)
     primary_key = tuple(row[0] for row in sorted(rows, key=lambda row: row[4]) if row[4])
@@ -39,7 +40,8 @@ async def describe(link: Link, name: str) -> Table:
         "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", bare
     )
     # A type that SQLite does not know, such as JSON or STRING, turns text that looks like a number into one.
-    guesses = any(column.kind == "any" and column.declared.lower() not in ("", "any") for column in columns)
+    strict = "strict" in sql.rpartition(")")[2].lower()
+    guesses = not strict and any(column.kind == "any" and column.declared for column in columns)
     address = _ROWID if type == "table" else ()
     return Table(
         DIALECT.name(bare), "main", bare, columns, primary_key, tuple(unique), address, bool(triggers) or guesses
@@ -53,13 +55,14 @@ def _column(name: str, declared: str, not_null: int, hidden: int, primary: int, 
     scale = (*limits, 0)[1] if limits and kind == "number" else None
     if limits and kind in ("time", "timestamp", "instant") and limits[0] < 6:
         scale = limits[0]
+    numbered = bool(primary) and declared.lower() == "integer"  # where a NULL would be stored as a new ID
     return Column(
         name,
         kind,
         declared=declared,
         size=size,
         scale=scale,
-        nullable=not not_null,
-        defaulted=default is not None or bool(hidden) or (bool(primary) and declared.lower() == "integer"),
+        nullable=not (not_null or numbered),
+        defaulted=default is not None or bool(hidden) or numbered,
         generated=hidden > 1,
     )

@@ -56,7 +56,7 @@ class SqliteWorkspace(SqliteReader, Workspace):
 
     def matching(self, alias: str, columns: Sequence[Column], keys: Sequence[Row]) -> str:
         names = ", ".join(f"{alias}.{DIALECT.name(column.name)}" for column in columns)
-        if any(column.kind in ("bytes", "float") for column in columns) and keys:  # which JSON does not carry exactly
+        if {bytes, float} & set(map(type, chain.from_iterable(keys))):  # which JSON does not carry exactly
             rows = (", ".join(map(_literal, key)) for key in keys)
             return f"({names}) IN (VALUES ({'), ('.join(rows)}))"
         parts = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(columns)))

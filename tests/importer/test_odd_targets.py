@@ -1,0 +1,77 @@
+"""Targets that are not plain tables."""
+
+import pytest
+
+from importer import connect
+from importer.loading import LARGE
+from tests.support.syncing import Sync
+
+PARTITIONED = """
+create table section (id integer, campus text) partition by list (campus);
+create table main partition of section for values in ('MAIN');
+create table others (campus text, id integer);
+alter table section attach partition others default
+"""
+VIEW = "create table stored (id integer primary key, campus text); create view section as select * from stored"
+
+
+@pytest.fixture
+async def into(new_database):
+    """Makes a pair whose target is of the given engine."""
+    made = []
+    yield lambda engine: made.append(Sync(new_database("sqlite"), new_database(engine))) or made[-1]
+    for pair in made:
+        await pair.close()
+
+
+@pytest.mark.parametrize(
+    ("engine", "schema"),
+    [
+        ("postgresql", PARTITIONED),
+        ("postgresql", VIEW),
+        ("sqlite", "create table section (id integer primary key, campus text) without rowid"),
+        ("sqlite", "create table section (id integer primary key, campus any) strict"),
+        ("sqlite", "create table section (id integer, campus text, never_filled bigint primary key)"),
+    ],
+    ids=["partitioned", "view", "without rowid", "strict", "null primary key"],
+)
+async def test_every_kind_of_write_arrives(into, engine, schema):
+    sync = into(engine)
+    sync.source.run("create table section (id integer, campus text)")
+    sync.source.insert("section", [(1, "MAIN"), (2, "MAIN"), (3, "007")])
+    sync.target.run(schema)
+    sync.define(on_missing="delete", target_where="id > 0")
+    assert await sync.tick() == {"inserted": 3}
+    sync.source.run("update section set campus = 'NORTH' where id = 1; delete from section where id = 2")
+    sync.target.run("update section set campus = 'edited' where id = 3")
+    assert [await sync.tick(), await sync.tick()] == [{"updated": 2, "removed": 1, "missing": 1}, {}]
+    sync.assert_equal("id, campus")
+
+
+async def test_row_level_security_takes_a_large_load_and_reports_what_it_ignores(pg_sync):
+    sync, role = pg_sync, pg_sync.target.url.rpartition("/")[2]
+    sync.tables("id integer primary key, title text")
+    sync.source.run(f"insert into section select generate_series(1, {LARGE}), 'old'")
+    sync.target.run(f"""
+        create role {role} login password 'secret'; grant all on section to {role};
+        alter table section enable row level security;
+        create policy anything on section using (true);
+        create policy frozen on section as restrictive for update using (id > 1)""")
+    sync.databases[1] = connect(sync.target.url.replace("differ@", f"{role}:secret@"), name="scheduling")
+    sync.define()
+    assert await sync.run() == {"inserted": LARGE}
+    sync.source.run("update section set title = 'new' where id < 3")
+    await sync.run()
+    assert sync.notes.keys("altered") == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "given", "action"), [("integer primary key", None, "rejected"), ("any", "007", "altered")]
+)
+async def test_a_value_that_sqlite_would_replace_is_reported(into, declared, given, action):
+    sync = into("sqlite")
+    sync.tables("id integer, code text", f"id integer, code {declared}")
+    sync.source.insert("section", [(1, given)])
+    sync.define(target_where="id > 0")
+    await sync.run()
+    assert sync.notes.keys(action) == ["1"]
