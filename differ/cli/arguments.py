@@ -9,10 +9,11 @@ from zoneinfo import ZoneInfo
 import typer
 
 from differ.config.durations import parse_duration
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.config.times import parse_date, parse_time
 from differ.operations.errors import UsageError
 from differ.scheduling.instants import parse_instant
+from importer.wording import quote
 
 Word = TypeVar("Word", bound=str)
 

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from importer.wording import quote as quote
-
 
 @dataclass(frozen=True, slots=True)
 class Position:

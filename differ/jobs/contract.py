@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.config.job import Job
+from importer.wording import quote
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from differ.config.errors import quote
 from differ.engine.runtime import Runtime
 from differ.operations import jobs
 from differ.operations.errors import NotFoundError
@@ -12,6 +11,7 @@ from differ.state import audit, history, records, runs
 from differ.state.history import Filter
 from differ.state.records import Record
 from differ.state.run import Run, Status
+from importer.wording import quote
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.engine.catalog import Catalog, Entry
 from differ.engine.runtime import Runtime
 from differ.operations.errors import NotFoundError
@@ -16,6 +16,7 @@ from differ.scheduling.english import describe_job
 from differ.state import history, runs
 from differ.state.history import Filter
 from differ.state.run import Run
+from importer.wording import quote
 
 Source = Literal["file", "dashboard", "built in"]
 

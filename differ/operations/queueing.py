@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobError
+from differ.jobs.sync.job import SyncJob
 from differ.operations import history, jobs
 from differ.operations.errors import ConflictError, UsageError
 from differ.state import audit, runs
@@ -26,9 +27,11 @@ async def requested(
     entry, now = await jobs.find(runtime, job), runtime.clock.now()
     try:
         entry.job.check_parameters(parameters or {})
+        if isinstance(entry.job, SyncJob):
+            entry.job.check_keys((options or {}).get("keys", ()))
     except JobError as error:
         raise UsageError(f"{job}: {error}") from None
-    if {"keys", "approve"} & set(options or ()) and entry.job.type not in ("batch", "realtime"):
+    if {"keys", "approve"} & set(options or ()) and not isinstance(entry.job, SyncJob):
         raise UsageError(f"{job} is a {entry.job.type} job; only batch and realtime jobs have records and holds")
     return Run(
         job=job,

@@ -4,12 +4,13 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from differ.config.errors import quote, suggest
+from differ.config.errors import suggest
 from differ.engine.runtime import Runtime
 from differ.operations import jobs
 from differ.operations.errors import NotFoundError, UsageError
 from differ.state import audit, signals, switches
 from differ.state.switches import WHOLE_JOB, Switch
+from importer.wording import quote
 
 
 async def enable(runtime: Runtime, job: str, schedule: str | None = None, *, by: str) -> None:

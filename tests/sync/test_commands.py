@@ -32,6 +32,11 @@ def test_diff_shows_each_field_and_writes_nothing(site, college, tmp_path):
     assert "cannot write" in site.call("diff", "seed", "--csv", site.folder / "configs", status=2).stderr
 
 
+def test_a_key_with_a_part_missing_is_refused_and_starts_no_run(site, college):
+    assert "does not have the parts" in site.call("run", "live", "--id", "202710", status=2).stderr
+    assert site.json("history") == []
+
+
 def test_run_id_explain_and_the_export_of_rejected_records(site, college, tmp_path):
     college.detect(log_values=True, log_records=True)
     run(site, "live")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, PrivateAttr
@@ -10,8 +11,10 @@ from pydantic import Field, PrivateAttr
 from differ.config.references import References
 from differ.config.sync import Sync, load_sync
 from differ.jobs.changes.definition import OnChange, load_triggers
-from differ.jobs.contract import Context, JobType, Resources, Result
+from differ.jobs.contract import Context, JobError, JobType, Resources, Result
 from importer.definition import Names, Scope
+from importer.keys import split
+from importer.wording import quote
 
 if TYPE_CHECKING:
     from importer.report import Finding, Journal, Outcome
@@ -50,6 +53,15 @@ class SyncJob(JobType):
     @property
     def scope(self) -> Scope:
         return Scope(terms=self.terms, campuses=self.campuses)
+
+    def check_keys(self, keys: Iterable[str]) -> None:
+        """Raise `JobError` for a key with too few or too many parts. A lookup column has one for each of its inputs."""
+        definition = self.sync.definition
+        inputs = {column.lower(): lookup.inputs for column, lookup in definition.lookups.items()}
+        names = [name for column in definition.key for name in inputs.get(column.lower(), [column])]
+        for key in keys:
+            if len(split(key)) != len(names):
+                raise JobError(f"the key {quote(key)} does not have the parts {','.join(names)}")
 
     @abstractmethod
     def updater(self, resources: Resources) -> Updater:
