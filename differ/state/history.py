@@ -100,5 +100,7 @@ def last_of_each_job(
     newest = sa.select(last.c.id).where(last.c.job == jobs.c.name).order_by(last.c.scheduled_for.desc()).limit(1)
     # One probe for each status, since a single one would read past every run of the others.
     probes = [sa.select(newest.where(last.c.status == each).scalar_subquery()).select_from(jobs) for each in statuses]
-    found = fetch(db, runs.select().where(runs.c.id.in_(sa.union_all(*probes))).order_by(runs.c.scheduled_for))
+    rank = sa.func.row_number().over(partition_by=runs.c.job, order_by=runs.c.scheduled_for.desc())
+    ranked = sa.select(runs.c.id, rank.label("rank")).where(runs.c.id.in_(sa.union_all(*probes))).subquery()
+    found = fetch(db, runs.select().where(runs.c.id.in_(sa.select(ranked.c.id).where(ranked.c.rank == 1))))
     return {run.job: run for run in found}

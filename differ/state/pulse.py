@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from differ.state.history import ENDED
 from differ.state.holds import holds
 from differ.state.jobs import jobs
-from differ.state.run import COMPLETED, Status
+from differ.state.run import COMPLETED, UNFINISHED, Status
 from differ.state.runs import runs
 
 
@@ -26,30 +26,26 @@ class Ending(NamedTuple):
     message: str | None
 
 
-def _endings() -> sa.Select[tuple[object, ...]]:
-    last = runs.alias("last")
-    options = sa.type_coerce(last.c.options, sa.Text)
+_LAST = runs.alias("last")
+_ENDINGS = sa.select(*(runs.c[name] for name in Ending._fields))
+
+
+def _newest(db: sa.Connection, names: Collection[str] | None, *tests: sa.ColumnElement[bool]) -> dict[str, Ending]:
+    """Each job's newest run to pass any of the tests. Each test costs one probe of an index for each job."""
+    options = sa.type_coerce(_LAST.c.options, sa.Text)
     # A run over chosen records says nothing about the others.
-    whole = (last.c.started_at.is_not(None), options.not_like('%"keys":%'), options.not_like('%"approve":%'))
-    newest = sa.select(last.c.id).where(last.c.job == jobs.c.name, *whole).order_by(last.c.scheduled_for.desc())
-    wanted = jobs.c.name == sa.func.coalesce(sa.bindparam("job", type_=sa.Text), jobs.c.name)
-    probes = [
-        sa.select(newest.where(last.c.status == each).limit(1).scalar_subquery()).select_from(jobs).where(wanted)
-        for each in ENDED
-    ]
-    # Of each job's candidates, two count: the newest that completed, and the newest that did not.
-    kind = (runs.c.job, runs.c.status.in_(COMPLETED))
-    rank = sa.func.row_number().over(partition_by=kind, order_by=runs.c.finished_at.desc()).label("rank")
-    columns = [runs.c[name] for name in Ending._fields]
-    ranked = sa.select(*columns, rank).where(runs.c.id.in_(sa.union_all(*probes))).subquery()
-    return sa.select(*list(ranked.c)[:-1]).where(ranked.c.rank == 1).order_by(ranked.c.finished_at)
-
-
-_ENDINGS = _endings()
+    whole = (_LAST.c.started_at.is_not(None), options.not_like('%"keys":%'), options.not_like('%"approve":%'))
+    newest = sa.select(_LAST.c.id).where(_LAST.c.job == jobs.c.name, *whole).order_by(_LAST.c.scheduled_for.desc())
+    wanted = sa.true() if names is None else jobs.c.name.in_(names)
+    probes = (
+        sa.select(newest.where(test).limit(1).scalar_subquery()).select_from(jobs).where(wanted) for test in tests
+    )
+    found = db.execute(_ENDINGS.where(runs.c.id.in_(sa.union_all(*probes))).order_by(runs.c.finished_at)).all()
+    return {run.job: run for run in starmap(Ending, found)}
 
 
 @cache
-def _recent(width: int, count: int) -> sa.CompoundSelect[Any]:
+def _recent(width: int, count: int) -> sa.Executable:
     """One statement for a page of jobs, whose names are the parameters `job0`, `job1` and so on."""
     newest = sa.select(runs.c.job, runs.c.status, runs.c.scheduled_for).where(runs.c.status != "scheduled")
     newest = newest.order_by(runs.c.scheduled_for.desc()).limit(count)
@@ -59,8 +55,12 @@ def _recent(width: int, count: int) -> sa.CompoundSelect[Any]:
 
 def latest(db: sa.Connection, job: str | None = None) -> tuple[dict[str, Ending], dict[str, Ending]]:
     """Among the runs that covered their whole job: each job's last to end, and its last to complete."""
-    found = [Ending(*row) for row in db.execute(_ENDINGS, {"job": job}).all()]
-    return {run.job: run for run in found}, {run.job: run for run in found if run.status in COMPLETED}
+    ended = _newest(db, None if job is None else [job], _LAST.c.status.not_in((*UNFINISHED, "skipped")))
+    completed = {name: run for name, run in ended.items() if run.status in COMPLETED}
+    if others := ended.keys() - completed.keys():
+        # By status, so as not to read past every failure of a long outage.
+        completed |= _newest(db, others, *(_LAST.c.status == each for each in COMPLETED))
+    return ended, completed
 
 
 def recent(db: sa.Connection, names: Collection[str], count: int) -> dict[str, list[Status]]:
@@ -75,7 +75,7 @@ def recent(db: sa.Connection, names: Collection[str], count: int) -> dict[str, l
 def eventful(db: sa.Connection, job: str, among: int, limit: int) -> list[Ending]:
     """Among so many of a job's last runs, the newest that completed and were not idle."""
     newest = sa.select(runs.c.id).where(runs.c.job == job).order_by(runs.c.scheduled_for.desc()).limit(among)
-    query = sa.select(*(runs.c[name] for name in Ending._fields)).where(runs.c.id.in_(newest), ~runs.c.idle)
+    query = _ENDINGS.where(runs.c.id.in_(newest), ~runs.c.idle)
     found = (Ending(*row) for row in db.execute(query.order_by(runs.c.scheduled_for.desc()).limit(limit)))
     return [run for run in found if run.status in COMPLETED]
 

@@ -91,3 +91,6 @@ async def test_what_needs_attention(folder):
         await switching.disable(runtime, "sync", "hourly", by="test")
         assert await after() == ("off", [])
         assert [each.kind for each in (await health.survey(runtime)).concerns] == ["no_server"]
+        await after(ended(timedelta(seconds=10), "failed"), ended(timedelta(seconds=5), "skipped"))
+        [job] = await health.of_jobs(runtime, "sync")
+        assert (job.last.status, job.completed.started_at) == ("failed", NOW - timedelta(seconds=20))
