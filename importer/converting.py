@@ -9,6 +9,7 @@ from importer.databases.target import Column, Workspace
 from importer.errors import DataError
 from importer.layout import Field, Level
 from importer.lookups import Codes, Unmatched
+from importer.pacing import paced
 
 Columns = Mapping[str | int, Sequence[Any]]
 
@@ -58,14 +59,17 @@ class Converter:
             self.troubled.update(n for n, value in zip(locators, values) if type(value) is Bad)
         return values
 
-    async def normalise(
-        self, workspace: Workspace, column: Column, values: Sequence[Any], locators: Sequence[int]
-    ) -> Sequence[Any]:
-        """An opaque column's values as the server would store them."""
-        known = await _normalised(workspace, column, list({value for value in values if type(value) is str}))
-        values = [known.get(value, value) for value in values]
-        self.troubled.update(n for n, value in zip(locators, values) if type(value) is Bad)
-        return values
+    async def stored(
+        self, workspace: Workspace, level: Level, positions: Sequence[int], columns: Columns, locators: Sequence[int]
+    ) -> list[Sequence[Any]]:
+        """The same as `fields`, with the values of opaque columns as the server would store them."""
+        fields = await paced(len(locators), self.fields, level, positions, columns, locators)
+        for n, column in enumerate(level.columns(tuple(positions))):
+            if column.opaque:
+                known = await _normalised(workspace, column, list({v for v in fields[n] if type(v) is str}))
+                fields[n] = [known.get(value, value) for value in fields[n]]
+                self.troubled.update(locator for locator, value in zip(locators, fields[n]) if type(value) is Bad)
+        return fields
 
 
 async def _normalised(workspace: Workspace, column: Column, values: list[str]) -> dict[str, str | Bad]:

@@ -26,7 +26,7 @@ class _Notebook(Journal):
 
 
 async def explain(visit: Visit, text: str) -> Explanation:
-    key = visit.key(text)
+    [key] = await visit.keys([text])
     if bad := next((part for part in key if isinstance(part, Bad)), None):
         return Explanation(text, False, False, "unknown", [f"No record can have this key: {bad.reason}."], [])
     name = visit.words.key(key)

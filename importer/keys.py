@@ -4,7 +4,9 @@ import csv
 import re
 from collections.abc import Sequence
 
+from importer.definition import Import
 from importer.errors import DefinitionError
+from importer.wording import quote
 
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|^\s|\s$')
 
@@ -22,3 +24,12 @@ def split(key: str) -> list[str]:
         return next(csv.reader([key.strip()], skipinitialspace=True, strict=True), None) or [""]
     except csv.Error as error:
         raise DefinitionError(f"{key[:100]!r} is not a key ({error}); write it as 202710,10023") from None
+
+
+def parts(definition: Import, key: str) -> dict[str, str]:
+    """A key's parts by the source columns that hold them. A lookup column has one for each of its inputs."""
+    inputs = {column.lower(): lookup.inputs for column, lookup in definition.lookups.items()}
+    names = [name for column in definition.key for name in inputs.get(column.lower(), [column])]
+    if len(given := split(key)) != len(names):
+        raise DefinitionError(f"the key {quote(key)} does not have the parts {','.join(names)}")
+    return {name.lower(): part for name, part in zip(names, given)}

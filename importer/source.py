@@ -149,11 +149,7 @@ class Source:
         """Some of a batch's fields, converted."""
         level = query.level
         columns = {name: batch.columns[place] for name, place in query.places.items() if place < len(batch.columns)}
-        values = await paced(len(batch.locators), converter.fields, level, positions, columns, batch.locators)
-        for n, position in enumerate(positions):
-            if (column := level.stored[position]).opaque:
-                values[n] = await converter.normalise(self._workspace, column, values[n], batch.locators)
-        return values
+        return await converter.stored(self._workspace, level, positions, columns, batch.locators)
 
     async def keys(
         self, query: Query, locators: Numbers | None = None

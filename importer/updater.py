@@ -45,7 +45,7 @@ class Updater:
         async with self.visit(write=not dry_run) as visit:
             if keys is None:
                 return await compare_all(visit, Ledger(), journal, watching=False, dry_run=dry_run)
-            wanted = Candidates(keys={visit.key(key) for key in keys})
+            wanted = Candidates(keys=set(await visit.keys(keys)))
             outcome = await Update(visit, Ledger(), journal, watching=False, dry_run=dry_run).run(wanted)
             if absent := len(wanted.keys) - outcome.compared:
                 which = f"{next(iter(keys))} is" if len(keys) == 1 else f"{absent} of the {len(keys)} keys are"
@@ -55,7 +55,7 @@ class Updater:
     async def approve(self, held: Mapping[str, str], *, journal: Journal | None = None) -> Outcome:
         """Apply held changes, given as each hold's digest by its key, where the source still calls for just those."""
         async with self.visit() as visit:
-            wanted = Candidates(keys={visit.key(key) for key in held})
+            wanted = Candidates(keys=set(await visit.keys(held)))
             return await Update(visit, Ledger(), journal or Journal(), watching=False).run(wanted, held)
 
     async def explain(self, key: str) -> Explanation:

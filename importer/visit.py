@@ -1,9 +1,10 @@
 """One run's access to both databases: the target's lock, then the source's snapshot, and the import fitted to both."""
 
-from collections.abc import AsyncIterator, Collection, Hashable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from importer import keys
 from importer.converting import Converter
@@ -42,14 +43,17 @@ class Visit:
     async def earlier(self, names: Collection[str]) -> Mapping[str, str]:
         return await self.memory.earlier(self.table, names) if names else {}
 
-    def key(self, text: str) -> Row:
-        """A key that a person typed, as the target would hold it."""
-        root, parts = self.layout.root, keys.split(text)
-        names = [name for position in root.key for name in root.fields[position].inputs]
-        if len(parts) != len(names):
-            raise DefinitionError(f"the key {text!r} does not have the parts {','.join(names)}")
-        columns: dict[str | int, Sequence[str]] = {name: [part] for name, part in zip(names, parts)}
-        return tuple(Converter(self.codes).field(root, position, columns, [0])[0] for position in root.key)
+    async def keys(self, typed: Iterable[str]) -> list[Row]:
+        """Keys that a person typed, as the target would hold them."""
+        root = self.layout.root
+        assert isinstance(root.mapping, Import)
+        given = [keys.parts(root.mapping, text) for text in typed]
+        columns: dict[str | int, Sequence[Any]] = {name: [key[name] for key in given] for name in root.inputs(root.key)}
+        for field in (root.fields[position] for position in root.key if root.stored[position].kind == "bytes"):
+            with suppress(ValueError):
+                columns[field.inputs[0]] = list(map(bytes.fromhex, columns[field.inputs[0]]))
+        converter = Converter(self.codes)
+        return list(zip(*await converter.stored(self.stored.workspace, root, root.key, columns, range(len(given)))))
 
 
 class Visitor:

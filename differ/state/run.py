@@ -3,9 +3,11 @@
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal, get_args
+
+from importer.report import Counts
 
 Status = Literal[
     "scheduled", "processing", "success", "completed_with_errors", "failed", "stopping", "stopped", "skipped"
@@ -96,7 +98,7 @@ class Run:
             "scheduled_for": self.scheduled_for.isoformat(timespec="milliseconds").replace(".000", ""),
             "started_at": self.started_at and self.started_at.isoformat(timespec="milliseconds"),
             "finished_at": self.finished_at and self.finished_at.isoformat(timespec="milliseconds"),
-            "counts": dict(self.counts),
+            "counts": asdict(Counts()) | dict(self.counts),
             "message": self.message,
             "result": self.result,
             "parameters": dict(self.parameters),

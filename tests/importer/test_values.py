@@ -226,3 +226,17 @@ async def test_values_that_shift_between_columns_or_rows_are_changes(sync):
 def test_values_as_sources_write_them(kind, given, stored):
     converted = convert(Column("c", kind), given)
     assert isinstance(converted, Bad) if stored is Bad else converted == stored
+
+
+@pytest.mark.parametrize(
+    ("type", "value", "typed"),
+    [
+        ("uuid", "00000000-0000-0000-0000-00000000000a", "00000000-0000-0000-0000-00000000000A"),
+        ("bytea", b"\xff", "ff"),
+    ],
+)
+async def test_a_typed_key_is_read_as_its_column_would_be(pg_sync, type, value, typed):
+    pg_sync.tables(f"id {type} primary key")
+    pg_sync.source.insert("section", [(value,)])
+    pg_sync.define()
+    assert await pg_sync.run(keys=[typed]) == {"inserted": 1}

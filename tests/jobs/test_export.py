@@ -18,7 +18,7 @@ def fill(database):
 def test_csv_and_xlsx(site, db):
     fill(db)
     define(site, query="select * from room where seats < :most", parameters={"most": 5})
-    assert site.json("run", "job")["counts"] == {"rows": 1}
+    assert site.json("run", "job")["counts"]["rows"] == 1
     assert (site.folder / "out/rooms.csv").read_bytes() == b"code,seats\r\n'=1+1,-1\r\n"
     define(site, "out/rooms.XLSX", "select * from room order by length(code)")
     run(site, "job")

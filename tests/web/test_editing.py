@@ -105,7 +105,7 @@ def test_an_export_with_criteria_from_the_form(site):
     expected = site.sis.value("select count(*) from class where capacity >= 100")
     assert f"{expected} of 600 rows match now" in ada.submit("/job-types/export", action="refresh", **form).text
     ada.submit("/job-types/export", action="save", **form)
-    assert api.run("big rooms")["counts"] == {"rows": expected}
+    assert api.run("big rooms")["counts"]["rows"] == expected
     assert len((site.folder / "exports/big.csv").read_text().splitlines()) == expected + 1
     assert api.read("/jobs/big rooms/definition")["recipients"] == []
     assert "Deleted big rooms" in ada.submit("/jobs/big rooms/delete").text

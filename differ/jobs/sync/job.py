@@ -13,8 +13,8 @@ from differ.config.sync import Sync, load_sync
 from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobError, JobType, Resources, Result
 from importer.definition import Names, Scope
-from importer.keys import split
-from importer.wording import quote
+from importer.errors import DefinitionError
+from importer.keys import parts
 
 if TYPE_CHECKING:
     from importer.report import Finding, Journal, Outcome
@@ -55,13 +55,12 @@ class SyncJob(JobType):
         return Scope(terms=self.terms, campuses=self.campuses)
 
     def check_keys(self, keys: Iterable[str]) -> None:
-        """Raise `JobError` for a key with too few or too many parts. A lookup column has one for each of its inputs."""
-        definition = self.sync.definition
-        inputs = {column.lower(): lookup.inputs for column, lookup in definition.lookups.items()}
-        names = [name for column in definition.key for name in inputs.get(column.lower(), [column])]
-        for key in keys:
-            if len(split(key)) != len(names):
-                raise JobError(f"the key {quote(key)} does not have the parts {','.join(names)}")
+        """Raise `JobError` for a key with too few or too many parts."""
+        try:
+            for key in keys:
+                parts(self.sync.definition, key)
+        except DefinitionError as error:
+            raise JobError(str(error)) from None
 
     @abstractmethod
     def updater(self, resources: Resources) -> Updater:
