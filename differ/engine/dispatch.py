@@ -14,6 +14,7 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from differ import logs
+from differ.engine.membership import Member
 from differ.engine.queue import Queue
 from differ.engine.runner import Runner, log_end
 from differ.engine.runtime import Runtime
@@ -24,7 +25,7 @@ from differ.state.run import REDELIVER_AFTER, Run
 
 T = TypeVar("T")
 
-LANES = 12
+LANES_A_SERVER = 12
 PATIENCE = 0.25
 """The seconds that a lane waits for one run before it starts the next beside it."""
 TIME_TO_ARRIVE = 1.0
@@ -32,22 +33,23 @@ LONGEST_LANE = 5.0
 """However slow its runs are, a lane has started them all within this many seconds."""
 
 
-def _in_lanes(items: Sequence[T]) -> list[Sequence[T]]:
-    return [items[first::LANES] for first in range(min(LANES, len(items)))]
-
-
 class Dispatcher:
-    def __init__(self, runtime: Runtime, server: str, runner: Runner) -> None:
+    def __init__(self, runtime: Runtime, member: Member, runner: Runner) -> None:
         self._runtime = runtime
+        self._member = member
         self._runner = runner
-        self.queue = Queue(runtime.state, server, self._receive)
+        self.queue = Queue(runtime.state, member.id, self._receive)
         self.accepting = True
         self._sending: set[asyncio.Task[None]] = set()
         self._on_the_way: dict[str, asyncio.Event] = {}
 
+    def _in_lanes(self, items: Sequence[T]) -> list[Sequence[T]]:
+        lanes = min(LANES_A_SERVER * self._member.services, len(items))
+        return [items[first::lanes] for first in range(lanes)]
+
     async def fire(self, due: Sequence[firing.Due]) -> None:
         """Record due instants, and send their runs. Servers take the lanes in different orders, and so share them."""
-        lanes = _in_lanes(due)
+        lanes = self._in_lanes(due)
         random.shuffle(lanes)
         for lane in lanes:
             stored = await self._runtime.state.write(firing.record, lane, self._runtime.clock.now())
@@ -61,7 +63,7 @@ class Dispatcher:
         state, now = self._runtime.state, self._runtime.clock.now()
         if ready := [run.id for run in await state.read(_ready, now) if run.job not in but_jobs]:
             ours = await state.write(runs.defer, ready, now, now + REDELIVER_AFTER)
-            for lane in _in_lanes([run_id for run_id in ready if run_id in ours]):
+            for lane in self._in_lanes([run_id for run_id in ready if run_id in ours]):
                 self._send(lane)
 
     def _send(self, run_ids: Sequence[str]) -> None:

@@ -41,6 +41,8 @@ class Member:
         self.started_at = runtime.clock.now()
         self.timeout = runtime.settings.heartbeat_timeout.total_seconds()
         self.interval = min(2.0, self.timeout / 5)
+        self.services = 1
+        """How many share the work, at the last look."""
         self._joined = False
         self._lock: IO[str] | None = None
         self._last_beat = self._steady_since = time.monotonic()
@@ -97,6 +99,7 @@ class Member:
     async def find_dead(self) -> list[Server]:
         """After an outage every heartbeat is stale, so silence counts only once ours has been steady for as long."""
         listed, now = await self._runtime.state.read(servers.listed)
+        self.services = max(1, sum(server.is_ready and not server.is_silent(now) for server in listed))
         steady = self._last_beat - self._steady_since if time.monotonic() - self._last_beat < self.timeout / 2 else 0
         return [
             server

@@ -32,7 +32,7 @@ class Service:
         self._member = Member(runtime, "service")
         self._duties = duties.Duties(runtime)
         self._runner = Runner(runtime, self._member.id, self._after_run)
-        self._dispatcher = Dispatcher(runtime, self._member.id, self._runner)
+        self._dispatcher = Dispatcher(runtime, self._member, self._runner)
         self._firing = FiringLoop(runtime.clock, self._dispatcher.fire, up_since=self._member.started_at)
         self._definitions = Definitions(runtime, self._member.id, self._firing)
         self._log = logs.channel("Service").bind(server=self._member.id)

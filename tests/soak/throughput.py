@@ -32,7 +32,7 @@ def measure(folder):
                 for sql in WORK.values():
                     rates, shares = zip(*(_burst(site, sql) for _ in range(ROUNDS)))
                     rate, share = statistics.median(rates), statistics.median(shares)
-                    print(f"{servers} servers, {sql:22} {rate:5.0f} runs a second, {share:.0%} on the busiest")
+                    print(f"Servers: {servers}, {sql:22} {rate:5.0f} runs a second, {share:.0%} on the busiest")
         finally:
             for process in site.processes:
                 process.kill()
