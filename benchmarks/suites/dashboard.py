@@ -53,6 +53,7 @@ def _measure(bench: Bench, engine: str) -> None:
     if state:
         maintain(state, "vacuum analyze")
     service.start()
+    service.until(lambda: "dashboard.started" in (service.folder / "console").read_text())
     client = bench.hold(
         httpx.Client(base_url=f"http://{address}", headers={"Authorization": f"Bearer {token}"}, timeout=60)
     )

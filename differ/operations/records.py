@@ -95,7 +95,7 @@ async def held(
         return SetAside(run, 0, [])
     updater = (await sync_job(runtime, name)).updater(runtime.resources())
     found = await runtime.state.read(holds.of_run, subject_of(await updater.table_id()), run)
-    page = found[offset:][:limit]
+    page = sorted(found, key=lambda hold: hold.key)[offset:][:limit]
     return SetAside(run, len(found), [Record(hold.key, "held", hold.fields, hold.reason) for hold in page])
 
 
