@@ -88,7 +88,7 @@ class ServerFingerprints(Fingerprints):
         short = False
         if expected is not None:
             # More buckets make every scan slower, and fewer make the list after a change longer.
-            count = min(BUCKETS, 1 << max(6, (size.bit_length() + 1) // 2 + 3))
+            count = 1 << min(15, max(6, size.bit_length() * 3 // 4 - 2))
             changed = await self._changed(rows, expected.reshape(-1, count).sum(axis=0))
             if changed is None:
                 return None
