@@ -54,7 +54,8 @@ async def search(
         if all(word in text.casefold() for word in wanted) and kind in ("", its_kind) and state in ("", its_state):
             matching.append(name)
     page = matching[offset:][:limit]
-    return JobPage(list(map(_concealed, await jobs.views(runtime, names=page))), len(matching), len(names))
+    views = await jobs.views(runtime, None if page == names else page)
+    return JobPage(list(map(_concealed, views)), len(matching), len(names))
 
 
 async def view(runtime: Runtime, name: str) -> JobView:

@@ -41,7 +41,8 @@ class Turnstile:
     Schedules fire on whole seconds, so a request that had to queue also keeps clear of those.
     """
 
-    _TURN = 0.1
+    _TURN = 0.3
+    _CLEAR = 0.12
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -50,8 +51,8 @@ class Turnstile:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         crowded = self._turn.locked()
         async with self._turn:
-            if crowded and (into := (time.time() + self._TURN) % 1) < 2 * self._TURN:
-                await asyncio.sleep(2 * self._TURN - into)
+            if crowded and (into := (time.time() + self._CLEAR) % 1) < 2 * self._CLEAR:
+                await asyncio.sleep(2 * self._CLEAR - into)
             answering = asyncio.ensure_future(self._app(scope, receive, send))
             await asyncio.wait([answering], timeout=self._TURN)
         await answering
