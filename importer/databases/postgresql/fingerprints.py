@@ -6,6 +6,7 @@ from contextlib import aclosing
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from importer.databases.contract import BATCH, Row
 from importer.databases.fingerprints import BUCKETS, NONE, Batch, Fingerprints, Mask, Numbers, Survey, among
@@ -28,6 +29,7 @@ _HASHES = {
 }
 _ITEM = np.dtype([("length", ">i4"), ("value", ">i8")])
 _ARRAY_HEADER = 20
+_SLICE = 20_000 * _ITEM.itemsize
 _MOST_KEYS_LISTED = 150_000
 _WRAP = 1 << 64
 
@@ -61,8 +63,9 @@ def _bucket(locator: str, count: int) -> str:
     return f"({locator} & {count - 1})::int4"
 
 
-def _numbers(array: bytes | None) -> Numbers:
-    return np.frombuffer(array, _ITEM, offset=_ARRAY_HEADER)["value"].astype(np.int64) if array else NONE
+def _items(sent: bytes, header: int = 0) -> NDArray[Any]:
+    """The numbers in an array's binary form, or in a slice of it."""
+    return np.frombuffer(sent, _ITEM, offset=header)["value"] if sent else NONE
 
 
 class ServerFingerprints(Fingerprints):
@@ -99,14 +102,22 @@ class ServerFingerprints(Fingerprints):
         # A short list brings its keys, since fetching by a locator that is a hash would scan the table again.
         key = selections[0].key
         keyed = short and not _is_integer(key) and all(term.type in NATIVE for term in key)
-        lists = ["array_send(array_agg(l))", "array_send(array_agg(h))"]
-        lists += [f"array_agg(k{n})" for n in range(len(key))] if keyed else []
-        listed = f"(SELECT * FROM {self._rows(selections, keyed=keyed)} {where} OFFSET 0) r"
-        [(locators, hashes, *keys)] = await self._reader.link.fetch(f"SELECT {', '.join(lists)} FROM {listed}")
-        survey = Survey(buckets, _numbers(locators), _numbers(hashes))
-        if keyed and locators:
-            self._keys = (survey.locators, keys)
-        return survey
+        names = [f"k{n}" for n in range(len(key))] if keyed else []
+        # In slices, since the driver holds a message several times over while it reads it.
+        slices = await self._reader.link.fetch(f"""
+            SELECT substring(l FROM at FOR {_SLICE}), substring(h FROM at FOR {_SLICE})
+                   {"".join(f", CASE WHEN at = {_ARRAY_HEADER + 1} THEN {name} END" for name in names)}
+            FROM (SELECT array_send(array_agg(l)) AS l, array_send(array_agg(h)) AS h
+                         {"".join(f", array_agg({name}) AS {name}" for name in names)}
+                  FROM (SELECT * FROM {self._rows(selections, keyed=keyed)} {where} OFFSET 0) r OFFSET 0) lists,
+                 generate_series({_ARRAY_HEADER + 1}, length(l), {_SLICE}) at
+        """)
+        locators, hashes = (
+            np.concatenate([NONE, *(_items(part[n]) for part in slices)], dtype=np.int64) for n in (0, 1)
+        )
+        if keyed and slices:
+            self._keys = (locators, slices[0][2:])
+        return Survey(buckets, locators, hashes)
 
     def keys(self, locators: Numbers) -> Mapping[int, Row]:
         found, columns = self._keys
@@ -127,7 +138,7 @@ class ServerFingerprints(Fingerprints):
         if buckets is None:
             return None
         actual = np.zeros_like(expected)
-        actual[_numbers(buckets)] = _numbers(sums)
+        actual[_items(buckets, _ARRAY_HEADER)] = _items(sums, _ARRAY_HEADER)
         changed: Mask = actual != expected
         return changed
 
