@@ -172,6 +172,8 @@ def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], b
     types = set(map(type, values)) - {NoneType}
     if not types or _ready(column, types, values):
         return values, False
+    if column.kind == "integer" and types == {str} and _are_digits(values):
+        return convert_all(column, list(map(int, values)))
     # Most columns repeat few values. These types are never equal without being alike, as 3.0 and 3.00 are.
     if types in ({str}, {int}, {date}) or (types <= {int, float} and (column.kind in _NUMBERS or column.scale)):
         known = {value: convert(column, value) for value in set(values)}
@@ -182,6 +184,13 @@ def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], b
         return convert_all(column, [None if value is None else value.isoformat(" ") for value in values])
     converted = list(map(partial(convert, column), values))
     return converted, Bad in map(type, converted)
+
+
+def _are_digits(values: Sequence[Any]) -> bool:
+    if not all(values) or max(map(len, values)) > 19:
+        return False
+    joined = "".join(values)
+    return joined.isascii() and joined.isdigit()
 
 
 def _ready(column: Column, types: set[type], values: Sequence[Any]) -> bool:

@@ -1,11 +1,12 @@
 """Writes to SQLite. The write transaction opens at the first write, so that other programs wait as little as can be."""
 
+import asyncio
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
@@ -139,10 +140,17 @@ class SqliteWorkspace(SqliteReader, Workspace):
         await self._write(f"DELETE FROM {table.sql} WHERE ({_names(identity)}) IN (SELECT * FROM (VALUES ()))", rows)
 
     async def load(self, table: Table, columns: Sequence[Column], batches: AsyncIterator[list[Sequence[Any]]]) -> int:
-        count = 0
-        async for batch in batches:
-            await self.insert(table, columns, list(zip(*batch)), (), "")
+        count, batch = 0, await anext(batches, None)
+        while batch:
             count += len(batch[0])
+            # The next batch is read and converted while SQLite writes this one.
+            outcomes = await asyncio.gather(
+                self.insert(table, columns, list(zip(*batch)), (), ""), anext(batches, None), return_exceptions=True
+            )
+            for outcome in outcomes:
+                if isinstance(outcome, BaseException):
+                    raise outcome
+            batch = cast("list[Sequence[Any]] | None", outcomes[1])
         return count
 
     async def commit(self) -> None:
