@@ -51,7 +51,7 @@ class Update:
     async def run(self, candidates: Candidates, approved: Mapping[str, str] | None = None) -> Outcome:
         visit, ledger = self._visit, self._ledger
         ledger.witness = None
-        holds = await visit.memory.holds(visit.table)
+        holds = await visit.holds()
         plan = self._plan
         first_load = candidates.sources is None and not len(candidates.targets)
         self._may_be_one = first_load and not (self._dry_run or self._journal.wants_loaded)

@@ -83,7 +83,7 @@ def fit(
         _check_inherited(level, definition)
     if light:
         layout.light = (light[0], _source_columns(light[1], "the differencer's query"))
-    _choose_compared(layout, compare)
+    _choose_compared(layout, compare, scope)
     return layout
 
 
@@ -202,7 +202,7 @@ def _marks(level: Level, mark: Mark) -> None:
             )
 
 
-def _choose_compared(layout: Layout, compare: Sequence[str]) -> None:
+def _choose_compared(layout: Layout, compare: Sequence[str], scope: Scope) -> None:
     root = layout.root
     if not compare:
         available = layout.light[1] if layout.light else root.source
@@ -224,8 +224,9 @@ def _choose_compared(layout: Layout, compare: Sequence[str]) -> None:
     root.watched = True
     if layout.light:
         _fit_light(layout, layout.light[1])
-    # These decide where a record belongs, and whether it is live.
-    root.compared |= {position for position in (layout.term, layout.campus) if position is not None}
+    # A section that moves to one of the job's campuses has to be written, or its row would stay out of scope.
+    if scope.campuses and layout.campus is not None:
+        root.compared.add(layout.campus)
     for level in reversed(layout.levels):
         level.watched |= any(child.watched for child in level.children)
         level.compared |= {*level.key, *level.mark} if level.watched else set()

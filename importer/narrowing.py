@@ -1,9 +1,7 @@
 """Finds the records that may need a write, out of all those in scope."""
 
-import asyncio
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from importer.databases.contract import Row
 from importer.databases.fingerprints import NONE, Numbers, Survey, among, distinct
 from importer.databases.target import Witness
 from importer.ledger import SOURCE, TARGET, Ledger, Places
-from importer.pacing import paced
+from importer.pacing import paced, together
 from importer.source import Source
 from importer.stored import Stored
 
@@ -37,18 +35,6 @@ class Candidates:
     covered: int = 0
     """How many other source records are known to need none."""
     witness: Witness | None = None
-
-
-async def together(*work: Awaitable[Any]) -> list[Any]:
-    """Like `asyncio.gather`, but the first failure cancels the rest, and waits for them to end."""
-    tasks = [asyncio.ensure_future(item) for item in work]
-    try:
-        return await asyncio.gather(*tasks)
-    except BaseException:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        raise
 
 
 async def everything(source: Source, stored: Stored, ledger: Ledger, *, watching: bool) -> Candidates:

@@ -35,6 +35,7 @@ class Planner:
         self._plan = plan
         self._held = held
         self._drain = drain
+        self._full = False
         self._fingerprints: Mapping[int, int] | None = None
         self._unclaimed: set[Row] = set()
         """The keys of target records for which no source record has been met yet."""
@@ -44,7 +45,7 @@ class Planner:
 
     async def plan(self, candidates: Candidates) -> None:
         visit, sources = self._visit, candidates.sources
-        self._unclaimed, self._fingerprints = set(candidates.keys), candidates.surveyed
+        self._unclaimed, self._fingerprints, self._full = set(candidates.keys), candidates.surveyed, candidates.full
         if sources is None or len(sources) > BATCH // 2:
             self._contested = await self._sharing_keys(sources)
         async with aclosing(visit.source.records(sources, candidates.source_keys, candidates.conditions)) as chunks:
@@ -96,7 +97,8 @@ class Planner:
         ledger = self._ledger
         if not ledger.entries:
             return []
-        ledger.drop(ledger.find(SOURCE, _locators(sources)))
+        if not self._full:  # A full survey has dropped them already.
+            ledger.drop(ledger.find(SOURCE, _locators(sources)))
         taken = ledger.find(TARGET, _locators(targets))
         rivals = ledger.locators(SOURCE, taken)
         contested = set(ledger.locators(TARGET, ledger.find(SOURCE, rivals)).tolist())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import Token, statement
@@ -19,6 +20,7 @@ _ENDS_CONDITION = {
 _DEPTH = {")": 1, "end": 1, "(": -1, "case": -1}
 
 
+@lru_cache(maxsize=1024)
 def scoped(query: str, dialect: Dialect, scope: Scope, since: datetime | None = None) -> str:
     """The query with literals for its placeholders. A condition whose value is not given becomes true."""
     written = statement(query, dialect)

@@ -10,6 +10,7 @@ from importer.definition import Import, Scope
 from importer.ledger import Ledger
 from importer.memory import Memory
 from importer.narrowing import Candidates
+from importer.pacing import together
 from importer.queries import Query
 from importer.report import Counts, Explanation, Finding, Journal, Outcome
 from importer.scoping import EVERYTHING
@@ -93,7 +94,8 @@ async def compare_all(
         await journal.committed()
         ledger.clear()
         return Outcome(Counts(inserted=count), queried=count)
-    candidates = await narrowing.everything(visit.source, visit.stored, ledger, watching=watching)
+    surveying = narrowing.everything(visit.source, visit.stored, ledger, watching=watching)
+    candidates, _ = await together(surveying, visit.holds())
     return await Update(visit, ledger, journal, watching=watching, dry_run=dry_run).run(candidates)
 
 

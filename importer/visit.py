@@ -15,8 +15,8 @@ from importer.errors import DatabaseError, DefinitionError, UnavailableError
 from importer.fitting import Described, fit, mappings
 from importer.layout import Field, Layout
 from importer.lookups import Codes
-from importer.memory import Memory
-from importer.narrowing import together
+from importer.memory import Hold, Memory
+from importer.pacing import together
 from importer.records import Words
 from importer.scoping import scoped
 from importer.source import Source
@@ -39,6 +39,14 @@ class Visit:
     """Whether a schema or a lookup changed since the last visit, so that no earlier comparison stands."""
     snapshot: AsyncExitStack
     """Closing it lets go of the source."""
+
+    _holds: Mapping[str, Hold] | None = None
+
+    async def holds(self) -> Mapping[str, Hold]:
+        """The table's holds, read once."""
+        if self._holds is None:
+            self._holds = await self.memory.holds(self.table)
+        return self._holds
 
     async def earlier(self, names: Collection[str]) -> Mapping[str, str]:
         return await self.memory.earlier(self.table, names) if names else {}

@@ -25,6 +25,8 @@ Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 BUCKETS = 1 << 16
+NEIGHBOURS = 4
+"""The low bits of a locator that do not choose its bucket."""
 MOST_LISTED = 20_000
 """Past this many keys, one pass over the rows beats naming them."""
 _INT64 = range(-(1 << 63), 1 << 63)
@@ -32,8 +34,8 @@ NONE: Numbers = np.empty(0, np.int64)
 
 
 def bucket_of(locators: Numbers) -> NDArray[np.uint16]:
-    """A locator's last 16 bits."""
-    return locators.astype(np.uint16)
+    """Neighbouring integer keys share a bucket, so that a server which sums them in order finds it in its cache."""
+    return (locators >> NEIGHBOURS).astype(np.uint16)
 
 
 def bucket_sums(locators: Numbers, fingerprints: Numbers) -> Numbers:

@@ -40,7 +40,8 @@ def seen(database):
 def test_a_failed_record_does_not_stop_the_others_and_each_is_logged(site, db):
     prepare(site, db, key=["status", "ID"])
     ended = site.json("run", "job", status=3)
-    assert (ended["status"], ended["counts"]) == ("completed_with_errors", {"selected": 4, "succeeded": 3, "failed": 1})
+    assert ended["status"] == "completed_with_errors"
+    assert {name: n for name, n in ended["counts"].items() if n} == {"selected": 4, "succeeded": 3, "failed": 1}
     assert seen(db) == [1, 3, 4]
     (error,) = site.json("show", ended["id"])["errors"]
     assert error["key"] == "open,2"

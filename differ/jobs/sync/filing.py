@@ -36,12 +36,15 @@ class Filing:
         self._stood: set[int] = set()
         self._ended: set[int] = set()
 
+    async def prepare(self) -> None:
+        """Read what stood after the last run. It can be done while the importer works."""
+        if self._covers_scope:
+            self._stood = await self._context.state.read(standing.digests, self._run.job)
+            self._ended = set(self._stood)
+
     async def file(self, entries: Iterable[Entry]) -> bool:
         """File all the entries, and say whether there was any news."""
         state, done, news = self._context.state, 0, False
-        if self._covers_scope:
-            self._stood = await state.read(standing.digests, self._run.job)
-            self._ended = set(self._stood)
         for batch in batches(entries):
             self._context.progress("recording", done, None)
             news |= await self._file_batch(batch)

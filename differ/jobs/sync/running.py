@@ -15,6 +15,7 @@ from differ.jobs.sync.wording import coverage, message
 from differ.state import holds, runs
 from differ.state.errors import StateError
 from importer.errors import ImporterError
+from importer.pacing import together
 from importer.report import Counts, Journal, Outcome
 from importer.wording import plural
 
@@ -45,7 +46,7 @@ async def _import_and_file(job: SyncJob, context: Context, subject: str, log: Sy
     filing = Filing(context, subject, log)
     journal = RunJournal(context, log, events)
     try:
-        outcome = await _import(job, context, subject, journal)
+        outcome, _ = await together(_import(job, context, subject, journal), filing.prepare())
     except BaseException:
         # What the target has committed belongs in the history, even if the run is told to stop now.
         if journal.has_committed:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from importer.databases.contract import BATCH, Row
-from importer.databases.fingerprints import BUCKETS, NONE, Batch, Fingerprints, Mask, Numbers, Survey, among
+from importer.databases.fingerprints import BUCKETS, NEIGHBOURS, NONE, Batch, Fingerprints, Mask, Numbers, Survey, among
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
 from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.selection import Selection, Term
@@ -60,7 +60,7 @@ def _locator(selection: Selection) -> str:
 
 
 def _bucket(locator: str, count: int) -> str:
-    return f"({locator} & {count - 1})::int4"
+    return f"(({locator} >> {NEIGHBOURS}) & {count - 1})"
 
 
 def _items(sent: bytes, header: int = 0) -> NDArray[Any]:
@@ -98,7 +98,7 @@ class ServerFingerprints(Fingerprints):
             buckets = np.tile(changed, BUCKETS // count)
             short = changed.mean() * size < _MOST_KEYS_LISTED
             bits = np.packbits(changed, bitorder="little").tobytes().hex()
-            where = f"WHERE get_bit(decode('{bits}', 'hex'), {_bucket('l', count)}) = 1"
+            where = f"WHERE get_bit(decode('{bits}', 'hex'), {_bucket('l', count)}::int4) = 1"
         # A short list brings its keys, since fetching by a locator that is a hash would scan the table again.
         key = selections[0].key
         keyed = short and not _is_integer(key) and all(term.type in NATIVE for term in key)
