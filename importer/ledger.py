@@ -27,6 +27,9 @@ from importer.databases.target import Witness
 SOURCE, TARGET = 0, 1
 Places = NDArray[np.intp]
 
+_ADDED_AT_ONCE = 50_000
+"""Keeps NumPy's temporary arrays small beside the ledger itself."""
+
 
 @dataclass
 class Pending:
@@ -126,11 +129,13 @@ class Ledger:
         count = locators.shape[1]
         if self._used + count > self._locators.shape[1]:
             self._make_room(count)
-        places = slice(self._used, self._used + count)
-        self._locators[:, places], self._fingerprints[:, places] = locators, fingerprints
-        self._buckets[:, places] = bucket_of(locators)
-        self._used += count
-        self._account(places, 1)
+        for start in range(0, count, _ADDED_AT_ONCE):
+            some = slice(start, min(count, start + _ADDED_AT_ONCE))
+            places = slice(self._used, self._used + some.stop - start)
+            self._locators[:, places], self._fingerprints[:, places] = locators[:, some], fingerprints[:, some]
+            self._buckets[:, places] = bucket_of(locators[:, some])
+            self._used = places.stop
+            self._account(places, 1)
 
     def _account(self, places: Places | slice, sign: int) -> None:
         fingerprints = self._fingerprints[:, places]
