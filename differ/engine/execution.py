@@ -82,10 +82,7 @@ class Execution:
             return self._cut_short() if self.cause else self._ended("failed", f"{type(error).__name__}: {error}")
         # A job that got to its end has done its work, even if a stop came too late to prevent it.
         self.cause = None
-        status: Status = (
-            "failed" if self.result.failed else "completed_with_errors" if self.result.errors else "success"
-        )
-        return self._ended(status, self.result.message)
+        return self._ended(self.result.status, self.result.message)
 
     def _cut_short(self) -> Run:
         status: Status = "stopped" if self.cause in ("stop", "shutdown") else "failed"

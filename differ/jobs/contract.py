@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from differ.clock import Clock
     from differ.config.site import Site
     from differ.state.database import State
-    from differ.state.run import Run
+    from differ.state.run import Run, Status
     from importer.databases.contract import Database
     from importer.report import Finding
 
@@ -92,10 +92,18 @@ class Result:
     """Something needs a look, so the run is `completed_with_errors`."""
     failed: bool = False
     """The run is `failed`, and still has counts or a result to show."""
+    skipped: bool = False
+    """It gave way and did nothing, so the run is `skipped`: no alert, no retry and no follower. `message` says why."""
     idle: bool = False
     """It found nothing to do. Such runs are the first to be pruned."""
     follow_up: Sequence[PruneEngine] = ()
     """Work that only the engine can do."""
+
+    @property
+    def status(self) -> Status:
+        if self.failed:
+            return "failed"
+        return "skipped" if self.skipped else "completed_with_errors" if self.errors else "success"
 
 
 class JobType(Job):

@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from differ.jobs.cleanup import CleanupJob
+from differ.jobs.contract import Result
 from differ.notify import hooks
 from differ.state import runs
 from differ.state.run import Run
-from tests.support.jobs import state, waiting, within
+from tests.support.jobs import run, state, waiting, within
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 ENDINGS = {
@@ -30,8 +32,8 @@ def define(site, **notify):
 def finish(site, endings):
     async def work(runtime):
         for ending in endings.split():
-            run = replace(RUN, **ENDINGS[ending])
-            await runtime.state.write(hooks.run_finished, runtime.site, runtime.site.job("job").job, run)
+            ended = replace(RUN, **ENDINGS[ending])
+            await runtime.state.write(hooks.run_finished, runtime.site, runtime.site.job("job").job, ended)
 
     within(site, work)
 
@@ -94,3 +96,13 @@ def test_a_failing_job_is_not_also_overdue(site):
     finish(site, "fail")
     watch(site, 200)
     assert told(site) == "failure"
+
+
+def test_a_run_that_gives_way_is_skipped_and_tells_nobody(site, monkeypatch):
+    async def give_way(_job, _context):
+        return Result(skipped=True, message="the table is locked")
+
+    monkeypatch.setattr(CleanupJob, "run", give_way)
+    define(site, when=["success", "failure", "errors"])
+    assert run(site, "job", "skipped").message == "the table is locked"
+    assert told(site) == ""
