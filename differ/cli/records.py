@@ -11,7 +11,7 @@ import typer
 from differ.cli.command import AsJson, JobName, command
 from differ.cli.output import complain, print_json, print_table, say
 from differ.engine.runtime import Runtime
-from differ.jobs.export.sheets import SheetError, WriteRows, sheet
+from differ.jobs.sheets import SheetError, WriteRows, sheet
 from differ.operations import records
 from differ.operations.errors import UsageError
 from differ.operations.records import AnyRecord

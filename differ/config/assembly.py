@@ -8,7 +8,8 @@ from pydantic import Field
 
 from differ.config.documents import Document
 from differ.config.errors import suggest
-from differ.config.job import Job, Notify
+from differ.config.job import Job
+from differ.config.notify import Notify
 from differ.config.references import References, Shelf, digest
 from differ.config.schedule import Period, Schedule
 from differ.config.settings import Settings

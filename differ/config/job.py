@@ -1,20 +1,15 @@
 """The keys that jobs of every type have."""
 
-from __future__ import annotations
-
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from differ.config.notify import Notify
+from differ.config.references import References
 from differ.config.schedule import Blackout, Missed, Schedule
-from differ.config.values import Duration, MailAddress, Name, PositiveDuration, Zone, shorthand
+from differ.config.values import Duration, Name, PositiveDuration, Zone, shorthand
 from importer.definition import Model
-
-if TYPE_CHECKING:
-    from differ.config.references import References
-
-Event = Literal["start", "success", "failure", "errors", "overdue", "recovery"]
 
 
 class After(Model):
@@ -26,19 +21,6 @@ class After(Model):
     """Also follow a run that failed."""
     delay: Duration = timedelta()
     """How long to wait first."""
-
-
-class Notify(Model):
-    """Who hears about a job, and of what."""
-
-    to: tuple[MailAddress, ...] = ()
-    """The addresses to mail."""
-    webhook: tuple[str, ...] = ()
-    """Where to post: web addresses, or names of the endpoints in differ.yaml."""
-    when: tuple[Event, ...] = ("failure", "errors", "overdue", "recovery")
-    """The events to tell of."""
-    overdue_after: PositiveDuration = timedelta(minutes=5)
-    """How late a run may be before the job is overdue."""
 
 
 class Retries(Model):

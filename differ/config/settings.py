@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
 
 from differ.config.errors import InvalidKeyError, suggest
-from differ.config.job import Notify
+from differ.config.notify import Notify
 from differ.config.schedule import Blackout
 from differ.config.times import MonthDay
 from differ.config.values import (

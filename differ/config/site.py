@@ -6,7 +6,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from differ.config.errors import ConfigError, Position, Problem, suggest
-from differ.config.job import Job, Notify
+from differ.config.job import Job
+from differ.config.notify import Notify
 from differ.config.schedule import Blackout, Schedule
 from differ.config.settings import Settings
 from importer.wording import quote

@@ -16,7 +16,7 @@ _PLACES = {
     "service": "service.job:ServiceJob",
     "workflow": "workflow.job:WorkflowJob",
     "query": "query.job:QueryJob",
-    "export": "export.job:ExportJob",
+    "export": "export:ExportJob",
     "cleanup": "cleanup:CleanupJob",
     "selftest": "selftest:SelftestJob",
 }

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from differ.config.job import Event, Job, Notify
+from differ.config.job import Job
+from differ.config.notify import Event, Notify
 from differ.notify import webhooks
 from differ.state import alerts, outbox, records
 from differ.state.alerts import Trouble

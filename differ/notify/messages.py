@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
-from differ.config.job import Event
+from differ.config.notify import Event
 from differ.config.site import Site
 from differ.state.run import Run
 

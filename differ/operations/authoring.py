@@ -26,7 +26,7 @@ from differ.config.sync import Detection
 from differ.config.tree import Budget, from_data
 from differ.engine.runtime import Runtime
 from differ.jobs import TYPES
-from differ.jobs.export.job import ExportJob
+from differ.jobs.export import ExportJob
 from differ.jobs.query.selection import Selection
 from differ.jobs.service import handlers
 from differ.jobs.sync.job import SyncJob

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 
 from differ.engine.runtime import Runtime
-from differ.jobs.export.sheets import as_text
 from differ.jobs.query.criteria import Reckoning
 from differ.jobs.query.selection import Selection
+from differ.jobs.sheets import as_text
 from differ.operations.errors import NotFoundError, UsageError
 
 

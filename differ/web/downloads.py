@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from differ.jobs.export.sheets import write_csv
+from differ.jobs.sheets import write_csv
 from differ.operations.records import COLUMNS
 
 _CHUNK = 2**18

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 
-from differ.jobs.export.sheets import SheetError, sheet, write_csv
+from differ.jobs.sheets import SheetError, sheet, write_csv
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@A1", "\t=1", "\r=1", "  =1"]
 

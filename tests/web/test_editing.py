@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from differ.config.job import Notify
+from differ.config.notify import Notify
 from differ.operations import editing
 from differ.web.forms import job as job_form
 from tests.support.site import instant

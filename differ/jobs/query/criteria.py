@@ -10,8 +10,8 @@ from pydantic import Field, model_validator
 
 from differ.config.settings import FiscalYear
 from differ.config.values import FreeText
-from differ.jobs.export.sheets import as_text
 from differ.jobs.query.dates import When
+from differ.jobs.sheets import as_text
 from importer.databases.contract import Row
 from importer.definition import Model
 

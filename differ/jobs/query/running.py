@@ -9,8 +9,8 @@ from typing import IO
 
 from differ import logs
 from differ.jobs.contract import Context, JobError, Result
-from differ.jobs.export.sheets import as_text
-from differ.jobs.query.job import QueryJob
+from differ.jobs.query.definition import QueryDefinition
+from differ.jobs.sheets import as_text
 from differ.jobs.workflow.definition import LoadedWorkflow
 from differ.jobs.workflow.runner import Runner, origin
 from differ.state import records
@@ -52,7 +52,7 @@ async def _log(context: Context, event: str, lines: list[dict[str, str]]) -> Non
     await logs.write_many("Service", event, lines, job=context.run.job, run=context.run.id)
 
 
-async def _select(job: QueryJob, context: Context, spool: IO[bytes]) -> tuple[list[str], _Outcomes, bool]:
+async def _select(job: QueryDefinition, context: Context, spool: IO[bytes]) -> tuple[list[str], _Outcomes, bool]:
     """Read everything first, so that no snapshot stays open, and no lock held, while the workflows write."""
     counts, more = context.counts, False
     async with job.read(context.databases[job.connection], job.values(context), job.reckoning(context)) as reading:
@@ -78,7 +78,7 @@ def _rows(spool: IO[bytes]) -> Iterator[Row]:
         yield from pickle.load(spool)
 
 
-async def perform(job: QueryJob, workflow: LoadedWorkflow, context: Context) -> Result:
+async def perform(job: QueryDefinition, workflow: LoadedWorkflow, context: Context) -> Result:
     run, counts, parameters = context.run, context.counts, job.values(context)
     with TemporaryFile() as spool:
         names, outcomes, more = await _select(job, context, spool)

@@ -9,8 +9,8 @@ from urllib.parse import quote, urlencode, urlsplit
 import orjson
 
 from differ.config.settings import Endpoint
-from differ.jobs.export.sheets import as_text
 from differ.jobs.parameters import literal
+from differ.jobs.sheets import as_text
 from differ.jobs.workflow.definition import PLAIN, Request
 from differ.jobs.workflow.templates import Values, fill, render
 from differ.notify.http import Http

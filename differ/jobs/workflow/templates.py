@@ -12,8 +12,8 @@ from urllib.parse import quote
 from pydantic import AfterValidator
 
 from differ.jobs.contract import JobError
-from differ.jobs.export.sheets import as_text
 from differ.jobs.parameters import literal
+from differ.jobs.sheets import as_text
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from differ.config.errors import ConfigError
-from differ.config.job import Notify
+from differ.config.notify import Notify
 from differ.operations.authoring import EXPORTS, KEYS
 from differ.operations.errors import UsageError
 from differ.web.forms import criteria, schedules

@@ -13,9 +13,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from differ.jobs.contract import Context, JobError, Resources, Result
-from differ.jobs.export.sheets import FORMATS, SheetError, replacing, sheet
 from differ.jobs.folders import folder_finding
 from differ.jobs.query.selection import SelectingJob
+from differ.jobs.sheets import FORMATS, SheetError, replacing, sheet
 from differ.jobs.stopping import to_the_end
 from importer.definition import Model
 from importer.report import Finding

@@ -1,1 +1,0 @@
-"""The `export` job, and the spreadsheet writers that other exports share."""
