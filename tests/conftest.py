@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.api import api  # noqa: F401
 from tests.support.needs import installed
 from tests.support.servers import Postgres
 from tests.support.site import site  # noqa: F401

@@ -17,6 +17,16 @@ class Template(StrEnum):
     BANNER = "banner"
     PEOPLESOFT = "peoplesoft"
     CSV = "csv"
+    ETHOS = "ethos"
+    ONEROSTER = "oneroster"
+
+
+_SECRETS = {
+    Template.BANNER: "SIS_PASSWORD",
+    Template.PEOPLESOFT: "SIS_PASSWORD",
+    Template.ETHOS: "ETHOS_KEY",
+    Template.ONEROSTER: "ONEROSTER_SECRET",
+}
 
 
 @command
@@ -35,7 +45,7 @@ async def init(
     for name in added:
         say(f"  {name}")
     steps = [] if folder.resolve() == Path.cwd() else [f"cd {shlex.quote(str(folder))}"]
-    if template in (Template.BANNER, Template.PEOPLESOFT):
-        steps += ["# put your SIS's address and terms in configs/differ.yaml", "export SIS_PASSWORD=..."]
+    if template in _SECRETS:
+        steps += ["# put your SIS's address and terms in configs/differ.yaml", f"export {_SECRETS[template]}=..."]
     steps += ["differ check", "differ diff sections-batch", "differ run sections-batch"]
     say("\n  ".join(["\nNext:", *steps]))

@@ -16,7 +16,8 @@ from differ.config.settings import Settings
 from differ.config.shaping import dotted, unknown
 from differ.config.site import LoadedJob
 from differ.config.tree import Budget, Node, squash
-from differ.config.values import MailAddress, Name, check_name, check_web_address
+from differ.config.values import MailAddress, Name, check_name
+from importer.databases.url import check_web_address
 from importer.definition import Model
 from importer.wording import quote
 

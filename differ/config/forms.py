@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from differ.config.tree import squash
-from differ.config.values import FREE_TEXT, Shorthand
+from differ.config.values import FREE_TEXT, OrKeys, Shorthand
 
 
 @dataclass(slots=True)
@@ -51,15 +51,21 @@ def form_of(annotation: Any, *metadata: Any) -> Form:
     return form
 
 
+def _note(form: Form, note: Any) -> None:
+    form.phrase |= str in get_args(getattr(note, "json_schema_input_type", None))
+    if isinstance(note, FieldInfo) and isinstance(note.json_schema_extra, dict):
+        form.sql |= note.json_schema_extra.get("contentMediaType") == "application/sql"
+    elif note == FREE_TEXT:
+        form.free = True
+    elif isinstance(note, OrKeys):
+        form.models.append(note.model)
+    elif isinstance(function := getattr(note, "func", None), Shorthand):
+        form.shorthand = function.key
+
+
 def _add(form: Form, annotation: Any, metadata: tuple[Any, ...] = ()) -> None:
     for note in metadata:
-        form.phrase |= str in get_args(getattr(note, "json_schema_input_type", None))
-        if isinstance(note, FieldInfo) and isinstance(note.json_schema_extra, dict):
-            form.sql |= note.json_schema_extra.get("contentMediaType") == "application/sql"
-        elif note == FREE_TEXT:
-            form.free = True
-        elif isinstance(function := getattr(note, "func", None), Shorthand):
-            form.shorthand = function.key
+        _note(form, note)
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         _add(form, arguments[0], arguments[1:])

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, ValidationInfo, field_validator, model_validator
 
 from differ.config.errors import InvalidKeyError, suggest
 from differ.config.notify import Notify
@@ -18,22 +18,21 @@ from differ.config.values import (
     DayOfYear,
     Duration,
     MailAddress,
+    OrKeys,
     PositiveDuration,
     Size,
     WebAddress,
     Zone,
     as_text,
-    check_web_address,
     shorthand,
 )
 from importer.databases import ENGINES, TARGETS
-from importer.databases.url import Url
+from importer.databases.api.definition import Api
+from importer.databases.url import SECRET_NAME, Url, check_web_address
 from importer.definition import Model
 from importer.errors import DefinitionError
 from importer.wording import quote
 
-SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|hook|cookie|signature", re.IGNORECASE)
-"""Finds the names of environment variables and headers that hold secrets."""
 _URL_PASSWORD = re.compile("://[^:/]*:([^/]*)@")
 
 
@@ -43,6 +42,8 @@ def parse_url(value: object) -> Url:
         url = value if isinstance(value, Url) else Url.parse(str(value))
     except DefinitionError as error:
         raise ValueError(str(error)) from None
+    if url.scheme in ("http", "https") and not url.api:
+        raise ValueError("an API takes keys: put this address under url, with its auth and tables beside it")
     if url.scheme not in ENGINES:
         raise ValueError(f"{url.scheme}:// is not a known engine; {suggest(url.scheme, ENGINES)}")
     return url
@@ -198,8 +199,8 @@ class Settings(Model):
     """The zone of schedules that name none."""
     vars: dict[str, Any] = Field(default_factory=dict, repr=False)
     """Values that other files use as ${name}."""
-    connections: dict[str, Connection] = Field(default_factory=dict)
-    """The databases and feeds, by name, as URLs."""
+    connections: dict[str, Annotated[Connection, OrKeys(Api, Api.as_url)]] = Field(default_factory=dict)
+    """The databases and feeds as URLs, and the APIs as keys, each by name."""
     state: Annotated[Connection, AfterValidator(_writable)] = Url("sqlite", path="data/state.db")
     """Where jobs, runs and holds are kept. Several servers share a PostgreSQL database."""
     blackouts: tuple[Blackout, ...] = Field(default=(), alias="except")
@@ -228,6 +229,15 @@ class Settings(Model):
     """How long a stopping server lets its runs finish before it cancels them."""
 
     _secrets: set[str] = PrivateAttr(default_factory=set)
+
+    @field_validator("connections")
+    @classmethod
+    def _in_the_site_s_zone(cls, connections: dict[str, Url], info: ValidationInfo) -> dict[str, Url]:
+        zone = {"timezone": info.data.get("timezone")}
+        return {
+            name: url.api.model_copy(update=zone).as_url() if url.api and not url.api.timezone else url
+            for name, url in connections.items()
+        }
 
     def conceal(self, secrets: Iterable[str]) -> None:
         """Count more values as secret."""

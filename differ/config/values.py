@@ -7,7 +7,7 @@ from datetime import date, time, timedelta
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, GetCoreSchemaHandler, GetPydanticSchema, WithJsonSchema
 from pydantic_core import core_schema
 
 from differ.config.cron import Cron
@@ -23,6 +23,7 @@ from differ.config.times import (
     parse_weekdays,
     parse_zone,
 )
+from importer.databases.url import check_web_address
 from importer.wording import quote
 
 FREE_TEXT = "free text"
@@ -54,6 +55,21 @@ def shorthand(key: str) -> BeforeValidator:
     return BeforeValidator(Shorthand(key))
 
 
+@dataclass(frozen=True)
+class OrKeys:
+    """Annotates a type that is read from text, and may also be written as the keys of a model."""
+
+    model: type[BaseModel]
+    convert: Callable[[Any], Any]
+    """Makes the type from the model."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        return core_schema.no_info_before_validator_function(self._read, handler(source))
+
+    def _read(self, value: object) -> object:
+        return self.convert(self.model.model_validate(value)) if isinstance(value, dict) else value
+
+
 def _positive(duration: timedelta) -> timedelta:
     if not duration:
         raise ValueError("this duration must be more than zero")
@@ -71,16 +87,6 @@ def _address(value: str) -> str:
     mailbox = r"[^\s@<>,;]+@[^\s@<>,;]+"
     if len(value) > 320 or not re.fullmatch(rf"{mailbox}|[^@<>\r\n]*<{mailbox}>", value):
         raise ValueError(f"{quote(value)} is not a mail address; write name@example.edu, and several as a list")
-    return value
-
-
-def check_web_address(value: str) -> str:
-    """Raises ValueError unless this is an HTTP or HTTPS address."""
-    if not re.fullmatch(
-        r"https?://(?:[^\s/\[\]]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?(?:[/?#]\S*)?", value, re.IGNORECASE
-    ):
-        # The value stays out of the message, since a webhook's address is often its secret.
-        raise ValueError("this is not a web address; start it with https:// or http://, and use no spaces")
     return value
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from differ.config.errors import ConfigError, suggest
 from differ.config.files import Files
-from differ.config.settings import SECRET_NAME, parse_url
+from differ.config.settings import parse_url
 from differ.config.tree import MAX_TEXT
-from importer.databases.url import Url
+from importer.databases.url import SECRET_NAME, Url
 from importer.wording import quote
 
 Lookup = Callable[[str], Any]

@@ -12,6 +12,8 @@ ENGINES = {
     "postgres": "postgresql.database:PostgreSQL",
     "sqlite": "sqlite.database:SQLite",
     "csv": "csv_folder:CsvFolder",
+    "https": "api.database:RestApi",
+    "http": "api.database:RestApi",
     "mysql": "mysql:MySQL",
     "mariadb": "mysql:MySQL",
     "odbc": "odbc:Odbc",

@@ -2,9 +2,16 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from importer.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from importer.databases.api.definition import Api
+
+SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|hook|cookie|signature", re.IGNORECASE)
+"""Finds the names of environment variables and headers that hold secrets."""
 
 _SHAPE = re.compile(
     r"(?P<scheme>[a-z][a-z0-9]*)://"
@@ -29,6 +36,8 @@ class Url:
     path: str = ""
     """What follows the slash after the host: a database's name, or a file's path."""
     options: dict[str, str] = field(default_factory=dict, hash=False)
+    api: "Api | None" = field(default=None, hash=False)
+    """For an API, which no URL can describe whole, the rest of its settings."""
 
     @classmethod
     def parse(cls, text: str) -> "Url":
@@ -60,7 +69,7 @@ class Url:
     def secrets(self) -> list[str]:
         """The values that must never be shown."""
         options = [value for name, value in self.options.items() if _SECRET_OPTION.search(name)]
-        return [secret for secret in (self.password, *options) if secret]
+        return [secret for secret in (self.password, *options, *(self.api.secrets if self.api else ())) if secret]
 
     def redact(self, message: str) -> str:
         """A driver's message with this URL's secrets taken out."""
@@ -72,3 +81,13 @@ class Url:
         user = f"{self.user}@" if self.user else ""
         port = f":{self.port}" if self.port else ""
         return f"{self.scheme}://{user}{self.host or ''}{port}/{self.path}"
+
+
+def check_web_address(value: str) -> str:
+    """Raises ValueError unless this is an HTTP or HTTPS address."""
+    if not re.fullmatch(
+        r"https?://(?:[^\s/\[\]]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?(?:[/?#]\S*)?", value, re.IGNORECASE
+    ):
+        # The value stays out of the message, since a webhook's address is often its secret.
+        raise ValueError("this is not a web address; start it with https:// or http://, and use no spaces")
+    return value

@@ -100,7 +100,7 @@ def test_every_secret_is_listed(settings, folder):
         ("connections:\n  a: u:hunter2@h/d", "2: connections.a: this is not a connection URL"),
         ("connections:\n  a: mysql://u:hunter2: x@h/d", "2: this is not valid YAML"),
         ("connections:\n  a: mysql://u:hunter2 #x@h/d", "2: connections.a: this is not a connection URL"),
-        ("connections:\n  a: {password: hunter2}", "2: connections.a: this takes one value"),
+        ("connections:\n  a: {password: hunter2}", "2: connections.a: unknown key 'password'"),
         ("state: mysql://u:hunter2@h/d", "1: state: the state cannot be kept in mysql://"),
         ("timezone: ${PASSWORD}", "1: timezone: '***' is not a time zone"),
         ("email: {host: h, from: a@b, password:hunter2}", "1: email: unknown key 'password'; put a space"),
@@ -116,3 +116,63 @@ def test_a_mistake_is_named_and_shows_no_password(settings, text, message):
         settings(text, PASSWORD="hunter2")
     assert str(caught.value).startswith(f"configs/differ.yaml:{message}")
     assert "hunter2" not in str(caught.value)
+
+
+def test_an_api_is_written_as_keys(settings):
+    found = settings(
+        """
+        timezone: Asia/Tokyo
+        connections:
+          sis:
+            url: https://api.example.edu/v1
+            auth: {type: Basic, user: reader, password: "${A}"}
+            headers: {X-Api-Key: typed-key, Accept: application/json}
+            timeout: 30s
+            tables:
+              sections: {path: /sections, paging: Offset, query: {criteria: {term: 007}}}
+              rooms: {path: /rooms, paging: {offset: skip, limit: take}}
+        """,
+        A="p@ss ${word}",
+    )
+    api = found.connections["sis"].api
+    assert (str(api.timezone), api.timeout.seconds, api.auth.secret) == ("Asia/Tokyo", 30, "p@ss ${word}")
+    assert api.tables["sections"].query == ({"criteria": {"term": "007"}},)
+    assert [(each.paging.type, each.paging.offset) for each in api.tables.values()] == [
+        ("offset", "offset"),
+        ("offset", "skip"),
+    ]
+    assert found.redact("p@ss ${word} typed-key application/json") == "*** *** application/json"
+    assert "typed-key" not in repr(found) + repr(api)
+
+
+API = "url: 'https://api.example.edu'"
+TABLES = "tables: {a: {path: /a}}"
+
+
+@pytest.mark.parametrize(
+    ("connection", "message"),
+    [
+        ("https://api.example.edu", "connections.sis: an API takes keys: put this address under url"),
+        (f"{{{API}}}", "connections.sis: tables is missing"),
+        (f"{{url: 'https://u:hidden@api.example.edu', {TABLES}}}", "sis.url: this address holds a login"),
+        (f"{{url: 'https://api.example.edu?key=hidden', {TABLES}}}", "sis.url: this address has parameters"),
+        (f"{{{API}, {TABLES}, auth: {{type: basic, password: hidden}}}}", "sis.auth: basic needs a value for user"),
+        (f"{{{API}, {TABLES}, auth: {{type: bearer, token: hidden, key: hidden}}}}", "has no use for key"),
+        (f"{{{API}, {TABLES}, timeout: 0}}", "sis.timeout: this duration must be more than zero"),
+        (f"{{{API}, {TABLES}, timezone: Mars/Olympus}}", "sis.timezone: .*Mars/Olympus"),
+        (
+            f"{{{API}, tables: {{a: {{path: 'https://other.example.edu/a'}}}}}}",
+            "tables.a.path: this takes the part of the address",
+        ),
+        (
+            f"{{{API}, tables: {{a: {{path: /a, paging: pages}}}}}}",
+            "tables.a.paging: 'pages' is not one of the choices",
+        ),
+        (f"{{{API}, tables: {{a: {{path: /a, paging: {{next: n}}}}}}}}", "next belongs to paging with type: cursor"),
+        (f"{{{API}, tables: {{a: {{path: /a, record: r}}}}}}", "unknown key 'record'; did you mean .?records"),
+    ],
+)
+def test_a_mistake_in_an_api_is_placed(settings, connection, message):
+    with pytest.raises(ConfigError, match=f"differ.yaml:2: .*{message}") as refusal:
+        settings(f"connections:\n  sis: {connection}")
+    assert "hidden" not in str(refusal.value)

@@ -125,16 +125,16 @@ async def test_two_files_for_one_table_are_not_chosen_between(feed, deliver):
 
 async def test_the_parsed_copy_is_private_and_is_not_left_behind(tmp_path, monkeypatch, feed, deliver):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    (killed := tmp_path / "differ-csv-killed").mkdir()
-    (killed / "feed.db").touch()
+    (killed := tmp_path / "differ-staging-killed").mkdir()
+    (killed / "staged.db").touch()
     deliver("sections.csv", 1)
     databases = [feed(), feed()]
     for database in databases:
         await read(database, QUERY)
-    assert [folder.stat().st_mode & 0o777 for folder in tmp_path.glob("differ-csv-*")] == [0o700, 0o700]
+    assert [folder.stat().st_mode & 0o777 for folder in tmp_path.glob("differ-staging-*")] == [0o700, 0o700]
     for database in databases:
         await database.close()
-    assert not list(tmp_path.glob("differ-csv-*"))
+    assert not list(tmp_path.glob("differ-staging-*"))
     assert await read(databases[0], QUERY) == [("1",)]
 
 

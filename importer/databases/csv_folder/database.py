@@ -1,14 +1,12 @@
 """The contract, on a folder of files."""
 
 import asyncio
-import re
 import sqlite3
-import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, contextmanager
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from importer.databases.contract import Database, Identity, Parameters, Reader, Row, Session
@@ -17,6 +15,7 @@ from importer.databases.csv_folder.options import Options
 from importer.databases.csv_folder.store import Store
 from importer.databases.fingerprints import Fingerprints, LocalFingerprints, exact_bytes
 from importer.databases.sqlite.database import SQLite
+from importer.databases.staging import in_thread, missing_table
 from importer.databases.url import Url
 from importer.durations import spell_duration
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
@@ -36,10 +35,10 @@ class _Reader(Reader):
         try:
             yield
         except DatabaseError as error:
-            if not (match := re.search(r"no such table: (?:main\.)?(.*)", str(error))):
+            if not (table := missing_table(error)):
                 raise
-            absent = f"there is no file {match[1]}.csv; the folder's tables are: {', '.join(self._tables) or 'none'}"
-            raise DatabaseError(f"{self._name}: {self._unusable.get(match[1].lower(), absent)}") from None
+            absent = f"there is no file {table}.csv; the folder's tables are: {', '.join(self._tables) or 'none'}"
+            raise DatabaseError(f"{self._name}: {self._unusable.get(table.lower(), absent)}") from None
 
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
         with self._explaining():
@@ -74,7 +73,7 @@ class CsvFolder(Database):
     @cached_property
     def _sqlite(self) -> Database:
         options = {name: value for name, value in self.url.options.items() if name == "timeout"}
-        return SQLite(self.name, Url("sqlite", path=str(self._store.path), options=options), self.base)
+        return SQLite(self.name, Url("sqlite", path=str(self._store.staging.path), options=options), self.base)
 
     async def identify(self) -> Identity:
         await asyncio.to_thread(self._folder.files)
@@ -119,11 +118,7 @@ class CsvFolder(Database):
         return None
 
     async def _load(self, wanted: Mapping[str, File], listing: frozenset[File]) -> bool:
-        stop = threading.Event()
-        try:
-            return await asyncio.to_thread(self._store.load, wanted, lambda: self._folder.files() == listing, stop)
-        finally:
-            stop.set()
+        return await in_thread(partial(self._store.load, wanted, lambda: self._folder.files() == listing))
 
     def session(self, *, transaction: bool = True) -> AbstractAsyncContextManager[Session]:
         raise DefinitionError(f"{self.name} is a folder of CSV files, which can only be read")
@@ -135,4 +130,4 @@ class CsvFolder(Database):
         if sqlite:
             await sqlite.close()
         if store:
-            store.scratch.delete()
+            store.staging.delete()

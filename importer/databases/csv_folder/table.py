@@ -13,9 +13,9 @@ from typing import TextIO
 
 from importer.databases.csv_folder.dates import WrongOrder, iso_dates
 from importer.databases.csv_folder.layout import SAMPLE, find_layout
+from importer.databases.staging import MAX_COLUMNS
 from importer.errors import DatabaseError
 
-MAX_COLUMNS = 999
 MAX_CELL = 16_000_000
 
 _COUNT = re.compile(r"\(?(\d+) rows?(?:\(s\))? ?(?:affected|selected)?[.)]?", re.IGNORECASE)
