@@ -1,147 +1,316 @@
-"""Random imports under random edits, each tick checked against a plain model of what it should have done."""
+"""Random imports under random edits on both sides, with every run checked against a plain model.
 
-import random
-from collections import Counter
+A failure is shrunk to the fewest steps that show it, and printed as a program. To search further than `make test`
+does, set DIFFER_MODEL_EXAMPLES to a few hundred.
+"""
+
+import asyncio
+import os
+from collections import defaultdict
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 import pytest
+from hypothesis import Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
+from importer import Memory
+from tests.detection import model
+from tests.detection.model import Meeting, Section, Shape
+from tests.detection.model_tables import ON_MISSING, Source, Target
+from tests.support.sql import ConnectedSql
 from tests.support.syncing import Sync
 
-FLAG = {"set": {"gone": "1"}, "restore": {"gone": "0"}}
-ON_MISSING = {"keep": "keep", "delete": "delete", "status": {"set": {"status": "X"}}, "flag": FLAG}
+SEARCH = settings(
+    max_examples=int(os.environ.get("DIFFER_MODEL_EXAMPLES", "16")),
+    stateful_step_count=25,
+    phases=[Phase.generate, Phase.shrink],
+    report_multiple_bugs=False,
+)
+MOST_MEETINGS = 3
+NOTHING_ON_RECORD = frozenset({()})
+
+# There are few values, so that steps often meet on one row and meetings are often alike.
+KEYS = st.sampled_from([("A", 1), ("A", 2), ("B", 1)])
+CAMPUSES = st.sampled_from("MN")
+TITLES = st.sampled_from(["a", "b", None])
+CATEGORIES = st.sampled_from("xy")
+TIMES = st.sampled_from("89")
+ROOMS = st.sampled_from(["R1", None, "R2", None, "R3"])
+TEACHERS = st.dictionaries(st.sampled_from("pq"), st.sampled_from([50, 100])).map(lambda by: model.in_order(by.items()))
+MEETINGS = st.tuples(CATEGORIES, TIMES, ROOMS, TEACHERS).map(lambda values: Meeting(0, *values))
+SECTIONS = st.tuples(CAMPUSES, TITLES, st.lists(MEETINGS, min_size=1, max_size=MOST_MEETINGS)).map(
+    lambda values: Section(*values)
+)
+SCOPES = st.fixed_dictionaries(
+    {"terms": st.sampled_from([None, ["A"]]), "campuses": st.sampled_from([None, None, ["M"]])}
+)
+ROOM_TURNS = st.tuples(st.sampled_from(["sis", "scheduler"]), ROOMS, st.sampled_from([True, True, False]))
+"""Who sets a room, to what, and whether a tick follows."""
+PLACES = st.integers(0, 5)
+"""Picks one of the rows that exist, by counting round them."""
+DETECTION = st.fixed_dictionaries(
+    {
+        "activity_date": st.sampled_from([None, None, "stamp"]),
+        "query": st.sampled_from([None, None, "select term, crn, campus, title, status, stamp from section"]),
+    }
+)
 
 
-class Given(NamedTuple):
-    campus: str
-    title: str | None
-    stamp: datetime
-    meetings: list
+@st.composite
+def shapes(draw):
+    on_missing = draw(st.sampled_from(list(ON_MISSING)))
+    keyed, ids = draw(st.sampled_from([(False, True), (False, True), (False, False), (True, True), (True, False)]))
+    return Shape(
+        on_missing=on_missing,
+        marks_meetings=on_missing != "delete" and draw(st.booleans()),
+        keyed_meetings=keyed,
+        meeting_ids=ids,
+        teachers=draw(st.sampled_from([None, "keyed", "keyless"])) if keyed or ids else None,
+        protects_rooms=draw(st.sampled_from([True, True, True, False])),
+        looks_up=draw(st.booleans()),
+        target_where=draw(st.booleans()),
+    )
 
 
-class Stored(NamedTuple):
-    id: int
-    campus: str
-    title: str | None
-    status: str
-    gone: int
-    meetings: Counter
+def pick(rows, place):
+    return rows[place % len(rows)]
 
 
-class Model:
-    def __init__(self, sync, dice):
-        self.sync, self.dice, self.source = sync, dice, {}
-        self.on_missing = dice.choice(list(ON_MISSING))
-        self.marks_meetings = self.on_missing != "delete" and self.chance(0.5)
-        self.looks_up, self.keyed, self.protects = self.chance(0.5), self.chance(0.4), self.chance(0.6)
-        self.watching = {"terms": dice.choice([None, ["A"]]), "campuses": dice.choice([None, None, ["M"]])}
-        self.scope = dict(self.watching)
-        self.watching["activity_date"] = "stamp" if self.chance(0.3) else None
-        self.watching["query"] = (
-            "select term, crn, campus, title, status, stamp from section" * self.chance(0.2) or None
-        )
-        self._define()
+def covers(scope, key, section):
+    owned = section and section.origin == "SIS"
+    return owned and key[0] in (scope["terms"] or "AB") and section.campus in (scope["campuses"] or "MN")
 
-    def chance(self, odds):
-        return self.dice.random() < odds
 
-    def _define(self):
-        term, campus, code = ("term_id", "campus_id", "int") if self.looks_up else ("term", "campus", "text")
-        local = "gone int default 0, origin text default 'SIS'"
-        self.sync.source.run("""
-            create table section (term text, crn int, campus text, title text, status text, stamp timestamp);
-            create table meeting (term text, crn int, n int, starts text, room text)""")
-        self.sync.target.run(f"""
-            create table code (id serial primary key, code text unique);
-            create table section (id serial primary key, {term} {code}, crn int, {campus} {code}, title text,
-                                  status text, {local}, unique ({term}, crn));
-            create table meeting ({"id serial primary key," * self.chance(0.5)} section_id int references section,
-                                  n int, starts text, room text, {local})""")
-        owned = {"target_where": "origin = 'SIS'"} if self.chance(0.3) else {}
-        lookup = {"table": "code", "match": ["code"], "take": "id", "unknown": "create"}
-        meetings = {"table": "meeting", "query": "select * from meeting", "link": {"section_id": "id"}, **owned}
-        meetings |= {"key": ["n"] * self.keyed, "protect": ["room"] * self.protects}
-        self.sync.define(
-            key=[term, "crn"],
-            term=term,
-            campus=campus,
-            ignore=["stamp"],
-            guard="off",
-            on_missing=ON_MISSING[self.on_missing],
-            lookups={f"{name}_id": {"from": [name], **lookup} for name in ("term", "campus") if self.looks_up},
-            children={"meetings": meetings | {"on_missing": FLAG if self.marks_meetings else "delete"}},
-            **owned,
-        )
-        self.sync.watch(**self.watching)
+class Syncing(RuleBasedStateMachine):
+    """An SIS, a scheduler and Differ take turns."""
 
-    def edit_source(self, now):
-        dice = self.dice
-        for _ in range(dice.randrange(4)):
-            key = (dice.choice("AB"), dice.randrange(3))
-            slots = [n * self.keyed for n in range(3) if self.chance(0.7)]
-            meetings = [(n, dice.choice("89"), dice.choice(["R1", "R2", "R3", None])) for n in slots]
-            new = Given(dice.choice("MN"), dice.choice(["a", "b", None]), now, meetings)
-            old = self.source.pop(key, new)
-            if self.chance(0.8):
-                field = dice.choice(["campus", "title", "meetings", "meetings"])
-                self.source[key] = old._replace(stamp=now, **{field: getattr(new, field)})
-        sections = [(*key, row.campus, row.title, "A", str(row.stamp)) for key, row in self.source.items()]
-        meetings = [(*key, *meeting) for key, row in self.source.items() for meeting in row.meetings]
-        self.sync.source.insert("section", sections, replace=True)
-        self.sync.source.insert("meeting", dice.sample(meetings, len(meetings)), replace=True)
+    def __init__(self, source, target):
+        super().__init__()
+        self.loop = asyncio.Runner()
+        self.sync = Sync(source, target)
+        self.now = datetime(2027, 1, 1, 12, 1)
+        self.given = {}
+        """The source's sections."""
+        self.stored = {}
+        """The target's sections, as they were last read."""
+        self.at_last_tick = {}
+        """The source's sections as they were then."""
+        self.baselines = defaultdict(lambda: NOTHING_ON_RECORD)
+        """For each key, every set of baselines that fits what the runs have done so far."""
 
-    def edit_target(self):
-        edits = ["update section set title = 'e' where crn = 1", "delete from meeting where section_id % 3 = 1"]
-        edits += ["update meeting set starts = 'e' where section_id % 2 = 0"] * (not self.protects)
-        self.sync.target.run(self.dice.choice(edits))
+    def teardown(self):
+        with self.loop:
+            self.loop.run(self.sync.close())
 
-    def target(self):
-        term, campus = (
-            f"(select code from code where id = {n}_id)" if self.looks_up else n for n in ("term", "campus")
-        )
-        meetings = self.sync.target.rows("select section_id, n, starts, room from meeting where gone = 0")
-        return {
-            row[:2]: Stored(*row[2:], Counter(meeting[1:] for meeting in meetings if meeting[0] == row[2]))
-            for row in self.sync.target.rows(f"select {term}, crn, id, {campus}, title, status, gone from section")
+    @initialize(shape=shapes(), scope=SCOPES, detection=DETECTION, sections=st.dictionaries(KEYS, SECTIONS, min_size=1))
+    def begin(self, shape, scope, detection, sections):
+        self.shape, self.scope, self.detection = shape, scope, detection
+        self.source, self.target = Source(self.sync.source), Target(self.sync.target, shape)
+        self.sync.define(**self.target.definition())
+        self.restart()
+        for key, section in sections.items():
+            self.sis_adds_section(key, section)
+        if shape.target_where:
+            self.target.add_local_section(("A", 9), "M")
+        self.tick(full=False)
+
+    # The SIS
+
+    def give(self, key, section):
+        """Put a section in the source, as the shape's tables can hold it."""
+        if section:
+            teachers = {meeting.category: meeting.teachers for meeting in section.meetings if self.shape.teachers}
+            meetings = [meeting._replace(teachers=teachers.get(meeting.category, ())) for meeting in section.meetings]
+            section = self.given[key] = section._replace(meetings=tuple(meetings))
+        else:
+            del self.given[key]
+        self.source.write(key, section, self.now)
+
+    def numbered(self, meeting, others):
+        free = min(set(range(len(others) + 1)) - {other.number for other in others})
+        return meeting._replace(number=free if self.shape.keyed_meetings else 0)
+
+    def change_meeting(self, place, **changes):
+        """Change a meeting in the source, or with no changes delete it. It moves to the end of its table."""
+        key, meeting = pick(self.meetings(self.given), place)
+        meetings = list(self.given[key].meetings)
+        meetings.remove(meeting)
+        meetings += [meeting._replace(**changes)] if changes else []
+        self.give(key, self.given[key]._replace(meetings=tuple(meetings)))
+
+    @staticmethod
+    def meetings(sections):
+        return [(key, meeting) for key in sorted(sections) for meeting in sections[key].meetings]
+
+    @rule(key=KEYS, section=SECTIONS)
+    def sis_adds_section(self, key, section):
+        meetings = []
+        for meeting in section.meetings:
+            meetings.append(self.numbered(meeting, meetings))
+        self.give(key, section._replace(meetings=meetings))
+
+    @precondition(lambda self: self.given)
+    @rule(place=PLACES, change=st.none() | st.fixed_dictionaries({}, optional={"campus": CAMPUSES, "title": TITLES}))
+    def sis_changes_or_drops_section(self, place, change):
+        key = pick(sorted(self.given), place)
+        self.give(key, None if change is None else self.given[key]._replace(**change))
+
+    @precondition(lambda self: self.given)
+    @rule(place=PLACES, meeting=MEETINGS)
+    def sis_adds_meeting(self, place, meeting):
+        key = pick(sorted(self.given), place)
+        others = self.given[key].meetings[1 - MOST_MEETINGS :]
+        self.give(key, self.given[key]._replace(meetings=(*others, self.numbered(meeting, others))))
+
+    @precondition(lambda self: self.meetings(self.given))
+    @rule(
+        place=PLACES,
+        change=st.fixed_dictionaries({}, optional={"starts": TIMES, "category": CATEGORIES, "teachers": TEACHERS}),
+    )
+    def sis_changes_or_drops_meeting(self, place, change):
+        self.change_meeting(place, **change)
+
+    @precondition(lambda self: self.meetings(self.given))
+    @rule(place=PLACES, room=ROOMS)
+    def sis_sets_room(self, place, room):
+        self.change_meeting(place, room=room)
+
+    # The scheduler
+
+    def stored_meeting(self, place):
+        key, meeting = pick(self.meetings(self.stored), place)
+        return self.stored[key], meeting
+
+    def owned_sections(self):
+        return [self.stored[key] for key in sorted(self.stored) if self.stored[key].origin == "SIS"]
+
+    @precondition(lambda self: self.meetings(self.stored))
+    @rule(place=PLACES, room=ROOMS)
+    def scheduler_sets_room(self, place, room):
+        self.target.set_room(*self.stored_meeting(place), room)
+        self.stored = self.target.read()
+
+    @precondition(lambda self: self.meetings(self.stored))
+    @rule(place=PLACES, edit=st.sampled_from(["time", "delete", "teachers"]))
+    def scheduler_edits_meeting(self, place, edit):
+        section, meeting = self.stored_meeting(place)
+        if edit == "time":
+            self.target.set_time(section, meeting, "7")
+        elif edit == "delete":
+            self.target.delete_meeting(section, meeting)
+        else:
+            self.target.delete_teachers(section, meeting)
+        self.stored = self.target.read()
+
+    @precondition(lambda self: self.owned_sections())
+    @rule(place=PLACES, edit=st.sampled_from(["title", "delete"]) | MEETINGS)
+    def scheduler_edits_section(self, place, edit):
+        section = pick(self.owned_sections(), place)
+        if edit == "title":
+            self.target.set_title(section, "local")
+        elif edit == "delete":
+            self.target.delete_section(section)
+        elif len(section.meetings) <= MOST_MEETINGS:
+            self.target.add_meeting(section, self.numbered(edit, section.meetings))
+        self.stored = self.target.read()
+
+    # Both
+
+    @precondition(lambda self: self.meetings(self.given))
+    @rule(place=PLACES, turns=st.lists(ROOM_TURNS, min_size=1, max_size=8))
+    def both_set_rooms(self, place, turns):
+        """Single steps seldom come back to one meeting often enough to go through the table of protected fields."""
+        key, meeting = pick(self.meetings(self.given), place)
+        for who, room, then_tick in turns:
+            if who == "sis":
+                self.sis_sets_room(self.meetings(self.given).index((key, meeting)), room)
+                meeting = self.given[key].meetings[-1]
+            elif alike := [
+                n for n, (at, row) in enumerate(self.meetings(self.stored)) if (at, row[:3]) == (key, meeting[:3])
+            ]:
+                self.scheduler_sets_room(alike[0], room)
+            if then_tick:
+                self.tick(full=False)
+
+    # Differ
+
+    @rule(forget=st.sampled_from([False, False, True]))
+    def restart(self, forget=False):
+        """With `forget`, the baselines are lost too, as they are when a site starts on a target that is in use."""
+        if forget:
+            self.sync.memory = Memory()
+            self.baselines.clear()
+        self.sync.watch(**self.scope, **self.detection)
+
+    @rule(full=st.booleans())
+    def tick(self, full):
+        before = self.target.read()
+        self.loop.run(self.sync.tick(self.now.replace(tzinfo=UTC) + timedelta(seconds=1), full=full))
+        assert self.sync.outcome.full or (self.detection["activity_date"] and not full)
+        given = {key: row._replace(meetings=model.in_order(row.meetings)) for key, row in self.given.items()}
+        recent = {
+            key for key, row in given.items() if row != self.at_last_tick.get(key) and covers(self.scope, key, row)
         }
+        self.check(before, self.scope, certain=None if self.sync.outcome.full else recent)
+        self.at_last_tick = given
+        self.now += timedelta(minutes=4)
 
-    def covers(self, key, row):
-        terms, campuses = self.scope.values()
-        return bool(row) and key[0] in (terms or "AB") and row.campus in (campuses or "MN")
+    @rule(scope=SCOPES)
+    def batch(self, scope):
+        """A preview, the batch, and then a second one, which must find nothing to write."""
+        before = self.target.read()
+        foreseen = self.loop.run(self.sync.run(dry_run=True, **scope))
+        assert self.target.read() == before
+        assert self.loop.run(self.sync.run(**scope)) == foreseen
+        self.check(before, scope)
+        assert set(self.loop.run(self.sync.run(**scope))) <= {"missing"}
 
-    def expected(self, key, before, after):
-        given = self.source.get(key)
-        if not self.covers(key, given) and not self.covers(key, before):
-            return before
-        if given:
-            known = before or after
-            return Stored(known and known.id, given.campus, given.title, "A", 0, Counter(given.meetings))
-        if self.on_missing == "delete":
-            return None
-        mark = {"status": {"status": "X"}, "flag": {"gone": 1}}.get(self.on_missing, {})
-        return before._replace(meetings=Counter() if self.marks_meetings else before.meetings, **mark)
+    @rule(key=KEYS)
+    def refresh(self, key):
+        before = self.target.read()
+        self.loop.run(self.sync.run(keys=["{},{}".format(*key)], **self.scope))
+        self.check(before, self.scope, only=key)
+
+    def check(self, before, scope, certain=None, only=None):
+        """Judge a run. One that is narrowed by date must sync the `certain` keys, and may sync or leave the others."""
+        after = self.stored = self.target.read()
+        for key in sorted({*self.given, *before, *after}):
+            given, old, new = self.given.get(key), before.get(key), after.get(key)
+            if only not in (None, key) or not (covers(scope, key, given) or covers(scope, key, old)):
+                assert new == old, f"{key} is outside the run's scope"
+                continue
+            known = self.baselines[key]
+            fitting = {each for was in known for each in model.baselines_after(self.shape, given, old, new, was)}
+            if certain is not None and key not in certain and new == old:
+                fitting |= known
+            assert fitting, self.explain(key, old, new)
+            self.baselines[key] = fitting
+        self.check_report(before, after)
+
+    def check_report(self, before, after):
+        """The counts and the journal name exactly the records that changed."""
+        notes, counts = self.sync.notes, self.sync.outcome.counts
+        changed = ["{},{}".format(*key) for key in sorted({*before, *after}) if before.get(key) != after.get(key)]
+        assert sorted(notes.keys("inserted") + notes.keys("updated") + notes.keys("removed")) == changed
+        assert counts.inserted == len(after.keys() - before.keys())
+        assert counts.inserted + counts.updated + counts.removed == len(changed)
+        assert (counts.rejected, counts.held) == (0, 0), notes.reasons()
+
+    def explain(self, key, before, after):
+        given, known = self.given.get(key), self.baselines[key]
+        allowed = {section for was in known for section, _ in model.allowed(self.shape, given, before, was)}
+        lines = [f"section {key}", f"source:    {given}", f"baselines: {set(known)}", f"before:    {before}"]
+        return "\n".join([*lines, f"after:     {after}", *(f"allowed:   {section}" for section in allowed)])
 
 
-@pytest.mark.parametrize("seed", range(10))
-async def test_ticks_do_what_the_model_says(new_database, seed):
-    dice = random.Random(seed)
-    sync = Sync(*(new_database(dice.choice(["sqlite", "sqlite", "postgresql"])) for _ in range(2)))
-    model = Model(sync, dice)
-    for step in range(20):
-        now = datetime(2027, 1, 1, 12, 1) + step * timedelta(minutes=7)
-        model.edit_source(now)
-        if full := model.chance(0.3):
-            model.edit_target()
-        if model.chance(0.1):
-            sync.watch(**model.watching)  # a restart
-        before = model.target()
-        assert "rejected" not in await sync.tick(now.replace(tzinfo=UTC) + timedelta(seconds=1), full=full)
-        after = model.target()
-        for key in {*model.source, *before, *after}:
-            given = model.source.get(key)
-            if sync.outcome.full or (model.covers(key, given) and given.stamp == now):
-                assert after.get(key) == model.expected(key, before.get(key), after.get(key)), (step, key)
-        if sync.outcome.full and step % 4 == 0:
-            assert set(await sync.run(dry_run=True, **model.scope)) <= {"missing"}
-    await sync.close()
+@pytest.mark.timeout(900)  # Hypothesis shrinks a failure for up to five minutes.
+def test_runs_do_what_the_model_says(source, target):
+    with closing(ConnectedSql(source.url)) as sis, closing(ConnectedSql(target.url)) as scheduling:
+
+        @seed(f"{source.engine} to {target.engine}")  # so that each pairing tries other examples
+        def machine():
+            return Syncing(sis, scheduling)
+
+        run_state_machine_as_test(machine, settings=SEARCH)

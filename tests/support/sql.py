@@ -1,7 +1,7 @@
 """Direct access to a test's databases, through drivers and code that the importer does not use."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import psycopg
 
@@ -18,19 +18,24 @@ class Sql:
             return sqlite3.connect(self.url.removeprefix("sqlite:///"), timeout=30)
         return psycopg.connect(self.url)
 
+    @contextmanager
+    def _transaction(self):
+        with closing(self.connect()) as connection, connection:
+            yield connection
+
     def _marks(self, sql):
         return sql if self.engine == "sqlite" else sql.replace("%", "%%").replace("?", "%s")
 
     def run(self, script):
         """Run statements. `serial primary key` makes a generated ID on both engines."""
-        with closing(self.connect()) as connection, connection:
+        with self._transaction() as connection:
             if self.engine == "sqlite":
                 connection.executescript(f"begin; {script.replace('serial primary key', 'integer primary key')}\n;")
             else:
                 connection.execute(script)
 
     def rows(self, sql, *parameters):
-        with closing(self.connect()) as connection, connection:
+        with self._transaction() as connection:
             cursor = connection.execute(self._marks(sql), parameters) if parameters else connection.execute(sql)
             return cursor.fetchall() if cursor.description else []
 
@@ -40,9 +45,27 @@ class Sql:
     def insert(self, table, rows, *, replace=False):
         """Insert rows, after emptying the table in the same transaction if `replace`."""
         rows = list(rows)
-        with closing(self.connect()) as connection, connection:
+        with self._transaction() as connection:
             if replace:
                 connection.execute(f"delete from {table.partition('(')[0]}")
             if rows:
                 marks = ", ".join("?" * len(rows[0]))
                 connection.cursor().executemany(self._marks(f"insert into {table} values ({marks})"), rows)
+
+
+class ConnectedSql(Sql):
+    """The same on one connection, for a test that makes thousands of calls. Close it when done."""
+
+    def __init__(self, url):
+        super().__init__(url)
+        self._connection = self.connect()
+        if self.engine == "sqlite":
+            self._connection.executescript("pragma journal_mode = wal; pragma synchronous = off")
+
+    @contextmanager
+    def _transaction(self):
+        with self._connection if self.engine == "sqlite" else self._connection.transaction():
+            yield self._connection
+
+    def close(self):
+        self._connection.close()
