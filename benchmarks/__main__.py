@@ -30,7 +30,7 @@ def _arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="the suites to run, or all")
-    parser.add_argument("--rows", type=count, nargs="+", metavar="N", help="table sizes, such as 50k 1m 10m")
+    parser.add_argument("--rows", type=count, nargs="+", metavar="N", help="numbers of sections, such as 50k 1m 10m")
     parser.add_argument("--repeat", type=count, metavar="N", help="timings to take each median of")
     parser.add_argument("--peers", nargs="*", choices=["duckdb", "reladiff", "script", "copy"], help="only these peers")
     parser.add_argument("--quick", action="store_true", help="small sizes, timed once: shows that everything works")

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 from benchmarks.bench import Bench, BenchmarkError, maintain
-from benchmarks.workloads import Workload
+from benchmarks.workloads.contract import Workload
 from tests.support.sql import Sql
 
 Samples = dict[str, list[float]]
@@ -50,17 +50,8 @@ def new_source(bench: Bench, workload: Workload) -> Sql:
 
 def new_target(bench: Bench, workload: Workload, engine: str = "postgresql") -> Sql:
     target = bench.postgres("target") if engine == "postgresql" else Sql(f"sqlite:///{bench.folder()}/target.db")
-    target.run(workload.target_sql)
+    target.run(workload.target_sql(engine))
     return target
-
-
-def as_text(engine: str, name: str, kind: str) -> str:
-    """An expression for a column whose text is the same on every engine."""
-    if engine == "postgresql":
-        return f"{name}::text"
-    if kind.startswith("numeric"):
-        return f"iif({name} is null, null, printf('%.2f', {name}))"
-    return f"datetime({name})" if kind.startswith("timestamp") else f"cast({name} as text)"
 
 
 class Race:
@@ -71,17 +62,13 @@ class Race:
         self.source = source
         self.contenders = contenders
         self._expected: dict[str, object] = {}
-        self._turns = 0
+        self.turn = 0
+        """How often the source has changed, so that each change can take other rows."""
 
     def change(self, *statements: str) -> None:
         self.source.run("; ".join(statements))
         self._expected.clear()
-
-    def mixed_change(self) -> list[str]:
-        statements = self.contenders[0].workload.mixed_change(self._turns)
-        self._turns += 1
-        self.change(*statements)
-        return statements
+        self.turn += 1
 
     def time(
         self,
@@ -104,13 +91,14 @@ class Race:
     def first_loads(
         self, repeats: range, among: Sequence[Contender] | None = None, before: Callable[[], object] = lambda: None
     ) -> Samples:
-        """Time loads into an empty table, and leave the targets as they would be some time after one."""
+        """Time loads into empty tables, and leave the targets as they would be some time after one."""
 
         def load(contender: Contender) -> float:
+            tables = contender.workload.tables
             if contender.target.engine == "sqlite":
-                contender.target.run("delete from section")
+                contender.target.run("; ".join(f"delete from {table}" for table in reversed(tables)))
                 return contender.load()
-            contender.target.run("truncate section cascade")
+            contender.target.run(f"truncate {', '.join(tables)}")
             maintain(contender.target, "checkpoint")
             seconds = contender.load()
             maintain(contender.target, "vacuum analyze")  # Or autovacuum would run during somebody else's turn.
@@ -127,7 +115,7 @@ class Race:
         """Compare every column of the target with the source, by no code of the contender's."""
         workload, target = contender.workload, contender.target
         for source_query, target_query in workload.checks:
-            digest = checksum if target.engine == "postgresql" else lambda db, query: _text_rows(db, query, workload)
+            digest = checksum if target.engine == "postgresql" else _hashed_here
             if (memo := f"{target.engine} {source_query}") not in self._expected:
                 self._expected[memo] = digest(self.source, source_query)
             if digest(target, target_query) != self._expected[memo]:
@@ -138,7 +126,7 @@ def checksum(database: Sql, query: str) -> object:
     return database.rows(f"select count(*), sum(hashtextextended(q::text, 1)) from ({query}) q")
 
 
-def _text_rows(database: Sql, query: str, workload: Workload) -> object:
-    columns = ", ".join(as_text(database.engine, name, kind) for name, kind in workload.types.items())
-    rows = database.rows(f"select {columns} from ({query}) q")
-    return len(rows), sum(map(hash, rows))
+def _hashed_here(database: Sql, query: str) -> object:
+    """For engines that share no hash function. The query has to give its values alike on both."""
+    rows = database.rows(query)
+    return len(rows), sum(hash(repr(row)) for row in rows)

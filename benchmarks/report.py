@@ -10,6 +10,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 DIFFER = "Differ"
+BEST_PEER = "the best peer"
+"""In a goal, stands for whichever of the others was quickest."""
 
 
 class Goal(NamedTuple):
@@ -48,8 +50,8 @@ class Report:
         self._suite = suite
         print(f"\n== {suite}: {about}", flush=True)
 
-    def times(self, work: str, samples: Mapping[str, Sequence[float]], goal: Goal | None = None) -> None:
-        """Report the seconds that each contender took over the same work."""
+    def times(self, work: str, samples: Mapping[str, Sequence[float]], goal: Goal | None = None) -> float:
+        """Report the seconds that each contender took over the same work, and give Differ's median."""
         medians = {name: median(values) for name, values in samples.items()}
         ours = medians[DIFFER]
         print(f"\n{work}")
@@ -58,11 +60,15 @@ class Report:
             ratio = "" if name == DIFFER else f"Differ: {_ratio(ours, medians[name])}"
             print(f"  {name:18}{_seconds(medians[name]):>10}  {spread:26}{ratio}".rstrip(), flush=True)
         entry = {"suite": self._suite, "work": work, "seconds": samples, "medians": medians}
-        if goal and goal.against in medians:
-            met = ours <= goal.share * medians[goal.against]
-            entry |= {"target": str(goal), "reached": _ratio(ours, medians[goal.against]), "met": met}
+        peers = {name: seconds for name, seconds in medians.items() if name != DIFFER}
+        if goal and goal.against == BEST_PEER and peers:
+            goal = goal._replace(against=min(peers, key=peers.__getitem__))
+        if goal and goal.against in peers:
+            met = ours <= goal.share * peers[goal.against]
+            entry |= {"target": str(goal), "reached": _ratio(ours, peers[goal.against]), "met": met}
             print(f"  target: {goal}: {'met' if met else 'MISSED'}", flush=True)
         self._entries.append(entry)
+        return ours
 
     def figure(self, work: str, value: float, unit: str, at_most: float | None = None) -> None:
         """Report one number, such as a peak of memory."""

@@ -14,7 +14,7 @@ import psutil
 from benchmarks.bench import Bench, BenchmarkError
 from benchmarks.race import Contender
 from benchmarks.report import DIFFER
-from benchmarks.workloads import Workload
+from benchmarks.workloads.contract import Workload
 from differ.engine.runtime import Runtime
 from differ.operations.queueing import submit
 from differ.state import runs
@@ -27,14 +27,15 @@ PATIENCE = 3600
 
 
 class Service:
-    """A site, and the process that serves it. `files` maps paths in the site to what they hold."""
+    """A site, and the process that serves it. `files` maps paths in the site to their bytes, or to their data."""
 
     def __init__(self, bench: Bench, files: Mapping[str, Any]) -> None:
         self._bench = bench
         self.folder = bench.folder()
         for name, content in files.items():
             (self.folder / name).parent.mkdir(exist_ok=True)
-            (self.folder / name).write_text(json.dumps(content, indent=1))
+            data = content if isinstance(content, bytes) else json.dumps(content, indent=1).encode()
+            (self.folder / name).write_bytes(data)
         self.command = [*bench.differ, "-C", str(self.folder)]
         self._console = self.folder / "console"
         self._runtime = Runtime(self.folder)
@@ -104,41 +105,18 @@ def seconds(run: Run) -> float:
     return (run.finished_at - run.started_at).total_seconds()
 
 
-def import_file(workload: Workload, source: str = "sis", target: str = "scheduling") -> dict[str, Any]:
-    definition = {"source": source, "target": target, "table": "section", "key": list(workload.key)}
-    definition |= {"term": "term", "campus": "campus", "query": workload.query, "on_missing": "delete"}
-    return {"import": definition | dict(workload.more_import)}
-
-
-def site_files(workload: Workload, source: str, target: str) -> dict[str, Any]:
-    """A site with three jobs on one import: `tick`, `recent` (by activity date) and `batch`. None has a schedule."""
-    differencer = {"import": "import.yaml", "compare": list(workload.compared)}
-    scope = {"terms": list(workload.terms)} if workload.terms else {}
-    jobs = {
-        "tick": {"type": "realtime", "config": "tick.yaml", **scope},
-        "recent": {"type": "realtime", "config": "recent.yaml", **scope},
-        "batch": {"type": "batch", "config": "import.yaml", **scope},
-    }
-    return {
-        "configs/differ.yaml": {"connections": {"sis": source, "scheduling": target}},
-        "configs/import.yaml": import_file(workload),
-        "configs/tick.yaml": {"differencer": differencer},
-        "configs/recent.yaml": {"differencer": differencer | {"activity_date": "activity_date"}},
-        "schedules/jobs.yaml": {"jobs": jobs},
-    }
-
-
 class Differ(Contender):
     """A sync is a run of `job`."""
 
-    def __init__(self, bench: Bench, workload: Workload, source_url: str, target: Sql, name: str = DIFFER) -> None:
+    name = DIFFER
+
+    def __init__(self, bench: Bench, workload: Workload, source_url: str, target: Sql) -> None:
         super().__init__(workload, target)
-        self.name = name
-        self.job = "tick"
-        self.service = Service(bench, site_files(workload, source_url, target.url))
+        self.job = workload.tick_job
+        self.service = Service(bench, workload.site(source_url, target.url))
 
     def sync(self) -> float:
         return seconds(self.service.run(self.job))
 
     def load(self) -> float:
-        return seconds(self.service.run("batch"))
+        return seconds(self.service.run(self.workload.batch_job))

@@ -9,11 +9,12 @@ class Suite(NamedTuple):
 
 
 SUITES = {
-    "core": Suite("the headline targets, PostgreSQL to PostgreSQL"),
-    "shapes": Suite("text keys, wide rows, joins, many terms, children and lookups", by_default=False),
-    "churn": Suite("10% and 100% changed, and every row rejected", by_default=False),
-    "pairings": Suite("SQLite both ways, MySQL and CSV, beside a hand-written script", by_default=False),
-    "distant": Suite("a source 20 ms away: time, round trips and bytes"),
+    "tree": Suite("the headline: sections with meetings, instructors, lookups and a protected room"),
+    "banner": Suite("the same work by the Banner template, on tables of Banner's shape"),
+    "core": Suite("one flat table, up to a million rows"),
+    "distant": Suite("the tree from a source 20 ms away: time, round trips and bytes", by_default=False),
+    "shapes": Suite("flat tables with text keys, wide rows, joins and many terms", by_default=False),
+    "rejected": Suite("a flat table of which every row is rejected", by_default=False),
     "startup": Suite("every command's start-up, and an idle service's CPU"),
     "contention": Suite("one-second ticks during a million-row load", by_default=False),
     "jobs": Suite("1,000 jobs that each fire once a minute", by_default=False),

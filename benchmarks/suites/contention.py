@@ -5,8 +5,8 @@ import math
 from benchmarks.bench import Bench
 from benchmarks.punctuality import report_lateness
 from benchmarks.race import Contender, Race, new_source, new_target
-from benchmarks.service import Service, import_file, seconds, site_files
-from benchmarks.workloads import Workload
+from benchmarks.service import Service, seconds
+from benchmarks.workloads.flat import Flat
 from differ.state.run import UNFINISHED
 
 
@@ -21,17 +21,17 @@ class _Job(Contender):
 def run(bench: Bench) -> None:
     for rows in bench.sizes(1_000_000):
         with bench.scope():
-            _at_size(bench, Workload(rows), Workload(1000))
+            _at_size(bench, Flat(rows), Flat(1000))
 
 
-def _at_size(bench: Bench, large: Workload, small: Workload) -> None:
+def _at_size(bench: Bench, large: Flat, small: Flat) -> None:
     source, job = new_source(bench, large), _Job(large, new_target(bench, large))
-    files = site_files(large, source.url, job.target.url)
+    files = large.site(source.url, job.target.url)
     files["configs/differ.yaml"]["connections"] |= {
         "few": new_source(bench, small).url,
         "copy": new_target(bench, small).url,
     }
-    files["configs/small.yaml"] = import_file(small, "few", "copy")
+    files["configs/small.yaml"] = small.import_file("few", "copy")
     every_second = {"type": "realtime", "config": "small.yaml", "schedules": {"always": {"every": "1s"}}}
     files["schedules/small.yaml"] = {"jobs": {"small": every_second}}
     service = job.service = Service(bench, files)

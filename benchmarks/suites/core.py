@@ -1,14 +1,14 @@
-"""The headline figures: one table with eight compared fields, from PostgreSQL to PostgreSQL."""
+"""One flat table with eight compared fields, from PostgreSQL to PostgreSQL."""
 
 from itertools import count
 
 from benchmarks.bench import Bench
-from benchmarks.lineup import lineup, ticks
+from benchmarks.lineup import flat_lineup, flat_ticks, heavy_change
 from benchmarks.peers.pipe import Pipe
 from benchmarks.race import Race, new_target
 from benchmarks.report import Goal
 from benchmarks.service import Differ
-from benchmarks.workloads import Workload
+from benchmarks.workloads.flat import Flat
 
 LARGE = 1_000_000
 
@@ -20,8 +20,8 @@ def run(bench: Bench) -> None:
 
 
 def _at_size(bench: Bench, rows: int) -> None:
-    workload, report, title = Workload(rows), bench.report, f"{rows:,} rows"
-    race, differ = lineup(bench, workload, ("duckdb", "reladiff", "script"))
+    workload, report, title = Flat(rows), bench.report, f"{rows:,} rows"
+    race, differ = flat_lineup(bench, workload, ("duckdb", "reladiff", "script"))
     large = rows >= LARGE
     repeats = bench.repeats(3 if large else 5)
 
@@ -35,10 +35,13 @@ def _at_size(bench: Bench, rows: int) -> None:
         f"{title}: first load", race.first_loads(bench.repeats(), loaders), Goal("COPY", 1.15) if large else None
     )
 
-    ticks(race, title, repeats, Goal("DuckDB", 1 / 3), Goal("DuckDB", 1 / 2))
+    four_times, twice = (Goal("DuckDB", 1 / 4), Goal("DuckDB", 1 / 2)) if large else (None, None)
+    flat_ticks(race, workload, title, repeats, four_times, twice)
 
     pair = [contender for contender in race.contenders if contender.name in (differ.name, "DuckDB")]
     race = Race(bench, race.source, pair)
+    a_tenth = "update section set enrolled = enrolled + 1 where section_id % 100 < 10"
+    heavy_change(race, differ, f"{title}: 10% changed", lambda: race.change(a_tenth), twice)
     _by_activity_date(race, differ, repeats, Goal("DuckDB", 1 / 20) if large else None)
 
     def restart() -> None:

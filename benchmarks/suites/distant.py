@@ -1,35 +1,39 @@
 """A source behind a relay that adds 20 ms to every round trip, and counts what crosses it."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from statistics import median
 
 from benchmarks.bench import Bench
-from benchmarks.lineup import peers
-from benchmarks.race import Contender, Race, new_source, new_target
-from benchmarks.report import DIFFER, Goal
-from benchmarks.service import Differ
-from benchmarks.workloads import Workload
+from benchmarks.lineup import tree_lineup
+from benchmarks.race import Contender, Race, new_source
+from benchmarks.report import BEST_PEER, DIFFER, Goal
+from benchmarks.workloads.tree import Tree
 from tests.support.proxy import Proxy
-from tests.support.sql import Sql
 
 DELAY = 0.020
+MOST_KILOBYTES_WHEN_IDLE = 100
 
 
 def run(bench: Bench) -> None:
     for rows in bench.sizes(50_000):
         with bench.scope():
-            workload = Workload(rows)
-            source = new_source(bench, workload)
-            proxy = bench.hold(Proxy(source.url, DELAY))
-            differ = Differ(bench, workload, proxy.url, new_target(bench, workload))
-            race = Race(bench, source, [differ, *peers(bench, workload, Sql(proxy.url), ("duckdb", "script"))])
-            race.first_loads(range(1))
-            race.warm_up()
-            _traffic(race, proxy, f"{rows:,} rows, nothing changed", changed=False)
-            _traffic(race, proxy, f"{rows:,} rows, 0.1% changed", changed=True)
+            _at_size(bench, Tree(rows))
 
 
-def _traffic(race: Race, proxy: Proxy, title: str, *, changed: bool) -> None:
+def _at_size(bench: Bench, workload: Tree) -> None:
+    source, title = new_source(bench, workload), f"{workload.rows:,} sections"
+    proxy = bench.hold(Proxy(source.url, DELAY))
+    race, _ = tree_lineup(bench, workload, ("duckdb", "script"), source, proxy.url)
+    race.first_loads(range(1))
+    race.warm_up()
+    _traffic(race, proxy, f"{title}, nothing changed", lambda: None, MOST_KILOBYTES_WHEN_IDLE)
+    _traffic(race, proxy, f"{title}, 0.1% changed", lambda: race.change(*workload.change(1000, race.turn)))
+
+
+def _traffic(
+    race: Race, proxy: Proxy, title: str, change: Callable[[], object], most_kilobytes: int | None = None
+) -> None:
     trips: dict[str, list[int]] = defaultdict(list)
     moved: dict[str, list[int]] = defaultdict(list)
 
@@ -41,15 +45,12 @@ def _traffic(race: Race, proxy: Proxy, title: str, *, changed: bool) -> None:
         return seconds
 
     report = race.bench.report
-    report.times(
-        title, race.time(race.bench.repeats(), lambda: changed and race.mixed_change(), step=counted), Goal("DuckDB", 1)
-    )
+    report.times(title, race.time(race.bench.repeats(), change, step=counted), Goal(BEST_PEER, 1))
     for name in trips:
         report.figure(f"{title}: round trips of {name}", median(trips[name]), "")
-        # "Kilobytes" is taken to mean fewer than a hundred.
         report.figure(
             f"{title}: moved by {name}",
             median(moved[name]) / 1000,
             "kB",
-            100 if name == DIFFER and not changed else None,
+            most_kilobytes if name == DIFFER else None,
         )

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from statistics import median
 
 from benchmarks.bench import Bench, BenchmarkError
-from benchmarks.lineup import lineup
+from benchmarks.lineup import flat_lineup
 from benchmarks.race import timed
-from benchmarks.workloads import Workload
+from benchmarks.workloads.flat import Flat
 from differ.cli.app import COMMANDS
 
 HELP, READING = 0.2, 0.6
 
 
 def run(bench: Bench) -> None:
-    _, differ = lineup(bench, Workload(1000), ())
+    _, differ = flat_lineup(bench, Flat(1000), ())
     service, report = differ.service, bench.report
     run_id = service.run("batch").id
 

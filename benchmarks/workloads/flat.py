@@ -1,8 +1,10 @@
-"""The tables that are synced, and how they change. The data is the same on every run."""
+"""One table of sections, which the target holds just as the source does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from benchmarks.workloads.contract import Workload
 
 SECTION = {
     "section_id": ("bigint", "i"),
@@ -29,7 +31,7 @@ COMPARED = ("status", "capacity", "enrolled", "instructor", "room", "days", "sta
 
 
 @dataclass(frozen=True)
-class Workload:
+class Flat(Workload):
     """A source table `section`, and the target table of the same name that follows it."""
 
     rows: int
@@ -40,10 +42,6 @@ class Workload:
     joined: Mapping[str, str] = field(default_factory=dict)
     """The text columns that come from the joins, each with its expression."""
     more_source: str = ""
-    more_target: str = ""
-    more_import: Mapping[str, Any] = field(default_factory=dict)
-    more_checks: Sequence[tuple[str, str]] = ()
-    """Pairs of queries, on the source and on the target, that have to give the same rows."""
     terms: Sequence[str] = ()
 
     @property
@@ -61,7 +59,7 @@ class Workload:
 
     @property
     def checks(self) -> list[tuple[str, str]]:
-        return [(self.query, f"select {', '.join(self.types)} from section"), *self.more_checks]
+        return [(self.query, f"select {', '.join(self.types)} from section")]
 
     def _table(self, types: Mapping[str, str]) -> str:
         columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
@@ -79,14 +77,34 @@ class Workload:
             create index on section (activity_date);
             {self.more_source}"""
 
-    @property
-    def target_sql(self) -> str:
-        return self._table(self.types) + self.more_target
+    def target_sql(self, engine: str) -> str:
+        return self._table(self.types)
+
+    def import_file(self, source: str = "sis", target: str = "scheduling") -> dict[str, Any]:
+        ends = {"source": source, "target": target, "table": "section", "key": list(self.key)}
+        return {"import": ends | {"term": "term", "campus": "campus", "query": self.query, "on_missing": "delete"}}
+
+    def site(self, source: str, target: str) -> dict[str, Any]:
+        """There are three jobs on one import: `tick`, `recent` (by activity date) and `batch`."""
+        differencer = {"import": "import.yaml", "compare": list(self.compared)}
+        scope = {"terms": list(self.terms)} if self.terms else {}
+        jobs = {
+            self.tick_job: {"type": "realtime", "config": "tick.yaml", **scope},
+            "recent": {"type": "realtime", "config": "recent.yaml", **scope},
+            self.batch_job: {"type": "batch", "config": "import.yaml", **scope},
+        }
+        return {
+            "configs/differ.yaml": {"connections": {"sis": source, "scheduling": target}},
+            "configs/import.yaml": self.import_file(),
+            "configs/tick.yaml": {"differencer": differencer},
+            "configs/recent.yaml": {"differencer": differencer | {"activity_date": "activity_date"}},
+            "schedules/jobs.yaml": {"jobs": jobs},
+        }
 
     def mixed_change(self, turn: int) -> list[str]:
         """Change 0.1% of the rows, spread over the table: a third each inserted, updated and deleted.
 
-        The SQL suits every engine, and each turn takes other rows.
+        Each turn takes other rows.
         """
 
         def rows(nth: int) -> str:

@@ -1,13 +1,12 @@
 """DuckDB with both databases attached: a full join finds the changes, which it then applies."""
 
-from importlib.resources import files
-
 import duckdb
 
 from benchmarks.bench import Bench
-from benchmarks.peers.sides import Rows, on_conflict
+from benchmarks.peers.attaching import attached
+from benchmarks.peers.flat.script import Rows, on_conflict
 from benchmarks.race import Contender, timed
-from benchmarks.workloads import Workload
+from benchmarks.workloads.flat import Flat
 from tests.support.sql import Sql
 
 _FEW = 0.02
@@ -18,21 +17,14 @@ class DuckDB(Contender):
     """It stays attached between syncs, so it is timed warm."""
 
     name = "DuckDB"
+    workload: Flat
 
-    def __init__(self, bench: Bench, workload: Workload, source: Sql, target: Sql) -> None:
+    def __init__(self, bench: Bench, workload: Flat, source: Sql, target: Sql) -> None:
         super().__init__(workload, target)
         bench.report.versions["DuckDB"] = duckdb.__version__
         target.run("create unlogged table incoming (like section)")
-        folder = files("duckdb_extension_postgres_scanner") / "extensions" / f"v{duckdb.__version__}"
-        settings = {"autoinstall_known_extensions": False, "temp_directory": str(bench.folder())}
-        self._duck = bench.hold(duckdb.connect(config=settings))
-        self._duck.execute(f"""
-            load '{folder / "postgres_scanner.duckdb_extension"}';
-            set preserve_insertion_order = false;
-            set enable_progress_bar = false;
-            attach '{source.url}' as sis (type postgres, read_only);
-            attach '{target.url}' as target (type postgres);
-            use sis.public""")
+        self._duck = bench.hold(attached(source.url, target.url, bench.folder()))
+        self._duck.execute("use sis.public")
 
     def load(self) -> float:
         return timed(lambda: self._duck.execute(f"insert into target.section {self.workload.query}"))

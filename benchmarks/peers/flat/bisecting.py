@@ -6,9 +6,9 @@ from importlib.metadata import version
 import reladiff
 
 from benchmarks.bench import Bench
-from benchmarks.peers.script import Script
+from benchmarks.peers.flat.script import Script
 from benchmarks.race import timed
-from benchmarks.workloads import Workload
+from benchmarks.workloads.flat import Flat
 from tests.support.sql import Sql
 
 THREADS = 2
@@ -17,7 +17,7 @@ THREADS = 2
 class Reladiff(Script):
     name = "reladiff"
 
-    def __init__(self, bench: Bench, workload: Workload, source: Sql, target: Sql) -> None:
+    def __init__(self, bench: Bench, workload: Flat, source: Sql, target: Sql) -> None:
         super().__init__(bench, workload, source, target)
         bench.report.versions["reladiff"] = version("reladiff")
         logging.getLogger("hashdiff_tables").setLevel(logging.ERROR)

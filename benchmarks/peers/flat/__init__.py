@@ -1,0 +1,1 @@
+"""The peers that sync the flat table."""

@@ -1,0 +1,1 @@
+"""The peers that sync sections with their meetings and instructors."""

@@ -1,0 +1,27 @@
+"""The peers as contenders in a race. They stay connected between syncs, so they are timed warm."""
+
+from importlib.metadata import version
+
+from benchmarks.bench import Bench
+from benchmarks.race import Contender, timed
+from benchmarks.workloads.tree import Tree
+from tests.support.sql import Sql
+
+
+class DuckDB(Contender):
+    name = "DuckDB"
+
+    def __init__(self, bench: Bench, workload: Tree, source: str, target: Sql) -> None:
+        from benchmarks.peers.tree.duck import DuckSync  # Only now, so that the other peers work without DuckDB.
+
+        super().__init__(workload, target)
+        bench.report.versions["DuckDB"] = version("duckdb")
+        self._duck = DuckSync(source, target.url, workload.queries, bench.folder())
+        bench.finally_(self._duck.close)
+        self._duck.prepare()
+
+    def sync(self) -> float:
+        return timed(self._duck.sync)
+
+
+BY_NAME = {"duckdb": DuckDB}
