@@ -1,4 +1,4 @@
-"""Many jobs that are all due at the same instant, over and over."""
+"""Many jobs that are all due at the same instant, over and over, beside one that ticks every second."""
 
 import math
 import time
@@ -23,10 +23,10 @@ def run(bench: Bench) -> None:
         }
         for n in range(count)
     }
+    tick = {"type": "sql", "connection": "target", "sql": "select 1", "schedules": {"always": {"every": "1s"}}}
+    files = {"configs/differ.yaml": {"connections": {"target": target.url}}}
     began = time.monotonic()
-    service = Service(
-        bench, {"configs/differ.yaml": {"connections": {"target": target.url}}, "schedules/jobs.yaml": {"jobs": jobs}}
-    )
+    service = Service(bench, {**files, "schedules/jobs.yaml": {"jobs": jobs | {"tick": tick}}})
     title = f"{count:,} jobs every {period} s"
     bench.report.figure(f"{title}: starting the service", time.monotonic() - began, "s")
 
@@ -36,12 +36,13 @@ def run(bench: Bench) -> None:
     cpu = service.cpu_seconds()
     time.sleep(end - 0.5 - time.time())
     cpu = service.cpu_seconds() - cpu
-    runs = [run for run in service.runs() if run.job in jobs and first <= run.scheduled_for.timestamp() < end]
+    due = [run for run in service.runs() if first <= run.scheduled_for.timestamp() < end]
+    runs, ticks = [run for run in due if run.job in jobs], [run for run in due if run.job == "tick"]
     fired = target.value("select count(*) from fired where at >= to_timestamp(?) and at < to_timestamp(?)", first, end)
     if not any(run.status in UNFINISHED for run in runs) and fired < sum(run.status == "success" for run in runs):
         raise BenchmarkError(f"only {fired} statements ran, fewer than the runs that are recorded as successes")
 
-    # Keeping time means that one instant's runs are all over well before the next.
-    report_lateness(bench.report, title, runs, count * (end - first) // period, at_most=period / 2)
-    bench.report.figure(f"{title}: CPU for each run", 1000 * cpu / max(len(runs), 1), "ms")
+    report_lateness(bench.report, title, runs, count * (end - first) // period, at_most=min(10, period / 2))
+    report_lateness(bench.report, "One-second ticks beside them", ticks, end - first, at_most=0.25)
+    bench.report.figure(f"{title}: CPU for each run", 1000 * cpu / max(len(due), 1), "ms")
     bench.report.figure(f"{title}: peak memory of the service", service.peak_megabytes(), "MB")

@@ -14,7 +14,7 @@ from differ.cli.output import print_json, progress_bar
 from differ.cli.show import print_outcome
 from differ.engine.runtime import Runtime
 from differ.operations import history, running
-from differ.state.run import Trigger
+from differ.state.run import Options, Trigger
 
 
 @command
@@ -32,8 +32,14 @@ async def run(
 
     Exit status: 0 success; 1 failed, stopped or skipped; 3 completed with errors.
     """
-    options = {"keys": keys} if keys else None
+    options = Options(keys=keys) if keys else None
     return await in_foreground(runtime, job, as_json=as_json, options=options, parameters=read_parameters(parameters))
+
+
+def _is_news(line: Mapping[str, Any]) -> bool:
+    """Whether a line of the log tells the person something that the run's outcome will not."""
+    trouble = line["level"] in ("warning", "error") and not line["event"].startswith("run.")
+    return trouble or line["event"] == "after.queued"
 
 
 async def in_foreground(
@@ -42,11 +48,11 @@ async def in_foreground(
     *,
     as_json: bool,
     trigger: Trigger = "manual",
-    options: Mapping[str, Any] | None = None,
+    options: Options | None = None,
     parameters: Mapping[str, Any] | None = None,
 ) -> int:
     """Run a job with a progress bar, print the run, and return the exit status."""
-    logs.show_on_console(lambda line: line["level"] in ("warning", "error") and not line["event"].startswith("run."))
+    logs.show_on_console(_is_news)
     with progress_bar() as progress:
         work = asyncio.create_task(
             running.run_now(

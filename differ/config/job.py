@@ -1,9 +1,9 @@
 """The keys that jobs of every type have."""
 
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from differ.config.notify import Notify
 from differ.config.references import References
@@ -13,14 +13,26 @@ from importer.definition import Model
 
 
 class After(Model):
-    """Runs this job when another has finished."""
+    """Runs this job when another has finished, or when each of several has."""
 
-    job: str
+    job: str | None = None
     """The job to follow."""
+    all: tuple[str, ...] = ()
+    """Instead of job: the jobs that must each have finished since this one last started."""
     even_if_failed: bool = False
     """Also follow a run that failed."""
     delay: Duration = timedelta()
     """How long to wait first."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if bool(self.job) == bool(self.all):
+            raise ValueError("this takes either job, with one job's name, or all, with a list of them")
+        return self
+
+    @property
+    def jobs(self) -> tuple[str, ...]:
+        return (self.job,) if self.job else tuple(dict.fromkeys(self.all))
 
 
 class Retries(Model):

@@ -204,21 +204,21 @@ class _Load:
     def check_chains(self) -> None:
         """Set aside the new jobs that follow an unknown job or, in the end, themselves."""
         for name, job in list(self.jobs.items()):
-            for index, after in enumerate(job.job.after):
-                if after.job not in self.jobs and after.job not in self.broken and name not in self.broken:
-                    remedy = suggest(after.job, self.jobs) if len(self.broken) < 20 else "check its name"
-                    self._set_aside(name, f"there is no job {quote(after.job)}; {remedy}", index)
+            for index, other in _followed(job):
+                if other not in self.jobs and other not in self.broken and name not in self.broken:
+                    remedy = suggest(other, self.jobs) if len(self.broken) < 20 else "check its name"
+                    self._set_aside(name, f"there is no job {quote(other)}; {remedy}", index)
         while cycle := self._cycle():
             chain = " after ".join(cycle[:20])
             fresh = [name for name in cycle[1:] if name in self._documents and name not in self.broken]
             for name in fresh:
-                index = next(i for i, after in enumerate(self.jobs[name].job.after) if after.job in cycle)
+                index = next(index for index, other in _followed(self.jobs[name]) if other in cycle)
                 self._set_aside(name, f"these jobs would start each other for ever: {chain}; remove one after", index)
             if not fresh:
                 del self.jobs[cycle[0]]
 
     def _cycle(self) -> list[str]:
-        graph = {name: [after.job for after in job.job.after] for name, job in self.jobs.items() if job.job.after}
+        graph = {name: [other for _, other in _followed(job)] for name, job in self.jobs.items() if job.job.after}
         try:
             TopologicalSorter(graph).prepare()
         except CycleError as error:
@@ -235,3 +235,8 @@ class _Load:
         del self.jobs[name]
         if name in self._last_good:
             self.jobs[name] = self._last_good[name]
+
+
+def _followed(loaded: LoadedJob) -> list[tuple[int, str]]:
+    """The jobs that one runs after, each with its place in `after`."""
+    return [(index, name) for index, after in enumerate(loaded.job.after) for name in after.jobs]

@@ -127,7 +127,8 @@ class Catalog:
             old = previous.entries.get(name) if previous else None
             self.entries[name] = entry = old if old is not None and old == entry else entry
             for after in loaded.job.after:
-                self.followers.setdefault(after.job, []).append((entry, after))
+                for followed in after.jobs:
+                    self.followers.setdefault(followed, []).append((entry, after))
         self.digests = {name: entry.digest for name, entry in self.entries.items()}
 
     @property

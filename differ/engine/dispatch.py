@@ -1,124 +1,82 @@
-"""Takes runs from where they arise, a schedule or a request, through the queue to a runner.
+"""Takes runs from where they arise, a schedule or a request, through the queue to a runner."""
 
-Runs travel in lanes. A lane starts its runs one after another, so that a thousand jobs which fall due together neither
-open a thousand connections nor pay for a thousand deliveries, while a job that ticks beside them has a lane of its own.
-"""
-
-import asyncio
-import random
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-from datetime import datetime
-from typing import TypeVar
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from differ import logs
-from differ.engine.membership import Member
-from differ.engine.queue import Queue
+from differ.engine.queue import Name, Queue
 from differ.engine.runner import Runner, log_end
 from differ.engine.runtime import Runtime
 from differ.scheduling import firing
 from differ.state import runs
-from differ.state.errors import OutageError
-from differ.state.run import REDELIVER_AFTER, Run
+from differ.state.run import Run
 
-T = TypeVar("T")
+TICK = 5
+"""A job that runs at least once in so many seconds has the queue for ticks, where no burst of others holds it up."""
 
-LANES_A_SERVER = 12
-PATIENCE = 0.25
-"""The seconds that a lane waits for one run before it starts the next beside it."""
-TIME_TO_ARRIVE = 1.0
-LONGEST_LANE = 5.0
-"""However slow its runs are, a lane has started them all within this many seconds."""
+# A transaction takes only so many runs, since on SQLite a tick waits for the one in progress.
+_ENQUEUED_AT_ONCE = 40
+_RECORDED_AT_ONCE = 250
 
 
 class Dispatcher:
-    def __init__(self, runtime: Runtime, member: Member, runner: Runner) -> None:
+    def __init__(self, runtime: Runtime, server: str, runner: Runner) -> None:
         self._runtime = runtime
-        self._member = member
         self._runner = runner
-        self.queue = Queue(runtime.state, member.id, self._receive)
-        self.accepting = True
-        self._sending: set[asyncio.Task[None]] = set()
-        self._on_the_way: dict[str, asyncio.Event] = {}
-
-    def _in_lanes(self, items: Sequence[T]) -> list[Sequence[T]]:
-        lanes = min(LANES_A_SERVER * self._member.services, len(items))
-        return [items[first::lanes] for first in range(lanes)]
+        self._accepting = True
+        self.queue = Queue(runtime.state, server, self._receive)
 
     async def fire(self, due: Sequence[firing.Due]) -> None:
-        """Record due instants, and send their runs. Servers take the lanes in different orders, and so share them."""
-        lanes = self._in_lanes(due)
-        random.shuffle(lanes)
-        for lane in lanes:
-            stored = await self._runtime.state.write(firing.record, lane, self._runtime.clock.now())
-            self._send([run.id for run in stored if run.status == "scheduled"])
-            for run in stored:
-                if run.status == "skipped":
-                    log_end(run)
+        """Record due instants. The most frequent jobs' runs are enqueued with that, and `send_due` does the others."""
+        due = sorted(due, key=lambda each: firing.period(each.job))
+        state, now = self._runtime.state, self._runtime.clock.now()
+
+        def record_and_enqueue(db: sa.Connection) -> tuple[list[Run], set[Name]]:
+            stored = firing.record(db, due[:_ENQUEUED_AT_ONCE], now)
+            return stored, self._enqueue(db, stored, now)
+
+        stored, queues = await state.write(record_and_enqueue)
+        self.queue.wake(*queues)
+        for start in range(_ENQUEUED_AT_ONCE, len(due), _RECORDED_AT_ONCE):
+            stored += await state.write(firing.record, due[start : start + _RECORDED_AT_ONCE], now)
+        for run in stored:
+            if run.status == "skipped":
+                log_end(run)
 
     async def send_due(self, but_jobs: Collection[str]) -> None:
-        """Send the queued runs whose time has come, and those that were sent and never started."""
+        """Enqueue the waiting runs whose time has come."""
         state, now = self._runtime.state, self._runtime.clock.now()
-        if ready := [run.id for run in await state.read(_ready, now) if run.job not in but_jobs]:
-            ours = await state.write(runs.defer, ready, now, now + REDELIVER_AFTER)
-            for lane in self._in_lanes([run_id for run_id in ready if run_id in ours]):
-                self._send(lane)
+        ready = [run for run in await state.read(runs.ready, now) if run.job not in but_jobs]
+        for start in range(0, len(ready), _ENQUEUED_AT_ONCE):
+            self.queue.wake(*await state.write(self._enqueue, ready[start : start + _ENQUEUED_AT_ONCE], now))
 
-    def _send(self, run_ids: Sequence[str]) -> None:
-        if run_ids:
-            task = asyncio.create_task(self._see_delivered(run_ids))
-            self._sending.add(task)
-            task.add_done_callback(self._sending.discard)
+    def _enqueue(self, db: sa.Connection, due: Sequence[Run], now: datetime) -> set[Name]:
+        """Enqueue the runs that no other server has, and say in which queues."""
+        ours, jobs = runs.hand_over(db, [run.id for run in due], now), self._runtime.site.jobs
+        queues: dict[str, Name] = {
+            run.id: "ticks" if run.job in jobs and firing.period(jobs[run.job]) <= TICK else "jobs"
+            for run in due
+            if run.id in ours
+        }
+        self.queue.put(db, queues)
+        return set(queues.values())
 
-    async def _see_delivered(self, run_ids: Sequence[str]) -> None:
-        """After an outage DBOS may back off for a minute, so a lane that does not come round is started directly.
+    async def _receive(self, run_id: str) -> None:
+        """Start a run that the queue has given to this server, or put it back."""
+        runtime, again = self._runtime, self._runtime.clock.now()
+        if self._accepting:
+            try:
+                await self._runner.start_queued(run_id)
+                return
+            except Exception as error:
+                logs.channel("Service").exception("run.error", run=run_id, message=str(error))
+                again += timedelta(seconds=10)
+        await runtime.outages.persist(lambda: runtime.state.write(runs.put_back, again, run_id))
 
-        If another server has received it, that finds its runs claimed, or helps with the last of them.
-        """
-        arrived = self._on_the_way[run_ids[0]] = asyncio.Event()
-        with suppress(TimeoutError, OutageError):
-            async with asyncio.timeout(TIME_TO_ARRIVE):
-                await self.queue.send(run_ids)
-                await arrived.wait()
-        if not arrived.is_set():
-            await self._receive(run_ids)
-
-    async def _receive(self, run_ids: Sequence[str]) -> None:
-        if arrived := self._on_the_way.pop(run_ids[0], None):
-            arrived.set()
-        patience, started = min(PATIENCE, LONGEST_LANE / len(run_ids)), []
-        for number, run_id in enumerate(run_ids):
-            if not self.accepting:
-                with suppress(OutageError):
-                    await self._runtime.state.write(_hand_back, run_ids[number:], self._runtime.clock.now())
-                break
-            started.append(self._runner.start_queued(run_id))
-            await asyncio.wait(started[-1:], timeout=patience)
-        for outcome in await asyncio.gather(*started, return_exceptions=True):
-            if isinstance(outcome, Exception):
-                logs.channel("Service").error("run.error", message=str(outcome), exc_info=outcome)
-
-    async def stop_accepting(self) -> None:
-        """Give the runs just sent a moment to arrive, so that a lone server leaves none behind."""
-        for _ in range(20):
-            await self._runtime.clock.sleep(0.025 if self._on_the_way else 0)
-        self.accepting = False
-
-
-def _ready(db: sa.Connection, now: datetime) -> list[Run]:
-    """Of the due runs that wait their turn, only each free job's oldest."""
-    due = runs.due(db, now)
-    taken = runs.busy_jobs(db) if any(run.waits for run in due) else set()
-    ready = []
-    for run in sorted(due, key=lambda run: run.scheduled_for):
-        if not (run.waits and run.job in taken):
-            ready.append(run)
-            taken.add(run.job)
-    return ready[:5000]
-
-
-def _hand_back(db: sa.Connection, run_ids: Sequence[str], now: datetime) -> None:
-    for run_id in run_ids:
-        runs.change_queued(db, run_id, deliver_at=now)
+    async def close(self) -> None:
+        """Take no more runs. Those just enqueued get a moment to arrive, so that a lone server leaves none behind."""
+        await self._runtime.clock.sleep(0.2)
+        self._accepting = False
+        self.queue.close()

@@ -3,26 +3,22 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pkgutil import resolve_name
 
 from differ import logs
 from differ.engine.outages import PAUSE
 from differ.engine.runtime import Runtime
+from differ.jobs.changes import duty as change_events
+from differ.notify import duty as notifications
 from differ.state.errors import OutageError
 
-DELIVERIES = {
-    "change events": "differ.jobs.changes.duty:deliver",
-    "notifications": "differ.notify.duty:deliver",
-}
+DELIVERIES = {"change events": change_events.deliver, "notifications": notifications.deliver}
 """Each makes one pass over what runs have left to send. Every server calls them, and so does a foreground run."""
-
-DASHBOARD = "differ.web.duty:serve"
 
 _LONGEST_PAUSE = 30
 
 
 async def deliver(runtime: Runtime, name: str) -> None:
-    await resolve_name(DELIVERIES[name])(runtime.resources())
+    await DELIVERIES[name](runtime.resources())
 
 
 class Duties:

@@ -36,7 +36,7 @@ class Execution:
         self.result = Result()
         self.cause: Cause | None = None
         """Why it was cancelled."""
-        self._message: str | None = None
+        self.stop_message: str | None = None
         self._clock = resources.clock
         self._watcher = watcher
         self._progress: tuple[str, int, int | None] | None = None
@@ -56,7 +56,7 @@ class Execution:
     def cancel(self, cause: Cause, message: str | None) -> None:
         """Only the first call counts: a second cancellation would interrupt the job's rolling back."""
         if self.cause is None and self._task.cancel():
-            self.cause, self._message = cause, message
+            self.cause, self.stop_message = cause, message
 
     async def outcome(self) -> Run:
         """Wait until the job has really ended, and return the run as it is to be recorded."""
@@ -81,12 +81,11 @@ class Execution:
             self.log.error("run.error", exc_info=error)
             return self._cut_short() if self.cause else self._ended("failed", f"{type(error).__name__}: {error}")
         # A job that got to its end has done its work, even if a stop came too late to prevent it.
-        self.cause = None
         return self._ended(self.result.status, self.result.message)
 
     def _cut_short(self) -> Run:
         status: Status = "stopped" if self.cause in ("stop", "shutdown") else "failed"
-        return self._ended(status, self._message or "the job cancelled itself")
+        return self._ended(status, self.stop_message or "the job cancelled itself")
 
     def _ended(self, status: Status, message: str | None) -> Run:
         return replace(

@@ -7,9 +7,10 @@ from datetime import timedelta
 from differ import logs
 from differ.engine import duties, publishing, recovery
 from differ.engine.execution import Watcher
-from differ.engine.membership import Member, is_alive_here
+from differ.engine.membership import Member
 from differ.engine.runner import STEP, Runner
 from differ.engine.runtime import Runtime
+from differ.engine.transitions import Ending
 from differ.state import runs, servers
 from differ.state.errors import OutageError
 from differ.state.run import Run
@@ -23,7 +24,7 @@ async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = Non
     """End a job's run if its server has died, since there may be no service to notice."""
     running = {run.server for run in await runtime.state.read(runs.running) if run.job == job}
     listed, now = await runtime.state.read(servers.listed)
-    dead = [server for server in listed if is_alive_here(server) is False]
+    dead = [server for server in listed if server.is_alive_here() is False]
     if silent := [server for server in listed if server.id in running and server.is_silent(now) and server not in dead]:
         # It may only be that the state database was away. One that beats in this time is not expelled.
         await runtime.clock.sleep(max(server.timeout for server in silent) / 3)
@@ -39,7 +40,7 @@ async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) ->
         await runtime.state.write(runs.add, [run])
         return run
     member, background = Member(runtime, "foreground"), duties.Duties(runtime)
-    runner = Runner(runtime, member.id)
+    runner = Runner(runtime, member, _tell_of_followers)
     await member.join()
     try:
         background.start("heartbeat", member.beat, every=member.interval)
@@ -57,6 +58,15 @@ async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) ->
         with suppress(OutageError):
             await member.leave()
     return ended
+
+
+def _tell_of_followers(ending: Ending) -> None:
+    log, after = logs.channel("Service"), f"runs after {ending.run.job}"
+    for run in ending.queued:
+        log.info("after.queued", job=run.job, run=run.id, message=f"{run.job} {after}, and is left to the service")
+    for run in ending.left_out:
+        message = f"{run.job} {after}, but no service is running, so it was not queued; use: differ run {run.job}"
+        log.warning("after.not_queued", job=run.job, message=message)
 
 
 async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Watcher | None) -> Run:

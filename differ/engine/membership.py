@@ -1,7 +1,6 @@
 """This process as one of the site's servers: its heartbeat, and its judgement of the others'."""
 
 import asyncio
-import fcntl
 import os
 import secrets
 import socket
@@ -11,6 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Literal
 
+from filelock import lock_descriptor
+
 from differ import logs
 from differ.engine.runtime import Runtime
 from differ.state import servers
@@ -18,31 +19,15 @@ from differ.state.errors import OutageError
 from differ.state.servers import Server
 
 
-def is_alive_here(server: Server) -> bool | None:
-    """Whether a server's process exists, or None if this host cannot tell."""
-    if server.host != socket.gethostname() or not server.lock_file:
-        return None
-    try:
-        with Path(server.lock_file).open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except OSError:
-        return None
-    return False
-
-
 class Member:
     def __init__(self, runtime: Runtime, kind: Literal["service", "foreground"]) -> None:
         self._runtime = runtime
-        self._kind = kind
+        self.kind = kind
         self._host = socket.gethostname()
         self.id = f"{self._host}-{os.getpid()}-{secrets.token_hex(2)}"
         self.started_at = runtime.clock.now()
         self.timeout = runtime.settings.heartbeat_timeout.total_seconds()
         self.interval = min(2.0, self.timeout / 5)
-        self.services = 1
-        """How many share the work, at the last look."""
         self._joined = False
         self._lock: IO[str] | None = None
         self._last_beat = self._steady_since = time.monotonic()
@@ -54,8 +39,7 @@ class Member:
             folder.parent.mkdir(mode=0o700, exist_ok=True)
             folder.mkdir(mode=0o700, exist_ok=True)
             (path := folder / f"{self.id}.lock").touch(mode=0o600)
-            lock = path.open("a")
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            lock_descriptor((lock := path.open("a")).fileno())
             self._lock = lock
 
     async def join(self) -> None:
@@ -63,7 +47,7 @@ class Member:
             self._hold_lock()
         server = Server(
             id=self.id,
-            kind=self._kind,
+            kind=self.kind,
             host=self._host,
             pid=os.getpid(),
             version=version("differencer"),
@@ -99,13 +83,12 @@ class Member:
     async def find_dead(self) -> list[Server]:
         """After an outage every heartbeat is stale, so silence counts only once ours has been steady for as long."""
         listed, now = await self._runtime.state.read(servers.listed)
-        self.services = max(1, sum(server.is_ready and not server.is_silent(now) for server in listed))
         steady = self._last_beat - self._steady_since if time.monotonic() - self._last_beat < self.timeout / 2 else 0
         return [
             server
             for server in listed
             if server.id != self.id
-            and (is_alive_here(server) is False or (server.is_silent(now) and steady >= server.timeout))
+            and (server.is_alive_here() is False or (server.is_silent(now) and steady >= server.timeout))
         ]
 
     async def leave(self) -> None:

@@ -19,6 +19,8 @@ class Outages:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._told: float | None = None
+        self.count = 0
+        """How many have ended."""
 
     def failed(self, error: OutageError) -> None:
         now = self._clock.now().timestamp()
@@ -29,7 +31,7 @@ class Outages:
     def ended(self) -> None:
         """Call after a write that worked: a full disk still lets reads through."""
         if self._told is not None:
-            self._told = None
+            self._told, self.count = None, self.count + 1
             logs.channel("Service").info("state.available", message="the state database is back")
 
     async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:

@@ -1,134 +1,146 @@
-"""Delivery through DBOS: any server may enqueue a lane of runs, and one server receives it.
+"""The one way in which a run reaches a service: a DBOS workflow under the run's ID, which one server receives.
 
-The table of runs stays the only truth. A lane that arrives twice does no harm, since a run is claimed once, and one
-that never arrives is sent again.
+A run that arrives twice does no harm, since it is claimed once in the table of runs.
 """
 
 import asyncio
 import contextvars
 import logging
+import secrets
 import threading
-from collections.abc import Callable, Coroutine, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import Any
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, error
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, error
 
 from differ import logs
-from differ.state.database import State, postgresql_engine, sqlite_engine
+from differ.state import servers
+from differ.state.database import State
 from differ.state.errors import OutageError
 
-Receiver = Callable[[Sequence[str]], Coroutine[Any, Any, None]]
+Name = Literal["ticks", "jobs"]
+NAMES: tuple[Name, ...] = get_args(Name)
 
-_NAME = "differ"
-_VERSION = "1"
-"""That of a lane's form, not Differ's, so that servers of different versions share the work during an upgrade."""
-_PRUNED_AT_ONCE = 500
-_ABANDONED = timedelta(days=7)
+AT_ONCE = 20
+"""How many runs a server takes from one queue at a time."""
+
+_APPLICATION = "differ"
+_VERSION = "2"
+"""That of the workflow's form, not Differ's, so that different versions share the work during an upgrade."""
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
-def _engine(state: State) -> sa.Engine:
-    if state.path is None:
-        return postgresql_engine(state.url)
-    # A file of its own, so that its writes never wait for ours. Nothing is lost if it is deleted.
-    engine = sqlite_engine(state.path.with_name(f"{state.path.name}.queue"))
-    with engine.connect() as db:
-        db.exec_driver_sql("pragma journal_mode = wal")
-    return engine
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (sa.exc.SQLAlchemyError, error.DBOSException, OSError) as failure:
+        cause = str(getattr(failure, "orig", failure)).strip().partition("\n")[0]
+        raise OutageError(f"the queue in the state database is not available: {cause}") from None
 
 
 class Queue:
     """DBOS is a singleton, so a process has one of these."""
 
-    def __init__(self, state: State, server: str, receive: Receiver) -> None:
+    def __init__(self, state: State, server: str, receive: Callable[[str], Coroutine[Any, Any, None]]) -> None:
         self._state = state
         self._server = server
-        # DBOS waits out an outage inside its calls, so they get threads that nothing else needs.
-        self._threads = ThreadPoolExecutor(2, "queue")
-        self._upkeep = ThreadPoolExecutor(1, "queue-upkeep")
+        self._open = False
+        self._receive = receive
+        self._in_hand = dict.fromkeys(NAMES, 0)
         loop = asyncio.get_running_loop()
 
-        @DBOS.workflow(name="deliver")
-        def deliver(run_ids: list[str]) -> None:
-            # In a context of their own, or DBOS would take what the runs do for steps of this workflow.
+        @DBOS.workflow(name="run")
+        def run(run_id: str, queue: Name) -> None:
+            # In a context of its own, or DBOS would take what the run does for steps of this workflow.
             with suppress(CancelledError):
-                contextvars.Context().run(asyncio.run_coroutine_threadsafe, receive(run_ids), loop).result()
+                contextvars.Context().run(asyncio.run_coroutine_threadsafe, self._take(run_id, queue), loop).result()
 
-        self._deliver = deliver
+    async def _take(self, run_id: str, queue: Name) -> None:
+        """Receive a run. In a burst, ask for more once half the places are free, since each look has a cost."""
+        self._in_hand[queue] += 1
+        try:
+            await self._receive(run_id)
+        finally:
+            self._in_hand[queue] -= 1
+        if self._in_hand[queue] in (AT_ONCE // 2, 0):
+            # DBOS needs a moment to free this workflow's place.
+            asyncio.get_running_loop().call_later(0.01, self.wake, queue)
 
     async def start(self) -> None:
-        await self._call(self._threads, self._launch)
+        with _plain_errors():
+            await asyncio.to_thread(self._launch)
+        self._open = True
 
     def _launch(self) -> None:
         # Its warnings repeat, with SQL, what the service says plainly about an outage.
         logger = logging.getLogger("dbos")
         logger.handlers, logger.propagate = [logs.LibraryHandler(logging.DEBUG)], False
-        engine = _engine(self._state)
+        # After each failure DBOS sleeps twice as long, up to a minute. On an engine that waits, it fails only once.
+        self._engine, patient = self._state.queue_engines()
+        serializer = DBOSPortableJSONSerializer()
         DBOS.destroy()
         DBOS(
             config={
-                "name": _NAME,
+                "name": _APPLICATION,
                 "application_version": _VERSION,
                 "executor_id": self._server,
-                "system_database_url": f"{engine.dialect.name}:///{_NAME}",
-                "system_database_engine": engine,
-                "serializer": DBOSPortableJSONSerializer(),
+                "system_database_url": f"{patient.dialect.name}:///{_APPLICATION}",
+                "system_database_engine": patient,
+                "serializer": serializer,
                 "use_listen_notify": False,
                 "notification_listener_polling_interval_sec": 5,
                 "log_level": "WARNING",
             }
         )
+        DBOS.listen_queues(NAMES)
         DBOS.launch()
-        self._queue = DBOS.register_queue(_NAME, polling_interval_sec=2)
-
-    async def send(self, run_ids: Sequence[str]) -> None:
-        await self._call(self._threads, lambda: self._send(list(run_ids)))
-
-    def _send(self, run_ids: list[str]) -> None:
-        self._queue.enqueue(self._deliver, run_ids)
-        DBOS.wake_queue(_NAME)
-
-    def recover(self, servers: Sequence[str]) -> None:
-        """Deliver again the lanes that dead servers had received. If this fails, they are only sent later."""
-        self._upkeep.submit(DBOS.recover_workflows, list(servers))
-
-    async def close(self) -> None:
-        """Stop receiving. DBOS takes seconds to join its sleeping threads, and nothing depends on that."""
-        await asyncio.sleep(0.05)
-        threading.Thread(target=DBOS.destroy, daemon=True).start()
-
-    @staticmethod
-    async def _call(threads: ThreadPoolExecutor, work: Callable[[], object]) -> None:
-        try:
-            await asyncio.get_running_loop().run_in_executor(threads, work)
-        except (sa.exc.SQLAlchemyError, error.DBOSException, OSError) as failure:
-            cause = str(getattr(failure, "orig", failure)).strip().partition("\n")[0]
-            raise OutageError(f"the queue in the state database is not available: {cause}") from None
-
-
-def prune(state: State, before: datetime) -> None:
-    """Drop DBOS's records of the lanes that were sent before a time. It blocks, and needs no running queue."""
-    engine = _engine(state)
-    try:
-        if not sa.inspect(engine).has_table("workflow_status", None if state.path else "dbos"):
-            return
-        client = DBOSClient(
-            system_database_url=f"{engine.dialect.name}:///{_NAME}",
-            system_database_engine=engine,
-            serializer=DBOSPortableJSONSerializer(),
-            application_name=_NAME,
+        self._client = DBOSClient(
+            system_database_engine=self._engine,
+            serializer=serializer,
+            application_name=_APPLICATION,
             retry_connection_errors=False,
         )
-        ended = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-        # A lane whose server was shut down under it never ends.
-        for statuses, sent in ((ended, before), (None, before - _ABANDONED)):
-            while old := client.list_workflows(
-                status=statuses, end_time=sent.isoformat(), limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
-            ):
-                client.delete_workflows([each.workflow_id for each in old])
-        client.destroy()
-    finally:
-        engine.dispose()
+        for name in NAMES:
+            self._client.register_queue(name, worker_concurrency=AT_ONCE)
+
+    def put(self, db: sa.Connection, queues: Mapping[str, Name]) -> None:
+        """Enqueue runs by ID, as part of a transaction of the state. On SQLite, they commit just before it."""
+        with _plain_errors(), self._engine.begin() if self._state.path else nullcontext(db) as into:
+            for run_id, name in queues.items():
+                options = EnqueueOptions(workflow_name="run", queue_name=name, app_version=_VERSION)
+                options.update({"workflow_id": run_id, "workflow_id_reuse_policy": "reject"})
+                try:
+                    self._client.enqueue_in_transaction(into, options, run_id, name)
+                except error.DBOSWorkflowIDInUseError:
+                    # It has been put back since its first workflow, as after a crash, and a workflow runs only once.
+                    options["workflow_id"] = f"{run_id}-{secrets.token_hex(4)}"
+                    self._client.enqueue_in_transaction(into, options, run_id, name)
+
+    def wake(self, *names: Name) -> None:
+        """Take runs from these queues now. Otherwise each server looks once a second."""
+        for name in names if self._open else ():
+            DBOS.wake_queue(name)
+
+    async def recover(self) -> None:
+        """Enqueue again the workflows that servers had taken, and not finished, when they died or left."""
+        with _plain_errors():
+            taken = await asyncio.to_thread(self._client.list_workflows, status="PENDING", load_input=False)
+            listed, _ = await self._state.read(servers.listed) if taken else ([], None)
+            if gone := {each.executor_id or "" for each in taken} - {server.id for server in listed}:
+                await asyncio.to_thread(DBOS.recover_workflows, list(gone))
+
+    def prune(self, before: datetime) -> None:
+        """Drop DBOS's records of the finished workflows that were enqueued before a time. It blocks."""
+        with _plain_errors():
+            while old := self._client.list_workflows(status=_ENDED, end_time=before.isoformat(), limit=100):
+                self._client.delete_workflows([each.workflow_id for each in old])
+
+    def close(self) -> None:
+        """Stop taking runs. DBOS needs seconds to join its sleeping threads, and nothing depends on that."""
+        self._open = False
+        threading.Thread(target=DBOS.destroy, daemon=True).start()

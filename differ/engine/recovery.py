@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from differ import logs
 from differ.engine import transitions
 from differ.engine.catalog import Catalog
-from differ.engine.membership import is_alive_here
 from differ.engine.runner import log_end
 from differ.engine.runtime import Runtime
 from differ.state import runs, servers
@@ -31,7 +30,7 @@ async def expel(runtime: Runtime, dead: Sequence[Server]) -> list[str]:
             if (
                 server.lock_file
                 and Path(server.lock_file).name == f"{server.id}.lock"
-                and is_alive_here(server) is False
+                and server.is_alive_here() is False
             ):
                 Path(server.lock_file).unlink(missing_ok=True)
     return expelled

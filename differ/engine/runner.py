@@ -12,13 +12,18 @@ from differ import logs
 from differ.engine import transitions
 from differ.engine.catalog import Catalog
 from differ.engine.execution import Cause, Execution, Watcher
+from differ.engine.membership import Member
 from differ.engine.runtime import Runtime
-from differ.jobs.contract import PruneEngine
+from differ.engine.transitions import Ending
 from differ.state import runs
 from differ.state.run import Run
 
+Begin = Callable[[sa.Connection, Catalog], Run | None]
+
 STEP = 0.25
 """The seconds between calls of `keep_in_step`, and so the longest that a stop goes unnoticed."""
+PATIENCE = 0.1
+"""The seconds for which a run that has started keeps its place among those that a server takes from a queue."""
 LOST = "this server was taken for dead, and the run was taken from it"
 
 
@@ -30,55 +35,61 @@ def log_end(run: Run) -> None:
 
 
 class Runner:
-    def __init__(self, runtime: Runtime, server: str, on_end: Callable[[Run], None] = lambda run: None) -> None:
+    def __init__(self, runtime: Runtime, member: Member, on_end: Callable[[Ending], None]) -> None:
         self._runtime = runtime
-        self._server = server
+        self._server = member.id
+        self._foreground = member.kind == "foreground"
         self._on_end = on_end
         self._executions: dict[str, Execution] = {}
         self.cancelled: tuple[Cause, str] | None = None
         self.tasks: dict[str, asyncio.Task[Run | None]] = {}
         """The runs that are being claimed, run or recorded."""
 
-    def start_queued(self, run_id: str) -> asyncio.Task[Run | None]:
+    async def start_queued(self, run_id: str) -> None:
+        """Return once the run is over or well under way, so that a long run keeps no other in the queue."""
+
         def begin(db: sa.Connection, catalog: Catalog) -> Run | None:
             return transitions.begin_queued(db, catalog, run_id, self._server, self._runtime.clock.now())
 
-        return self._start(run_id, begin, None)
+        while earlier := self.tasks.get(run_id):
+            await asyncio.wait([earlier])
+        task = self._start(run_id, begin, None)
+        while not (await asyncio.wait([task], timeout=PATIENCE))[0]:
+            if run_id in self._executions:
+                return
+        task.result()
 
     def start_now(self, run: Run, watcher: Watcher | None, *, patient: bool) -> asyncio.Task[Run | None]:
         begin = partial(transitions.begin_now, run=run, server=self._server, patient=patient)
         return self._start(run.id, begin, watcher)
 
-    def _start(
-        self, run_id: str, begin: Callable[[sa.Connection, Catalog], Run | None], watcher: Watcher | None
-    ) -> asyncio.Task[Run | None]:
-        if run_id not in self.tasks:
-            self.tasks[run_id] = asyncio.create_task(self._see_through(begin, watcher))
-            self.tasks[run_id].add_done_callback(lambda _: self.tasks.pop(run_id))
-        return self.tasks[run_id]
+    def _start(self, run_id: str, begin: Begin, watcher: Watcher | None) -> asyncio.Task[Run | None]:
+        self.tasks[run_id] = task = asyncio.create_task(self._see_through(begin, watcher))
+        task.add_done_callback(lambda _: self.tasks.pop(run_id))
+        return task
 
-    async def _see_through(
-        self, begin: Callable[[sa.Connection, Catalog], Run | None], watcher: Watcher | None
-    ) -> Run | None:
+    async def _see_through(self, begin: Begin, watcher: Watcher | None) -> Run | None:
         runtime = self._runtime
         # Whatever is reloaded from here on, this run keeps the definition that it was claimed with.
         catalog, resources = runtime.last_catalog, runtime.resources()
         run = await runtime.outages.persist(lambda: self._claim(begin, catalog))
-        if run and run.status == "processing":
+        if not run:
+            return None
+        ending = Ending(run)
+        if run.status == "processing":
             entry = catalog.entries[run.job]
-            run = await self._execute(Execution(run, entry.job, resources, runtime.slot(entry, resources), watcher))
-        if run:
-            log_end(run)
-            self._on_end(run)
-        return run
+            ending = await self._execute(Execution(run, entry.job, resources, runtime.slot(entry, resources), watcher))
+        log_end(ending.run)
+        self._on_end(ending)
+        return ending.run
 
-    async def _claim(self, begin: Callable[[sa.Connection, Catalog], Run | None], catalog: Catalog) -> Run | None:
+    async def _claim(self, begin: Begin, catalog: Catalog) -> Run | None:
         while True:
             # Another server started the job between our look and our claim. The next look will see that.
             with suppress(sa.exc.IntegrityError):
                 return await self._runtime.state.write(begin, catalog)
 
-    async def _execute(self, execution: Execution) -> Run:
+    async def _execute(self, execution: Execution) -> Ending:
         run = execution.run
         execution.log.debug("run.started", trigger=run.trigger, server=self._server, requested_by=run.requested_by)
         self._executions[run.id] = execution
@@ -88,30 +99,19 @@ class Runner:
             ended = await execution.outcome()
         finally:
             del self._executions[run.id]
-        if execution.cause == "lost":
-            return ended
-        await self._prune_engine(execution)
-        await self._record(execution, ended)
-        return ended
+        return Ending(ended) if execution.cause == "lost" else await self._record(execution, ended)
 
-    async def _prune_engine(self, execution: Execution) -> None:
-        for work in execution.result.follow_up:
-            try:
-                await asyncio.to_thread(_prune, self._runtime, work)
-            except Exception as error:
-                execution.log.warning("queue.not_pruned", message=str(error).partition("\n")[0])
-
-    async def _record(self, execution: Execution, run: Run) -> None:
+    async def _record(self, execution: Execution, run: Run) -> Ending:
         runtime = self._runtime
-        repeat = execution.cause == "shutdown" and execution.job.on_crash == "rerun"
+        repeat = execution.cause == "shutdown" and run.status == "stopped" and execution.job.on_crash == "rerun"
+        end = partial(transitions.end, run=run, stop=execution.stop_message, repeat=repeat, foreground=self._foreground)
         try:
-            await runtime.outages.persist(
-                lambda: runtime.state.write(transitions.end, runtime.last_catalog, run, repeat=repeat)
-            )
+            return await runtime.outages.persist(lambda: runtime.state.write(end, runtime.last_catalog)) or Ending(run)
         except Exception:
             # Left running, it would block its job for as long as this server lives.
             execution.log.exception("run.error", message="what follows from this run could not be recorded")
-            await runtime.outages.persist(lambda: runtime.state.write(transitions.end_alone, run))
+            await runtime.outages.persist(lambda: runtime.state.write(runs.end_running, run))
+            return Ending(run)
 
     def cancel_all(self, cause: Cause, message: str) -> None:
         """Cancel the runs in hand, and those that are being claimed."""
@@ -139,9 +139,3 @@ class Runner:
 def _publish(db: sa.Connection, progress: list[tuple[Run, dict[str, Any]]]) -> None:
     for run, latest in progress:
         runs.change_running(db, run, progress=latest)
-
-
-def _prune(runtime: Runtime, work: PruneEngine) -> None:
-    from differ.engine import queue
-
-    queue.prune(runtime.state, work.before)

@@ -2,10 +2,10 @@
 
 import asyncio
 import gc
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
-from pkgutil import resolve_name
 
 from differ import logs
 from differ.config.errors import ConfigError
@@ -14,28 +14,31 @@ from differ.config.watcher import changes
 from differ.engine import duties, recovery
 from differ.engine.definitions import Definitions
 from differ.engine.dispatch import Dispatcher
-from differ.engine.membership import Member, is_alive_here
+from differ.engine.membership import Member
 from differ.engine.runner import STEP, Runner
 from differ.engine.runtime import Runtime
+from differ.engine.transitions import Ending
 from differ.notify import hooks
 from differ.scheduling.firing import FiringLoop
-from differ.state import servers
+from differ.state import runs, servers
 from differ.state.errors import OutageError
-from differ.state.run import Run
 
 TIME_TO_CANCEL = 5
+QUEUE_RECORDS_KEPT = timedelta(hours=1)
 
 
 class Service:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, serve_dashboard: Callable[[Runtime], Awaitable[None]]) -> None:
         self._runtime = runtime
+        self._serve_dashboard = partial(serve_dashboard, runtime)
         self._member = Member(runtime, "service")
         self._duties = duties.Duties(runtime)
-        self._runner = Runner(runtime, self._member.id, self._after_run)
-        self._dispatcher = Dispatcher(runtime, self._member, self._runner)
+        self._runner = Runner(runtime, self._member, self._after_run)
+        self._dispatcher = Dispatcher(runtime, self._member.id, self._runner)
         self._firing = FiringLoop(runtime.clock, self._dispatcher.fire, up_since=self._member.started_at)
         self._definitions = Definitions(runtime, self._member.id, self._firing)
         self._log = logs.channel("Service").bind(server=self._member.id)
+        self._outages_seen = -1
         self._stopping = asyncio.Event()
         self._hurry = asyncio.Event()
 
@@ -73,7 +76,7 @@ class Service:
         listed, now = await runtime.state.read(servers.listed)
         await self._definitions.refresh()
         # While any server has been firing there has been no downtime, and every instant is owed its row.
-        up = [each for each in listed if each.is_ready and (is_alive_here(each) or not each.is_silent(now))]
+        up = [each for each in listed if each.is_ready and (each.is_alive_here() or not each.is_silent(now))]
         self._firing.up_since = min([runtime.clock.now(), *(each.started_at for each in up)])
 
     def _start_duties(self) -> None:
@@ -84,6 +87,7 @@ class Service:
         start("queued runs", lambda: self._dispatcher.send_due(self._definitions.outdated), every=0.5)
         start("running runs", self._runner.keep_in_step, every=STEP)
         start("files", self._watch_files)
+        start("queue records", self._prune_queue, every=min(60, runtime.settings.keep_history.total_seconds()))
         start("overdue jobs", self._watch_overdue, every=10)
         for name in duties.DELIVERIES:
             start(name, partial(duties.deliver, runtime, name), every=2)
@@ -94,13 +98,9 @@ class Service:
         if self._dashboard.enabled:
             self._duties.start("dashboard", self._serve_dashboard)
 
-    async def _serve_dashboard(self) -> None:
-        serve = await asyncio.to_thread(resolve_name, duties.DASHBOARD)
-        await serve(self._runtime)
-
-    def _after_run(self, run: Run) -> None:
+    def _after_run(self, ending: Ending) -> None:
         self._duties.wake("queued runs")
-        if not run.idle:
+        if not ending.run.idle:
             self._duties.wake(*duties.DELIVERIES)
 
     async def _beat(self) -> None:
@@ -110,10 +110,18 @@ class Service:
     async def _recover(self) -> None:
         dead = await recovery.expel(self._runtime, await self._member.find_dead())
         await recovery.recover(self._runtime)
-        if dead:
-            self._dispatcher.queue.recover(dead)
         if dead or self._definitions.outdated:
             self._definitions.reconsider()
+        if (outages := self._runtime.outages.count) != self._outages_seen:
+            # Before a start, or in an outage, the queue's tables may have been lost or restored.
+            await self._runtime.state.write(runs.put_back, self._runtime.clock.now())
+            self._outages_seen = outages
+        await self._dispatcher.queue.recover()
+        self._duties.wake("queued runs")
+
+    async def _prune_queue(self) -> None:
+        kept = min(self._runtime.settings.keep_history, QUEUE_RECORDS_KEPT)
+        await asyncio.to_thread(self._dispatcher.queue.prune, self._runtime.clock.now() - kept)
 
     async def _watch_files(self) -> None:
         async for _ in changes(self._runtime.folder, also=lambda: self._runtime.site.files):
@@ -136,7 +144,7 @@ class Service:
     async def _shut_down(self) -> None:
         deadline = self._runtime.settings.shutdown_deadline.total_seconds()
         self._duties.cancel("firing", "queued runs", "recovery", "files", "definitions", "overdue jobs")
-        await self._dispatcher.stop_accepting()
+        await self._dispatcher.close()
         if self._runner.tasks:
             self._log.info("service.draining", message=f"waiting up to {deadline:g} s for the runs in hand")
             await self._wait_for_runs(deadline, self._hurry)
@@ -146,7 +154,6 @@ class Service:
         # If the state is away, the others find out by this server's silence.
         with suppress(OutageError, TimeoutError):
             await asyncio.wait_for(self._member.leave(), 2)
-        await self._dispatcher.queue.close()
 
     async def _wait_for_runs(self, seconds: float, give_up: asyncio.Event) -> None:
         with suppress(TimeoutError):

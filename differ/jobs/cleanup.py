@@ -1,4 +1,4 @@
-"""The `cleanup` job, which every site has: it prunes the history, the logs and the engine's records."""
+"""The `cleanup` job, which every site has: it prunes the history and the logs."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from differ.jobs.contract import Context, JobType, PruneEngine, Result
+from differ.jobs.contract import Context, JobType, Result
 from differ.logs import CHANNELS
 from differ.state import outbox, pruning
 
@@ -15,8 +15,6 @@ _RUNS_AT_ONCE = 1000
 _RECORDS_AT_ONCE = 10_000
 _AUDIT = timedelta(days=366)
 """Who did what is kept at least this long."""
-_ENGINE_RECORDS = timedelta(hours=1)
-"""They serve only to deliver runs, and no history is read from them."""
 
 
 class CleanupJob(JobType):
@@ -41,7 +39,7 @@ class CleanupJob(JobType):
         context.counts["log_files"] = await asyncio.to_thread(
             _prune_logs, context.site.home / settings.logs.folder, before
         )
-        return Result(follow_up=[PruneEngine(max(before, now - _ENGINE_RECORDS))])
+        return Result()
 
 
 async def _remove(context: Context, run_ids: Sequence[str]) -> int:

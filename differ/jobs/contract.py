@@ -6,9 +6,8 @@ Every command loads the modules of the types that a site uses, so they import an
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from differ.config.errors import suggest
@@ -73,13 +72,6 @@ class Context(Resources):
     """Counts so far. A job that commits as it goes keeps them here, so that a failed or stopped run shows them."""
 
 
-@dataclass(frozen=True, slots=True)
-class PruneEngine:
-    """Follow-up work: drop the engine's records of the deliveries that ended before a time."""
-
-    before: datetime
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
     """How a run ended, if it did not raise."""
@@ -96,8 +88,6 @@ class Result:
     """It gave way and did nothing, so the run is `skipped`: no alert, no retry and no follower. `message` says why."""
     idle: bool = False
     """It found nothing to do. Such runs are the first to be pruned."""
-    follow_up: Sequence[PruneEngine] = ()
-    """Work that only the engine can do."""
 
     @property
     def status(self) -> Status:
@@ -113,6 +103,8 @@ class JobType(Job):
     """One line for the catalogue of job types."""
     imports: ClassVar[tuple[str, ...]] = ()
     """The modules that `run` imports. The service loads them beforehand, since doing so in a run stalls all others."""
+    keeps_steps: ClassVar[bool] = False
+    """Whether its runs store the steps that they have finished, for whoever takes up their work."""
 
     @abstractmethod
     async def run(self, context: Context) -> Result:

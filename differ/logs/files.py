@@ -1,6 +1,5 @@
 """A log file that several processes append to and rotate."""
 
-import fcntl
 import os
 import threading
 from collections.abc import Callable
@@ -67,9 +66,9 @@ class LogFile:
         return self._descriptor
 
     def _rotate(self, descriptor: int) -> None:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        from filelock import lock_descriptor  # Slow to import, and most commands never rotate a log.
+
+        if not lock_descriptor(descriptor, blocking=False):
             return  # Another process is rotating it.
         if self._is_current(descriptor):
             self.path.rename(f"{self.path}.{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")

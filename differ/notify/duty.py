@@ -35,7 +35,7 @@ async def _mail(around: Surroundings, item: Item) -> None:
     subject, body, fault = compose(site, item.payload)
     if fault and not item.attempts:
         around.log.warning("mail.template_broken", error=fault)
-    await send_mail(site.settings.email, site.home, item.destination.split("\n"), subject, body, identity=item.id)
+    await send_mail(site.settings.email, site.home, item.recipients or (), subject, body, identity=item.id)
 
 
 async def _post_all(around: Surroundings) -> None:

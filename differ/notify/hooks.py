@@ -54,12 +54,14 @@ def _tell(db: Connection, site: Site, name: str, job: Job, event: Event, at: dat
         return False
     about = {"event": event, "job": name, "type": job.type, "description": job.description, "at": at}
     payload = {**about, "message": None, "run": None, "records": [], "since": None, "due": None, **facts}
-    routes: list[tuple[Channel, str]] = [("webhook", webhooks.label(hook)) for hook in dict.fromkeys(notify.webhook)]
-    if notify.to:
-        routes.append(("mail", "\n".join(dict.fromkeys(notify.to))))
+    routes: list[tuple[Channel, str, list[str] | None]] = [
+        ("webhook", webhooks.label(hook), None) for hook in dict.fromkeys(notify.webhook)
+    ]
+    if addresses := list(dict.fromkeys(notify.to)):
+        routes.append(("mail", ", ".join(addresses), addresses))
     items = [
-        Item(channel=channel, job=name, destination=to, lane=outbox.lane(name, to), payload=payload)
-        for channel, to in routes
+        Item(channel=channel, job=name, destination=to, recipients=each, lane=outbox.lane(name, to), payload=payload)
+        for channel, to, each in routes
     ]
     outbox.add(db, items)
     return True
@@ -100,8 +102,8 @@ def run_finished(db: Connection, site: Site, job: Job, run: Run) -> None:
 
     if run.status == "success":
         tell("success")
-    if run.options:
-        return  # A run over chosen records says nothing about the others.
+    if not run.is_whole:
+        return
     before, now = alerts.of_job(db, run.job), _troubles(run)
     begun = [
         trouble

@@ -33,7 +33,7 @@ from differ.jobs.sync.job import SyncJob
 from differ.jobs.workflow.definition import Workflow
 from differ.operations import criteria, editing
 from differ.operations.browsing import connection_in_words
-from differ.operations.errors import ConflictError, UsageError
+from differ.operations.errors import ConflictError, NameTakenError, UsageError
 from differ.scheduling.english import describe
 from differ.scheduling.timetable import Timetable
 from differ.state.migrations import SCHEMA
@@ -92,7 +92,7 @@ async def _vetted(runtime: Runtime, name: str, definition: Mapping[str, Any]) ->
 async def create(runtime: Runtime, name: str, definition: Mapping[str, Any], *, by: str) -> None:
     """Raises ConfigError."""
     if name in (await runtime.catalog()).entries:
-        raise ConflictError(f"there is a job named {name} already")
+        raise NameTakenError(name)
     await editing.create(runtime, name, await _vetted(runtime, name, definition), by=by)
 
 

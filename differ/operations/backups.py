@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from differ.engine.execution import Watcher
-from differ.engine.membership import is_alive_here
 from differ.engine.runtime import Runtime
 from differ.operations import servers as live_servers
 from differ.operations.errors import ConflictError, UsageError
@@ -61,7 +60,7 @@ async def restore(runtime: Runtime, file: Path, progress: Watcher, *, by: str, r
             _duplicate(file, path)
             with draft.transaction(writing=False) as db:
                 ours, (listed, now) = copying.tables(db), servers.listed(db)
-            if any(not server.is_silent(now) and is_alive_here(server) for server in listed):
+            if any(not server.is_silent(now) and server.is_alive_here() for server in listed):
                 raise ConflictError(f"a server is still using {file}; stop it first")
             with draft.transaction(writing=False) as source, runtime.state.transaction() as target:
                 if not replace and not copying.is_empty(target, [table.name for table in ours]):

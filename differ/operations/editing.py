@@ -16,7 +16,7 @@ from differ.config.tree import Budget, from_data
 from differ.engine.runtime import Runtime
 from differ.jobs import TYPES
 from differ.operations import jobs
-from differ.operations.errors import ConflictError, UsageError
+from differ.operations.errors import ConflictError, NameTakenError, UsageError
 from differ.state import audit, signals, stored_jobs, switches
 
 
@@ -27,7 +27,7 @@ async def preview(runtime: Runtime, name: str, definition: Mapping[str, Any]) ->
 
 
 async def create(runtime: Runtime, name: str, definition: Mapping[str, Any], *, by: str) -> None:
-    catalog, taken = await runtime.catalog(), ConflictError(f"there is a job named {name} already")
+    catalog, taken = await runtime.catalog(), NameTakenError(name)
     if name in catalog.entries or name in catalog.site.broken:
         raise taken
     await preview(runtime, name, definition)

@@ -11,3 +11,10 @@ class NotFoundError(UsageError):
 
 class ConflictError(Exception):
     """The request is well formed, but cannot be met as things stand."""
+
+
+class NameTakenError(ConflictError):
+    """A new job would have the name of another."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"there is a job named {name} already")

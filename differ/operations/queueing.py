@@ -14,26 +14,18 @@ from differ.operations import history, jobs
 from differ.operations.errors import ConflictError, UsageError
 from differ.state import audit, runs
 from differ.state.history import Filter, search
-from differ.state.run import RUNNING, UNFINISHED, Run, Trigger
+from differ.state.run import RUNNING, UNFINISHED, Options, Run, Trigger
 
 _SLACK = timedelta(minutes=1)
 """A time that was typed to the minute may be this far gone and still mean now."""
 
 
 async def requested(
-    runtime: Runtime, job: str, by: str, parameters: Mapping[str, Any] | None, options: Mapping[str, Any] | None
+    runtime: Runtime, job: str, by: str, parameters: Mapping[str, Any] | None, options: Options | None
 ) -> Run:
     """A run that a person asks for now, checked but not stored."""
     entry, now = await jobs.find(runtime, job), runtime.clock.now()
-    try:
-        entry.job.check_parameters(parameters or {})
-        if isinstance(entry.job, SyncJob):
-            entry.job.check_keys((options or {}).get("keys", ()))
-    except JobError as error:
-        raise UsageError(f"{job}: {error}") from None
-    if {"keys", "approve"} & set(options or ()) and not isinstance(entry.job, SyncJob):
-        raise UsageError(f"{job} is a {entry.job.type} job; only batch and realtime jobs have records and holds")
-    return Run(
+    run = Run(
         job=job,
         type=entry.job.type,
         trigger="submit",
@@ -43,6 +35,15 @@ async def requested(
         parameters=parameters or {},
         options=options or {},
     )
+    try:
+        entry.job.check_parameters(run.parameters)
+        if isinstance(entry.job, SyncJob):
+            entry.job.check_keys(run.options.get("keys", ()))
+        elif not run.is_whole:
+            raise UsageError(f"{job} is a {entry.job.type} job; only batch and realtime jobs have records and holds")
+    except JobError as error:
+        raise UsageError(f"{job}: {error}") from None
+    return run
 
 
 def _not_past(at: datetime | None, now: datetime) -> datetime:
@@ -58,31 +59,32 @@ async def submit(
     by: str,
     at: datetime | None = None,
     parameters: Mapping[str, Any] | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Options | None = None,
     trigger: Trigger = "submit",
-    parent: str | None = None,
 ) -> Run:
     """Queue a run, for now or for later."""
-    run = await requested(runtime, job, by, parameters, options)
+    return await _store(runtime, replace(await requested(runtime, job, by, parameters, options), trigger=trigger), at)
+
+
+async def _store(runtime: Runtime, run: Run, at: datetime | None) -> Run:
     now, at = run.scheduled_for, _not_past(at, run.scheduled_for)
-    run = replace(run, trigger=trigger, scheduled_for=at, deliver_at=at, parent=parent)
+    run = replace(run, scheduled_for=at, deliver_at=at)
 
     def store(db: sa.Connection) -> None:
         runs.add(db, [run])
-        audit.add(db, now, by, trigger, job, f"run {run.id}")
+        audit.add(db, now, run.requested_by or "", run.trigger, run.job, f"run {run.id}")
 
     await runtime.state.write(store)
     return run
 
 
 async def retry(runtime: Runtime, run_id: str, *, by: str, at: datetime | None = None) -> Run:
-    """Queue a new run that is asked the same as a finished one."""
+    """Queue a new run that is asked the same as a finished one, and takes up whatever work that left undone."""
     old = await history.find(runtime, run_id)
     if old.status in UNFINISHED:
         raise ConflictError(f"run {old.id} is {old.status}; only a finished run can be tried again")
-    return await submit(
-        runtime, old.job, by=by, at=at, parameters=old.parameters, options=old.options, trigger="retry", parent=old.id
-    )
+    run = await requested(runtime, old.job, by, old.parameters, old.options)
+    return await _store(runtime, replace(old.again(run.scheduled_for), type=run.type, requested_by=by, retry=0), at)
 
 
 async def reschedule(runtime: Runtime, run_id: str, at: datetime, *, by: str) -> Run:
@@ -122,8 +124,8 @@ def _stop(db: sa.Connection, job: str, run_id: str | None, by: str, now: datetim
     while True:
         run = _to_stop(db, job, run_id, now)
         if run.status == "scheduled":
-            changes = {"status": "stopped", "finished_at": now, "deliver_at": None}
-            done = runs.change_queued(db, run.id, message=f"cancelled by {by} before it started", **changes)
+            message = f"cancelled by {by} before it started"
+            done = runs.end_queued(db, replace(run, status="stopped", finished_at=now, message=message))
         else:
             done = runs.change_running(db, run, status="stopping", message=f"stopped by {by}")
         if done:

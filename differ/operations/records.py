@@ -11,7 +11,7 @@ from differ.jobs.sync.job import SyncJob
 from differ.jobs.sync.memory import subject_of
 from differ.operations import jobs
 from differ.operations.errors import NotFoundError, UsageError
-from differ.state import history, holds, records, runs, standing
+from differ.state import history, holds, records, runs
 from differ.state.records import Record
 from differ.state.run import COMPLETED, Run
 from importer.report import FieldChange
@@ -58,7 +58,7 @@ def _last(db: sa.Connection, name: str, outcome: str) -> Run | None:
     """A run of single records says nothing of the others, so it counts only if it had that outcome itself."""
     for limit in (1, 1000):
         for run in history.search(db, history.Filter(job=name, statuses=COMPLETED), limit=limit):
-            if standing.covers_scope(run.options) or (run.counts.get(outcome) and "approve" not in run.options):
+            if run.is_whole or (run.counts.get(outcome) and run.kind == "records"):
                 return run
     return None
 

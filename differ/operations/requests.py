@@ -9,7 +9,7 @@ from differ.jobs.inspection import Inspection
 from differ.jobs.sync.realtime import RealtimeJob
 from differ.operations import check, history, jobs, queueing, sync
 from differ.state import audit
-from differ.state.run import UNFINISHED, Run
+from differ.state.run import UNFINISHED, Options, Run
 from importer.keys import split
 
 
@@ -17,7 +17,7 @@ async def run(
     runtime: Runtime, job: str, *, by: str, at: datetime | None = None, parameters: Mapping[str, Any] | None = None
 ) -> Run:
     """Like `differ run`, it compares a sync's records in full."""
-    options = {"full": True} if isinstance((await jobs.find(runtime, job)).job, RealtimeJob) else {}
+    options = Options(full=True) if isinstance((await jobs.find(runtime, job)).job, RealtimeJob) else None
     return await queueing.submit(runtime, job, by=by, at=at, parameters=parameters, options=options)
 
 

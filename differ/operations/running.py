@@ -9,7 +9,7 @@ from differ.engine.execution import Watcher
 from differ.engine.runtime import Runtime
 from differ.operations.queueing import requested
 from differ.state import audit
-from differ.state.run import Run, Trigger
+from differ.state.run import Options, Run, Trigger
 
 
 async def run_now(
@@ -19,7 +19,7 @@ async def run_now(
     by: str,
     trigger: Trigger = "manual",
     parameters: Mapping[str, Any] | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Options | None = None,
     progress: Watcher | None = None,
 ) -> Run:
     """Run a job to its end, with no service needed. Cancelling the call stops the run."""

@@ -5,7 +5,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from differ.engine.membership import is_alive_here
 from differ.engine.runtime import Runtime
 from differ.state import audit, runs, servers, signals
 from differ.state.run import Run
@@ -41,7 +40,7 @@ async def live(runtime: Runtime, *, foreground: bool = False) -> list[LiveServer
     return [
         LiveServer(each, (now - each.heartbeat).total_seconds(), [run for run in running if run.server == each.id])
         for each in listed
-        if (foreground or each.kind == "service") and not each.is_silent(now) and is_alive_here(each) is not False
+        if (foreground or each.kind == "service") and each.is_live(now)
     ]
 
 

@@ -10,6 +10,7 @@ from differ.operations import records
 from differ.state import changes, standing
 from differ.state.changes import Change
 from differ.state.records import storable
+from differ.state.run import Options
 from importer.report import Entry, Explanation, Journal, Outcome
 
 Progress = Callable[[str, int, int | None], None]
@@ -111,7 +112,8 @@ async def codes(runtime: Runtime, name: str) -> tuple[list[str], list[str]]:
     return await (await records.sync_job(runtime, name)).updater(runtime.resources()).codes()
 
 
-async def approval(runtime: Runtime, name: str, run_id: str | None = None, keys: Sequence[str] = ()) -> dict[str, Any]:
+async def approval(runtime: Runtime, name: str, run_id: str | None = None, keys: Sequence[str] = ()) -> Options:
     """The options of a run, with the trigger `approve`, that applies what a run held, or only those of some keys."""
     run = await records.reviewed_run(runtime, name, run_id)
-    return {"approve": run and run.id} | ({"keys": list(keys)} if keys else {})
+    options = Options(approve=run.id if run else None)
+    return options | Options(keys=list(keys)) if keys else options

@@ -15,7 +15,7 @@ from differ.config.site import LoadedJob
 from differ.scheduling.switched import SwitchedTimetable
 from differ.scheduling.timetable import Occurrence
 from differ.state import jobs, runs
-from differ.state.run import REDELIVER_AFTER, Run
+from differ.state.run import Run
 
 ON_TIME = timedelta(seconds=5)
 """An instant that is met this soon runs, even if its window has closed in between."""
@@ -43,6 +43,12 @@ class Due(NamedTuple):
     runs: Sequence[Run]
 
 
+def period(job: LoadedJob) -> float:
+    """The seconds between the runs of a job's most frequent interval, if it has one of less than a day."""
+    intervals = (each.every for each in job.schedules.values())
+    return min((every.count for every in intervals if every and every.unit == "second"), default=inf)
+
+
 def _due(plan: Plan, after: datetime, first: Occurrence, now: datetime, up_since: datetime) -> Due:
     """One run at most, and a skipped row for each other instant that came while a server was up."""
     job, table = plan.loaded, plan.timetable
@@ -67,7 +73,7 @@ def _run(job: LoadedJob, occurrence: Occurrence, now: datetime) -> Run:
         trigger="schedule",
         schedules=occurrence.schedules,
         scheduled_for=occurrence.at,
-        deliver_at=now + REDELIVER_AFTER,
+        deliver_at=now,
     )
 
 

@@ -7,12 +7,13 @@ It runs whole in a thread, so it never blocks the event loop, and a cancelled ca
 import asyncio
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
@@ -32,13 +33,13 @@ ABANDONED_AFTER = "10s"
 _NETWORK = {"connect_timeout": "5", "keepalives_idle": "10", "keepalives_interval": "3", "tcp_user_timeout": "20000"}
 
 
-def sqlite_engine(path: Path) -> sa.Engine:
+def sqlite_engine(path: Path, **pool: Any) -> sa.Engine:
     """An engine on a file that only its owner can read, whose readers never wait for a writer."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         path.touch(mode=0o600)
     url = sa.URL.create("sqlite", database=str(path))
-    engine = sa.create_engine(url, connect_args={"timeout": 30}, pool_size=2 * THREADS, max_overflow=-1)
+    engine = sa.create_engine(url, connect_args={"timeout": 30}, **pool)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -47,10 +48,10 @@ def sqlite_engine(path: Path) -> sa.Engine:
     return engine
 
 
-def postgresql_engine(url: Url) -> sa.Engine:
+def postgresql_engine(url: Url, **pool: Any) -> sa.Engine:
     options = {"application_name": "differ", **_NETWORK, **url.options}
     address = sa.URL.create("postgresql+psycopg", url.user, url.password, url.host, url.port, url.path, options)
-    engine = sa.create_engine(address, pool_size=2 * THREADS, pool_pre_ping=True, pool_use_lifo=True)
+    engine = sa.create_engine(address, pool_pre_ping=True, pool_use_lifo=True, **pool)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sa.engine.interfaces.DBAPIConnection, _: object) -> None:
@@ -59,6 +60,18 @@ def postgresql_engine(url: Url) -> sa.Engine:
         connection.commit()
 
     return engine
+
+
+def _connect_when_back(dialect: sa.Dialect, _record: object, arguments: Any, options: Any) -> Any:
+    while True:
+        with suppress(dialect.loaded_dbapi.OperationalError), ExitStack() as on_failure:
+            connection = dialect.connect(*arguments, **options)
+            on_failure.callback(connection.close)
+            connection.cursor().execute("select 1")  # A pooler accepts connections while its database is away.
+            connection.commit()
+            on_failure.pop_all()
+            return connection
+        time.sleep(0.5)
 
 
 def _is_absent(path: Path) -> bool:
@@ -116,7 +129,8 @@ class State:
     def _open(self) -> sa.Engine:
         with self._opening:
             if self._engine is None:
-                engine = sqlite_engine(self.path) if self.path else postgresql_engine(self.url)
+                pool = {"pool_size": 2 * THREADS, "max_overflow": -1}
+                engine = sqlite_engine(self.path, **pool) if self.path else postgresql_engine(self.url, **pool)
                 try:
                     migrations.upgrade(engine, self.path)
                 except BaseException:
@@ -124,6 +138,19 @@ class State:
                     raise
                 self._engine = engine
             return self._engine
+
+    def queue_engines(self) -> tuple[sa.Engine, sa.Engine]:
+        """Two engines for the queue's tables: one that fails while PostgreSQL is away, and one that waits for it."""
+        pool = {"max_overflow": 0, "pool_timeout": 10**7}
+        if self.path is None:
+            patient = postgresql_engine(self.url, pool_size=THREADS, **pool)
+            sa.event.listen(patient, "do_connect", _connect_when_back)
+            return self._open(), patient
+        # A file of its own, so that its writes never wait for ours, and one connection, so that its threads take turns.
+        engine = sqlite_engine(self.path.with_name(f"{self.path.name}.queue"), pool_size=1, **pool)
+        with engine.connect() as db:
+            db.exec_driver_sql("pragma journal_mode = wal")
+        return engine, engine
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:

@@ -104,3 +104,13 @@ def last_of_each_job(
     ranked = sa.select(runs.c.id, rank.label("rank")).where(runs.c.id.in_(sa.union_all(*probes))).subquery()
     found = fetch(db, runs.select().where(runs.c.id.in_(sa.select(ranked.c.id).where(ranked.c.rank == 1))))
     return {run.job: run for run in found}
+
+
+def last_whole(
+    db: sa.Connection, job: str, statuses: Collection[Status] = ENDED, due_by: datetime | None = None
+) -> Run | None:
+    """Of a job's runs that covered all its work, the newest with one of the statuses."""
+    whole = runs.select().where(runs.c.job == job, runs.c.kind == "whole").order_by(runs.c.scheduled_for.desc())
+    whole = whole.where(runs.c.scheduled_for <= due_by) if due_by else whole
+    found = [run for status in statuses for run in fetch(db, whole.where(runs.c.status == status).limit(1))]
+    return max(found, key=lambda run: run.started_at or run.scheduled_for, default=None)

@@ -21,6 +21,7 @@ jobs = sa.Table(
     sa.Column("schedules", Json),
     sa.Column("fired", Instant),
     sa.Column("retired_at", Instant),
+    sa.Column("reconciled_at", Instant),
 )
 
 
@@ -47,7 +48,8 @@ class Published(NamedTuple):
 
 def load(db: sa.Connection) -> dict[str, Published]:
     found = {}
-    for name, type_, digest, superseded, schedules, fired, retired_at in db.execute(jobs.select()):
+    published = sa.select(*(jobs.c[name] for name in Published._fields))
+    for name, type_, digest, superseded, schedules, fired, retired_at in db.execute(published):
         timings = {key: Timing(each[0], each[1], datetime.fromisoformat(each[2])) for key, each in schedules.items()}
         found[name] = Published(name, type_, digest, superseded, timings, fired, retired_at)
     return found
@@ -58,7 +60,6 @@ def publish(db: sa.Connection, changed: Collection[Published]) -> None:
     upsert(db, jobs, sorted(rows, key=lambda row: row["name"]))
 
 
-_DIGEST = sa.select(jobs.c.digest).where(jobs.c.name == sa.bindparam("job"))
 # Always in one order, so that two servers never deadlock.
 _MARKS = (
     sa.select(jobs.c.name, jobs.c.digest, jobs.c.fired)
@@ -67,10 +68,6 @@ _MARKS = (
     .with_for_update()
 )
 _MARK = jobs.update().where(jobs.c.name == sa.bindparam("job")).values(fired=sa.bindparam("instant"))
-
-
-def digest(db: sa.Connection, name: str) -> str | None:
-    return db.execute(_DIGEST, {"job": name}).scalar_one_or_none()
 
 
 def lock_marks(db: sa.Connection, names: Sequence[str]) -> dict[str, tuple[str, datetime | None]]:

@@ -40,6 +40,7 @@ outbox = sa.Table(
     sa.Column("due", sa.Float),
     sa.Column("attempts", sa.Integer),
     sa.Column("error", sa.Text),
+    sa.Column("recipients", Json),
 )
 
 
@@ -50,7 +51,9 @@ class Item:
     channel: Channel
     job: str
     destination: str
-    """The addresses still to be mailed, one a line; a webhook's label; or a workflow's name. Never a secret."""
+    """What to call the receiver: a mail's addresses, a webhook's label or a workflow's name. Never a secret."""
+    recipients: Sequence[str] | None = None
+    """The addresses that a mail has yet to reach."""
     lane: str
     payload: Mapping[str, Any]
     status: Status = "waiting"
@@ -64,7 +67,7 @@ class Item:
             "id": self.id,
             "channel": self.channel,
             "job": self.job,
-            "to": self.destination.replace("\n", ", "),
+            "to": ", ".join(self.recipients or [self.destination]),
             "about": self.payload.get("event") or "{key} {action}".format_map(self.payload),
             "status": self.status,
             "created_at": datetime.fromtimestamp(self.created, UTC).isoformat(timespec="seconds"),
@@ -81,11 +84,11 @@ class Failure:
     error: str
     wait: float | None
     """Seconds until the next attempt, or None if there is to be none."""
-    destination: str
+    recipients: Sequence[str] | None
 
 
 _ITEM = [outbox.c[column.name] for column in fields(Item)]
-_ADDED = ("id", "channel", "job", "destination", "lane", "payload", "status", "batch", "created", "due")
+_ADDED = ("id", "channel", "job", "destination", "lane", "recipients", "payload", "status", "batch", "created", "due")
 _UNDELIVERED = ("staged", "waiting", "refused")
 _earlier = outbox.alias("earlier")
 _FIRST_IN_LANE = ~sa.exists().where(
@@ -111,7 +114,10 @@ def add(db: sa.Connection, items: Sequence[Item], batch: str | None = None) -> N
     if items:
         at, status = now(db), "staged" if batch else "waiting"
         rows = [
-            (item.id, item.channel, item.job, item.destination, item.lane, to_json(item.payload), status, batch, at, at)
+            (
+                *(item.id, item.channel, item.job, item.destination, item.lane),
+                *(item.recipients and to_json(item.recipients), to_json(item.payload), status, batch, at, at),
+            )
             for item in items
         ]
         bulk_insert(db, outbox, _ADDED, rows)
@@ -174,7 +180,7 @@ def fail(db: sa.Connection, failure: Failure) -> None:
             due=now(db) + (failure.wait or 0),
             attempts=outbox.c.attempts + 1,
             error=failure.error.replace("\0", "\\0"),
-            destination=failure.destination,
+            recipients=failure.recipients,
         )
     )
 

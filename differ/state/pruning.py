@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from differ.state import runs as runs_table
+from differ.state import steps
 from differ.state.alerts import alerts
 from differ.state.audit import audit
 from differ.state.jobs import jobs
@@ -59,6 +60,7 @@ def remove(db: sa.Connection, run_ids: Sequence[str], most_records: int) -> tupl
 def remove_leftovers(db: sa.Connection, before: datetime, actions_before: datetime) -> None:
     """Remove old actions, and what is kept about the runs and the retired jobs that are no longer in the history."""
     db.execute(audit.delete().where(audit.c.at < min(before, actions_before)))
+    steps.remove_unused(db)
     retired = sa.select(jobs.c.name).where(jobs.c.retired_at < before)
     db.execute(alerts.delete().where(alerts.c.job.in_(retired)))
     ended = standing.c.until < round(before.timestamp() * 1_000_000)

@@ -32,9 +32,7 @@ _ENDINGS = sa.select(*(runs.c[name] for name in Ending._fields))
 
 def _newest(db: sa.Connection, names: Collection[str] | None, *tests: sa.ColumnElement[bool]) -> dict[str, Ending]:
     """Each job's newest run to pass any of the tests. Each test costs one probe of an index for each job."""
-    options = sa.type_coerce(_LAST.c.options, sa.Text)
-    # A run over chosen records says nothing about the others.
-    whole = (_LAST.c.started_at.is_not(None), options.not_like('%"keys":%'), options.not_like('%"approve":%'))
+    whole = (_LAST.c.started_at.is_not(None), _LAST.c.kind == "whole")
     newest = sa.select(_LAST.c.id).where(_LAST.c.job == jobs.c.name, *whole).order_by(_LAST.c.scheduled_for.desc())
     wanted = sa.true() if names is None else jobs.c.name.in_(names)
     probes = (

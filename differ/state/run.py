@@ -4,8 +4,8 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime, timedelta
-from typing import Any, Literal, get_args
+from datetime import datetime
+from typing import Any, Literal, TypedDict, get_args
 
 from importer.report import Counts
 
@@ -26,8 +26,23 @@ Trigger = Literal[
     "retry",
 ]
 
-REDELIVER_AFTER = timedelta(seconds=10)
-"""A run that was handed to the queue and has not started by then is handed over again."""
+Kind = Literal[
+    "whole",  # all of its job's work
+    "records",  # only the records that a person chose
+    "approval",  # only what an earlier run held
+]
+
+
+class Options(TypedDict, total=False):
+    """What a person asked of a run, besides its parameters."""
+
+    keys: Sequence[str]
+    """Only these records."""
+    approve: str | None
+    """The run whose holds to apply, or None if no run has any."""
+    full: bool
+    """Compare every record, whatever its activity date."""
+
 
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -54,8 +69,7 @@ class Run:
     finished_at: datetime | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """Those given with the request, which override the job's own."""
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """What else was asked: `keys` to refresh, or the run whose holds to `approve`."""
+    options: Options = field(default_factory=Options)
     counts: Mapping[str, int] = field(default_factory=dict)
     message: str | None = None
     result: Any = None
@@ -64,21 +78,62 @@ class Run:
     idle: bool = False
     parent: str | None = None
     """The run that this one follows or tries again."""
+    resumes: str | None = None
+    """For a retry, the first run of the work that it takes up."""
     retry: int = 0
     """How many failed runs came before it."""
     crashes: int = 0
     """How many servers were lost while running it."""
     deliver_at: datetime | None = None
-    """While it is `scheduled`: when to hand it to the queue, or to do so again."""
+    """While it is `scheduled`: when to hand it to the queue. None once the queue has it."""
+
+    @property
+    def kind(self) -> Kind:
+        return "approval" if "approve" in self.options else "records" if "keys" in self.options else "whole"
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its outcome speaks for the job. A run over chosen records says nothing about the others."""
+        return self.kind == "whole"
+
+    @property
+    def work(self) -> str:
+        """What it shares with the runs that it resumes: the ID of the first."""
+        return self.resumes or self.id
 
     @property
     def waits(self) -> bool:
         """Whether it waits for a busy job, and is not skipped."""
-        chosen_records = "keys" in self.options or "approve" in self.options
-        return self.trigger in ("after", "retry") or self.crashes > 0 or chosen_records
+        return self.trigger in ("after", "retry") or self.crashes > 0 or not self.is_whole
+
+    def covers(self, other: "Run") -> bool:
+        """Whether it was asked to do all that another run of its job was."""
+        same_records = (self.is_whole and other.kind != "approval") or self.options == other.options
+        return same_records and self.parameters == other.parameters
+
+    def again(self, at: datetime) -> "Run":
+        """A new run that is asked the same. Unless this one succeeded, it takes up the work where this one left it."""
+        return Run(
+            job=self.job,
+            type=self.type,
+            trigger="retry",
+            schedules=self.schedules,
+            scheduled_for=at,
+            deliver_at=at,
+            parameters=self.parameters,
+            options=self.options,
+            parent=self.id,
+            resumes=None if self.status == "success" else self.work,
+            retry=self.retry,
+        )
 
     def skipped(self, now: datetime, message: str) -> "Run":
         return replace(self, status="skipped", finished_at=now, message=message, deliver_at=None)
+
+    def despite(self, stop: str | None) -> "Run":
+        """The run as it is recorded when it did its work although it was told to end. `stop` says how it was told."""
+        note = f"The stop came too late ({stop}), and the run's work was done."
+        return replace(self, message="\n".join(filter(None, (note, self.message))))
 
     def overlapping(self, now: datetime) -> "Run":
         """The run as it is recorded when its job is busy."""
@@ -90,6 +145,7 @@ class Run:
             "id": self.id or None,
             "job": self.job,
             "type": self.type,
+            "kind": self.kind,
             "status": self.status,
             "trigger": self.trigger,
             "schedules": list(self.schedules),

@@ -7,8 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from differ.state.jobs import jobs
 from differ.state.records import records
-from differ.state.run import RUNNING, Run
+from differ.state.run import RUNNING, Run, Trigger
 from differ.state.schema import Instant, Json, insert, metadata
 from differ.state.servers import servers
 
@@ -37,9 +38,12 @@ runs = sa.Table(
     sa.Column("retry", sa.Integer),
     sa.Column("crashes", sa.Integer),
     sa.Column("deliver_at", Instant),
+    sa.Column("kind", sa.Text),
+    sa.Column("resumes", sa.Text),
 )
 
 _NAMES = [field.name for field in fields(Run)]
+_STORED = [*_NAMES, "kind"]
 
 # Spelled out, since a database uses a partial index only for a condition that it can read in the statement.
 IS_RUNNING = sa.text(f"status in {RUNNING!r}")
@@ -49,9 +53,22 @@ _BY_ID = runs.c.id == sa.bindparam("run")
 _GET = runs.select().where(_BY_ID)
 _BUSY = sa.select(runs.c.job).where(IS_RUNNING)
 _BUSY_WITH = sa.select(runs.c.id).where(IS_RUNNING, runs.c.job == sa.bindparam("name"))
+_OTHER = runs.alias("other")
+_TO_BEGIN = sa.select(
+    runs,
+    sa.select(jobs.c.digest).where(jobs.c.name == runs.c.job).scalar_subquery().label("digest"),
+    sa.exists().where(IS_RUNNING, _OTHER.c.job == runs.c.job).label("busy"),
+).where(_BY_ID)
 _QUEUED = runs.update().where(_BY_ID, runs.c.status == "scheduled")
 _CLAIM = _QUEUED.where(sa.exists().where(servers.c.id == sa.bindparam("owner")))
 _OWNED = runs.update().where(_BY_ID, IS_RUNNING, runs.c.server == sa.bindparam("owner"))
+_PROCESSING = _OWNED.where(runs.c.status == "processing")
+_HAND_OVER = (
+    runs.update()
+    .where(runs.c.id.in_(sa.bindparam("ids", expanding=True)), runs.c.deliver_at <= sa.bindparam("now"))
+    .values(deliver_at=None)
+    .returning(runs.c.id)
+)
 _STATUSES = sa.select(runs.c.id, runs.c.status, runs.c.message).where(
     IS_RUNNING, runs.c.server == sa.bindparam("owner")
 )
@@ -62,13 +79,23 @@ _DUE = (
 )
 
 
+def _run(row: sa.RowMapping) -> Run:
+    return Run(**{name: row[name] for name in _NAMES})
+
+
 def fetch(db: sa.Connection, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Run]:
     """The runs that a statement returns whole."""
-    return [Run(**row) for row in db.execute(statement, parameters).mappings()]
+    return [_run(row) for row in db.execute(statement, parameters).mappings()]
 
 
 def get(db: sa.Connection, run_id: str) -> Run | None:
     return next(iter(fetch(db, _GET, {"run": run_id})), None)
+
+
+def to_begin(db: sa.Connection, run_id: str) -> tuple[Run | None, str | None, bool]:
+    """A run, the digest of its job's current definition, and whether that job is busy, all in one statement."""
+    row = db.execute(_TO_BEGIN, {"run": run_id}).mappings().first()
+    return (_run(row), row["digest"], row["busy"]) if row else (None, None, False)
 
 
 def add(db: sa.Connection, new: Sequence[Run]) -> list[Run]:
@@ -76,7 +103,7 @@ def add(db: sa.Connection, new: Sequence[Run]) -> list[Run]:
     if not new:
         return []
     statement = insert(db, runs).on_conflict_do_nothing().returning(runs.c.id)
-    stored = set(db.scalars(statement, [{name: getattr(run, name) for name in _NAMES} for run in new]))
+    stored = set(db.scalars(statement, [{name: getattr(run, name) for name in _STORED} for run in new]))
     return [run for run in new if run.id in stored]
 
 
@@ -106,21 +133,32 @@ def orphans(db: sa.Connection) -> list[Run]:
     return fetch(db, runs.select().where(IS_RUNNING, ~sa.exists().where(servers.c.id == runs.c.server)))
 
 
-def due(db: sa.Connection, now: datetime) -> list[Run]:
-    """The queued runs that should be handed to the queue."""
-    return fetch(db, _DUE, {"now": now})
+def ready(db: sa.Connection, now: datetime) -> list[Run]:
+    """The runs that should be handed to the queue now. Of those that wait their turn, only each free job's oldest."""
+    due = fetch(db, _DUE, {"now": now})
+    taken = busy_jobs(db) if any(run.waits for run in due) else set()
+    found = []
+    for run in sorted(due, key=lambda run: run.scheduled_for):
+        if not (run.waits and run.job in taken):
+            found.append(run)
+            taken.add(run.job)
+    return found
 
 
-def count_waiting(db: sa.Connection, job: str, trigger: str, due_by: datetime | None = None) -> int:
-    """How many queued runs of a job have that trigger."""
-    query = sa.select(sa.func.count()).where(runs.c.job == job, runs.c.status == "scheduled", runs.c.trigger == trigger)
-    return db.execute(query.where(runs.c.scheduled_for <= due_by) if due_by else query).scalar_one()
+def waiting(db: sa.Connection, job: str, trigger: Trigger) -> list[Run]:
+    """The queued runs of a job that have that trigger."""
+    return fetch(db, runs.select().where(runs.c.job == job, runs.c.status == "scheduled", runs.c.trigger == trigger))
 
 
-def defer(db: sa.Connection, run_ids: Collection[str], now: datetime, until: datetime) -> set[str]:
-    """Put off the next delivery of due runs, and return those that no other server got to first."""
-    statement = runs.update().where(runs.c.id.in_(run_ids), runs.c.deliver_at <= now).values(deliver_at=until)
-    return set(db.scalars(statement.returning(runs.c.id)))
+def hand_over(db: sa.Connection, run_ids: Collection[str], now: datetime) -> set[str]:
+    """Note that the queue has these due runs, and return those that no other server got to first."""
+    return set(db.scalars(_HAND_OVER, {"ids": list(run_ids), "now": now})) if run_ids else set()
+
+
+def put_back(db: sa.Connection, at: datetime, run_id: str | None = None) -> None:
+    """Have a run that the queue was given, and that has not started, handed to it again. Or all such runs."""
+    statement = runs.update().where(runs.c.status == "scheduled", runs.c.deliver_at.is_(None)).values(deliver_at=at)
+    db.execute(statement.where(runs.c.id == run_id) if run_id else statement)
 
 
 def claim(db: sa.Connection, run_id: str, server: str, now: datetime) -> bool:
@@ -132,6 +170,19 @@ def claim(db: sa.Connection, run_id: str, server: str, now: datetime) -> bool:
 def change_queued(db: sa.Connection, run_id: str, **changes: Any) -> bool:
     """Change a run if it has not started."""
     return db.execute(_QUEUED, {"run": run_id, **changes}).rowcount == 1
+
+
+def end_queued(db: sa.Connection, run: Run) -> bool:
+    """Record that a run will not start, if it has not."""
+    changes = {"status": run.status, "finished_at": run.finished_at, "message": run.message, "deliver_at": None}
+    return change_queued(db, run.id, **changes)
+
+
+def end_running(db: sa.Connection, run: Run, *, unless_stopping: bool = False) -> bool:
+    """Record a run's end, if it is still running on the same server."""
+    ended = ("status", "started_at", "finished_at", "counts", "message", "result", "idle", "crashes")
+    changes = {"run": run.id, "owner": run.server, "progress": None} | {name: getattr(run, name) for name in ended}
+    return db.execute(_PROCESSING if unless_stopping else _OWNED, changes).rowcount == 1
 
 
 def change_running(db: sa.Connection, run: Run, **changes: Any) -> bool:

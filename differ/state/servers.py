@@ -1,8 +1,10 @@
 """The processes that run jobs: services, and commands in the foreground."""
 
+import socket
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -53,6 +55,21 @@ class Server:
     def is_silent(self, now: datetime) -> bool:
         return now - self.heartbeat > timedelta(seconds=self.timeout)
 
+    def is_alive_here(self) -> bool | None:
+        """Whether its process exists, or None if this host cannot tell."""
+        if self.host != socket.gethostname() or not self.lock_file:
+            return None
+        from filelock import lock_descriptor  # Slow to import, and most commands never ask.
+
+        try:
+            with Path(self.lock_file).open() as lock:
+                return not lock_descriptor(lock.fileno(), blocking=False)
+        except OSError:
+            return None
+
+    def is_live(self, now: datetime) -> bool:
+        return not self.is_silent(now) and self.is_alive_here() is not False
+
 
 _LISTED = sa.select(*(servers.c[each.name] for each in fields(Server))).order_by(servers.c.started_at)
 
@@ -67,6 +84,12 @@ def now(db: sa.Connection) -> datetime:
 def listed(db: sa.Connection) -> tuple[list[Server], datetime]:
     """All that have neither left nor been found dead, and the time by which to judge their heartbeats."""
     return [Server(**row) for row in db.execute(_LISTED).mappings()], now(db)
+
+
+def any_service(db: sa.Connection) -> bool:
+    """Whether a service is there to take queued runs."""
+    found, at = listed(db)
+    return any(server.kind == "service" and server.is_live(at) for server in found)
 
 
 def join(db: sa.Connection, server: Server) -> None:

@@ -29,8 +29,7 @@ standing = sa.Table(
 # The module of runs imports this one, by way of records.
 _runs = sa.table(
     "runs",
-    *map(sa.column, ("id", "job", "status")),
-    sa.column("options", Json),
+    *map(sa.column, ("id", "job", "status", "kind")),
     sa.column("scheduled_for", Instant),
     sa.column("started_at", Instant),
     sa.column("finished_at", Instant),
@@ -40,11 +39,6 @@ _OPEN = sa.select(standing.c.digest).where(standing.c.job == sa.bindparam("job")
 
 def _stamp(moment: datetime) -> int:
     return round(moment.timestamp() * 1_000_000)
-
-
-def covers_scope(options: Collection[str]) -> bool:
-    """Whether a run with these options meets all of its job's rejected and held records, not only some."""
-    return "keys" not in options and "approve" not in options
 
 
 def digests(db: sa.Connection, job: str) -> set[int]:
@@ -71,7 +65,7 @@ def end(db: sa.Connection, job: str, now: datetime, ended: Collection[int]) -> N
 def carried(db: sa.Connection, run_id: str) -> sa.Select[*tuple[Any, ...]] | None:
     """The records that a run met again, having been stored by an earlier one, if it can have any."""
     run = db.execute(_runs.select().where(_runs.c.id == run_id, _runs.c.status == "completed_with_errors")).first()
-    if run is None or not covers_scope(run.options):
+    if run is None or run.kind != "whole":
         return None
     columns = (standing.c[name] for name in ("id", "key", "outcome", "fields", "message"))
     still = sa.or_(standing.c.until.is_(None), standing.c.until > _stamp(run.finished_at))

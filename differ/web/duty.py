@@ -5,7 +5,6 @@ import os
 import socket
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from pkgutil import resolve_name
 
 from differ import logs
 from differ.config.settings import Dashboard
@@ -26,9 +25,7 @@ async def serve(runtime: Runtime) -> None:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         host, port = listener.getsockname()[:2]
         address = settings.url if settings.listen.port else f"http://{host}:{port}"
-        # FastAPI takes most of a second to load, which no tick should wait for.
-        build = await asyncio.to_thread(resolve_name, "differ.web.server:build")
-        run: Callable[[socket.socket], Coroutine[None, None, None]] = await asyncio.to_thread(build, runtime, settings)
+        run = await asyncio.to_thread(_build, runtime, settings)
         hint = None if await users.listed(runtime) else "nobody can log in yet: differ users add NAME --role admin"
         log.info("dashboard.started", url=address, message=hint)
         tallying = asyncio.create_task(_keep_tallies(runtime))
@@ -36,6 +33,13 @@ async def serve(runtime: Runtime) -> None:
             await run(listener)
         finally:
             tallying.cancel()
+
+
+def _build(runtime: Runtime, settings: Dashboard) -> Callable[[socket.socket], Coroutine[None, None, None]]:
+    """FastAPI takes most of a second to load, which no tick should wait for, so a thread calls this."""
+    from differ.web.server import build
+
+    return build(runtime, settings)
 
 
 async def _listen(runtime: Runtime, settings: Dashboard) -> socket.socket | None:

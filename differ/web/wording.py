@@ -75,7 +75,7 @@ EVENTS = {
 }
 ACTIONS = {"submit": "Queue a run", "enable": "Switch on", "disable": "Switch off", "create": "Add the job"}
 FIELDS = {"to": "Mail to", "config": "Config file", "after": "Run after", "timezone": "Time zone"}
-_TRIGGERS = {"after": "After another job", "retry": "Retry", "follow_up": "Follow-up", "approve": "Approval"}
+_TRIGGERS = {"after": "After another job", "retry": "Retry", "approve": "Approval"}
 _COMMAND_ADVICE = re.compile(r"(?:: see|;|\.) `differ [^`]*`(?:, then `differ [^`]*`| lists \w+(?: runs)?)?")
 
 

@@ -91,5 +91,6 @@ def test_the_service_prunes_the_engines_records_too(site, pg, new_database):
     first = site.wait_for_runs("job", 3)[0]["run"]
     ((oldest,),) = store.rows("select workflow_uuid from dbos.workflow_status order by created_at limit 1")
     site.call("submit", "cleanup")
+    site.wait_for_runs("cleanup", status="success")
     wait_until(lambda: not store.rows("select 1 from dbos.workflow_status where workflow_uuid = ?", oldest))
     assert state(site, runs.get, first) is None

@@ -16,6 +16,7 @@ NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 ENDINGS = {
     "ok": {"status": "success"},
     "fail": {"status": "failed"},
+    "run-now-fails": {"status": "failed", "options": {"full": True}},
     "stop": {"status": "stopped"},
     "reject": {"status": "completed_with_errors", "counts": {"rejected": 1}},
     "reject+hold": {"status": "completed_with_errors", "counts": {"rejected": 1, "held": 30}},
@@ -51,6 +52,7 @@ def told(site):
         (None, "fail reject reject ok", "failure errors recovery"),
         (None, "reject fail fail reject reject", "errors failure recovery"),
         (None, "reject reject+hold reject+hold", "errors errors"),
+        (None, "run-now-fails ok", "failure recovery"),
         (["failure"], "fail fail ok fail", "failure failure"),
         (["failure", "recovery"], "reject ok fail reject", "failure recovery"),
         (["recovery"], "fail ok ok", "recovery"),

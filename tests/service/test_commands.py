@@ -159,3 +159,16 @@ def test_commands_that_only_read_leave_the_heavy_libraries_alone(site):
 
     assert not imported("--help") & {"sqlalchemy", "pydantic", "rich"}
     assert not imported("jobs") & {"dbos", "alembic", "numpy", "asyncpg", "psycopg", "httpx", "fastapi", "structlog"}
+
+
+def test_the_package_imports_where_there_is_no_fcntl():
+    program = """if True:
+        import importlib, pkgutil, sys
+        sys.modules["fcntl"] = None
+        import differ
+        for module in pkgutil.walk_packages(differ.__path__, "differ."):
+            if not module.name.endswith(("__main__", "migrations.env")):
+                importlib.import_module(module.name)
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

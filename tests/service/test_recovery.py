@@ -103,3 +103,11 @@ def test_a_damaged_state_is_named_and_left_alone(site):
     for command in ("serve", "history"):
         assert "is damaged" in site.call(command, status=1).stderr
     assert damaged.read_text() == "Not a database. " * 100
+
+
+def test_a_run_that_the_queue_has_lost_is_enqueued_again_at_the_next_start(site):
+    site.define(work=quick())
+    site.call("submit", "work")
+    site.state.run("update runs set deliver_at = null")  # As it is once the queue has it.
+    site.serve()
+    site.wait_for_runs("work", status="success")

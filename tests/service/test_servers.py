@@ -121,10 +121,10 @@ def test_scheduling_resumes_after_the_state_was_away_and_the_recovering_server_w
         assert survivor.stop() == 0
 
 
-def test_a_state_that_hangs_is_reported_and_a_queue_that_fails_delays_nothing_for_long(new_site, postgres):
+def test_a_state_that_hangs_is_reported_and_no_run_goes_around_a_queue_that_fails(new_site, postgres):
     with Proxy(postgres.new_database()) as relay:
         site = new_site(state=relay.url, heartbeat_timeout="2s")
-        site.define(clock=quick(**EVERY_SECOND))
+        site.define(clock=quick(**EVERY_SECOND), other=quick())
         service = site.serve()
         relay.silent = True
         service.wait_for("has not answered")
@@ -132,5 +132,11 @@ def test_a_state_that_hangs_is_reported_and_a_queue_that_fails_delays_nothing_fo
         relay.cut()
         service.wait_for("state.available")
         site.state.run("alter table dbos.workflow_status rename to out_of_reach")
+        submitted = site.json("submit", "other")
+        service.wait_for("the queue in the state database is not available", 2)
+        assert [run.status for run in stored(site, "other")] == ["scheduled"]
+        site.state.run("alter table dbos.out_of_reach rename to workflow_status")
+        site.wait_for_runs("other", status="success")
+        assert site.state.value("select count(*) from dbos.workflow_status where workflow_uuid = ?", submitted["id"])
         wait_for_tick(site, "clock")
         assert_every_second_once(site, "clock")

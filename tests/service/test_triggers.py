@@ -120,3 +120,41 @@ def test_a_run_that_fell_due_while_the_service_was_down(site):
     wait_for_tick(site, "clock")
     assert [run.scheduled_for for run in stored(site, "made_up")] == [soon]
     assert len(stored(site, "let_go")) == len(came_in_time)
+
+
+def test_after_all_starts_its_job_once_when_the_slower_has_ended(shared_site):
+    site = shared_site
+    site.define(fast=quick(), slow=gated("slow"), report=quick(after={"all": ["fast", "slow"]}))
+    site.serve()
+    for done in (1, 2):
+        (site.folder / "slow.open").unlink(missing_ok=True)
+        site.call("submit", "slow")
+        wait_to_begin(site, "slow", done)
+        site.call("submit", "fast")
+        site.wait_for_runs("fast", done)
+        assert len(stored(site, "report")) == done - 1
+        open_gate(site, "slow")
+        site.wait_for_runs("report", done, status="success")
+    assert [run.parent for run in stored(site, "report")] == [run.id for run in stored(site, "slow")]
+
+
+def test_a_run_in_the_foreground_says_what_became_of_its_followers(site):
+    site.define(first=quick(), second=quick(after="first"))
+    assert "no service is running, so it was not queued; use: differ run second" in site.call("run", "first").stderr
+    assert stored(site, "second") == []
+    site.serve()
+    assert "second runs after first, and is left to the service" in site.call("run", "first").stderr
+    site.wait_for_runs("second", status="success")
+
+
+def test_a_persons_retry_replaces_the_automatic_one_that_is_waiting(site):
+    site.define(flaky=failing("flaky", times=2, retries={"count": 3, "delay": "1h"}))
+    site.serve()
+    first = site.json("submit", "flaky")
+    for failures in (1, 2):
+        site.wait_for_runs("flaky", failures, status="failed")
+        assert len(stored(site, "flaky", status="scheduled")) == 1
+        last = site.json("retry", first["id"])
+    site.wait_for_runs("flaky", status="success")
+    assert [run.status for run in stored(site, "flaky")] == ["failed", "failed", "success", "skipped"]
+    assert stored(site, "flaky")[-1].message == f"run {last['id']} has done its work"

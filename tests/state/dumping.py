@@ -13,7 +13,7 @@ from socket import gethostname
 
 import sqlalchemy as sa
 
-from differ.state import login_attempts, migrations, saved_filters, stored_jobs, tallies
+from differ.state import history, login_attempts, migrations, saved_filters, steps, stored_jobs, tallies
 from differ.state.database import State
 from importer.databases.url import Url
 from tests.support.servers import Postgres, free_port
@@ -55,6 +55,7 @@ def fill(site, state):
         tallies.store(db, [tallies.Tally(now.replace(minute=0, second=0, microsecond=0), 1, 1, 0, 101)], now)
         stored_jobs.put(db, "made", "job", {"type": "selftest", "description": "Made in the dashboard"})
         stored_jobs.put(db, "seed", "additions", {"recipients": ["registrar@example.edu"]})
+        db.execute(steps.steps.insert().values(work=history.last_whole(db, "seed").id, name="began", value="at noon"))
         # Nothing of the machine that made the dump.
         db.execute(sa.text("update servers set id = 'one', host = 'app', lock_file = null"))
         db.execute(sa.text("update runs set server = 'one' where server is not null"))

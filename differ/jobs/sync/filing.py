@@ -32,7 +32,7 @@ class Filing:
         self._run = context.run
         self._subject = subject
         self._log = log
-        self._covers_scope = standing.covers_scope(context.run.options)
+        self._covers_scope = context.run.is_whole
         self._stood: set[int] = set()
         self._ended: set[int] = set()
 

@@ -35,7 +35,7 @@ async def perform(job: SyncJob, context: Context) -> Result:
     return Result(
         counts=asdict(counts),
         message=message(outcome, context.run.job),
-        result=None if "approve" in context.run.options else coverage(outcome),
+        result=None if context.run.kind == "approval" else coverage(outcome),
         errors=bool(counts.rejected or counts.held),
         idle=idle and context.run.requested_by is None,
     )
@@ -57,11 +57,11 @@ async def _import_and_file(job: SyncJob, context: Context, subject: str, log: Sy
 
 
 async def _import(job: SyncJob, context: Context, subject: str, journal: Journal) -> Outcome:
-    options = context.run.options
-    if "approve" in options:
+    run = context.run
+    if run.kind == "approval":
         return await _approve(job, context, subject, journal)
-    if "keys" in options:
-        return await job.updater_for_run(context).run(journal=journal, keys=options["keys"])
+    if run.kind == "records":
+        return await job.updater_for_run(context).run(journal=journal, keys=run.options["keys"])
     return await job.cover_scope(context, journal)
 
 

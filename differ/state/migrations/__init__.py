@@ -1,6 +1,5 @@
 """Brings the state database to this version's schema. Revisions are `versions/NNNN_name.py`, in one chain."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,9 +44,9 @@ def _alone(db: sa.Connection, path: Path | None) -> Iterator[None]:
         yield
         return
     # A change of journal mode does not wait for SQLite's own locks, so it needs one of ours.
-    (lock_file := path.with_name(f"{path.name}.lock")).touch(mode=0o600)
-    with lock_file.open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    from filelock import FileLock
+
+    with FileLock(path.with_name(f"{path.name}.lock"), mode=0o600):
         db.exec_driver_sql("pragma journal_mode = wal")
         db.exec_driver_sql("begin immediate")
         yield

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from differ.operations.health import Trouble
-from differ.state.run import Status, Trigger
+from differ.state.run import Kind, Status, Trigger
 from differ.state.users import Role
 
 
@@ -48,6 +48,7 @@ class Run(Shape):
     result: Any
     parameters: dict[str, Any]
     options: dict[str, Any]
+    kind: Kind
     progress: dict[str, Any] | None
     parent: str | None
     retry: int

@@ -6,7 +6,7 @@ from typing import Any
 from differ.config.errors import ConfigError
 from differ.config.notify import Notify
 from differ.operations.authoring import EXPORTS, KEYS
-from differ.operations.errors import UsageError
+from differ.operations.errors import NameTakenError, UsageError
 from differ.web.forms import criteria, schedules
 from differ.web.forms.fields import Fields, filled, joined
 from differ.web.wording import parameters
@@ -48,7 +48,8 @@ def fill(definition: Mapping[str, Any], site: Notify) -> Fields:
     schedules.fill(form, definition.get("schedules", {}))
     criteria.fill(form, definition.get("criteria", ()))
     for after in definition.get("after", ()):
-        form.add_row(AFTER, after)
+        if "all" not in after:
+            form.add_row(AFTER, after)
     return form
 
 
@@ -105,13 +106,15 @@ def read(form: Fields, stored: Mapping[str, Any], site: Notify) -> dict[str, Any
     changed = {key: value for key, value in after.items() if value != before[key]}
     if changed.get("retries"):
         changed["retries"] = stored.get("retries", {}) | changed["retries"]
+    if "after" in changed:
+        changed["after"] += [each for each in stored.get("after", ()) if "all" in each]
     return filled({**stored, **changed})
 
 
 def mistakes(error: Exception, name: str) -> list[tuple[str, str]]:
     """Each message, with the field that it is about if there is one."""
     if not isinstance(error, ConfigError):
-        return [("name" if str(error).startswith("there is a job named") else "", str(error))]
+        return [("name" if isinstance(error, NameTakenError) else "", str(error))]
     found = []
     for problem in error.problems:
         if problem.position.line:
