@@ -1,6 +1,7 @@
 """Gives contenders the same work in turn, each on its own target, and checks the target after every timing."""
 
 import gc
+import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -39,6 +40,16 @@ def timed(work: Callable[[], object]) -> float:
         return time.perf_counter() - began
     finally:
         gc.enable()
+
+
+def timed_command(command: Sequence[str], status: int = 0) -> tuple[float, str]:
+    """The seconds that a command takes from start to exit, and what it prints."""
+    began = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    seconds = time.perf_counter() - began
+    if done.returncode != status:
+        raise BenchmarkError(f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+    return seconds, done.stdout
 
 
 def new_source(bench: Bench, workload: Workload) -> Sql:

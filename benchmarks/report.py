@@ -28,6 +28,9 @@ class Goal(NamedTuple):
         return f"at most {self.share:g}x the time of {self.against}"
 
 
+NO_SLOWER = Goal(BEST_PEER, 1)
+
+
 def _seconds(value: float) -> str:
     return f"{value * 1000:.1f} ms" if value < 1 else f"{value:.2f} s"
 

@@ -58,6 +58,10 @@ class Service:
             except subprocess.TimeoutExpired:
                 self._process.kill()
 
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
     def until(self, condition: Callable[[], T | None]) -> T:
         """The first true value of a condition. It is asked ever less often, so as not to compete for the cores."""
         began = time.monotonic()

@@ -17,6 +17,8 @@ def _attach(duck: duckdb.DuckDBPyConnection, url: str, name: str, options: str =
     # The extensions come from packages, so that nothing is downloaded while the benchmark runs.
     folder = files(f"duckdb_extension_{engine}_scanner") / "extensions" / f"v{duckdb.__version__}"
     duck.execute(f"load '{folder / f'{engine}_scanner.duckdb_extension'}'")
+    if engine == "sqlite":  # Or DuckDB takes a column declared as `time` for one of timestamps.
+        duck.execute("set global sqlite_all_varchar = true")
     duck.execute(f"attach '{address}' as {name} (type {engine}{options})")
 
 

@@ -12,6 +12,8 @@ SUITES = {
     "tree": Suite("the headline: sections with meetings, instructors, lookups and a protected room"),
     "banner": Suite("the same work by the Banner template, on tables of Banner's shape"),
     "core": Suite("one flat table, up to a million rows"),
+    "engines": Suite("the tree from SQLite, MariaDB and CSV, and into SQLite", by_default=False),
+    "commands": Suite("the tree by a batch, after a restart, and by diff, explain and approve", by_default=False),
     "distant": Suite("the tree from a source 20 ms away: time, round trips and bytes", by_default=False),
     "shapes": Suite("flat tables with text keys, wide rows, joins and many terms", by_default=False),
     "rejected": Suite("a flat table of which every row is rejected", by_default=False),

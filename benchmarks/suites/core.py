@@ -44,14 +44,12 @@ def _at_size(bench: Bench, rows: int) -> None:
     heavy_change(race, differ, f"{title}: 10% changed", lambda: race.change(a_tenth), twice)
     _by_activity_date(race, differ, repeats, Goal("DuckDB", 1 / 20) if large else None)
 
-    def restart() -> None:
-        differ.service.stop()
-        differ.service.start()
-
     differ.job = "batch"
     report.times(f"{title}: a batch over a filled target", race.time(bench.repeats()), Goal("DuckDB", 2))
     differ.job = "tick"
-    report.times(f"{title}: first tick after a restart", race.time(bench.repeats(), restart), Goal("DuckDB", 2))
+    report.times(
+        f"{title}: first tick after a restart", race.time(bench.repeats(), differ.service.restart), Goal("DuckDB", 2)
+    )
     print()
     report.figure(
         f"{title}: peak memory of the service", differ.service.peak_megabytes(), "MB", 300 * max(1, rows / LARGE)

@@ -7,8 +7,8 @@ from statistics import median
 from benchmarks.bench import Bench
 from benchmarks.lineup import tree_lineup
 from benchmarks.race import Contender, Race, new_source
-from benchmarks.report import BEST_PEER, DIFFER, Goal
-from benchmarks.workloads.tree import Tree
+from benchmarks.report import DIFFER, NO_SLOWER
+from benchmarks.workloads.tree import USUAL, Tree
 from tests.support.proxy import Proxy
 
 DELAY = 0.020
@@ -16,7 +16,7 @@ MOST_KILOBYTES_WHEN_IDLE = 100
 
 
 def run(bench: Bench) -> None:
-    for rows in bench.sizes(50_000):
+    for rows in bench.sizes(USUAL):
         with bench.scope():
             _at_size(bench, Tree(rows))
 
@@ -45,7 +45,7 @@ def _traffic(
         return seconds
 
     report = race.bench.report
-    report.times(title, race.time(race.bench.repeats(), change, step=counted), Goal(BEST_PEER, 1))
+    report.times(title, race.time(race.bench.repeats(), change, step=counted), NO_SLOWER)
     for name in trips:
         report.figure(f"{title}: round trips of {name}", median(trips[name]), "")
         report.figure(

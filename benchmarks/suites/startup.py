@@ -1,13 +1,11 @@
 """How long each command takes on a small site, and what a service with nothing to do costs."""
 
-import subprocess
 import time
-from collections.abc import Sequence
 from statistics import median
 
-from benchmarks.bench import Bench, BenchmarkError
+from benchmarks.bench import Bench
 from benchmarks.lineup import flat_lineup
-from benchmarks.race import timed
+from benchmarks.race import timed_command
 from benchmarks.workloads.flat import Flat
 from differ.cli.app import COMMANDS
 
@@ -30,20 +28,10 @@ def run(bench: Bench) -> None:
     others = ["check", "run tick", "submit tick --in 1h", "disable tick", "enable tick", "reload"]
     for lines, limit in ((["--help"], HELP), (reading, READING), (others, None)):
         for line in lines:
-            samples = [_time([*service.command, *line.split()]) for _ in bench.repeats(3 if limit else 1)]
+            samples = [timed_command([*service.command, *line.split()])[0] for _ in bench.repeats(3 if limit else 1)]
             report.figure(f"differ {line.replace(run_id, 'RUN')}", median(samples), "s", limit)
 
     # Asking a command for its help loads it, without the effects of running it.
     for name in sorted(COMMANDS.keys() - {line.split()[0] for line in reading + others}):
-        report.figure(
-            f"differ {name} --help", median(_time([*service.command, name, "--help"]) for _ in bench.repeats(1)), "s"
-        )
-
-
-def _time(command: Sequence[str]) -> float:
-    def call() -> None:
-        done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-        if done.returncode:
-            raise BenchmarkError(f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
-
-    return timed(call)
+        samples = [timed_command([*service.command, name, "--help"])[0] for _ in bench.repeats(1)]
+        report.figure(f"differ {name} --help", median(samples), "s")

@@ -7,9 +7,8 @@ from benchmarks.lineup import heavy_change, tree_lineup
 from benchmarks.peers.pipe import Pipe
 from benchmarks.race import Samples, new_source, new_target
 from benchmarks.report import Goal
-from benchmarks.workloads.tree import Tree
+from benchmarks.workloads.tree import USUAL, Tree
 
-USUAL = 50_000
 GOALS = {
     "first load": Goal("COPY", 1.5),
     "nothing changed": Goal("DuckDB", 1 / 4),

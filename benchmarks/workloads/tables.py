@@ -1,7 +1,12 @@
-"""How the tables of an SIS map to those of the example scheduling database, for the peers to work from."""
+"""How the tables of an SIS map to those of the example scheduling database, for the peers and the checks."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
+
+
+def as_text(column: str, kind: str) -> str:
+    """An expression whose text is the same on PostgreSQL and on SQLite."""
+    return f"cast(cast({column} as integer) as text)" if kind == "boolean" else f"cast({column} as text)"
 
 
 class Reference(NamedTuple):
@@ -24,6 +29,8 @@ class Table(NamedTuple):
     """What pairs a row with the source's."""
     values: tuple[str, ...]
     """The other columns that are written."""
+    joined_to_codes: str
+    """The table, with the joins that turn its IDs back into the source's codes."""
     identity: tuple[str, ...] = ("id",)
     """The primary key."""
 
@@ -35,6 +42,20 @@ class Table(NamedTuple):
     def stored(self) -> tuple[str, ...]:
         """The columns that a peer reads from the target."""
         return tuple(dict.fromkeys((*self.identity, *self.columns)))
+
+    @property
+    def source_as_text(self) -> str:
+        """A query for the source's rows."""
+        return self._as_text(self.source, {})
+
+    @property
+    def target_as_text(self) -> str:
+        """A query that gives the same rows from a target that is in sync."""
+        return self._as_text(self.joined_to_codes, {name: f"{name}.code" for name in LOOKUPS})
+
+    def _as_text(self, tables: str, renamed: Mapping[str, str]) -> str:
+        columns = (f"{as_text(renamed.get(name, name), kind)} as {name}" for name, kind in self.given.items())
+        return f"select {', '.join(columns)} from {tables}"
 
     def type(self, column: str) -> str:
         return self.given.get(column, "integer")
@@ -52,6 +73,10 @@ def _text(*names: str) -> dict[str, str]:
     return dict.fromkeys(names, "varchar")
 
 
+def _joined(table: str, *others: str) -> str:
+    return " ".join([table, *(f"left join {other} on {other}.id = {other}_id" for other in others)])
+
+
 _TERM = {"term_id": Reference("term", {"code": "term"})}
 _SECTION = _TERM | {"section_id": Reference("section", {"term_id": "term_id", "crn": "crn"})}
 
@@ -64,6 +89,7 @@ TABLES = (
         _TERM | {"subject_id": Reference("subject", {"code": "subject"})},
         ("term_id", "crn"),
         ("campus", "status", "subject_id", "course_number", "section_number", "title", "capacity", "cross_list"),
+        _joined("section", "term", "subject"),
     ),
     Table(
         "meeting",
@@ -74,6 +100,7 @@ TABLES = (
         # Differ is given no key for meetings. The peers are let off: they rely on the code being unique in this data.
         ("section_id", "meeting_code"),
         ("days", "start_time", "end_time", "start_date", "end_date", "room_id"),
+        _joined("meeting", "section", "term", "room"),
     ),
     Table(
         "meeting_instructor",
@@ -86,6 +113,7 @@ TABLES = (
         },
         ("meeting_id", "instructor_id"),
         ("is_primary",),
+        _joined("meeting_instructor", "meeting", "section", "term", "instructor"),
         identity=("meeting_id", "instructor_id"),
     ),
 )

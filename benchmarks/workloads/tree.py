@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.workloads.contract import Workload
-from benchmarks.workloads.tables import LOOKUPS, TABLES, Table
+from benchmarks.workloads.tables import LOOKUPS, TABLES
 from differ.templates import sites
 
+USUAL = 50_000
 SECTIONS_IN_A_TERM = 10_000
 SUBJECTS, BUILDINGS, ROOMS_IN_A_BUILDING, INSTRUCTORS = 120, 40, 25, 5003
 
@@ -27,26 +28,6 @@ SOURCE_TABLES = """
     create index class_instructor_meeting on class_instructor (term, crn, meeting_code);
 """
 """Every engine takes this as it is."""
-
-_OF_SECTION = "left join section s on s.id = section_id left join term t on t.id = term_id"
-_IN_CODES = {
-    "section": (
-        "section left join term t on t.id = term_id left join subject j on j.id = subject_id",
-        {"subject": "j.code"},
-    ),
-    "meeting": (f"meeting {_OF_SECTION} left join room r on r.id = room_id", {}),
-    "meeting_instructor": (
-        f"meeting_instructor left join meeting m on m.id = meeting_id {_OF_SECTION}"
-        " left join instructor i on i.id = instructor_id",
-        {"instructor": "i.code"},
-    ),
-}
-"""For each of the target's tables, the joins and the columns that turn its IDs back into the source's codes."""
-
-
-def as_text(column: str, kind: str) -> str:
-    """An expression whose text is the same on PostgreSQL and on SQLite."""
-    return f"cast(cast({column} as integer) as text)" if kind == "boolean" else f"cast({column} as text)"
 
 
 @dataclass(frozen=True)
@@ -99,14 +80,7 @@ class Tree(Workload):
 
     @property
     def checks(self) -> list[tuple[str, str]]:
-        def query(table: Table, tables: str, renamed: dict[str, str]) -> str:
-            columns = (f"{as_text(renamed.get(name, name), kind)} as {name}" for name, kind in table.given.items())
-            return f"select {', '.join(columns)} from {tables}"
-
-        return [
-            (query(table, table.source, {}), query(table, joins, {"term": "t.code", **renamed}))
-            for table, (joins, renamed) in zip(TABLES, _IN_CODES.values())
-        ]
+        return [(table.source_as_text, table.target_as_text) for table in TABLES]
 
     @property
     def queries(self) -> dict[str, str]:

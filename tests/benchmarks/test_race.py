@@ -4,9 +4,12 @@ import pytest
 
 from benchmarks.bench import Bench, BenchmarkError
 from benchmarks.peers.flat.script import Script
+from benchmarks.peers.tree import contenders
 from benchmarks.race import Race
-from benchmarks.report import BEST_PEER, DIFFER, Goal, Report
+from benchmarks.report import DIFFER, NO_SLOWER, Goal, Report
 from benchmarks.workloads.flat import Flat
+from benchmarks.workloads.tables import TABLES
+from benchmarks.workloads.tree import Tree
 
 
 def test_a_target_left_wrong_stops_the_benchmark(new_database):
@@ -22,8 +25,34 @@ def test_a_target_left_wrong_stops_the_benchmark(new_database):
             race.time(range(1), lambda: race.change("update section set title = 'Not compared' where section_id = 9"))
 
 
+@pytest.mark.parametrize("peer", contenders.BY_NAME)
+def test_a_peer_does_all_the_work_on_a_tree_and_a_wrong_row_in_any_table_is_noticed(new_database, target, peer):
+    if peer == "duckdb":
+        pytest.importorskip("duckdb", reason="DuckDB is installed by make bench")
+    workload, source = Tree(60), new_database("postgresql")
+    source.run(workload.source_sql)
+    target.run(workload.target_sql(target.engine))
+    with Bench(None, None, None, True, None) as bench:
+        contender = contenders.BY_NAME[peer](bench, workload, source.url, target)
+        race = Race(bench, source, [contender])
+        race.first_loads(range(1))
+        renumber = [f"update {table.source} set crn = '19999' where crn = '10007'" for table in TABLES]
+        race.time(range(1), lambda: race.change(*workload.change(10, 0), *renumber))
+        assert target.rows("select count(*), max(crn) from section") == [(60, "19999")]
+
+        for mistake in (
+            "update section set subject_id = null where crn = '10001'",
+            "update meeting set room_id = null where id = 1",
+            "delete from meeting_instructor where meeting_id = 1",
+        ):
+            target.run(mistake)
+            with pytest.raises(BenchmarkError, match="left the target different"):
+                race.check(contender)
+            race.time(range(1))
+
+
 def test_the_best_peer_is_the_quickest(capsys):
-    Report().times("work", {DIFFER: [2], "DuckDB": [3], "script": [1]}, Goal(BEST_PEER, 1))
+    Report().times("work", {DIFFER: [2], "DuckDB": [3], "script": [1]}, NO_SLOWER)
     assert "no slower than script: MISSED" in capsys.readouterr().out
 
 

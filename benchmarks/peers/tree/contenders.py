@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from benchmarks.bench import Bench
+from benchmarks.peers.tree import script, sides
 from benchmarks.race import Contender, timed
 from benchmarks.workloads.tree import Tree
 from tests.support.sql import Sql
@@ -24,4 +25,18 @@ class DuckDB(Contender):
         return timed(self._duck.sync)
 
 
-BY_NAME = {"duckdb": DuckDB}
+class Script(Contender):
+    name = "script"
+
+    def __init__(self, bench: Bench, workload: Tree, source: str, target: Sql) -> None:
+        super().__init__(workload, target)
+        self._wait = bench.wait
+        self._source, self._target = (bench.wait(sides.connect(url)) for url in (source, target.url))
+        bench.finally_(lambda: bench.wait(self._source.close()))
+        bench.finally_(lambda: bench.wait(self._target.close()))
+
+    def sync(self) -> float:
+        return timed(lambda: self._wait(script.sync(self._source, self._target)))
+
+
+BY_NAME = {"duckdb": DuckDB, "script": Script}

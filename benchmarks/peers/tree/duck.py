@@ -49,14 +49,18 @@ class DuckSync:
     def _on_postgres(self, sql: str) -> None:
         self._run(f"call postgres_execute('target', $${sql}$$)")
 
+    def _type(self, table: Table, column: str) -> str:
+        """SQLite keeps a boolean as a number."""
+        kind = table.type(column)
+        return "tinyint" if kind == "boolean" and not self._to_postgres else kind
+
     def _read_lookups(self) -> None:
         for name, columns in LOOKUPS.items():
-            self._run(
-                f"create or replace temp table stored_{name} as select id, {', '.join(columns)} from target.{name}"
-            )
+            rows = f"select id::integer as id, {', '.join(columns)} from target.{name}"
+            self._run(f"create or replace temp table stored_{name} as {rows}")
 
     def _read_target(self, table: Table) -> None:
-        columns = ", ".join(f"{name}::{table.type(name)} as {name}" for name in table.stored)
+        columns = ", ".join(f"{name}::{self._type(table, name)} as {name}" for name in table.stored)
         self._run(f"create or replace temp table stored_{table.name} as select {columns} from target.{table.name}")
 
     def _given(self, table: Table) -> str:
@@ -68,7 +72,7 @@ class DuckSync:
             rows = f"read_csv('{path}', header = true, auto_detect = false, columns = {dict(table.given)})"
         else:
             rows = f"sis.{table.source}"
-        values = {name: f"given.{name}::{kind}" for name, kind in table.given.items()}
+        values = {name: f"given.{name}::{self._type(table, name)}" for name in table.given}
         joins = []
         for name, reference in table.references.items():
             match = " and ".join(f"{name}.{theirs} = {values[ours]}" for theirs, ours in reference.match.items())
