@@ -1,6 +1,7 @@
 """One run in this process, from the call of its job to its outcome."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
@@ -18,6 +19,8 @@ Cause = Literal["stop", "timeout", "shutdown", "lost"]
 Watcher = Callable[[str, int, int | None], None]
 
 LONGEST_MESSAGE = 4000
+_LONGEST_GRACE: dict[Cause, float] = {"lost": 0, "shutdown": 3}
+"""A lost run may be running elsewhere already, and a server that is shutting down has waited once."""
 
 
 def storable(message: str | None) -> str | None:
@@ -57,6 +60,8 @@ class Execution:
         """Only the first call counts: a second cancellation would interrupt the job's rolling back."""
         if self.cause is None and self._task.cancel():
             self.cause, self.stop_message = cause, message
+            grace = self.job.grace.total_seconds()
+            self._context.stop.deadline = time.monotonic() + min(grace, _LONGEST_GRACE.get(cause, grace))
 
     async def outcome(self) -> Run:
         """Wait until the job has really ended, and return the run as it is to be recorded."""
@@ -85,7 +90,8 @@ class Execution:
 
     def _cut_short(self) -> Run:
         status: Status = "stopped" if self.cause in ("stop", "shutdown") else "failed"
-        return self._ended(status, self.stop_message or "the job cancelled itself")
+        parts = (self.stop_message or "the job cancelled itself", self._context.stop.note)
+        return self._ended(status, "; ".join(filter(None, parts)))
 
     def _ended(self, status: Status, message: str | None) -> Run:
         return replace(

@@ -1,15 +1,12 @@
 """What becomes of the runs of a server that has died."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
-
-import sqlalchemy as sa
 
 from differ import logs
 from differ.engine import transitions
-from differ.engine.catalog import Catalog
 from differ.engine.runner import log_end
 from differ.engine.runtime import Runtime
 from differ.state import runs, servers
@@ -38,20 +35,18 @@ async def expel(runtime: Runtime, dead: Sequence[Server]) -> list[str]:
 
 async def recover(runtime: Runtime, job: str | None = None, successor: str | None = None) -> None:
     """Queue again, or end, each run that has no server. A `successor` is a run that takes its place."""
-    for orphan in await runtime.state.read(runs.orphans):
-        if job not in (None, orphan.job):
-            continue
-        run = await runtime.state.write(_recover, runtime.last_catalog, orphan, runtime.clock.now(), successor)
-        if run and run.status == "scheduled":
-            logs.channel("Service").warning("run.recovered", job=run.job, run=run.id, message=run.message)
-        elif run:
-            log_end(run)
+    orphans = [run for run in await runtime.state.read(runs.orphans) if job in (None, run.job)]
+    await asyncio.gather(*(_recover(runtime, orphan, successor) for orphan in orphans))
 
 
-def _recover(db: sa.Connection, catalog: Catalog, orphan: Run, now: datetime, successor: str | None) -> Run | None:
-    entry, lost = catalog.entries.get(orphan.job), f"its server, {orphan.server}, was lost"
-    run = replace(orphan, status="failed", finished_at=now, crashes=orphan.crashes + 1)
-    if orphan.status == "stopping":
+async def _recover(runtime: Runtime, orphan: Run, successor: str | None) -> None:
+    catalog, lost = runtime.last_catalog, f"its server, {orphan.server}, was lost"
+    entry = catalog.entries.get(orphan.job)
+    found = await entry.job.after_crash(runtime.resources(), orphan) if entry else None
+    run = replace(orphan, status="failed", finished_at=runtime.clock.now(), crashes=orphan.crashes + 1)
+    if found and not found.failed:
+        run = replace(run, status=found.status, message=lost)
+    elif orphan.status == "stopping":
         run = replace(run, status="stopped")
     elif successor:
         run = replace(run, message=f"{lost}; run {successor} took its place")
@@ -60,10 +55,10 @@ def _recover(db: sa.Connection, catalog: Catalog, orphan: Run, now: datetime, su
     elif not entry or entry.job.on_crash == "fail":
         run = replace(run, message=f"{lost} in mid-run; it is not repeated, since on_crash is fail")
     else:
-        run = replace(run, status="scheduled", message=f"{lost}, so it is run again")
-        changes = {"server": None, "started_at": None, "progress": None, "deliver_at": now}
-        changed = runs.change_running(
-            db, orphan, status=run.status, crashes=run.crashes, message=run.message, **changes
-        )
-        return run if changed else None
-    return run if transitions.end(db, catalog, run) else None
+        message = f"{lost}, so it is run again"
+        if await runtime.state.write(runs.requeue, orphan, message, runtime.clock.now()):
+            logs.channel("Service").warning("run.recovered", job=run.job, run=run.id, message=message)
+        return
+    run = replace(run, message=f"{run.message}; {found.message}") if found else run
+    if ending := await runtime.state.write(transitions.end, catalog, run):
+        log_end(ending.run)

@@ -112,7 +112,7 @@ def end(
         runs.add(db, [again])
         return Ending(run)
     # Work that was resumed keeps its steps, so that a second retry of the same failure repeats nothing.
-    if entry.job.keeps_steps and run.status == "success" and not run.resumes:
+    if entry.job.resumable and run.status == "success" and not run.resumes:
         steps.forget(db, run)
     following.drop_retries(db, run, now)
     hooks.run_finished(db, catalog.site, entry.job, run)

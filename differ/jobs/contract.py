@@ -5,9 +5,11 @@ Every command loads the modules of the types that a site uses, so they import an
 
 from __future__ import annotations
 
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from differ.config.errors import suggest
@@ -47,6 +49,23 @@ class Slot:
         self._kept = None
 
 
+@dataclass
+class Stop:
+    """What the engine and a job tell each other when a run is cut short."""
+
+    deadline: float | None = None
+    """From the engine: until when, on the monotonic clock, the work under way may go on."""
+    note: str | None = None
+    """From the job: what stays done, for the run's message."""
+
+    @property
+    def requested(self) -> bool:
+        return self.deadline is not None
+
+    def seconds_left(self) -> float:
+        return max(0, (self.deadline or 0) - time.monotonic())
+
+
 @dataclass(frozen=True, kw_only=True)
 class Resources:
     """What a job may use, with or without a run."""
@@ -70,6 +89,7 @@ class Context(Resources):
     """Takes a stage, how much of it is done, and the total if known. Cheap enough to call for every record."""
     counts: dict[str, int] = field(default_factory=dict)
     """Counts so far. A job that commits as it goes keeps them here, so that a failed or stopped run shows them."""
+    stop: Stop = field(default_factory=Stop)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,12 +123,21 @@ class JobType(Job):
     """One line for the catalogue of job types."""
     imports: ClassVar[tuple[str, ...]] = ()
     """The modules that `run` imports. The service loads them beforehand, since doing so in a run stalls all others."""
-    keeps_steps: ClassVar[bool] = False
+    resumable: ClassVar[bool] = False
     """Whether its runs store the steps that they have finished, for whoever takes up their work."""
+
+    @property
+    def grace(self) -> timedelta:
+        """How long a stop or a timeout lets the work under way go on."""
+        return timedelta()
 
     @abstractmethod
     async def run(self, context: Context) -> Result:
         """Do the work without blocking the event loop. A stop, a timeout or a shutdown cancels it."""
+
+    async def after_crash(self, resources: Resources, run: Run) -> Result | None:
+        """What a run had done when its server was lost, if the job can tell. Unless it is `failed`, the run is over."""
+        return None
 
     async def check(self, resources: Resources) -> list[Finding]:
         """Try out what the files alone cannot show, and change nothing."""

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any
 
 from differ.config.errors import suggest
 from differ.config.references import Key, References
 from differ.config.tree import Bare
+from differ.config.values import Duration
 from differ.jobs.contract import Context, JobType
 
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
@@ -61,3 +63,16 @@ class ParameterisedJob(JobType):
     def values(self, context: Context) -> dict[str, Any]:
         """The parameters of one run."""
         return by_name(of_run(self.parameters, context.run.parameters))
+
+
+class ResumableJob(ParameterisedJob):
+    """A job that runs a workflow, whose steps must be neither cut short nor repeated."""
+
+    resumable = True
+
+    stop_deadline: Duration = timedelta(seconds=10)
+    """How long a stop or a timeout waits for the record, or the step, that is under way."""
+
+    @property
+    def grace(self) -> timedelta:
+        return self.stop_deadline

@@ -1,5 +1,7 @@
 """The `sql` job: a statement, a stored procedure, or steps in order."""
 
+import asyncio
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -7,12 +9,19 @@ from pydantic import Field
 from differ.config.references import References
 from differ.config.values import shorthand
 from differ.jobs import statements
-from differ.jobs.contract import Context, JobError, Result
+from differ.jobs import steps as durable
+from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.parameters import ParameterisedJob, require
+from differ.jobs.transactions import Ticket, Transaction, in_doubt, was_committed
+from differ.state import steps
+from differ.state.errors import StateError
+from differ.state.run import Run
 from importer.definition import Model, Sql
-from importer.errors import DatabaseError, UnavailableError
+from importer.errors import DatabaseError, ImporterError, UnavailableError
 
 _UPKEEP = {"vacuum", "analyze", "reindex", "cluster", "checkpoint", "pragma"}
+_TRACE_EVERY = 0.2
+_TIME_TO_ASK_AFTER_A_CRASH = 3
 
 
 class Statement(Model):
@@ -52,32 +61,74 @@ class SqlJob(ParameterisedJob):
                 )
 
     async def run(self, context: Context) -> Result:
-        database, values = context.databases[self.connection], self.values(context)
-        done: list[dict[str, Any]] = []
+        # The lost server's commit may have ended only after the run was queued again.
+        if context.run.crashes:
+            if not (earlier := await self._ask(context, context.run, self.timeout.total_seconds())).failed:
+                return earlier
+            await durable.save(context, {context.run.id: {}})
+        texts = [step.sql for step in self.steps if step.active]
         # VACUUM cannot run inside a transaction, and such upkeep needs none.
-        verbs = {verb for step in self.steps if step.active for verb in statements.verbs(database, step.sql)}
+        verbs = {verb for text in texts for verb in statements.verbs(context.databases[self.connection], text)}
         atomic = self.transaction and not verbs <= _UPKEEP
+        transaction = Transaction(context, self.connection, texts, atomic=atomic)
+        done: list[dict[str, Any]] = []
+        tracing = asyncio.create_task(_leave_trace(context, transaction, done))
         try:
-            async with database.session(transaction=atomic) as session:
-                for number, step in enumerate(self.steps, 1):
-                    label = {"step": step.name or number}
-                    context.progress("steps", number - 1, len(self.steps))
-                    if step.active:
-                        done.append(
-                            label | statements.summary(await statements.execute(database, session, step.sql, values))
-                        )
-                    else:
-                        done.append(label | {"skipped": True})
-        except UnavailableError:
-            raise
+            async with transaction:
+                await self._execute(context, transaction, done)
+        except asyncio.CancelledError:
+            if not transaction.committed:
+                context.stop.note = self._cut_short(transaction, done, atomic)
+                raise
+        except UnavailableError as error:
+            note = self._cut_short(transaction, done, atomic)
+            raise JobError(f"{error}; {note}" if note else str(error)) from None
         except DatabaseError as error:
             raise JobError(self._failure(error, len(done), atomic)) from None
+        finally:
+            tracing.cancel()
         counts = {"rows": sum(each.get("row_count", 0) for each in done)}
         if isinstance(self.sql, str):
             return Result(
                 counts=counts, result={name: value for name, value in done[0].items() if name != "step"} or None
             )
-        return Result(counts=counts | {"steps": sum(step.active for step in self.steps)}, result=done)
+        return Result(counts=counts | {"steps": len(texts)}, result=done)
+
+    async def _execute(self, context: Context, transaction: Transaction, done: list[dict[str, Any]]) -> None:
+        values = self.values(context)
+        for number, step in enumerate(self.steps, 1):
+            context.progress("steps", number - 1, len(self.steps))
+            kept = statements.summary(await transaction.execute(step.sql, values)) if step.active else {"skipped": True}
+            done.append({"step": step.name or number, **kept})
+
+    def _cut_short(self, transaction: Transaction, done: list[dict[str, Any]], atomic: bool) -> str | None:
+        """What is to be said of a run that ended in mid-statement. Nothing, if it was all rolled back."""
+        if not transaction.has_begun or (transaction.all_or_nothing and transaction.committed is False):
+            return None
+        if atomic:
+            return in_doubt(transaction.ticket)
+        if len(done) == len(self.steps):
+            return durable.that_stay(_labels(done))
+        cut = f"step {self.steps[len(done)].name or len(done) + 1} was cut short, and keeps whatever it had committed"
+        return f"{durable.that_stay(_labels(done))}; {cut}"
+
+    async def after_crash(self, resources: Resources, run: Run) -> Result:
+        return await self._ask(resources, run, _TIME_TO_ASK_AFTER_A_CRASH)
+
+    async def _ask(self, resources: Resources, run: Run, patience: float) -> Result:
+        """What became of the work of a run whose server was lost, by the trace that it left."""
+        trace = (await resources.state.read(steps.load, run)).get(run.id, {})
+        ticket = Ticket(*trace["ticket"]) if trace.get("ticket") else None
+        committed = None
+        with suppress(ImporterError):
+            committed = await was_committed(resources.databases[self.connection], ticket, patience)
+        if committed:
+            return Result(message="the database says that its work was committed")
+        if committed is False:
+            return Result(failed=True, message="the database says that nothing was committed")
+        if trace.get("done") and not self.transaction:
+            return Result(failed=True, message=f"{durable.that_stay(trace['done'])}, and it is unknown if any more do")
+        return Result(failed=True, message=in_doubt(ticket))
 
     def _failure(self, error: DatabaseError, index: int, atomic: bool) -> str:
         message = str(error)
@@ -88,3 +139,18 @@ class SqlJob(ParameterisedJob):
         if atomic and any(refusal in message for refusal in refusals):
             message += "; set transaction: false on this job"
         return message
+
+
+def _labels(done: list[dict[str, Any]]) -> list[str | int]:
+    return [each["step"] for each in done if "skipped" not in each]
+
+
+async def _leave_trace(context: Context, transaction: Transaction, done: list[dict[str, Any]]) -> None:
+    """Keep storing how far a slow run has got, for whoever finds its server dead. The run never waits for this."""
+    stored: dict[str, Any] = {"ticket": None, "done": []}
+    with suppress(JobError, StateError):
+        while True:
+            await asyncio.sleep(_TRACE_EVERY)
+            if (trace := {"ticket": transaction.ticket and list(transaction.ticket), "done": _labels(done)}) != stored:
+                await durable.save(context, {context.run.id: trace})
+                stored = trace

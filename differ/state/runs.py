@@ -185,6 +185,13 @@ def end_running(db: sa.Connection, run: Run, *, unless_stopping: bool = False) -
     return db.execute(_PROCESSING if unless_stopping else _OWNED, changes).rowcount == 1
 
 
+def requeue(db: sa.Connection, orphan: Run, message: str, now: datetime) -> bool:
+    """Queue again a run whose server was lost, unless a person has just stopped it."""
+    fresh = {"status": "scheduled", "server": None, "started_at": None, "progress": None, "deliver_at": now}
+    changes = {"run": orphan.id, "owner": orphan.server, "crashes": orphan.crashes + 1, "message": message}
+    return db.execute(_PROCESSING, changes | fresh).rowcount == 1
+
+
 def change_running(db: sa.Connection, run: Run, **changes: Any) -> bool:
     """Change a run if it is still running on the same server, so that one which lost it can say no more about it."""
     return db.execute(_OWNED, {"run": run.id, "owner": run.server, **changes}).rowcount == 1

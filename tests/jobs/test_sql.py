@@ -95,6 +95,7 @@ def test_stop_and_timeout_cancel_the_query_on_the_server(site, pg):
         "record": {"type": "query", "connection": "db", "query": "select 1 as id", "workflow": "flow"},
         "export": {"type": "export", "file": "out/rooms.csv", **reading},
     }
+    jobs["record"]["stop_deadline"] = "500ms"
     site.define(**jobs, slow=jobs["sql"] | {"timeout": "1s", "schedules": {"often": {"every": "2s"}}})
     site.serve()
     assert site.wait_for_runs("slow", status="failed")[0]["message"] == "timed out after 1 second"

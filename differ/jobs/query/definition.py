@@ -8,12 +8,13 @@ from pydantic import Field, PrivateAttr
 from differ.config.references import References
 from differ.config.values import Duration
 from differ.jobs.contract import JobError
+from differ.jobs.parameters import ResumableJob
 from differ.jobs.query.selection import SelectingJob, require_columns
 from differ.jobs.workflow.definition import LoadedWorkflow, load_workflow
 from importer.definition import Names
 
 
-class QueryDefinition(SelectingJob):
+class QueryDefinition(SelectingJob, ResumableJob):
     """What a query job's file says. It is apart from `QueryJob` so that the code which runs the job can import it."""
 
     workflow: str

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, model_validator
@@ -130,9 +130,9 @@ class SelectingJob(Selection, ParameterisedJob):
         if fault := self.fault(references.settings.fiscal_year.periods):
             references.fail(fault, "criteria")
 
-    def reckoning(self, resources: Resources) -> Reckoning:
+    def reckoning(self, resources: Resources, at: datetime | None = None) -> Reckoning:
         settings = resources.site.settings
-        return Reckoning(resources.clock.now(), self.timezone or settings.timezone, settings.fiscal_year)
+        return Reckoning(at or resources.clock.now(), self.timezone or settings.timezone, settings.fiscal_year)
 
     async def check(self, resources: Resources) -> list[Finding]:
         reckoning = self.reckoning(resources)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext, suppress
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from differ.config.durations import spell_duration
 from differ.jobs import statements
-from differ.jobs.contract import JobError, Resources
+from differ.jobs.contract import Context, JobError, Resources
 from differ.jobs.parameters import by_name
 from differ.jobs.service import handlers
 from differ.jobs.service.calling import Caller
-from differ.jobs.workflow.definition import LoadedWorkflow, Mail, Step
+from differ.jobs.stopping import finishing
+from differ.jobs.transactions import Transaction
+from differ.jobs.workflow.definition import LoadedWorkflow, Mail, Step, Workflow
+from differ.jobs.workflow.progress import Progress, SecretError, identities, pack, unpack
 from differ.jobs.workflow.templates import Values, fill, render
 from differ.notify.errors import DeliveryError
-from importer.databases.contract import BATCH, Session
+from importer.databases.contract import BATCH
 from importer.errors import ImporterError
 from importer.report import Finding
 
@@ -33,6 +36,31 @@ def origin(resources: Resources, job: str, run: str, schedules: Sequence[str]) -
     """The values that every workflow is given."""
     now = resources.clock.now().astimezone(resources.site.job(job).zone)
     return {"job": job, "run": run, "schedule": ", ".join(schedules) or None, "now": now, "today": now.date()}
+
+
+class _Unit(NamedTuple):
+    """Steps that take effect together or not at all, each with its label and its identity."""
+
+    connection: str | None
+    steps: list[tuple[str | int, str, Step]]
+
+
+@dataclass
+class _Place:
+    """The step under way, for messages."""
+
+    label: str | int = 1
+
+
+def _units(workflow: Workflow) -> list[_Unit]:
+    """SQL steps in a row on one connection are one transaction, so a record is never left between them."""
+    units: list[_Unit] = []
+    for number, (identity, step) in enumerate(zip(identities(workflow.steps), workflow.steps), 1):
+        connection = (step.connection or workflow.connection) if step.sql else None
+        if not (connection and units and units[-1].connection == connection):
+            units.append(_Unit(connection, []))
+        units[-1].steps.append((step.name or number, identity, step))
+    return units
 
 
 class Runner:
@@ -55,46 +83,69 @@ class Runner:
 
         return self._stack.push_async_exit(Http(self._resources.site.home))
 
-    async def run(self, workflow: LoadedWorkflow, given: Values) -> list[dict[str, Any]]:
-        """What each step did. Raises JobError at the first that fails.
-
-        SQL steps that follow each other on one connection are one transaction, so a record is never left between them.
-        """
-        definition, values = workflow.definition, dict(given)
-        done: list[dict[str, Any]] = []
-        label: str | int = 1
-        numbered = enumerate(definition.steps, 1)
+    async def run(
+        self, workflow: LoadedWorkflow, given: Values, progress: Progress | None = None
+    ) -> list[dict[str, Any]]:
+        """Run the steps that `progress` does not have behind it, and say what each did. Raises JobError."""
+        definition, values, progress = workflow.definition, dict(given), progress or Progress()
+        place = _Place()
         try:
             async with asyncio.timeout(definition.timeout.total_seconds()):
-                for connection, steps in groupby(
-                    numbered, lambda x: x[1].sql and (x[1].connection or definition.connection)
-                ):
-                    async with AsyncExitStack() as stack:
-                        transaction = _Transaction(self._resources, connection or "", stack)
-                        for number, step in steps:
-                            label = step.name or number
-                            result, kept = await self._step(step, values, transaction)
-                            done.append({"step": label, **kept})
-                            if step.save:
-                                values[step.save.lower()] = result
+                units = _units(definition)
+                for unit in units:
+                    work = self._unit(unit, values, progress, place, last=unit is units[-1])
+                    # A stop rolls SQL back, but a request or a mail that is cut short may have gone out.
+                    await (work if unit.connection else finishing(work, self._seconds_to_stop))
         except TimeoutError:
-            raise JobError(
-                f"step {label} of {workflow.name} timed out after {spell_duration(definition.timeout)}"
-            ) from None
+            if not progress.is_through(definition):  # Its last commit is let finish.
+                limit = spell_duration(definition.timeout)
+                raise JobError(f"step {place.label} of {workflow.name} timed out after {limit}") from None
         except (JobError, ImporterError, DeliveryError) as error:
-            raise JobError(f"step {label} of {workflow.name} failed: {error}") from None
+            raise JobError(f"step {place.label} of {workflow.name} failed: {error}") from None
         except Exception as error:
             # Whatever one record's values provoke, the next record still gets its turn.
-            self._resources.log.error("workflow.error", workflow=workflow.name, step=label, exc_info=error)
-            raise JobError(f"step {label} of {workflow.name} failed: {type(error).__name__}: {error}") from None
-        return done
+            self._resources.log.error("workflow.error", workflow=workflow.name, step=place.label, exc_info=error)
+            raise JobError(f"step {place.label} of {workflow.name} failed: {type(error).__name__}: {error}") from None
+        return progress.report
 
-    async def _step(self, step: Step, values: Values, transaction: _Transaction) -> Outcome:
+    def _seconds_to_stop(self) -> float:
+        return self._resources.stop.seconds_left() if isinstance(self._resources, Context) else 0
+
+    async def _unit(
+        self, unit: _Unit, values: dict[str, Any], progress: Progress, place: _Place, *, last: bool
+    ) -> None:
+        texts = [step.sql or "" for _, _, step in unit.steps if step.active]
+        transaction = Transaction(self._resources, unit.connection, texts) if unit.connection and texts else None
+        report: list[dict[str, Any]] = []
+        finished: dict[str, Any] = {}
+        try:
+            async with transaction or nullcontext():
+                for label, identity, step in unit.steps:
+                    place.label = label
+                    if identity in progress.finished:
+                        result, kept = unpack(progress.finished[identity]["result"]), {"earlier": True}
+                    else:
+                        result, kept = await self._step(step, values, transaction)
+                        if "skipped" not in kept:
+                            with suppress(SecretError):  # Such a step, a login for example, is repeated instead.
+                                finished[identity] = {"result": pack(result) if step.save else None}
+                    report.append({"step": label, **kept})
+                    if step.save:
+                        values[step.save.lower()] = result
+        finally:
+            # Also when a stop has come during the commit.
+            if transaction.committed if transaction else len(report) == len(unit.steps):
+                progress.report += report
+                progress.finished |= finished
+                if finished and progress.store and not last:
+                    await progress.store()
+
+    async def _step(self, step: Step, values: Values, transaction: Transaction | None) -> Outcome:
         if not step.active or (step.condition and not fill(step.condition, values)):
             return None, {"skipped": True}
         parameters = fill(step.parameters, values)
-        if step.sql:
-            return await transaction.execute(step.sql, {**values, **by_name(parameters)}, whole=bool(step.save))
+        if step.sql and transaction:
+            return await _execute(transaction, step.sql, {**values, **by_name(parameters)}, whole=bool(step.save))
         if step.http:
             from differ.jobs.workflow.requests import send
 
@@ -115,26 +166,15 @@ class Runner:
         return to, {"recipients": len(to)}
 
 
-class _Transaction:
-    """Begins with its first statement, so that steps which are skipped need no connection."""
-
-    def __init__(self, resources: Resources, connection: str, stack: AsyncExitStack) -> None:
-        self._databases = resources.databases
-        self._connection = connection
-        self._stack = stack
-        self._session: Session | None = None
-
-    async def execute(self, sql: str, values: Values, *, whole: bool) -> Outcome:
-        database = self._databases[self._connection]
-        self._session = self._session or await self._stack.enter_async_context(database.session())
-        result = await statements.execute(database, self._session, sql, values)
-        if whole and len(result.rows) == BATCH < (result.row_count or 0):
-            raise JobError(f"it gave {result.row_count:,} rows, and save holds {BATCH:,}; use a query job for so many")
-        names = [name.lower() for name in result.columns]
-        rows = [dict(zip(names, row)) for row in result.rows]
-        value = result.rows[0][0] if rows and names else None
-        given = {"value": value, "row": rows[0] if rows else None, "rows": rows, "row_count": result.row_count}
-        return given, statements.summary(result)
+async def _execute(transaction: Transaction, sql: str, values: Values, *, whole: bool) -> Outcome:
+    result = await transaction.execute(sql, values)
+    if whole and len(result.rows) == BATCH < (result.row_count or 0):
+        raise JobError(f"it gave {result.row_count:,} rows, and save holds {BATCH:,}; use a query job for so many")
+    names = [name.lower() for name in result.columns]
+    rows = [dict(zip(names, row)) for row in result.rows]
+    value = result.rows[0][0] if rows and names else None
+    given = {"value": value, "row": rows[0] if rows else None, "rows": rows, "row_count": result.row_count}
+    return given, statements.summary(result)
 
 
 async def check_workflow(resources: Resources, workflow: LoadedWorkflow) -> list[Finding]:
