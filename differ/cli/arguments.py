@@ -10,7 +10,7 @@ import typer
 
 from differ.config.durations import parse_duration
 from differ.config.errors import suggest
-from differ.config.times import parse_date, parse_time
+from differ.config.times import parse_date, parse_weekdays
 from differ.operations.errors import UsageError
 from differ.scheduling.instants import parse_instant
 from importer.wording import quote
@@ -40,7 +40,7 @@ def read_time(option: str, text: str, now: datetime, zone: ZoneInfo, direction: 
     with suppress(ValueError):
         return now + direction * parse_duration(text)
     with _reading(option):
-        return parse_instant(text, zone, now)
+        return parse_instant(text, zone, now, back=direction < 0)
 
 
 def read_when(at: str | None, delay: str | None, now: datetime, zone: ZoneInfo) -> datetime | None:
@@ -55,22 +55,29 @@ def read_when(at: str | None, delay: str | None, now: datetime, zone: ZoneInfo) 
 def read_period(
     since: str | None, until: str | None, now: datetime, zone: ZoneInfo
 ) -> tuple[datetime | None, datetime | None]:
-    """The start, and the end that is left out. A time alone is today's, and a date alone is all of that day."""
-
-    def read(option: str, text: str) -> datetime:
+    """The start, and the end that is left out. Both look back, and a day alone is all of that day."""
+    start = None if since is None else read_time("--since", since, now, zone, direction=-1)
+    if until is None:
+        return start, None
+    end = read_time("--until", until, now, zone, direction=-1)
+    if start and _close(end, until, zone) <= start:
+        # As in --since monday --until friday on a Wednesday: the end is the one still to come.
         with suppress(ValueError):
-            return datetime.combine(now.astimezone(zone).date(), parse_time(text), zone)
-        return read_time(option, text, now, zone, direction=-1)
+            end = parse_instant(until, zone, now)
+    return start, _close(end, until, zone)
 
-    start, end = (None if text is None else read(name, text) for name, text in (("--since", since), ("--until", until)))
-    if end and until and _is_a_day(until):
-        return start, datetime.combine(end.astimezone(zone).date() + timedelta(days=1), time(), zone)
-    return start, end and end + timedelta(microseconds=1)
+
+def _close(end: datetime, text: str, zone: ZoneInfo) -> datetime:
+    if _is_a_day(text):
+        return datetime.combine(end.astimezone(zone).date() + timedelta(days=1), time(), zone)
+    return end + timedelta(microseconds=1)
 
 
 def _is_a_day(text: str) -> bool:
     with suppress(ValueError):
         return not isinstance(parse_date(text), datetime)
+    with suppress(ValueError):
+        return bool(parse_weekdays(text))
     return text.strip().lower() in ("yesterday", "today", "tomorrow")
 
 

@@ -18,5 +18,7 @@ class Notify(Model):
     """Where to post: web addresses, or names of the endpoints in differ.yaml."""
     when: tuple[Event, ...] = ("failure", "errors", "overdue", "recovery")
     """The events to tell of."""
+    template: str | None = None
+    """A file among the site's mail templates, for all of this job's mail. Default: the one named after the event."""
     overdue_after: PositiveDuration = timedelta(minutes=5)
     """How late a run may be before the job is overdue."""

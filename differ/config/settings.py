@@ -27,7 +27,7 @@ from differ.config.values import (
     shorthand,
 )
 from importer.databases import ENGINES, TARGETS
-from importer.databases.api.definition import Api
+from importer.databases.api.definition import Address, Api
 from importer.databases.url import SECRET_NAME, Url, check_web_address
 from importer.definition import Model
 from importer.errors import DefinitionError
@@ -101,6 +101,23 @@ class Dashboard(Model):
         return (self.public_url or f"http://{self.listen}").rstrip("/")
 
 
+class MailLogin(Model):
+    """An OAuth 2 login with an application's own credentials, as Microsoft 365 takes."""
+
+    type: Literal["oauth2"] = "oauth2"
+    """The kind of login."""
+    token_url: Address
+    """The address that gives tokens."""
+    client_id: str = Field(min_length=1)
+    """The application's ID."""
+    client_secret: SecretStr = Field(min_length=1)
+    """The application's secret."""
+    scope: str = "https://outlook.office365.com/.default"
+    """The scopes to ask for. Default: Microsoft 365's for mail."""
+    ca_file: Path | None = None
+    """A certificate authority to trust for token_url, if it has a private one."""
+
+
 class Email(Model):
     """The server that sends notifications."""
 
@@ -113,9 +130,11 @@ class Email(Model):
     security: Literal["starttls", "tls", "none"] = "starttls"
     """How the connection is encrypted."""
     user: str | None = None
-    """The login, if the server needs one."""
+    """The login, if the server needs one. With auth, the mailbox, which defaults to that of from."""
     password: SecretStr | None = None
     """The login's password."""
+    auth: MailLogin | None = None
+    """Instead of a password: OAuth 2."""
     ca_file: Path | None = None
     """A certificate authority to trust, for a server with a private one."""
     timeout: PositiveDuration = timedelta(seconds=30)
@@ -125,6 +144,8 @@ class Email(Model):
 
     @model_validator(mode="after")
     def _whole_login(self) -> Self:
+        if self.password and self.auth:
+            raise InvalidKeyError("password", "auth takes the place of a password; remove one of them")
         if self.password and not self.user:
             raise InvalidKeyError("password", "a password needs a user beside it")
         return self
@@ -138,6 +159,9 @@ class Email(Model):
 def _secret_address(url: SecretStr) -> SecretStr:
     check_web_address(url.get_secret_value())
     return url
+
+
+WebhookFormat = Literal["json", "teams", "slack", "google_chat", "discord"]
 
 
 class Endpoint(Model):
@@ -155,6 +179,8 @@ class Endpoint(Model):
     """A certificate authority to trust, for a server with a private one."""
     timeout: PositiveDuration = timedelta(seconds=30)
     """How long to wait for an answer."""
+    format: WebhookFormat | None = None
+    """The form in which a webhook gets notifications. Default: that of the service at its address, or json."""
 
     @property
     def secrets(self) -> list[str]:
@@ -248,8 +274,8 @@ class Settings(Model):
         """Every value that must never be shown, longest first, so that none is left half hidden by another."""
         found = {secret for url in (*self.connections.values(), self.state) for secret in url.secrets}
         found.update(secret for endpoint in self.endpoints.values() for secret in endpoint.secrets)
-        if self.email and self.email.password:
-            found.add(self.email.password.get_secret_value())
+        if self.email and (secret := self.email.auth.client_secret if self.email.auth else self.email.password):
+            found.add(secret.get_secret_value())
         return sorted(filter(None, found | self._secrets), key=len, reverse=True)
 
     def redact(self, text: str) -> str:

@@ -1,18 +1,25 @@
-"""The `cleanup` job, which every site has: it prunes the history and the logs."""
+"""The `cleanup` job, which every site has: it prunes the history and the logs, and moves old files."""
 
 import asyncio
+import glob
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from differ.jobs.contract import Context, JobType, Result
+from differ.config.files import CONFIGS, SCHEDULES
+from differ.jobs.contract import Context, JobType, Resources, Result
+from differ.jobs.folders import folder_finding
+from differ.jobs.moving import Move, move
+from differ.jobs.stopping import to_the_end
 from differ.logs import CHANNELS
 from differ.state import outbox, pruning
+from importer.report import Finding
 
 # Small transactions, since on SQLite every tick waits for the one in progress.
 _RUNS_AT_ONCE = 1000
 _RECORDS_AT_ONCE = 10_000
+_FAULTS_SHOWN = 20
 _AUDIT = timedelta(days=366)
 """Who did what is kept at least this long."""
 
@@ -20,7 +27,10 @@ _AUDIT = timedelta(days=366)
 class CleanupJob(JobType):
     """Prunes to keep_history, keep_runs_per_job and keep_runs, which differ.yaml sets."""
 
-    summary = "Prunes old runs, with their changes, and old logs. Every site has one built in."
+    summary = "Prunes old runs, with their changes, and old logs. Can move old files into dated folders."
+
+    move: tuple[Move, ...] = ()
+    """Old files, such as delivered feeds, to move into dated folders."""
 
     async def run(self, context: Context) -> Result:
         settings, state, now = context.site.settings, context.state, context.clock.now()
@@ -39,7 +49,39 @@ class CleanupJob(JobType):
         context.counts["log_files"] = await asyncio.to_thread(
             _prune_logs, context.site.home / settings.logs.folder, before
         )
-        return Result()
+        if not self.move:
+            return Result()
+        faults = await to_the_end(asyncio.to_thread(self._move_files, context))
+        return Result(errors=bool(faults), message="\n".join(faults[:_FAULTS_SHOWN]) or None)
+
+    def _move_files(self, context: Context) -> list[str]:
+        """Move what is due, and say what could not be."""
+        site = context.site
+        faults: list[str] = []
+        now = context.clock.now().astimezone(site.job(context.run.job).zone)
+        context.counts["files_moved"] = 0
+        for rule in self.move:
+            for file, folder in rule.due(site.home, now, but=_needed(context)):
+                if context.stop.requested:
+                    return faults
+                try:
+                    move(file, folder)
+                    context.counts["files_moved"] += 1
+                except OSError as error:
+                    faults.append(f"cannot move {file} to {folder}: {error.strerror or error}")
+        return faults
+
+    async def check(self, resources: Resources) -> list[Finding]:
+        return [folder_finding("move", resources.site.home / rule.to) for rule in self.move]
+
+
+def _needed(resources: Resources) -> list[Path]:
+    """The site's own folders and its databases' files, which no pattern moves."""
+    site, state = resources.site, resources.state.path
+    databases = [site.home / url.path for url in site.settings.connections.values() if url.scheme == "sqlite"]
+    databases += [state] if state else []
+    beside = [file for each in databases for file in each.parent.glob(f"{glob.escape(each.name)}*")]
+    return [*(site.home / name for name in (CONFIGS, SCHEDULES, "data/servers", site.settings.logs.folder)), *beside]
 
 
 async def _remove(context: Context, run_ids: Sequence[str]) -> int:

@@ -14,7 +14,7 @@ from differ.jobs.contract import JobError, JobType, Resources
 from differ.jobs.folders import folder_finding
 from differ.logs import CHANNELS
 from differ.notify.errors import DeliveryError
-from differ.notify.mail import NOT_SET_UP, address, connected, send_mail
+from differ.notify.mail import NOT_SET_UP, address, login_of, rehearse, send_mail
 from differ.notify.messages import template_faults
 from differ.state import outbox
 from differ.state.errors import StateError
@@ -49,13 +49,13 @@ async def inspect(resources: Resources, mail_to: Sequence[str] = ()) -> Inspecti
     files = config_findings(ConfigError(*site.problems))
     files += [Finding("error", "config", fault) for fault in template_faults(site, resources.clock.now())]
     valid = [Finding("ok", "config", f"{plural(len(site.jobs), 'job')}, all valid")]
-    probes = [
+    state, connections, mail = await asyncio.gather(
         _state(resources),
-        *(_connection(resources, name) for name in resources.databases),
+        _gather([_connection(resources, name) for name in resources.databases]),
         _mail(resources, mail_to),
-    ]
-    surroundings = _logs(site.home / site.settings.logs.folder) + await _gather(probes)
-    reachable = not any(each.level == "error" and each.subject.startswith("connection") for each in surroundings)
+    )
+    surroundings = [*_logs(site.home / site.settings.logs.folder), *state, *connections, *mail]
+    reachable = not any(each.level == "error" for each in connections)
     jobs = await _gather([_job(resources, loaded) for loaded in site.jobs.values()])
     findings = [
         Finding(level, subject, site.settings.redact(message))
@@ -125,15 +125,18 @@ async def _mail(resources: Resources, to: Sequence[str]) -> list[Finding]:
         return [Finding("error" if to else "warning", "mail", NOT_SET_UP + unheard * bool(mailing))]
     server = f"{email.host}:{email.server_port}"
     try:
-        for recipient in {email.sender, *(each for loaded in site.jobs.values() for each in loaded.notify.to)}:
+        recipients = [each for loaded in site.jobs.values() for each in loaded.notify.to]
+        for recipient in {email.sender, *recipients}:
             address(recipient)
         if to:
             text = f"Differ on {socket.gethostname()} can send mail through {server}.\n"
             await send_mail(email, site.home, to, "[Differ] Test mail", text)
             return [Finding("ok", "mail", f"{server} accepted a test mail for {', '.join(to)}")]
-        async with connected(email, site.home):
-            login = f" and accepts the login of {email.user}" if email.user else ""
-            return [Finding("ok", "mail", f"{server} answers{login}; `differ check --mail ADDRESS` sends a test mail")]
+        if refusals := await rehearse(email, site.home, recipients):
+            return [Finding("warning", "mail", refusals)]
+        login = f"the login of {user} and " if (user := login_of(email)) else ""
+        accepts = f"{server} accepts {login}mail from {address(email.sender).addr_spec}"
+        return [Finding("ok", "mail", f"{accepts}; `differ check --mail ADDRESS` sends a test mail")]
     except DeliveryError as error:
         return [Finding("error", "mail", str(error))]
 

@@ -96,7 +96,7 @@ class Courier:
                 log.warning(f"{self._channel}.{'refused' if error.final else 'delayed'}", error=message)
             self._failing_since.setdefault(item.destination, began)
             wait = None if error.final else max(error.wait, min(2 ** min(item.attempts, 10), LONGEST_WAIT))
-            return Failure(item.id, message, wait, error.remaining or item.recipients)
+            return Failure(item.id, message, wait, error.remaining or item.recipients, error.wait)
         self._failing_since.pop(item.destination, None)
         log.info(f"{self._channel}.delivered")
         return None

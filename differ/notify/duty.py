@@ -1,11 +1,10 @@
 """Sends the notifications that are waiting."""
 
 import asyncio
-import html
 from functools import partial
 from importlib import import_module
 
-from differ.notify import webhooks
+from differ.notify import formats, webhooks
 from differ.notify.courier import Courier, Surroundings
 from differ.notify.errors import DeliveryError
 from differ.state import outbox
@@ -40,7 +39,7 @@ async def _mail(around: Surroundings, item: Item) -> None:
 
 async def _post_all(around: Surroundings) -> None:
     from differ.notify.http import Http
-    from differ.notify.messages import headline, link
+    from differ.notify.messages import link, subject_of
 
     site = around.site
 
@@ -48,9 +47,8 @@ async def _post_all(around: Surroundings) -> None:
         name = f"the webhook {item.destination}"
         if not (endpoint := webhooks.endpoint_of(site, item.job, item.destination)):
             raise DeliveryError(f"{name} is no longer in the site's files")
-        # Chat services read <...> in text as a link or a mention.
-        text = html.escape(headline(site, item.payload), quote=False)
-        body = to_json({"id": item.id, "text": text, "link": link(site, item.payload), **item.payload})
+        facts = {"id": item.id, "link": link(site, item.payload), **item.payload}
+        body = to_json(formats.body(formats.format_of(endpoint), facts, subject_of(site, item.payload)))
         headers = {"Content-Type": "application/json", "Idempotency-Key": item.id}
         await http.request(name, endpoint, "POST", headers=headers, body=body.encode())
 

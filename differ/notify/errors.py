@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+AFTER_A_REFUSED_LOGIN = 600
+"""Seconds. Trying a wrong password more often would lock the account."""
+
 
 class DeliveryError(Exception):
     """Something was not delivered. The message is plain and holds no secret."""

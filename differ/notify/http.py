@@ -10,6 +10,7 @@ import httpx
 from differ.config.durations import format_duration
 from differ.config.settings import Endpoint
 from differ.notify.errors import DeliveryError
+from importer.databases.api.sending import retry_after
 from importer.databases.api.transport import (
     FAILURES,
     failure_in_words,
@@ -75,7 +76,8 @@ class Http:
             ):
                 if not response.is_success and response.status_code not in accept:
                     answer = status_in_words(response.status_code)
-                    raise DeliveryError(f"{label} answered {answer}", final=response.status_code in _FINAL)
+                    final, wait = response.status_code in _FINAL, _asked_to_wait(response)
+                    raise DeliveryError(f"{label} answered {answer}", final=final, wait=wait)
                 if (reply := await read_body(response, LONGEST_REPLY)) is None:
                     raise DeliveryError(f"{label} answered with more than {LONGEST_REPLY // 2**20} MB")
                 return Reply(response.status_code, reply.decode(response.encoding or "utf-8", "replace"))
@@ -83,3 +85,9 @@ class Http:
             raise DeliveryError(f"{label} did not answer within {format_duration(endpoint.timeout)}") from None
         except FAILURES as error:
             raise DeliveryError(f"{label} {failure_in_words(error)}") from None
+
+
+def _asked_to_wait(response: httpx.Response) -> float:
+    """The seconds in the Retry-After of a server that is too busy, up to a day."""
+    seconds = retry_after(response) if response.status_code in (429, 503) else 0
+    return min(seconds, 24 * 3600) if seconds > 0 else 0

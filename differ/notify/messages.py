@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateSyntaxError
+from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
 from differ.config.notify import Event
@@ -48,45 +48,49 @@ def link(site: Site, facts: Mapping[str, Any]) -> str | None:
     return f"{dashboard.url}/runs/{facts['run']['id']}" if facts["run"] else dashboard.url
 
 
-def _render(site: Site, facts: Mapping[str, Any], *, own: bool) -> tuple[str, str]:
-    environment = _environment(site, facts["job"], own=own)
+def _render(site: Site, facts: Mapping[str, Any], template: str | None) -> tuple[str, str]:
+    """The subject and the text, from one of the site's templates or, for None, from the built-in one."""
+    environment = _environment(site, facts["job"], own=template is not None)
     values = {**facts, "link": link(site, facts)}
     # The subject ends at the template's first line break, which no value may bring forward or put off.
     flat = {name: " ".join(value.split()) if isinstance(value, str) else value for name, value in values.items()}
-    subject, _, body = environment.get_template(f"{facts['event']}.txt").render(flat).lstrip().partition("\n")
+    text = environment.get_template(template or f"{facts['event']}.txt").render(flat)
+    subject, _, body = text.lstrip().partition("\n")
     return subject.removeprefix("Subject:").strip(), body.strip() + "\n"
 
 
 def compose(site: Site, facts: Mapping[str, Any]) -> Text:
     """The mail for an event. A site's broken template never costs an alert."""
+    job = site.jobs.get(facts["job"])
+    template = (job and job.notify.template) or f"{facts['event']}.txt"
     try:
-        return Text(*_render(site, facts, own=True))
+        return Text(*_render(site, facts, template))
     except Exception as error:
-        where = f"{error.name}, line {error.lineno}" if isinstance(error, TemplateSyntaxError) else None
-        fault = f"the mail template {where or facts['event'] + '.txt'} cannot be used: {error}"
-        subject, body = _render(site, facts, own=False)
+        where = f"{error.name}, line {error.lineno}" if isinstance(error, TemplateSyntaxError) else template
+        cause = f"there is no template {error.name}" if isinstance(error, TemplateNotFound) else error
+        fault = f"the mail template {where} cannot be used: {cause}"
+        subject, body = _render(site, facts, None)
         return Text(subject, f"{body}\nThis is the built-in text, since {fault}\n", fault)
 
 
-def headline(site: Site, facts: Mapping[str, Any]) -> str:
-    """The event in one line."""
-    subject, _ = _render(site, facts, own=False)
-    return f"{subject}: {facts['message']}" if facts["message"] else subject
+def subject_of(site: Site, facts: Mapping[str, Any]) -> str:
+    """The event in one line, in the built-in words."""
+    return _render(site, facts, None)[0]
 
 
 def template_faults(site: Site, now: datetime) -> list[str]:
-    """What goes wrong when each event's template is tried on a made-up run."""
+    """What goes wrong when each template is tried on a made-up run."""
     run = Run(job="example", type="sql", trigger="schedule", scheduled_for=now, started_at=now, finished_at=now)
-    facts: dict[str, Any] = {
-        "job": run.job,
-        "type": run.type,
-        "description": None,
-        "message": "an example",
-        "records": [],
+    facts: dict[str, Any] = {"type": run.type, "description": None, "message": "an example", "records": []}
+    facts |= dict.fromkeys(("at", "since", "due"), now.isoformat())
+    trials = {(None, event): "an example" for event in get_args(Event)} | {
+        (job.notify.template, event): name
+        for name, job in site.jobs.items()
+        for event in job.notify.when
+        if job.notify.template and site.settings.email
     }
-    times = dict.fromkeys(("at", "since", "due"), now.isoformat())
     texts = [
-        compose(site, facts | times | {"event": event, "run": None if event == "overdue" else run.as_json()})
-        for event in get_args(Event)
+        compose(site, facts | {"job": job, "event": event, "run": None if event == "overdue" else run.as_json()})
+        for (_, event), job in trials.items()
     ]
     return list(dict.fromkeys(text.fault for text in texts if text.fault))

@@ -13,9 +13,10 @@ _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _FORMS = 'write one such as "2027-01-05 09:00", 18:00, "tomorrow 6am", "monday 08:00" or "in 2h"'
 
 
-def parse_instant(text: str, zone: ZoneInfo, now: datetime) -> datetime:
-    """The instant in UTC. It is local unless it has an offset, and a time or weekday alone means the next one.
+def parse_instant(text: str, zone: ZoneInfo, now: datetime, *, back: bool = False) -> datetime:
+    """The instant in UTC. It is local unless it has an offset.
 
+    A time or weekday alone means the next one or, looking `back`, the latest that has come.
     Raises ValueError, with a message for the user.
     """
     words = " ".join(text.lower().split())
@@ -26,7 +27,7 @@ def parse_instant(text: str, zone: ZoneInfo, now: datetime) -> datetime:
     if re.search(r"\d{4}[-/.]|\d[-/.]\d+[-/.]\d|\d.*[ -]\d{4}", words):
         return datetime.fromtimestamp(_dated(text, zone), UTC)
     try:
-        return datetime.fromtimestamp(_undated(words, zone, now.timestamp()), UTC)
+        return datetime.fromtimestamp(_undated(words, zone, now.timestamp(), back), UTC)
     except ValueError:
         raise ValueError(f"{quote(text)} is not a time; {_FORMS}") from None
 
@@ -38,7 +39,7 @@ def _dated(text: str, zone: ZoneInfo) -> float:
     return instant_of(moment if isinstance(moment, datetime) else datetime.combine(moment, time()), zone)
 
 
-def _undated(words: str, zone: ZoneInfo, now: float) -> int:
+def _undated(words: str, zone: ZoneInfo, now: float, back: bool) -> int:
     today = day_of(now, zone)
     first, _, rest = words.replace(" at ", " ").partition(" ")
     if first in _DAYS_AHEAD:
@@ -47,5 +48,5 @@ def _undated(words: str, zone: ZoneInfo, now: float) -> int:
         weekdays, moment = parse_weekdays(first), parse_time(rest or "00:00")
     else:
         weekdays, moment = tuple(range(7)), parse_time(words)
-    coming = (fixed_time(day, moment, zone) for day in range(today, today + 8) if (day - 1) % 7 in weekdays)
-    return next(instant for instant in coming if instant > now)
+    near = [fixed_time(day, moment, zone) for day in range(today - 7, today + 8) if (day - 1) % 7 in weekdays]
+    return max(each for each in near if each <= now) if back else min(each for each in near if each > now)

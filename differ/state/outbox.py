@@ -85,6 +85,8 @@ class Failure:
     wait: float | None
     """Seconds until the next attempt, or None if there is to be none."""
     recipients: Sequence[str] | None
+    pause: float = 0
+    """Seconds for which the receiver wants to hear nothing, so that the other items for it wait too."""
 
 
 _ITEM = [outbox.c[column.name] for column in fields(Item)]
@@ -172,6 +174,12 @@ def remove(db: sa.Connection, ids: Collection[str]) -> None:
 
 
 def fail(db: sa.Connection, failure: Failure) -> None:
+    error = failure.error.replace("\0", "\\0")
+    if failure.pause:
+        failed, until = outbox.alias("failed"), now(db) + failure.pause
+        alike = (failed.c.channel == outbox.c.channel, failed.c.destination == outbox.c.destination)
+        same_receiver = sa.exists().where(failed.c.id == failure.id, *alike)
+        db.execute(outbox.update().where(same_receiver, outbox.c.due < until).values(due=until, error=error))
     db.execute(
         outbox.update()
         .where(outbox.c.id == failure.id)
@@ -179,7 +187,7 @@ def fail(db: sa.Connection, failure: Failure) -> None:
             status="refused" if failure.wait is None else "waiting",
             due=now(db) + (failure.wait or 0),
             attempts=outbox.c.attempts + 1,
-            error=failure.error.replace("\0", "\\0"),
+            error=error,
             recipients=failure.recipients,
         )
     )
@@ -200,8 +208,8 @@ def troubled(db: sa.Connection, attempts: int = 1) -> list[tuple[Channel, str, i
 
 
 def retry(db: sa.Connection, job: str | None = None) -> int:
-    """Make the items that have failed due now."""
-    statement = outbox.update().where(outbox.c.status.in_(("waiting", "refused")), outbox.c.attempts > 0)
+    """Make the items that have failed, or wait because another has, due now."""
+    statement = outbox.update().where(outbox.c.status.in_(("waiting", "refused")), outbox.c.error.is_not(None))
     statement = statement.where(outbox.c.job == job) if job else statement
     return db.execute(statement.values(status="waiting", due=now(db))).rowcount
 

@@ -94,3 +94,26 @@ def test_the_service_prunes_the_engines_records_too(site, pg, new_database):
     site.wait_for_runs("cleanup", status="success")
     wait_until(lambda: not store.rows("select 1 from dbos.workflow_status where workflow_uuid = ?", oldest))
     assert state(site, runs.get, first) is None
+
+
+def test_old_files_are_moved_into_a_folder_for_their_day(site, lite):
+    def write(name, written, text=""):
+        stamp = instant(written).timestamp()
+        os.utime(site.write(name, text or name), (stamp, stamp))
+
+    site.configure(timezone="America/Chicago")
+    site.define(tidy={"type": "cleanup", "move": {"files": "**/*", "to": "feeds/done", "older_than": "2d"}})
+    for name in ("feeds/a.csv", "feeds/more/a.csv", "feeds/.upload", "feeds/done/2020-01-01/b.csv"):
+        write(name, "2020-03-02T03:00Z")
+    write("feeds/fresh.csv", "2098-12-31T00:00Z")
+    write("feeds/blocked.csv", "2020-06-02T12:00Z")
+    write("feeds/done/2020-06-02", "2020-06-02T12:00Z")
+    ended = run(site, "tidy", "completed_with_errors", at=instant("2099-01-01T00:00Z"))
+    assert (ended.counts["files_moved"], ended.message.count("cannot move")) == (2, 1)
+    feeds = site.folder / "feeds"
+    assert {str(file.relative_to(feeds)): file.read_text() for file in feeds.rglob("*") if file.is_file()} == {
+        "done/2020-03-01/a.csv": "feeds/a.csv",
+        "done/2020-03-01/a-2.csv": "feeds/more/a.csv",
+        **{name: f"feeds/{name}" for name in (".upload", "fresh.csv", "blocked.csv")},
+        **{name: f"feeds/{name}" for name in ("done/2020-01-01/b.csv", "done/2020-06-02")},
+    }

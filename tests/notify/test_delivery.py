@@ -2,8 +2,6 @@
 
 import asyncio
 import socket
-import ssl
-import subprocess
 from collections import Counter
 
 import pytest
@@ -15,10 +13,9 @@ from differ.operations import outbox as operations
 from differ.state import outbox
 from differ.state.outbox import Item
 from tests.support.jobs import findings, run, waiting, within
-from tests.support.needs import installed
 from tests.support.receivers import MailServer
-from tests.support.servers import program
 from tests.support.site import wait_until
+from tests.support.tls import certify
 
 
 @pytest.fixture
@@ -162,15 +159,7 @@ def test_a_site_can_replace_or_extend_a_template_and_a_broken_one_costs_no_alert
 
 @pytest.mark.parametrize("security", ["starttls", "tls"])
 def test_encrypted_mail_with_a_login(site, security):
-    with installed():
-        openssl = program("openssl", "openssl")
-    request = (
-        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out ca.pem -subj /CN=mail"
-    )
-    command = [openssl, *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(command, cwd=site.folder, check=True, capture_output=True)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(site.folder / "ca.pem", site.folder / "key.pem")
+    context = certify(site.folder)
     options = (
         {"tls_context": context} if security == "starttls" else {"ssl_context": context, "auth_require_tls": False}
     )

@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from differ.cli.arguments import read_period
 from differ.config.schedule import Blackout, Schedule
 from differ.scheduling.english import describe, describe_blackout
 from differ.scheduling.instants import parse_instant
@@ -74,3 +75,22 @@ def test_a_typed_instant(typed, local):
 def test_a_typed_instant_that_is_unclear(typed, cause):
     with pytest.raises(ValueError, match=cause):
         parse_instant(typed, CHICAGO, NOW)
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "period"),
+    [
+        ("monday", None, "03-08 00:00 to now"),
+        ("saturday", None, "03-13 00:00 to now"),
+        ("sat 18:00", None, "03-06 18:00 to now"),
+        ("18:00", None, "03-12 18:00 to now"),
+        ("monday", "wednesday", "03-08 00:00 to 03-11 00:00"),
+        ("friday", "monday", "03-12 00:00 to 03-16 00:00"),
+        ("monday", "monday", "03-08 00:00 to 03-09 00:00"),
+        ("08:00", "18:00", "03-13 08:00 to 03-13 18:00"),
+        ("22:00", "06:00", "03-12 22:00 to 03-13 06:00"),
+    ],
+)
+def test_a_time_for_looking_back_looks_back(since, until, period):
+    ends = read_period(since, until, NOW, CHICAGO)
+    assert " to ".join(f"{end.astimezone(CHICAGO):%m-%d %H:%M}" if end else "now" for end in ends) == period

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from base64 import b64decode
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from email.message import Message
@@ -16,12 +17,17 @@ from tests.support.servers import free_port
 class MailServer:
     """Can be stopped and started on the same port. Each message gains `recipients`, from its envelope."""
 
-    def __init__(self, *, login=None, **options):
+    def __init__(self, *, login=None, token=None, **options):
         self.port = free_port()
         self.messages = []
         self.refused = {}
         """The reply to give for an address."""
+        self.refusal_of_senders = None
+        self.token = token
+        """The mailbox and the token that a login with OAuth 2 has to give."""
         self._login = login
+        if token:
+            self.auth_XOAUTH2 = self._check_token
         self._options = options | ({"authenticator": self._authenticate} if login else {})
         self._controller = None
 
@@ -39,8 +45,16 @@ class MailServer:
             return AuthResult(success=True)
         return AuthResult(success=False, handled=False, message=f"535 wrong password {given.password.decode()}")
 
+    async def _check_token(self, _server, arguments):
+        expected = "user={}\1auth=Bearer {}\1\1".format(*self.token)
+        return AuthResult(success=b64decode(arguments[1]).decode() == expected, handled=False)
+
+    async def handle_MAIL(self, _server, _session, envelope, address, _options):
+        envelope.mail_from = None if self.refusal_of_senders else address
+        return self.refusal_of_senders or "250 OK"
+
     async def handle_RCPT(self, _server, session, envelope, address, _options):
-        if self._login and not session.authenticated:
+        if (self._login or self.token) and not session.authenticated:
             return "530 log in first"
         if address in self.refused:
             return self.refused[address]

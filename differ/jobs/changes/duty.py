@@ -15,7 +15,7 @@ async def deliver(resources: Resources) -> None:
     """One pass. An event whose workflow fails is kept, and tried again."""
     if not await resources.state.read(outbox.any_due, "change"):
         return
-    from differ.jobs.workflow.runner import Runner, origin
+    from differ.jobs.workflow.runner import Runner, StepError, origin
 
     async def send(item: Item) -> None:
         loaded, event = resources.site.jobs.get(item.job), dict(item.payload)
@@ -33,7 +33,7 @@ async def deliver(resources: Resources) -> None:
         try:
             await runner.run(trigger.loaded, values)
         except JobError as error:
-            raise DeliveryError(str(error)) from None
+            raise DeliveryError(str(error), wait=error.wait if isinstance(error, StepError) else 0) from None
 
     async with Runner(resources) as runner:
         await Courier(resources, "change", send).run()

@@ -1,8 +1,10 @@
 """A workflow's HTTP step: the request, with its values filled in."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -13,8 +15,12 @@ from differ.jobs.parameters import literal
 from differ.jobs.sheets import as_text
 from differ.jobs.workflow.definition import PLAIN, Request
 from differ.jobs.workflow.templates import Values, fill, render
-from differ.notify.http import Http
+from differ.notify.errors import DeliveryError
+from differ.notify.http import Http, Reply
 from differ.notify.webhooks import endpoint_at, host_of
+
+_REPEATS = 3
+_LONGEST_WAIT = 60
 
 
 async def send(http: Http, request: Request, endpoints: Mapping[str, Endpoint], values: Values) -> dict[str, Any]:
@@ -31,11 +37,24 @@ async def send(http: Http, request: Request, endpoints: Mapping[str, Endpoint], 
     headers |= {name: render(text, values) for name, text in request.headers.items()}
     method = request.method or ("GET" if body is None else "POST")
     url = _address(endpoint.url.get_secret_value(), request, values)
-    reply = await http.request(label, endpoint, method, url=url, headers=headers, body=body, accept=request.accept)
+    call = partial(http.request, label, endpoint, method, url=url, headers=headers, body=body, accept=request.accept)
+    reply = await _when_ready(call)
     answer: dict[str, Any] = {"status": reply.status, "text": reply.text, "json": None}
     with suppress(orjson.JSONDecodeError):
         answer["json"] = orjson.loads(reply.text)
     return answer
+
+
+async def _when_ready(call: Callable[[], Awaitable[Reply]]) -> Reply:
+    """A server that says when to try again has not acted on the request, so it is safe to repeat."""
+    for _ in range(_REPEATS):
+        try:
+            return await call()
+        except DeliveryError as error:
+            if not 0 < error.wait <= _LONGEST_WAIT:
+                raise
+            await asyncio.sleep(error.wait)
+    return await call()
 
 
 def _pairs(fields: Mapping[str, str], values: Values) -> str:

@@ -38,6 +38,14 @@ def origin(resources: Resources, job: str, run: str, schedules: Sequence[str]) -
     return {"job": job, "run": run, "schedule": ", ".join(schedules) or None, "now": now, "today": now.date()}
 
 
+class StepError(JobError):
+    """A step failed. `wait` is the fewest seconds that its server wants before another try."""
+
+    def __init__(self, message: str, wait: float) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 class _Unit(NamedTuple):
     """Steps that take effect together or not at all, each with its label and its identity."""
 
@@ -101,7 +109,8 @@ class Runner:
                 limit = spell_duration(definition.timeout)
                 raise JobError(f"step {place.label} of {workflow.name} timed out after {limit}") from None
         except (JobError, ImporterError, DeliveryError) as error:
-            raise JobError(f"step {place.label} of {workflow.name} failed: {error}") from None
+            wait = error.wait if isinstance(error, DeliveryError) else 0
+            raise StepError(f"step {place.label} of {workflow.name} failed: {error}", wait) from None
         except Exception as error:
             # Whatever one record's values provoke, the next record still gets its turn.
             self._resources.log.error("workflow.error", workflow=workflow.name, step=place.label, exc_info=error)

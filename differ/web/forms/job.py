@@ -106,6 +106,8 @@ def read(form: Fields, stored: Mapping[str, Any], site: Notify) -> dict[str, Any
     changed = {key: value for key, value in after.items() if value != before[key]}
     if changed.get("retries"):
         changed["retries"] = stored.get("retries", {}) | changed["retries"]
+    if "notify" in changed and "template" in stored.get("notify", {}):
+        changed["notify"]["template"] = stored["notify"]["template"]
     if "after" in changed:
         changed["after"] += [each for each in stored.get("after", ()) if "all" in each]
     return filled({**stored, **changed})

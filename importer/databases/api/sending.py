@@ -32,7 +32,7 @@ def header_time(response: httpx.Response, name: str) -> float | None:
     return None
 
 
-def _retry_after(response: httpx.Response) -> float:
+def retry_after(response: httpx.Response) -> float:
     """The seconds that an answer asks for. A date is measured on the server's own clock, where it shows it."""
     if until := header_time(response, "Retry-After"):
         return until - (header_time(response, "Date") or time.time())
@@ -71,7 +71,7 @@ class Sender:
                 except FAILURES as error:
                     fault = failure_in_words(error)
                 else:
-                    status, asked = answer.response.status_code, _retry_after(answer.response)
+                    status, asked = answer.response.status_code, retry_after(answer.response)
                     if status != 429 and status not in _PASSING_FAULTS:
                         return answer
                     fault = f"answered {status_in_words(status)}"
