@@ -1,6 +1,8 @@
 """The `differ` command: a thin front on `differ.operations`."""
 
 import gc
+import io
+import sys
 
 
 def main() -> None:
@@ -9,6 +11,9 @@ def main() -> None:
     gc.disable()
     from differ.cli.app import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Standard error does this already: a character that the terminal's encoding lacks is shown as an escape.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="differ")
     finally:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from differ.config.times import MONTHS, WEEKDAYS
+from differ.config.times import WEEKDAYS
+from importer.databases.values import MONTHS
 from importer.wording import quote
 
 _ALIASES = {

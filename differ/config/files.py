@@ -1,8 +1,9 @@
 """Finds and reads a site's files, within the limit on their size."""
 
-import json
 import os
 from pathlib import Path
+
+import webencodings
 
 from differ.config.errors import suggest
 from differ.config.tree import MAX_BYTES, Node
@@ -80,12 +81,12 @@ class Files:
         return data
 
     def text(self, file: str) -> str:
-        """A file in UTF-8 or UTF-16, with Unix line ends."""
+        """A file in UTF-8, or in UTF-16 if its byte-order mark says so, with Unix line ends."""
         data = self.content(file)
         try:
-            return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+            return webencodings.decode(data, "utf-8", "strict")[0].replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
+            line = error.object.count(b"\n", 0, error.start) + 1
             Node(file, line).refuse("this line is not UTF-8; save the file with the encoding UTF-8")
 
     def tree(self, file: str) -> Node:

@@ -8,11 +8,12 @@ from pydantic import BaseModel
 
 from differ.config.forms import ANYTHING, Form, keys_of
 from differ.config.tree import squash
+from importer.databases.values import FLAGS
 
 Schema = dict[str, Any]
 
 _SCALARS: dict[object, Schema] = {
-    bool: {"enum": [True, False, "yes", "no", "on", "off"]},
+    bool: {"enum": [True, False, *FLAGS]},
     int: {"type": ["integer", "string"], "pattern": "^[0-9]+( ?[A-Za-z]+)?$"},
     float: {"type": "number"},
 }

@@ -1,27 +1,21 @@
 """Times of day, windows, weekdays, dates and zones, as people type them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from differ.config.errors import suggest
+from importer.databases.values import split_date
 from importer.wording import quote
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
 
 _THROUGH = re.compile(r" ?(?:[-–—]|\.\.|\bto\b|\bthrough\b|\bthru\b) ?")
 _TIME = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?(?:([ap])\.?(?: ?m\.?)?)?|(\d\d)(\d\d)", re.ASCII)
 _UNPADDED = re.compile(r"([1-9]|1[01])[:.]\d\d", re.ASCII)
-_NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?:[t ](.+))?", re.ASCII)
-_WORDED_DATE = re.compile(
-    r"(?:(\d{1,2})[ -]([a-z]+)\.?|([a-z]+)\.? (\d{1,2})),?[ -](\d{4})(?:,? (?:at )?(.+))?", re.ASCII
-)
 _OFFSET = re.compile(r" ?(z|utc|[+-]\d\d(?::?\d\d)?)$", re.ASCII)
 _US_ZONES = {"E": "New_York", "C": "Chicago", "M": "Denver", "P": "Los_Angeles"}
 _DAY_GROUPS = {"weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun", "daily": "mon-sun", "all": "mon-sun"}
@@ -118,26 +112,14 @@ def format_weekdays(days: tuple[int, ...]) -> list[str]:
     return [WEEKDAYS[day][:3].lower() for day in days]
 
 
-def _date_parts(text: str) -> tuple[int, int, int, str | None] | None:
-    if match := _NUMERIC_DATE.fullmatch(text):
-        return int(match[1]), int(match[2]), int(match[3]), match[4]
-    if (match := _WORDED_DATE.fullmatch(text)) and (month := _named(match[2] or match[3], MONTHS)) is not None:
-        return int(match[5]), month + 1, int(match[1] or match[4]), match[6]
-    return None
-
-
 def parse_date(value: object) -> date | datetime:
     """Read a date, with a time of day and an offset if it has them. 01/02/2027 is refused, as it has two readings."""
-    parts = _date_parts(_tidy(value))
-    if not parts:
-        raise ValueError(f"{quote(value)} is not a date; write it year first, as 2027-01-05 or 2027-01-05 09:00")
-    year, month, day, rest = parts
-    if year < 1970:
-        raise ValueError(f"{quote(value)} is too long ago; dates start in 1970")
     try:
-        whole_day = date(year, month, day)
-    except ValueError:
-        raise ValueError(f"{quote(value)} is not on the calendar; write it as year-month-day") from None
+        whole_day, rest = split_date(_tidy(value))
+    except ValueError as error:
+        raise ValueError(f"{quote(value)} {error}") from None
+    if whole_day.year < 1970:
+        raise ValueError(f"{quote(value)} is too long ago; dates start in 1970")
     return datetime.combine(whole_day, _zoned_time(rest)) if rest else whole_day
 
 
@@ -176,8 +158,10 @@ class MonthDay:
             return value
         text = _tidy(value)
         for full in (f"2001-{text}", f"{text} 2001", f"{text} 1 2001"):
-            if (parts := _date_parts(full)) and 1 <= parts[1] <= 12 and 1 <= parts[2] <= 28 and not parts[3]:
-                return cls(parts[1], parts[2])
+            with suppress(ValueError):
+                day, rest = split_date(full)
+                if day.day <= 28 and not rest:
+                    return cls(day.month, day.day)
         raise ValueError(f"{quote(value)} is not a month and a day up to the 28th; write it as 07-01 or July 1")
 
     def __str__(self) -> str:

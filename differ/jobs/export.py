@@ -6,24 +6,32 @@ import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from differ.config.errors import suggest
+from differ.config.references import References
 from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.folders import folder_finding
+from differ.jobs.parameters import by_name
 from differ.jobs.query.selection import SelectingJob
 from differ.jobs.sheets import FORMATS, SheetError, replacing, sheet
 from differ.jobs.stopping import to_the_end
+from differ.jobs.workflow.definition import ALWAYS
+from differ.jobs.workflow.templates import names, render
 from importer.definition import Model
 from importer.report import Finding
 
+_VALUE = re.compile(r"[-_ ]?\{\{.*?\}\}")
 
-def _known_format(path: Path) -> Path:
+
+def _usable_name(path: Path) -> Path:
     if path.suffix.lower() not in FORMATS:
         raise ValueError(f"end this with {' or '.join(FORMATS)}, which chooses the format")
+    names(str(path))
     return path
 
 
@@ -40,28 +48,38 @@ class ExportJob(SelectingJob):
     """Writes a query's rows to a file, which changes only once the new one is whole."""
 
     summary = "Writes a query's rows to a CSV or xlsx file."
+    imports = ("differ.jobs.workflow.runner",)
 
-    file: Annotated[Path, AfterValidator(_known_format)]
-    """The file to write. Its ending, .csv or .xlsx, chooses the format."""
+    file: Annotated[Path, AfterValidator(_usable_name)]
+    """The file to write. Its ending, .csv or .xlsx, chooses the format. It may have values such as {{ today }}."""
     delimiter: Literal[",", ";", "|", "tab"] = ","
     """For CSV: what separates the fields."""
     byte_order_mark: bool = False
     """For CSV: start with the mark by which Excel recognises UTF-8."""
+    escape_formulas: bool = True
+    """For CSV: put an apostrophe before text that a spreadsheet would run. Turn it off if a program reads the file."""
     archive: bool | Archive = False
     """Whether to keep a copy of each export: true, or folder and keep."""
 
+    def load(self, references: References) -> None:
+        super().load(references)
+        known = {*ALWAYS, *by_name(self.parameters)}
+        for name in sorted(names(str(self.file)) - known):
+            references.fail(f"{{{{ {name} }}}} has no value; {suggest(name, known)}", "file")
+
     async def run(self, context: Context) -> Result:
-        path, reckoning = context.site.home / self.file, self.reckoning(context)
+        from differ.jobs.workflow.runner import origin
+
+        home, values = context.site.home, origin(context, context.run.job, context.run.id, context.run.schedules)
+        file = Path(render(str(self.file), values | self.values(context), "file"))
         try:
-            rows = await self._write(context, path)
-            copy = await asyncio.to_thread(self._archive, context.site.home, reckoning.now.astimezone(reckoning.zone))
+            rows = await self._write(context, home / file)
+            copy = await asyncio.to_thread(self._archive, home, file, values["now"])
         except SheetError as error:
-            raise JobError(f"{self.file} was left as it was: {error}") from None
+            raise JobError(f"{file} was left as it was: {error}") from None
         except OSError as error:
-            raise JobError(f"cannot write {self.file}: {error.strerror} ({error.filename or path})") from None
-        return Result(
-            counts={"rows": rows}, result={"file": str(self.file)} | ({"archived": str(copy)} if copy else {})
-        )
+            raise JobError(f"cannot write {file}: {error.strerror} ({error.filename or home / file})") from None
+        return Result(counts={"rows": rows}, result={"file": str(file)} | ({"archived": str(copy)} if copy else {}))
 
     async def _write(self, context: Context, path: Path) -> int:
         reckoning, rows = self.reckoning(context), 0
@@ -70,7 +88,14 @@ class ExportJob(SelectingJob):
         with ExitStack() as file:
             async with self.read(context.databases[self.connection], self.values(context), reckoning) as reading:
                 write = file.enter_context(
-                    sheet(path, reading.columns, zone=reckoning.zone, delimiter=delimiter, encoding=encoding)
+                    sheet(
+                        path,
+                        reading.columns,
+                        zone=reckoning.zone,
+                        delimiter=delimiter,
+                        encoding=encoding,
+                        escape_formulas=self.escape_formulas,
+                    )
                 )
                 async for batch in reading.batches:
                     for _, reason in batch.unclear:
@@ -81,15 +106,17 @@ class ExportJob(SelectingJob):
             await _in_thread(file.pop_all().close)
         return rows
 
-    def _archive(self, home: Path, now: datetime) -> Path | None:
+    def _archive(self, home: Path, file: Path, now: datetime) -> Path | None:
         if not self.archive:
             return None
         archive = self.archive if isinstance(self.archive, Archive) else Archive()
-        folder, stem, suffix = archive.folder or self.file.parent / "archive", self.file.stem, self.file.suffix
-        names = (f"{stem}-{now:%Y%m%d-%H%M%S}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-        copy = next(folder / name for name in names if not (home / folder / name).exists())
+        folder, suffix = archive.folder or file.parent / "archive", file.suffix
+        # The copies share the part of the name that stays the same, so that `keep` counts those of every day.
+        stem = _VALUE.sub("", str(self.file)).rpartition("/")[2].removesuffix(suffix) or "export"
+        stamped = (f"{stem}-{now:%Y%m%d-%H%M%S}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+        copy = next(folder / name for name in stamped if not (home / folder / name).exists())
         with replacing(home / copy) as draft:
-            shutil.copy(home / self.file, draft)
+            shutil.copy(home / file, draft)
         if archive.keep:
             ours = re.compile(rf"{re.escape(stem)}-\d{{8}}-\d{{6}}(-\d+)?{re.escape(suffix)}")
             copies = [each for each in (home / folder).iterdir() if ours.fullmatch(each.name)]
@@ -98,7 +125,8 @@ class ExportJob(SelectingJob):
         return copy
 
     async def check(self, resources: Resources) -> list[Finding]:
-        return [*await super().check(resources), folder_finding("file", (resources.site.home / self.file).parent)]
+        fixed = Path(*takewhile(lambda part: "{" not in part, self.file.parts[:-1]))
+        return [*await super().check(resources), folder_finding("file", resources.site.home / fixed)]
 
 
 async def _in_thread(work: Callable[..., object], *arguments: object) -> None:

@@ -52,11 +52,11 @@ def _csv_cell(value: object) -> str:
     return value
 
 
-def _csv_writer(file: TextIO, columns: Sequence[str], delimiter: str) -> WriteRows:
-    writer = csv.writer(file, delimiter=delimiter)
+def _csv_writer(file: TextIO, columns: Sequence[str], delimiter: str, escape_formulas: bool) -> WriteRows:
+    writer, cell = csv.writer(file, delimiter=delimiter), _csv_cell if escape_formulas else as_text
 
     def write(rows: Rows) -> None:
-        writer.writerows([value if type(value) in _PLAIN else _csv_cell(value) for value in row] for row in rows)
+        writer.writerows([value if type(value) in _PLAIN else cell(value) for value in row] for row in rows)
 
     write([columns])
     return write
@@ -64,7 +64,7 @@ def _csv_writer(file: TextIO, columns: Sequence[str], delimiter: str) -> WriteRo
 
 def write_csv(file: TextIO, columns: Sequence[str], rows: Rows) -> None:
     """Write a header and rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    _csv_writer(file, columns, ",")(rows)
+    _csv_writer(file, columns, ",", escape_formulas=True)(rows)
 
 
 class _Worksheet:
@@ -159,7 +159,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def sheet(
-    path: Path, columns: Sequence[str], *, zone: tzinfo = UTC, delimiter: str = ",", encoding: str = "utf-8"
+    path: Path,
+    columns: Sequence[str],
+    *,
+    zone: tzinfo = UTC,
+    delimiter: str = ",",
+    encoding: str = "utf-8",
+    escape_formulas: bool = True,
 ) -> Iterator[WriteRows]:
     """A function that adds rows to a file: xlsx if its name says so, else CSV. The file appears on a clean exit.
 
@@ -171,4 +177,4 @@ def sheet(
                 yield write
         else:
             with draft.open("w", encoding=encoding, newline="") as file:
-                yield _csv_writer(file, columns, delimiter)
+                yield _csv_writer(file, columns, delimiter, escape_formulas)

@@ -8,8 +8,9 @@ from differ.config.cron import LAST, Cron
 from differ.config.durations import Interval, spell_duration
 from differ.config.schedule import Blackout, Period, Schedule
 from differ.config.site import LoadedJob
-from differ.config.times import MONTHS, WEEKDAYS, format_time
+from differ.config.times import WEEKDAYS, format_time
 from differ.scheduling.recurrence import origin_of, times_of_day
+from importer.databases.values import MONTHS
 
 _WHICH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", LAST: "last"}
 

@@ -8,9 +8,10 @@ from typing import Any
 from importer.databases.contract import Identity
 from importer.databases.dbapi.connection import Connection, parsed_or_text
 from importer.databases.dbapi.database import DbApiDatabase
-from importer.databases.dbapi.options import arguments, switch
+from importer.databases.dbapi.options import arguments
 from importer.databases.dialect import Dialect
 from importer.databases.logins import RefusedLoginError
+from importer.databases.values import flag
 from importer.errors import DatabaseError, DataError, UnavailableError
 
 SNAPSHOT_SETTINGS = ("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", "SET time_zone = '+00:00'")
@@ -84,7 +85,7 @@ class MySqlConnection(Connection):
         url = self.settings.url
         known: dict[str, Callable[[str], object]] = {"ssl_key_password": str}
         known |= dict.fromkeys(("ssl_ca", "ssl_cert", "ssl_key", "unix_socket"), lambda p: str(self.settings.base / p))
-        known |= dict.fromkeys(("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"), switch)
+        known |= dict.fromkeys(("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"), flag)
         options = arguments(self.settings.options, known)
         if "ssl_ca" in options:
             options.setdefault("ssl_verify_cert", True)  # PyMySQL would load the authority and then not consult it.

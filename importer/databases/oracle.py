@@ -10,10 +10,11 @@ from typing import Any
 from importer.databases.contract import Identity
 from importer.databases.dbapi.connection import Connection, Converters
 from importer.databases.dbapi.database import DbApiDatabase
-from importer.databases.dbapi.options import arguments, switch
+from importer.databases.dbapi.options import arguments
 from importer.databases.dialect import Dialect
 from importer.databases.logins import RefusedLoginError
 from importer.databases.placeholders import statement
+from importer.databases.values import flag
 from importer.errors import DatabaseError, DataError, DefinitionError, UnavailableError
 
 SNAPSHOT = "SET TRANSACTION READ ONLY"
@@ -60,7 +61,7 @@ class OracleConnection(Connection):
         known: dict[str, Callable[[str], object]] = {}
         known |= dict.fromkeys(("sid", "protocol", "schema", "wallet_password", "ssl_server_cert_dn"), str)
         known |= dict.fromkeys(("lib_dir", "config_dir", "wallet_location"), lambda path: str(base / path))
-        known |= dict.fromkeys(("thick", "ssl_server_dn_match", "disable_oob", "externalauth"), switch)
+        known |= dict.fromkeys(("thick", "ssl_server_dn_match", "disable_oob", "externalauth"), flag)
         known |= dict.fromkeys(("expire_time", "sdu"), int)
         options = arguments(self.settings.options, known)
         schema, libraries = options.pop("schema", None), options.pop("lib_dir", None)

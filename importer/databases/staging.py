@@ -80,6 +80,11 @@ def drop_table(database: sqlite3.Connection, table: str) -> None:
     database.execute(f"DROP TABLE IF EXISTS {_quote(table)}")
 
 
+def copy_table(database: sqlite3.Connection, original: str, copy: str) -> None:
+    drop_table(database, copy)
+    database.execute(f"CREATE TABLE {_quote(copy)} AS SELECT * FROM {_quote(original)}")
+
+
 def replace_table(
     database: sqlite3.Connection,
     table: str,

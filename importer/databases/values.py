@@ -4,18 +4,34 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+FLAGS = {
+    **dict.fromkeys(("y", "yes", "t", "true", "on", "1"), True),
+    **dict.fromkeys(("n", "no", "f", "false", "off", "0"), False),
+}
+"""The words for yes and no, in sources, in URLs and in config files."""
+DATE_ORDERS = ("mdy", "dmy")
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?|NaN|-?Infinity")
-_FLAGS = dict.fromkeys(("y", "yes", "t", "true", "1"), True) | dict.fromkeys(("n", "no", "f", "false", "0"), False)
 _CLOCK = re.compile(
     r"(?:(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
     r"|(?P<packed>\d{3,4})|(?P<bare>\d\d?)(?= ?[ap]))\s?(?:(?P<half>[ap])\.?(?:m\.?)?)?",
     re.IGNORECASE,
 )
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_DAY = re.compile(r"(\d{1,4}|[a-z]{3,9})[-/. ] ?(\d\d?|[a-z]{3,9})[-/., ] ?(\d{1,4})(?:[ T]+(.+))?", re.IGNORECASE)
+_DAY = re.compile(
+    r"(\d{1,4}|[a-z]{3,9})[-/. ] ?(\d\d?|[a-z]{3,9})(?:\.?,|[-/. ]) ?(\d{1,4})(?:,?[ T]+(?:at )?(.+))?",
+    re.IGNORECASE | re.ASCII,
+)
 # Python takes any character between the date and the time, and reads 10.30 as ten o'clock and 0.3 seconds.
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d(?:[Tt ]\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)? ?(?:Z|[+-][\d:]+)?)?")
 _FRACTION = re.compile(r"\.\d{6}(\d)")
+
+
+class WrongOrder(ValueError):
+    """A text is a date only if its day and its month are the other way round from the order that was stated."""
 
 
 def text(value: object) -> str:
@@ -49,8 +65,8 @@ def number(value: object) -> Decimal:
 
 
 def flag(value: object) -> bool:
-    """Y or N, yes or no, true or false, 1 or 0."""
-    found = _FLAGS.get(value.strip().lower()) if isinstance(value, str) else {0: False, 1: True}.get(value)  # type: ignore[call-overload]
+    """Y or N, yes or no, true or false, on or off, 1 or 0."""
+    found = FLAGS.get(value.strip().lower()) if isinstance(value, str) else {0: False, 1: True}.get(value)  # type: ignore[call-overload]
     if found is None:
         raise ValueError("is not Y/N, yes/no, true/false or 1/0")
     return bool(found)
@@ -86,8 +102,8 @@ def _clock(value: str) -> timedelta | datetime | None:
     return timedelta(hours=hour, minutes=minute, microseconds=int(second * 10**6 + Decimal("0.5")))
 
 
-def moment(value: object) -> datetime:
-    """A date or a timestamp, with its zone if it has one. A date that could be read in two ways is refused."""
+def moment(value: object, order: str | None = None) -> datetime:
+    """A date or a timestamp, with its zone if it has one. `order` is as for `split_date`."""
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
@@ -100,7 +116,8 @@ def moment(value: object) -> datetime:
     except ValueError:
         read = None
     if read is None:
-        return _spelled(written)
+        day, clock = split_date(written, order)
+        return datetime.combine(day, time()) + (time_of_day(clock) if clock else timedelta())
     beyond = _FRACTION.search(written) if len(written) > 26 else None
     return read + timedelta(microseconds=1) if beyond and beyond[1] >= "5" and read < _last(read) else read
 
@@ -109,27 +126,42 @@ def _last(like: datetime) -> datetime:
     return datetime.max.replace(tzinfo=like.tzinfo)
 
 
-def _spelled(written: str) -> datetime:
+def split_date(written: str, order: str | None = None) -> tuple[date, str | None]:
+    """The date with which a text starts, and the time of day after it, still as text.
+
+    A date that could be read in two ways is refused, unless `order` says which of mdy and dmy it is in. That also
+    says that the year comes last, so that it may be short: from 69 for 1969 to 68 for 2068.
+    """
     match = _DAY.fullmatch(written)
     if not match:
-        raise ValueError("is not a date; write it as 2027-01-31")
-    first, second, third, clock = match.groups()
+        raise ValueError("is not a date; write it year first, as 2027-01-31")
+    first, second, year, clock = match.groups()
     if len(first) == 4 and first.isdigit():
-        year, month, day = first, second, third
-    elif len(third) != 4:
-        raise ValueError("is ambiguous, since its year is not written in full; write it as 2027-01-31")
-    elif first.isdigit() and second.isdigit() and int(first) != int(second) and max(int(first), int(second)) <= 12:
-        raise ValueError("is ambiguous, since the day or the month could come first; write it as 2027-01-31")
-    elif second.isalpha() or (first.isdigit() and int(first) > 12):
-        year, month, day = third, second, first
+        year, month, day = first, second, year
     else:
-        year, month, day = third, first, second
-    named = [n for n, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())]
+        if order and len(year) == 2 and year.isdigit():
+            year = ("20" if year < "69" else "19") + year
+        if len(year) != 4:
+            raise ValueError("is ambiguous, since its year is not written in full; write it year first, as 2027-01-31")
+        month, day = _month_and_day(first, second, order)
+    named = [n for n, name in enumerate(MONTHS, 1) if name.lower().startswith(month.lower())]
     try:
-        midnight = datetime(int(year), named[0] if named else int(month), int(day))
+        return date(int(year), named[0] if named else int(month), int(day)), clock
     except ValueError:
-        raise ValueError("is not a date in the calendar") from None
-    return midnight + time_of_day(clock) if clock else midnight
+        raise ValueError("is not on the calendar; write it as year-month-day") from None
+
+
+def _month_and_day(first: str, second: str, order: str | None) -> tuple[str, str]:
+    if not (first + second).isdigit():
+        return (second, first) if second.isalpha() else (first, second)
+    if not order and int(first) != int(second) and max(int(first), int(second)) <= 12:
+        raise ValueError(
+            "is ambiguous, since the day or the month could come first; write it year first, as 2027-01-31"
+        )
+    month, day = (second, first) if order == "dmy" or (not order and int(first) > 12) else (first, second)
+    if order and 0 < int(day) <= 12 < int(month) <= 31:
+        raise WrongOrder(f"is not a date in the order {order}")
+    return month, day
 
 
 def in_utc(value: datetime) -> datetime:

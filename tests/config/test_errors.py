@@ -31,7 +31,7 @@ from differ.config.errors import ConfigError
         ("schedules:\n  x: {every: 1h, at: 09:00}", "5: jobs.a.schedules.x.at: this goes only with every in days"),
         ("schedules:\n  x: {every: 500ms}", "5: jobs.a.schedules.x.every: '500ms' is not a whole number of seconds"),
         ("schedules:\n  x: {once: 2027-01-05}", "5: jobs.a.schedules.x.once: this has no time of day"),
-        ("schedules:\n  x: {every: 1h, from: 01/02/2027}", "5: jobs.a.schedules.x.from: '01/02/2027' is not a date; write it year first"),
+        ("schedules:\n  x: {every: 1h, from: 01/02/2027}", "5: jobs.a.schedules.x.from: '01/02/2027' is ambiguous, since the day or the month could come first; write it year first"),
         ("schedules:\n  x: {every: 1h, from: 2027-02-01, until: 2027-01-01}", "5: jobs.a.schedules.x.until: 2027-01-01 is before from"),
         ("schedules:\n  x:\n    every: 1h\n    between:", "7: jobs.a.schedules.x.between: this has no value"),
         ("except: {}", "4: jobs.a.except[1]: this blackout would cover all time"),

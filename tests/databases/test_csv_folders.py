@@ -35,10 +35,10 @@ def opened(monkeypatch):
     class Names(list):
         then = staticmethod(lambda: None)
 
-    def watched(path, form):
+    def watched(path, *arguments):
         names.append(path.name)
         names.then()
-        return open_table(path, form)
+        return open_table(path, *arguments)
 
     names, open_table = Names(), store.open_table
     monkeypatch.setattr(store, "open_table", watched)

@@ -67,3 +67,23 @@ def test_mistakes(site, lite):
     define(site, "configs/differ.yaml/rooms.csv")
     assert "differ.yaml is not a folder" in findings(site, "error")[0]
     assert run(site, "job", "failed").message.startswith("cannot write configs/differ.yaml/rooms.csv: ")
+
+
+def test_a_file_s_name_takes_values_that_cannot_leave_its_folder(site, lite):
+    fill(lite)
+    site.configure(timezone="Asia/Tokyo")
+    define(site, "out/{{ term }}/rooms-{{ today }}.csv", parameters={"term": "../FA"}, archive={"keep": 1})
+    assert findings(site, "error") == []
+    assert run(site, "job", at=NOON).result["file"] == "out/..-FA/rooms-2027-01-05.csv"
+    run(site, "job", at=NOON + timedelta(days=1))
+    first, second, copy = sorted((site.folder / "out").rglob("*.csv"), key=lambda file: file.name)
+    assert (first.name, second.name) == ("rooms-2027-01-05.csv", "rooms-2027-01-06.csv")
+    assert copy.name.startswith("rooms-20270106-03")
+    define(site, "rooms-{{ todya }}.csv")
+    assert "{{ todya }} has no value; did you mean" in problem(site)
+
+
+def test_a_file_for_a_program_has_no_apostrophes(site, lite):
+    define(site, query="select '+1 217 555 0100' as phone", escape_formulas=False)
+    run(site, "job")
+    assert (site.folder / "out/rooms.csv").read_text() == "phone\n+1 217 555 0100\n"

@@ -157,3 +157,12 @@ def test_an_sis_template_imports_tables_of_its_shape(site, new_database, templat
     assert meetings(target)[0][1] == "07:30"
     assert sorted(target.rows("select id, days from meeting")) == ids
     assert run(site, "sections-batch").counts == NO_CHANGES
+
+
+def test_a_terminal_that_is_not_utf_8_gets_escapes(site):
+    site.call("init", ".", "--template", "csv")
+    run(site, "sections-batch")
+    feed = site.folder / "feeds/sections.csv"
+    feed.write_text(feed.read_text().replace("Cells", "細胞"))
+    shown = site.call("diff", "sections-batch", status=3, env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert r"\u7d30\u80de and Organisms" in shown

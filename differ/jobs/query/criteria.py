@@ -13,13 +13,13 @@ from differ.config.values import FreeText
 from differ.jobs.query.dates import When
 from differ.jobs.sheets import as_text
 from importer.databases.contract import Row
+from importer.databases.values import FLAGS
 from importer.definition import Model
 
 Test = Callable[[Row], bool]
 
 _ORDERINGS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, "at_most": operator.le}
 _TESTS = ("when", "equals", "not_equals", "contains", "empty", *_ORDERINGS)
-_TRUTH = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
 
 class Reckoning(NamedTuple):
@@ -175,9 +175,9 @@ def _alike(value: object, wanted: str, zone: tzinfo) -> tuple[Any, Any]:
     """A record's value and a criterion's text, in one type."""
     match value:
         case bool():
-            if wanted.lower() not in _TRUTH:
+            if wanted.lower() not in FLAGS:
                 raise ValueError(f"{wanted!r} is not true or false")
-            return value, _TRUTH[wanted.lower()]
+            return value, FLAGS[wanted.lower()]
         case int() | float() | Decimal():
             return _as_number(value), _as_number(wanted)
         case date():

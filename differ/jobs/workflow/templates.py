@@ -22,7 +22,7 @@ T = TypeVar("T")
 Values = Mapping[str, Any]
 """What a workflow can name, in lower case."""
 
-Place = Literal["text", "url", "markup"]
+Place = Literal["text", "url", "markup", "file"]
 
 _ALONE = re.compile(r"\s*\{\{((?:(?!\{\{|\}\}).)+)\}\}\s*", re.DOTALL)
 
@@ -33,9 +33,16 @@ def _in_url(value: object) -> str:
     return text if text.strip(".") else text.replace(".", "%2E")
 
 
+def _in_file_name(value: object) -> str:
+    """Without what would start another folder, or what Windows refuses in a name."""
+    text = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "-", as_text(value))
+    return text if text.strip(".") else text.replace(".", "-")
+
+
 _ESCAPES: dict[Place, Callable[[object], str]] = {
     "text": as_text,
     "url": _in_url,
+    "file": _in_file_name,
     "markup": lambda value: html.escape(as_text(value)),
 }
 

@@ -1,16 +1,17 @@
 """The contract, on a folder of files."""
 
 import asyncio
+import re
 import sqlite3
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
 
 from importer.databases.contract import Database, Identity, Parameters, Reader, Row, Session
-from importer.databases.csv_folder.folder import File, Folder
+from importer.databases.csv_folder.folder import File, Folder, Source
 from importer.databases.csv_folder.options import Options
 from importer.databases.csv_folder.store import Store
 from importer.databases.fingerprints import Fingerprints, LocalFingerprints, exact_bytes
@@ -19,36 +20,53 @@ from importer.databases.staging import in_thread, missing_table
 from importer.databases.url import Url
 from importer.durations import spell_duration
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
+from importer.wording import quote
 
 
 class _Reader(Reader):
-    """SQLite's reader, saying why a table is not there."""
+    """SQLite's reader, saying why a table or a column is not there."""
 
-    def __init__(self, name: str, reader: Reader, tables: list[str], unusable: Mapping[str, str]) -> None:
+    def __init__(
+        self, name: str, reader: Reader, tables: Mapping[str, list[Source]], unusable: Mapping[str, str]
+    ) -> None:
         self._name = name
         self._reader = reader
         self._tables = tables
         self._unusable = unusable
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    @asynccontextmanager
+    async def _explaining(self, sql: str) -> AsyncIterator[None]:
         try:
             yield
         except DatabaseError as error:
-            if not (table := missing_table(error)):
+            if table := missing_table(error):
+                raise DatabaseError(f"{self._name}: {self._why_absent(table)}") from None
+            if "no such column" not in str(error):
                 raise
-            absent = f"there is no file {table}.csv; the folder's tables are: {', '.join(self._tables) or 'none'}"
-            raise DatabaseError(f"{self._name}: {self._unusable.get(table.lower(), absent)}") from None
+            used = sorted(set(re.findall(r"\w+", sql.lower())) & self._tables.keys() - self._unusable.keys())
+            raise DatabaseError(". ".join([str(error), *[await self._headings(table) for table in used]])) from None
+
+    def _why_absent(self, table: str) -> str:
+        listed = ", ".join(sorted(self._tables)) or "none, since no file ends in .csv, .tsv, .psv, .txt or .xlsx"
+        absent = f"there is no file {table}.csv; the folder's tables are: {listed}"
+        # The table may be a sheet of a workbook that could not be opened.
+        sources = ((why, source) for name, why in self._unusable.items() for source in self._tables[name])
+        unopened = [why for why, source in sources if source.file.is_workbook and not source.sheet]
+        return self._unusable.get(table.lower()) or ". ".join([absent, *unopened])
+
+    async def _headings(self, table: str) -> str:
+        (file, sheet), names = self._tables[table][0], await self._reader.columns(f"SELECT * FROM `{table}`")
+        place = f"the sheet {sheet} of {file.name}" if sheet else file.name
+        return f"The headings in {place} are: {', '.join(map(quote, names[:50]))}"
 
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
-        with self._explaining():
+        async with self._explaining(sql):
             return await self._reader.columns(sql, parameters)
 
     async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
-        with self._explaining():
-            async with aclosing(self._reader.stream(sql, parameters)) as batches:
-                async for batch in batches:
-                    yield batch
+        async with self._explaining(sql), aclosing(self._reader.stream(sql, parameters)) as batches:
+            async for batch in batches:
+                yield batch
 
     def fingerprints(self) -> Fingerprints:
         return LocalFingerprints(self, exact_bytes)
@@ -90,20 +108,21 @@ class CsvFolder(Database):
         finally:
             self._readers -= 1
 
-    async def _refresh(self) -> tuple[list[str], dict[str, str]]:
+    async def _refresh(self) -> tuple[dict[str, list[Source]], dict[str, str]]:
         """Bring the store up to date. Gives the folder's tables, and why some of them cannot be used."""
         deadline = time.monotonic() + self.url.seconds("timeout", 600)
         while True:
             listing = await self._folder.settled(deadline)
-            tables = self._folder.tables(listing)
-            unusable = {table: why for table, files in tables.items() if (why := self._objection(table, files))}
-            wanted = {table: files[0] for table, files in tables.items() if table not in unusable}
-            if wanted == self._store.files or await self._load(wanted, listing):
-                return sorted(tables), {**unusable, **self._store.broken}
+            tables = await asyncio.to_thread(self._folder.tables, listing, self._store.sheets)
+            unusable = {table: why for table, found in tables.items() if (why := self._objection(table, found))}
+            wanted = {table: found[0] for table, found in tables.items() if table not in unusable}
+            if wanted == self._store.sources or await self._load(wanted, listing):
+                return tables, {**unusable, **self._store.broken}
             if time.monotonic() > deadline:
                 raise UnavailableError(f"{self.name}: the folder changed each time that it was read")
 
-    def _objection(self, table: str, files: list[File]) -> str | None:
+    def _objection(self, table: str, sources: list[Source]) -> str | None:
+        files = [source.file for source in sources]
         if not files:
             return f"no file in {self._folder.path} matches {self._options.patterns[table]}"
         if len(files) > 1:
@@ -117,7 +136,7 @@ class CsvFolder(Database):
             return f"{files[0].name} is stale: it was written at {written}, and max_age is {spell_duration(limit)}"
         return None
 
-    async def _load(self, wanted: Mapping[str, File], listing: frozenset[File]) -> bool:
+    async def _load(self, wanted: Mapping[str, Source], listing: frozenset[File]) -> bool:
         return await in_thread(partial(self._store.load, wanted, lambda: self._folder.files() == listing))
 
     def session(self, *, transaction: bool = True) -> AbstractAsyncContextManager[Session]:

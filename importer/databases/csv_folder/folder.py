@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from importer.errors import UnavailableError
 
-_TABLE = re.compile(r"(?![.~])(.+)\.(?:csv|tsv|txt|psv)", re.IGNORECASE | re.DOTALL)
+_TABLE = re.compile(r"(?![.~])(.+)\.(?:csv|tsv|txt|psv|xlsx)", re.IGNORECASE | re.DOTALL)
 # An upload often has another name until it is complete, and the files beside it are then only half of a delivery.
-_PART_OF_A_FEED = re.compile(r"^(?!~\$|\.~lock).*\.(csv|tsv|txt|psv|tmp|part|filepart)\b", re.IGNORECASE)
+_PART_OF_A_FEED = re.compile(r"^(?!~\$|\.~lock).*\.(csv|tsv|txt|psv|xlsx|tmp|part|filepart)\b", re.IGNORECASE)
 
 
 class File(NamedTuple):
@@ -25,6 +25,17 @@ class File(NamedTuple):
     modified_ns: int
     changed_ns: int
     inode: int
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.name.lower().endswith(".xlsx")
+
+
+class Source(NamedTuple):
+    """Where a table's rows are: in a text file, or in a sheet of a workbook."""
+
+    file: File
+    sheet: str | None = None
 
 
 class Folder:
@@ -78,13 +89,29 @@ class Folder:
         age = max(0, time.time() - newest.changed_ns / 1e9) if newest else 0
         self._seen, self._still_since, self._newest = files, now - age, newest.name if newest else str(self.path)
 
-    def tables(self, files: frozenset[File]) -> dict[str, list[File]]:
-        """Each table, in lower case, with the files that could be it. Of a pattern's files, the newest is taken."""
-        tables: dict[str, list[File]] = {table.lower(): [] for table in self._patterns}
-        patterned = set(tables)
+    def tables(self, files: frozenset[File], sheets: Callable[[File], list[str]]) -> dict[str, list[Source]]:
+        """Each table, in lower case, with the sources that could be it.
+
+        A pattern's table is its newest file. Otherwise a text file comes before a workbook, from which it may have
+        been saved. Each sheet is a table, and a workbook's own name stands for its first sheet.
+        """
+        newest: dict[str, File] = {}
+        named: list[tuple[str, File]] = []
         for file in sorted(files, key=lambda file: (file.modified_ns, file.name)):
             if claims := self._claimed(file.name):
-                tables.update((table.lower(), [file]) for table in claims)
-            elif (match := _TABLE.fullmatch(file.name)) and match[1].lower() not in patterned:
-                tables.setdefault(match[1].lower(), []).append(file)
-        return tables
+                newest.update(dict.fromkeys(claims, file))
+            elif match := _TABLE.fullmatch(file.name):
+                named.append((match[1].lower(), file))
+        texts: dict[str, list[Source]] = {}
+        in_workbooks: dict[str, list[Source]] = {}
+        patterned: dict[str, list[Source]] = {table: [] for table in self._patterns}
+        for table, file in [*named, *newest.items()]:
+            by_name = {sheet.lower(): Source(file, sheet) for sheet in sheets(file)} if file.is_workbook else {}
+            by_name.setdefault(table, next(iter(by_name.values()), Source(file)))
+            if newest.get(table) == file:
+                patterned[table].append(by_name[table])
+            for name, source in by_name.items():
+                sources = (in_workbooks if file.is_workbook else texts).setdefault(name, [])
+                if source not in sources:
+                    sources.append(source)
+        return in_workbooks | texts | patterned

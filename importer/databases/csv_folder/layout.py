@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE = 200
@@ -14,7 +15,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d].*(?<!:)", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Layout:
     """How a file is laid out."""
 
@@ -23,26 +24,31 @@ class Layout:
     """The line on which the header ends. What comes before it is a title."""
     header: list[str]
 
-    @property
+    @cached_property
+    def width(self) -> int:
+        """How many cells a row has at the least, which is up to the last heading."""
+        return max(place for place, name in enumerate(self.header, 1) if name.strip())
+
+    @cached_property
     def spaced(self) -> bool:
         """Whether a space after each separator belongs to the separator, as in a file typed by hand."""
         return len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
 
 
-def find_layout(lines: Sequence[str], separator: str | None) -> Layout | None:
+def find_layout(lines: Sequence[str], separator: str | None, quoting: bool) -> Layout | None:
     """The layout of a file that starts with these lines, or None if they hold nothing."""
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         separator, lines = separator or declared[1], ["\n", *lines[1:]]
-    separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(_rows(lines, candidate)))
-    rows = _rows(lines, separator)
+    separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(_rows(lines, candidate, quoting)))
+    rows = _rows(lines, separator, quoting)
     if not rows:
         return None
-    line = _header_line(rows)
+    line = header_line(rows)
     return Layout(separator, line, rows[line])
 
 
-def _rows(lines: Sequence[str], separator: str) -> dict[int, list[str]]:
-    reader = csv.reader(lines, delimiter=separator)
+def _rows(lines: Sequence[str], separator: str, quoting: bool) -> dict[int, list[str]]:
+    reader = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE)
     return {reader.line_num: row for row in reader if _filled(row)}  # noqa: B035
 
 
@@ -58,12 +64,23 @@ def _regularity(rows: dict[int, list[str]]) -> tuple[int, int]:
     return (count, width) if count * 5 >= len(rows) else (0, 0)
 
 
-def _header_line(rows: dict[int, list[str]]) -> int:
+def header_line(rows: dict[int, list[str]]) -> int:
     """The row with most names in it, from those up to the first row that is as full as any regular one."""
     _, width = _regularity(rows)
     fullest = max((_filled(row) for row in rows.values() if len(row) == width), default=1)
     last = next(line for line, row in rows.items() if _filled(row) >= fullest)
-    return max(
-        (line for line in rows if line <= last),
-        key=lambda line: len({cell for cell in rows[line] if _NAME.fullmatch(cell.strip())}),
-    )
+    best = max((line for line in rows if line <= last), key=lambda line: _names(rows[line]))
+    return best - 1 if best - 1 in rows and _lacks_a_heading(rows, best - 1) else best
+
+
+def _names(row: list[str]) -> int:
+    return len({cell for cell in row if _NAME.fullmatch(cell.strip())})
+
+
+def _lacks_a_heading(rows: dict[int, list[str]], line: int) -> bool:
+    """Whether a row is a header with a gap in it, and not a title, although the next row has more words."""
+    names, below = _names(rows[line]), rows[line + 1]
+    if names < _filled(rows[line]) or names * 2 <= _filled(below):
+        return False
+    repeats = any(ours == theirs != "" for n in rows if n > line + 1 for ours, theirs in zip(below, rows[n]))
+    return names >= max(3, _filled(below) - 1) or repeats or any(map(str.isdigit, "".join(below)))

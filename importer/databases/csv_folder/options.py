@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from importer.databases.csv_folder.dates import ORDERS
 from importer.databases.csv_folder.table import Format
+from importer.databases.csv_folder.text import QUOTES
 from importer.databases.url import Url
+from importer.databases.values import DATE_ORDERS
 from importer.durations import parse_duration
 from importer.errors import DefinitionError
 
-_NAMES = ("max_age", "settle", "encoding", "separator", "dates", "timeout")
+_NAMES = ("max_age", "settle", "encoding", "separator", "quotes", "dates", "timeout")
 _SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -41,18 +42,21 @@ class Options:
 
 
 def _format(options: dict[str, str]) -> Format:
-    encoding, separator, dates = (options.get(name) for name in ("encoding", "separator", "dates"))
+    encoding = options.get("encoding") or "utf-8"
+    separator, quotes, dates = (options.get(name) for name in ("separator", "quotes", "dates"))
     separator = separator and _SEPARATORS.get(separator.lower(), separator)
     dates = dates and dates.lower()
     try:
-        "text".encode(encoding or "utf-8")
+        "text".encode(encoding)
     except LookupError:
         raise ValueError(f"{encoding!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
     if separator and (len(separator) > 1 or separator in '"\r\n'):
         raise ValueError(f"the separator has to be one character, or one of {', '.join(_SEPARATORS)}")
-    if dates and dates not in ORDERS:
+    if dates and dates not in DATE_ORDERS:
         raise ValueError(f"dates has to be mdy (month first) or dmy (day first), not {dates!r}")
-    return Format(encoding, separator, dates)
+    if quotes is not None and quotes not in QUOTES:
+        raise ValueError(f"quotes has to be standard (as in CSV) or none (a quote is only text), not {quotes!r}")
+    return Format(encoding, separator, quotes, dates)
 
 
 def _pattern(table: str, pattern: str) -> str:

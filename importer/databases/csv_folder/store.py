@@ -3,16 +3,38 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
-from importer.databases.csv_folder.folder import File
-from importer.databases.csv_folder.table import BadFile, Format, open_table
-from importer.databases.staging import Staging, drop_table, replace_table
+from importer.databases.csv_folder.folder import File, Source
+from importer.databases.csv_folder.table import BadFile, Format, Table
+from importer.databases.csv_folder.text import open_text
+from importer.databases.staging import Staging, copy_table, drop_table, replace_table
 from importer.errors import UnavailableError
 
 # An empty cell is NULL, and ="00123" is how exports keep a spreadsheet from dropping leading zeros.
 _CELL = """CASE WHEN {0} >= '="' AND {0} < '=#' AND {0} GLOB '="*"' THEN nullif(substr({0}, 3, length({0}) - 3), '')
 WHEN {0} <> '' THEN {0} END"""
+
+
+def open_table(path: Path, sheet: str | None, form: Format) -> AbstractContextManager[Table]:
+    if path.suffix.lower() != ".xlsx":
+        return open_text(path, form)
+    from importer.databases.csv_folder import workbook  # most feeds never need its libraries
+
+    if sheet is None and not workbook.sheet_names(path):
+        raise BadFile(f"{path.name} has no worksheet")
+    return workbook.open_sheet(path, sheet or workbook.sheet_names(path)[0], form)
+
+
+def _sheets(folder: Path, file: File) -> list[str]:
+    from importer.databases.csv_folder import workbook
+
+    # Why a workbook cannot be read is told to the queries that use it, when it is loaded.
+    with suppress(BadFile, OSError):
+        return workbook.sheet_names(folder / file.name)
+    return []
 
 
 class Store:
@@ -22,32 +44,42 @@ class Store:
         self._folder = folder
         self._format = form
         self._turn = threading.Lock()
+        self.sheets = lru_cache(256)(partial(_sheets, folder))
+        """The names of a workbook's sheets."""
         self.staging = Staging()
-        self.files: Mapping[str, File] | None = None
+        self.sources: Mapping[str, Source] | None = None
         """The version of each table that was last read."""
         self.broken: Mapping[str, str] = {}
         """Why a table was left out. It troubles only the queries that use it."""
 
-    def load(self, files: Mapping[str, File], still_true: Callable[[], bool], stop: threading.Event) -> bool:
+    def load(self, sources: Mapping[str, Source], still_true: Callable[[], bool], stop: threading.Event) -> bool:
         """Make the tables those of the files, in one step. Nothing is kept, and this is False, if they change."""
         with self._turn, self.staging.transaction() as database:
-            before = self.files or {}
-            broken = {table: why for table, why in self.broken.items() if files.get(table) == before[table]}
-            for table in before.keys() - files.keys():
+            before = self.sources or {}
+            broken = {table: why for table, why in self.broken.items() if sources.get(table) == before[table]}
+            for table in before.keys() - sources.keys():
                 drop_table(database, table)
-            for table, file in files.items():
-                if file != before.get(table) and (why := self._replace(database, table, file, stop)):
+            parsed: dict[Source, str] = {}
+            for table, source in sources.items():
+                if source == before.get(table):
+                    continue
+                if source in parsed:
+                    copy_table(database, parsed[source], table)
+                elif why := self._replace(database, table, source, stop):
                     broken[table] = why
+                else:
+                    parsed[source] = table
             if stop.is_set() or not still_true():
                 return False
             database.execute("COMMIT")
-            self.files, self.broken = files, broken
+            self.sources, self.broken = sources, broken
             return True
 
-    def _replace(self, database: sqlite3.Connection, table: str, file: File, stop: threading.Event) -> str | None:
+    def _replace(self, database: sqlite3.Connection, table: str, source: Source, stop: threading.Event) -> str | None:
+        file = source.file
         try:
-            with open_table(self._folder / file.name, self._format) as source:
-                replace_table(database, table, dict.fromkeys(source.columns, "TEXT"), source.rows(), stop, _CELL)
+            with open_table(self._folder / file.name, source.sheet, self._format) as opened:
+                replace_table(database, table, dict.fromkeys(opened.columns, "TEXT"), opened.rows(), stop, _CELL)
         except (BadFile, PermissionError, FileNotFoundError) as error:
             drop_table(database, table)
             return f"cannot read {file.name}: {error.strerror}" if isinstance(error, OSError) else str(error)

@@ -1,27 +1,26 @@
-"""Reads one file as a table of text, or says on which line it is broken."""
+"""Makes a table of the rows of a file or a sheet, or says at which of them it is broken."""
 
-import csv
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
-from pathlib import Path
-from typing import TextIO
+from functools import lru_cache
 
-from importer.databases.csv_folder.dates import WrongOrder, iso_dates
-from importer.databases.csv_folder.layout import SAMPLE, find_layout
 from importer.databases.staging import MAX_COLUMNS
+from importer.databases.values import WrongOrder, moment
 from importer.errors import DatabaseError
+from importer.wording import quote
 
-MAX_CELL = 16_000_000
+Rows = Iterator[tuple[int, list[str]]]
+"""Rows of cells, each with the number of the line or the sheet's row at which it starts."""
 
 _COUNT = re.compile(r"\(?(\d+) rows?(?:\(s\))? ?(?:affected|selected)?[.)]?", re.IGNORECASE)
 _RULE = re.compile(r"\s*-{2,}\s*|-")
-
-csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
+# No type says that a cell is a date, so a short year counts only where it cannot be a room (1-2-10) or a version.
+_LIKE_A_DATE = re.compile(
+    r"\s*(?:\d\d?/\w+/|\d\d\.\d\d\.|\d\d?-[a-z]+-|\d\d?[-.]\d\d?[-.](?=\d{4}))(?:\d\d){1,2}(?P<clock>,?[ T].*:.*)?\s*",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class BadFile(DatabaseError):
@@ -32,62 +31,53 @@ class BadFile(DatabaseError):
 class Format:
     """What the connection's URL says of its files."""
 
-    encoding: str | None = None
+    encoding: str = "utf-8"
     separator: str | None = None
+    quotes: str | None = None
     dates: str | None = None
 
 
 class Table:
-    """The column names and the rows of an open file."""
+    """The column names and the data rows of an open file."""
 
-    def __init__(self, name: str, file: TextIO, form: Format) -> None:
-        self._name = name
-        self._dates = form.dates
-        start = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE)]
-        layout = find_layout(start, form.separator)
-        if not layout:
-            raise BadFile(f"{name} is empty, without even a header")
-        self._header = layout.header
-        self._offset = layout.header_line
-        self._reader = csv.reader(
-            chain(start[self._offset :], file), delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True
-        )
-        self.columns = self._columns()
+    def __init__(self, place: str, header_line: int, header: list[str], rows: Rows, dates: str | None) -> None:
+        """`place` is what comes before a row's number in a message, such as "sections.csv, line"."""
+        self._place = place
+        self._header = header
+        self._rows = rows
+        self._dates = dates
+        self.columns = self._columns(header_line)
 
-    def _columns(self) -> list[str]:
-        names = [" ".join(cell.split()).strip('"') for cell in self._header]
+    def _columns(self, line: int) -> list[str]:
+        names = [" ".join(cell.split()).strip('"\ufeff') for cell in self._header]
         while names and not names[-1]:
             names.pop()
         names = [name or f"column_{place}" for place, name in enumerate(names, 1)]
         if len(names) > MAX_COLUMNS:
-            raise self._broken(0, f"there are {len(names)} columns, and the limit is {MAX_COLUMNS}")
-        if any("\0" in name for name in names):
-            raise self._broken(0, "the header is not text; if the file is UTF-16, add encoding=utf-16-le to the URL")
+            raise self._broken(line, f"there are {len(names)} columns, and the limit is {MAX_COLUMNS}")
+        if not names or any("\0" in name for name in names):
+            raise self._broken(line, "the header is not text; if the file is UTF-16, add encoding=utf-16-le to the URL")
         for name, count in Counter(map(str.lower, names)).items():
             if count > 1:
-                raise self._broken(0, f"{count} columns of the header are named {name!r}")
+                raise self._broken(line, f"{count} columns of the header are named {name!r}")
         return names
 
     def _broken(self, line: int, cause: str) -> BadFile:
-        return BadFile(f"{self._name}, line {self._offset + line}: {cause}")
+        return BadFile(f"{self._place} {line}: {cause}")
 
     def rows(self) -> Iterator[list[str]]:
         """The data rows, each as wide as the header."""
-        reader, width, dates = self._reader, len(self.columns), self._dates
-        first_name = self._header[0]
+        width, dates, first_name = len(self.columns), self._dates, self._header[0]
         count = line = 0
         try:
-            for row in reader:
+            for line, row in self._rows:
                 # Nearly every row is plain data, and is spared the closer look.
                 plain = count and len(row) == width > 1 and row[0] > "-~" and row[0] != first_name and row[1]
-                if plain or self._is_data(row, count, line + 1):
+                if plain or self._is_data(row, count, line):
                     count += 1
-                    yield iso_dates(row, dates) if dates else row
-                line = reader.line_num
+                    yield _with_iso_dates(row, dates) if dates else row
         except WrongOrder as error:
-            raise self._broken(line + 1, str(error)) from None
-        except csv.Error as error:
-            raise self._broken(line + 1, _explain(error)) from None
+            raise self._broken(line, str(error)) from None
 
     def _is_data(self, row: list[str], count: int, line: int) -> bool:
         """Pass over what exports put between and after the rows, and cut the empty cells off a long row."""
@@ -103,33 +93,35 @@ class Table:
             return False
         if len(row) < width:
             raise self._broken(line, f"the row has {len(row)} of the header's {width} cells; is the file cut short?")
-        if any(map(str.strip, row[width:])):
-            hint = "a cell that holds the separator needs double quotes round it"
-            raise self._broken(line, f"the row has {len(row)} cells and the header {width}; {hint}")
+        for place, cell in enumerate(row[width:], width + 1):
+            if cell.strip():
+                raise self._broken(line, self._beyond_the_header(row, place))
         del row[width:]
         return True
 
+    def _beyond_the_header(self, row: list[str], place: int) -> str:
+        unnamed = f"column {place} holds {quote(row[place - 1])} but has no heading; give it one"
+        if len(row) <= len(self._header):
+            return unnamed
+        counts = f"the row has {len(row)} cells and the header {len(self._header)}"
+        return f"{counts}, so {unnamed}, or put double quotes round a cell that holds the separator"
 
-def _explain(error: csv.Error) -> str:
-    if "end of data" in str(error):
-        return "a quoted cell is never closed; is the file cut short?"
-    if "field limit" in str(error):
-        return f"a cell is longer than the limit of {MAX_CELL:,} characters"
-    return 'a quoted cell goes on after its closing quote; a quote inside a cell is written twice, as ""'
+
+def _with_iso_dates(row: list[str], order: str) -> list[str]:
+    return [_iso(cell, order) if 6 <= len(cell) <= 32 and cell[0] <= "9" else cell for cell in row]
 
 
-@contextmanager
-def open_table(path: Path, form: Format) -> Iterator[Table]:
-    """Open a file. Without an `encoding` it is UTF-8, or what its byte-order mark says."""
+@lru_cache(maxsize=4096)
+def _iso(cell: str, order: str) -> str:
+    """A date such as 01/02/2027 in ISO form. Any other cell is untouched."""
+    if not (match := _LIKE_A_DATE.fullmatch(cell)):
+        return cell
     try:
-        with path.open("rb") as raw:
-            encoding = form.encoding or json.detect_encoding(raw.read(4))
-        with path.open(encoding=encoding, newline="") as file:
-            yield Table(path.name, file, form)
-    except csv.Error as error:
-        raise BadFile(f"{path.name}: {_explain(error)}") from None
-    except UnicodeError:
-        with path.open(encoding=encoding, errors="replace") as file:
-            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
-        hint = "name the file's encoding in the URL, such as encoding=cp1252 for one saved by Excel on Windows"
-        raise BadFile(f"{path.name}, line {line}: the text is not {encoding}; {hint}") from None
+        read = moment(cell, order)
+    except WrongOrder:
+        raise WrongOrder(f"{cell.strip()!r} is not a date in the order that dates={order} states") from None
+    except (ValueError, OverflowError):
+        return cell
+    if not match["clock"]:
+        return read.date().isoformat()
+    return read.isoformat(" ", "minutes" if match["clock"].count(":") == 1 else "auto")

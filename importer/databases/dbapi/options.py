@@ -3,14 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from importer.databases.values import flag
 from importer.errors import DefinitionError
-
-
-def switch(text: str) -> bool:
-    """An option that is on or off."""
-    if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-        raise ValueError(text)
-    return text.lower() in ("true", "yes", "on", "1")
 
 
 def arguments(options: Mapping[str, str], known: Mapping[str, Callable[[str], object]]) -> dict[str, Any]:
@@ -23,6 +17,6 @@ def arguments(options: Mapping[str, str], known: Mapping[str, Callable[[str], ob
         try:
             values[name] = known[name](text)
         except ValueError:
-            wanted = "true or false" if known[name] is switch else "a whole number"
+            wanted = "true or false" if known[name] is flag else "a whole number"
             raise DefinitionError(f"the URL's option {name} has to be {wanted}, not {text!r}") from None
     return values
