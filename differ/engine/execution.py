@@ -4,12 +4,12 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from differ import logs
 from differ.config.durations import spell_duration
 from differ.config.errors import ConfigError
-from differ.jobs.contract import Context, JobError, JobType, Resources, Result, Slot
+from differ.jobs.contract import Context, JobError, JobType, Resources, Slot
 from differ.state.errors import StateError
 from differ.state.run import Run, Status
 from differ.state.schema import to_json
@@ -21,6 +21,13 @@ Watcher = Callable[[str, int, int | None], None]
 LONGEST_MESSAGE = 4000
 _LONGEST_GRACE: dict[Cause, float] = {"lost": 0, "shutdown": 3}
 """A lost run may be running elsewhere already, and a server that is shutting down has waited once."""
+
+
+class Cancellation(NamedTuple):
+    """Why a run was told to end."""
+
+    cause: Cause
+    message: str | None
 
 
 def storable(message: str | None) -> str | None:
@@ -36,30 +43,23 @@ class Execution:
         self.run = run
         self.job = job
         self.log = resources.log.bind(job=run.job, run=run.id)
-        self.result = Result()
-        self.cause: Cause | None = None
-        """Why it was cancelled."""
-        self.stop_message: str | None = None
+        self.cancelled: Cancellation | None = None
         self._clock = resources.clock
         self._watcher = watcher
-        self._progress: tuple[str, int, int | None] | None = None
+        self.progress: dict[str, Any] | None = None
+        """What the job has reported since the runner last took it."""
         self._context = Context(**vars(replace(resources, log=self.log)), run=run, slot=slot, progress=self._note)
         self._task = asyncio.create_task(self._work(), name=f"run {run.id}")
 
     def _note(self, stage: str, done: int, total: int | None) -> None:
-        self._progress = stage, done, total
+        self.progress = {"stage": stage, "done": done, "total": total}
         if self._watcher:
             self._watcher(stage, done, total)
 
-    def take_progress(self) -> dict[str, Any] | None:
-        """What the job has reported since the last call."""
-        progress, self._progress = self._progress, None
-        return progress and dict(zip(("stage", "done", "total"), progress))
-
     def cancel(self, cause: Cause, message: str | None) -> None:
         """Only the first call counts: a second cancellation would interrupt the job's rolling back."""
-        if self.cause is None and self._task.cancel():
-            self.cause, self.stop_message = cause, message
+        if not self.cancelled and self._task.cancel():
+            self.cancelled = Cancellation(cause, message)
             grace = self.job.grace.total_seconds()
             self._context.stop.deadline = time.monotonic() + min(grace, _LONGEST_GRACE.get(cause, grace))
 
@@ -79,27 +79,22 @@ class Execution:
             result = await self.job.run(self._context)
             # Here, so that a result which cannot be stored fails the run, and not the recording of it.
             to_json(stored := logs.redact_all(result.result))
-            self.result = replace(result, result=stored)
-        except (JobError, ImporterError, StateError, ConfigError) as error:
-            return self._cut_short() if self.cause else self._ended("failed", str(error))
         except (Exception, SystemExit) as error:
-            self.log.error("run.error", exc_info=error)
-            return self._cut_short() if self.cause else self._ended("failed", f"{type(error).__name__}: {error}")
+            plain = isinstance(error, JobError | ImporterError | StateError | ConfigError)
+            if not plain:
+                self.log.error("run.error", exc_info=error)
+            message = str(error) if plain else f"{type(error).__name__}: {error}"
+            return self._cut_short() if self.cancelled else self._ended("failed", message)
         # A job that got to its end has done its work, even if a stop came too late to prevent it.
-        return self._ended(self.result.status, self.result.message)
+        self._context.counts.update(result.counts)
+        idle = result.idle and result.status == "success"
+        return replace(self._ended(result.status, result.message), result=stored, idle=idle)
 
     def _cut_short(self) -> Run:
-        status: Status = "stopped" if self.cause in ("stop", "shutdown") else "failed"
-        parts = (self.stop_message or "the job cancelled itself", self._context.stop.note)
-        return self._ended(status, "; ".join(filter(None, parts)))
+        cause, message = self.cancelled or (None, "the job cancelled itself")
+        status: Status = "stopped" if cause in ("stop", "shutdown") else "failed"
+        return self._ended(status, "; ".join(filter(None, (message, self._context.stop.note))))
 
     def _ended(self, status: Status, message: str | None) -> Run:
-        return replace(
-            self.run,
-            status=status,
-            finished_at=self._clock.now(),
-            counts=self._context.counts | dict(self.result.counts),
-            message=storable(message),
-            result=self.result.result,
-            idle=self.result.idle and status == "success",
-        )
+        now, counts = self._clock.now(), dict(self._context.counts)
+        return replace(self.run, status=status, finished_at=now, counts=counts, message=storable(message))

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from differ.config.job import After
 from differ.engine.catalog import Catalog, Entry
+from differ.engine.execution import Cause
 from differ.state import history, jobs, runs
 from differ.state.run import COMPLETED, UNFINISHED, Run
 from differ.state.switches import WHOLE_JOB
@@ -16,10 +17,12 @@ BACKLOG = 10
 """The most runs that wait for one busy job because of `after`. More would only repeat their work."""
 
 
-def retry(db: sa.Connection, entry: Entry, run: Run, now: datetime) -> Run | None:
-    """The automatic retry of a run, if it is owed one."""
+def retry(db: sa.Connection, entry: Entry, run: Run, cause: Cause | None, now: datetime) -> Run | None:
+    """The automatic retry of a run, if it is owed one. `cause` is why it was told to end, if it was."""
+    if cause == "shutdown" and run.status == "stopped" and entry.job.on_crash == "rerun":
+        return run.again(now)
     # A person watches a run in the foreground, and `on_crash` has already spoken for one whose server died.
-    if run.status != "failed" or run.trigger in ("manual", "approve") or run.crashes:
+    if run.status != "failed" or cause == "stop" or run.trigger in ("manual", "approve") or run.crashes:
         return None
     if (wait := entry.job.retries.wait(run.retry + 1)) is None:
         return None

@@ -2,15 +2,16 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from differ import logs
-from differ.engine import duties, publishing, recovery
+from differ.engine import duties, publishing, recovery, transitions
 from differ.engine.execution import Watcher
 from differ.engine.membership import Member
 from differ.engine.runner import STEP, Runner
 from differ.engine.runtime import Runtime
-from differ.engine.transitions import Ending
 from differ.state import runs, servers
 from differ.state.errors import OutageError
 from differ.state.run import Run
@@ -20,8 +21,8 @@ _TIME_TO_WAIT = timedelta(minutes=1)
 _A_TICK = timedelta(seconds=0.5)
 
 
-async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = None) -> None:
-    """End a job's run if its server has died, since there may be no service to notice."""
+async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = None) -> list[Run]:
+    """End and return a job's run if its server has died, since there may be no service to notice."""
     running = {run.server for run in await runtime.state.read(runs.running) if run.job == job}
     listed, now = await runtime.state.read(servers.listed)
     dead = [server for server in listed if server.is_alive_here() is False]
@@ -29,13 +30,16 @@ async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = Non
         # It may only be that the state database was away. One that beats in this time is not expelled.
         await runtime.clock.sleep(max(server.timeout for server in silent) / 3)
     await recovery.expel(runtime, dead + silent)
-    await recovery.recover(runtime, job, successor)
+    return await recovery.recover(runtime, job, successor)
 
 
 async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) -> Run:
     """Run a job here and now. Cancelling the call stops the run, which is then returned as usual."""
-    await clear_the_dead(runtime, run.job, run.id)
-    if await runtime.state.read(publishing.is_outdated, runtime.last_catalog.entries[run.job]):
+    entry = runtime.last_catalog.entries[run.job]
+    for lost in await clear_the_dead(runtime, run.job, run.id):
+        if entry.job.on_crash == "rerun" and lost.status == "processing" and run.covers(lost):
+            run = replace(run, resumes=lost.work)
+    if await runtime.state.read(publishing.is_outdated, entry):
         run = run.skipped(run.scheduled_for, "the files here are older than those that the service runs this job from")
         await runtime.state.write(runs.add, [run])
         return run
@@ -60,7 +64,7 @@ async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) ->
     return ended
 
 
-def _tell_of_followers(ending: Ending) -> None:
+def _tell_of_followers(ending: transitions.Ending) -> None:
     log, after = logs.channel("Service"), f"runs after {ending.run.job}"
     for run in ending.queued:
         log.info("after.queued", job=run.job, run=run.id, message=f"{run.job} {after}, and is left to the service")
@@ -74,7 +78,8 @@ async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Wa
     patience = _TIME_TO_WAIT if run.waits else _A_TICK if run.type == "realtime" else timedelta()
     while True:
         patient = runtime.clock.now() < run.scheduled_for + patience and not runner.cancelled
-        if ended := await runner.start_now(run, watcher, patient=patient):
+        begin = partial(transitions.begin_now, run=run, server=runner.server, patient=patient)
+        if ended := await runner.start(run.id, begin, watcher):
             return ended
         if watcher:
             watcher(f"waiting for the running run of {run.job}", 0, None)

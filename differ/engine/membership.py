@@ -23,8 +23,7 @@ class Member:
     def __init__(self, runtime: Runtime, kind: Literal["service", "foreground"]) -> None:
         self._runtime = runtime
         self.kind = kind
-        self._host = socket.gethostname()
-        self.id = f"{self._host}-{os.getpid()}-{secrets.token_hex(2)}"
+        self.id = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
         self.started_at = runtime.clock.now()
         self.timeout = runtime.settings.heartbeat_timeout.total_seconds()
         self.interval = min(2.0, self.timeout / 5)
@@ -48,7 +47,7 @@ class Member:
         server = Server(
             id=self.id,
             kind=self.kind,
-            host=self._host,
+            host=socket.gethostname(),
             pid=os.getpid(),
             version=version("differencer"),
             lock_file=self._lock.name if self._lock else None,

@@ -17,26 +17,20 @@ MOST_CRASHES = 3
 """A run that has lost this many servers may well be what kills them."""
 
 
-async def expel(runtime: Runtime, dead: Sequence[Server]) -> list[str]:
-    """Strike servers off, and return those that nobody else did first."""
-    expelled = []
+async def expel(runtime: Runtime, dead: Sequence[Server]) -> None:
+    """Strike servers off, unless they have beaten since they were listed."""
     for server in dead:
         if await runtime.state.write(servers.expel, server):
-            expelled.append(server.id)
             logs.channel("Service").warning("server.lost", server=server.id, message="a server has died or gone silent")
-            if (
-                server.lock_file
-                and Path(server.lock_file).name == f"{server.id}.lock"
-                and server.is_alive_here() is False
-            ):
-                Path(server.lock_file).unlink(missing_ok=True)
-    return expelled
+            if (lock := Path(server.lock_file or "")).name == f"{server.id}.lock" and server.is_alive_here() is False:
+                lock.unlink(missing_ok=True)
 
 
-async def recover(runtime: Runtime, job: str | None = None, successor: str | None = None) -> None:
-    """Queue again, or end, each run that has no server. A `successor` is a run that takes its place."""
+async def recover(runtime: Runtime, job: str | None = None, successor: str | None = None) -> list[Run]:
+    """Queue again, or end, each run that has no server, and return them. A `successor` takes their place."""
     orphans = [run for run in await runtime.state.read(runs.orphans) if job in (None, run.job)]
     await asyncio.gather(*(_recover(runtime, orphan, successor) for orphan in orphans))
+    return orphans
 
 
 async def _recover(runtime: Runtime, orphan: Run, successor: str | None) -> None:

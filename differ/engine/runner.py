@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -37,7 +36,7 @@ def log_end(run: Run) -> None:
 class Runner:
     def __init__(self, runtime: Runtime, member: Member, on_end: Callable[[Ending], None]) -> None:
         self._runtime = runtime
-        self._server = member.id
+        self.server = member.id
         self._foreground = member.kind == "foreground"
         self._on_end = on_end
         self._executions: dict[str, Execution] = {}
@@ -49,21 +48,17 @@ class Runner:
         """Return once the run is over or well under way, so that a long run keeps no other in the queue."""
 
         def begin(db: sa.Connection, catalog: Catalog) -> Run | None:
-            return transitions.begin_queued(db, catalog, run_id, self._server, self._runtime.clock.now())
+            return transitions.begin_queued(db, catalog, run_id, self.server, self._runtime.clock.now())
 
         while earlier := self.tasks.get(run_id):
             await asyncio.wait([earlier])
-        task = self._start(run_id, begin, None)
+        task = self.start(run_id, begin)
         while not (await asyncio.wait([task], timeout=PATIENCE))[0]:
             if run_id in self._executions:
                 return
         task.result()
 
-    def start_now(self, run: Run, watcher: Watcher | None, *, patient: bool) -> asyncio.Task[Run | None]:
-        begin = partial(transitions.begin_now, run=run, server=self._server, patient=patient)
-        return self._start(run.id, begin, watcher)
-
-    def _start(self, run_id: str, begin: Begin, watcher: Watcher | None) -> asyncio.Task[Run | None]:
+    def start(self, run_id: str, begin: Begin, watcher: Watcher | None = None) -> asyncio.Task[Run | None]:
         self.tasks[run_id] = task = asyncio.create_task(self._see_through(begin, watcher))
         task.add_done_callback(lambda _: self.tasks.pop(run_id))
         return task
@@ -90,21 +85,16 @@ class Runner:
                 return await self._runtime.state.write(begin, catalog)
 
     async def _execute(self, execution: Execution) -> Ending:
-        run = execution.run
-        execution.log.debug("run.started", trigger=run.trigger, server=self._server, requested_by=run.requested_by)
+        runtime, run = self._runtime, execution.run
+        execution.log.debug("run.started", trigger=run.trigger, server=self.server, requested_by=run.requested_by)
         self._executions[run.id] = execution
         if self.cancelled:
             execution.cancel(*self.cancelled)
         try:
-            ended = await execution.outcome()
+            run = await execution.outcome()
         finally:
             del self._executions[run.id]
-        return Ending(ended) if execution.cause == "lost" else await self._record(execution, ended)
-
-    async def _record(self, execution: Execution, run: Run) -> Ending:
-        runtime = self._runtime
-        repeat = execution.cause == "shutdown" and run.status == "stopped" and execution.job.on_crash == "rerun"
-        end = partial(transitions.end, run=run, stop=execution.stop_message, repeat=repeat, foreground=self._foreground)
+        end = partial(transitions.end, run=run, stop=execution.cancelled, foreground=self._foreground)
         try:
             return await runtime.outages.persist(lambda: runtime.state.write(end, runtime.last_catalog)) or Ending(run)
         except Exception:
@@ -123,19 +113,14 @@ class Runner:
         """Cancel the runs that were stopped or taken away, and publish the progress of the others."""
         if not (executions := dict(self._executions)):
             return
-        statuses = await self._runtime.state.read(runs.statuses_on, self._server)
-        progress = []
+        statuses = await self._runtime.state.read(runs.statuses_on, self.server)
+        progress = {}
         for run_id, execution in executions.items():
             if run_id not in statuses:
                 execution.cancel("lost", LOST)
             elif statuses[run_id][0] == "stopping":
                 execution.cancel("stop", statuses[run_id][1])
-            elif run_id in self._executions and (latest := execution.take_progress()):
-                progress.append((execution.run, logs.redact_all(latest)))
+            elif execution.progress:
+                progress[run_id], execution.progress = logs.redact_all(execution.progress), None
         if progress:
-            await self._runtime.state.write(_publish, progress)
-
-
-def _publish(db: sa.Connection, progress: list[tuple[Run, dict[str, Any]]]) -> None:
-    for run, latest in progress:
-        runs.change_running(db, run, progress=latest)
+            await self._runtime.state.write(runs.note_progress, self.server, progress)

@@ -56,9 +56,7 @@ class Service:
                 # All that is loaded by now stays, and looking through it would pause a tick for tens of milliseconds.
                 gc.freeze()
                 self._start_duties()
-                self._log.info(
-                    "service.started", jobs=len(self._runtime.last_catalog.entries), site=self._runtime.folder
-                )
+                self._log.info("service.started", jobs=len(self._runtime.site.jobs), site=self._runtime.folder)
                 await stopping
         finally:
             await self._shut_down()
@@ -108,7 +106,7 @@ class Service:
             self._definitions.reconsider()
 
     async def _recover(self) -> None:
-        dead = await recovery.expel(self._runtime, await self._member.find_dead())
+        await recovery.expel(self._runtime, dead := await self._member.find_dead())
         await recovery.recover(self._runtime)
         if dead or self._definitions.outdated:
             self._definitions.reconsider()

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from differ.engine import following
 from differ.engine.catalog import Catalog, Entry
+from differ.engine.execution import Cancellation
 from differ.notify import hooks
 from differ.scheduling.firing import ON_TIME
 from differ.state import runs, servers, steps
@@ -86,29 +87,20 @@ def _skip(db: sa.Connection, run: Run) -> Run | None:
 
 
 def end(
-    db: sa.Connection,
-    catalog: Catalog,
-    run: Run,
-    *,
-    stop: str | None = None,
-    repeat: bool = False,
-    foreground: bool = False,
+    db: sa.Connection, catalog: Catalog, run: Run, stop: Cancellation | None = None, *, foreground: bool = False
 ) -> Ending | None:
-    """Record a run's end, and queue what follows. None means that its server had already lost it.
-
-    `stop` says how its server told it to end, if it did. `repeat` queues it again, for work that a shutdown cut short.
-    """
-    stopped = False
+    """Record a run's end, and queue what follows. None means that its server had already lost it."""
     if stop or not runs.end_running(db, run, unless_stopping=True):
         # A person may have stopped it too recently for its server to have noticed.
-        if (stored := runs.get(db, run.id)) and (stopped := stored.status == "stopping"):
-            stop = stored.message
-        if not runs.end_running(db, run := run.despite(stop) if run.status in COMPLETED else run):
+        if (stored := runs.get(db, run.id)) and stored.status == "stopping":
+            stop = Cancellation("stop", stored.message)
+        run = run.despite(stop.message) if stop and run.status in COMPLETED else run
+        if not runs.end_running(db, run):
             return None
     now, entry = run.finished_at or run.scheduled_for, catalog.entries.get(run.job)
     if not entry:
         return Ending(run)
-    if again := None if stopped else run.again(now) if repeat else following.retry(db, entry, run, now):
+    if again := following.retry(db, entry, run, stop and stop.cause, now):
         runs.add(db, [again])
         return Ending(run)
     # Work that was resumed keeps its steps, so that a second retry of the same failure repeats nothing.

@@ -78,9 +78,18 @@ async def _store(runtime: Runtime, run: Run, at: datetime | None) -> Run:
     return run
 
 
+async def _clear_the_dead(runtime: Runtime, job: str) -> None:
+    from differ.engine.foreground import clear_the_dead  # It brings all that runs a job, which queueing does not need.
+
+    await runtime.catalog()
+    await clear_the_dead(runtime, job)
+
+
 async def retry(runtime: Runtime, run_id: str, *, by: str, at: datetime | None = None) -> Run:
     """Queue a new run that is asked the same as a finished one, and takes up whatever work that left undone."""
-    old = await history.find(runtime, run_id)
+    if (old := await history.find(runtime, run_id)).status in RUNNING:
+        await _clear_the_dead(runtime, old.job)
+        old = await history.find(runtime, old.id)
     if old.status in UNFINISHED:
         raise ConflictError(f"run {old.id} is {old.status}; only a finished run can be tried again")
     run = await requested(runtime, old.job, by, old.parameters, old.options)
@@ -105,13 +114,11 @@ async def reschedule(runtime: Runtime, run_id: str, at: datetime, *, by: str) ->
 
 async def stop(runtime: Runtime, job: str, run_id: str | None = None, *, by: str, wait: float = 0) -> Run:
     """Stop a job's running run, or cancel a queued one. Wait up to `wait` seconds for it to have ended."""
-    from differ.engine.foreground import clear_the_dead
-
     await jobs.require_known(runtime, job)
     if run_id and (named := await history.find(runtime, run_id)).job != job:
         raise UsageError(f"run {run_id} belongs to {named.job}, not to {job}")
     run = await runtime.state.write(_stop, job, run_id and named.id, by, runtime.clock.now())
-    await clear_the_dead(runtime, job)
+    await _clear_the_dead(runtime, job)
     for _ in range(int(wait / 0.05)):
         if (await history.find(runtime, run.id)).status not in RUNNING:
             break

@@ -1,6 +1,6 @@
 """The table of runs, and the statements that move a run from one status to the next."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -195,6 +195,11 @@ def requeue(db: sa.Connection, orphan: Run, message: str, now: datetime) -> bool
 def change_running(db: sa.Connection, run: Run, **changes: Any) -> bool:
     """Change a run if it is still running on the same server, so that one which lost it can say no more about it."""
     return db.execute(_OWNED, {"run": run.id, "owner": run.server, **changes}).rowcount == 1
+
+
+def note_progress(db: sa.Connection, server: str, progress: Mapping[str, Any]) -> None:
+    """Store how far each of a server's runs has got, by its ID."""
+    db.execute(_OWNED, [{"run": run_id, "owner": server, "progress": each} for run_id, each in progress.items()])
 
 
 def delete(db: sa.Connection, run_ids: Sequence[str]) -> None:

@@ -175,3 +175,17 @@ def test_a_server_that_has_lost_its_run_handles_no_further_record(site, lite, we
 )
 def test_stored_values_keep_their_types(value):
     assert repr(unpack(pack(value))) == repr(value)
+
+
+@pytest.mark.parametrize("on_crash", ["rerun", "fail"])
+def test_a_killed_foreground_run_is_resumed_with_no_service_to_notice(site, lite, web, on_crash):
+    people(site, lite, web, 4, on_crash=on_crash)
+    release, command = hold_at(web, "3"), site.start("run", "job")
+    wait_until(lambda: "3" in paths(web))
+    command.kill()
+    release.set()
+    if on_crash == "rerun":
+        run(site, "job")
+    else:
+        retry(site, site.state.value("select id from runs"))
+    assert paths(web) == ["1", "2", "3", "3", "4"]
