@@ -1,6 +1,7 @@
-"""Keeps a refused password from being tried on every tick, which would lock the account."""
+"""Logins that fail. A refused password is not tried on every tick, which would lock the account."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -14,6 +15,12 @@ _WAITS = (60, 600, 3600, 6 * 3600, 24 * 3600)
 
 class RefusedLoginError(UnavailableError):
     """The server refused the user or the password."""
+
+
+def untrusted_certificate(error: BaseException) -> str | None:
+    """OpenSSL's complaint about a server's certificate in plain words, if that is what a driver's error holds."""
+    match = re.search(r"certificate verify failed:? ?([^\]\[(]*)", str(error))
+    return match and f"the server's certificate is not trusted ({match[1].strip(' .') or 'no reason was given'})"
 
 
 class Logins:
@@ -44,8 +51,8 @@ class Logins:
             wait = _WAITS[min(self._refusals, len(_WAITS) - 1)]
             self._accepted, self._refusals, self._next_try = False, self._refusals + 1, self._clock() + wait
             self._message = (
-                f"{error}. So that the account is not locked, the next try comes {wait // 60} min after that one, "
-                "or when the connection's settings change"
+                f"{str(error).removesuffix('.')}. So that the account is not locked, the next try comes "
+                f"{wait // 60} min after that one, or when the connection's settings change"
             )
             raise RefusedLoginError(self._message) from None
         self._accepted, self._refusals = True, 0

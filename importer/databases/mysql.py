@@ -66,6 +66,7 @@ class MySqlConnection(Connection):
     module = "pymysql"
     extra = "mysql"
     dialect = MySqlDialect()
+    certificate_remedy = "Name its authority with ssl_ca in the URL, and use the host name that it was issued to"
     no_rows = "LIMIT 0"
     digest = staticmethod(_digest)
     _reading = False

@@ -17,6 +17,7 @@ from importer.databases.placeholders import statement
 from importer.databases.postgresql.dialect import PostgresDialect
 from importer.errors import DatabaseError, DefinitionError
 
+_SQL_SERVER = "Microsoft SQL Server"
 _DATETIMEOFFSET = -155
 _POSTGRESQL_DEFAULTS = {"BoolsAsChar": "0", "UseDeclareFetch": "1", "Fetch": "10000"}
 
@@ -55,23 +56,28 @@ class OdbcConnection(Connection):
     module = "pyodbc"
     extra = "odbc"
     dialect: Dialect = OdbcDialect()
+    certificate_remedy = (
+        "Name its authority as the driver's manual says; SQL Server's also takes TrustServerCertificate=yes"
+    )
 
     def connect(self) -> Any:
         pyodbc = self.driver
         pyodbc.pooling, pyodbc.native_uuid = False, True
         raw = pyodbc.connect(
-            connection_string(self._keywords(), self.settings), timeout=math.ceil(self.settings.connect_timeout) + 1
+            connection_string(self._keywords(), self.settings),
+            timeout=math.ceil(self.settings.connect_timeout) + 1,
+            autocommit=True,  # pyodbc asks the server about its types, which must not leave a transaction open.
         )
         self._engine: str = raw.getinfo(pyodbc.SQL_DBMS_NAME)
+        raw.autocommit = self._engine == _SQL_SERVER  # until its isolation level has been set
         self._snapshot: Sequence[str] = ()
         self._session: Sequence[str] = ()
         if self._engine == "PostgreSQL":
             self.dialect = _PostgresDialect()
             self._snapshot = ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"]
             self._session = ["SELECT 1"]
-        elif self._engine == "Microsoft SQL Server":
+        elif self._engine == _SQL_SERVER:
             self.dialect = SqlServerDialect()
-            self._snapshot, self._session = [mssql.snapshot_statement(self.settings)], [mssql.SESSION]
             raw.add_output_converter(_DATETIMEOFFSET, _datetimeoffset)
         elif self._engine == "Oracle":
             self.dialect = oracle.OracleDialect()
@@ -106,11 +112,17 @@ class OdbcConnection(Connection):
         return Identity(f"{self._engine} (ODBC)", *map(self.raw.getinfo, facts))
 
     def begin_snapshot(self) -> None:
-        self._begin(self._snapshot, read_only=True)
+        if self._engine == _SQL_SERVER:
+            mssql.begin_snapshot(self.raw, self.settings)
+        else:
+            self._begin(self._snapshot, read_only=True)
 
     def begin_session(self, transaction: bool) -> None:
-        self.raw.autocommit = not transaction
-        self._begin(self._session, read_only=False)
+        if self._engine == _SQL_SERVER:
+            mssql.begin_session(self.raw, transaction)
+        else:
+            self.raw.autocommit = not transaction
+            self._begin(self._session, read_only=False)
 
     def _begin(self, statements: Sequence[str], read_only: bool) -> None:
         for sql in statements:

@@ -54,6 +54,7 @@ class OracleConnection(Connection):
     module = "oracledb"
     extra = "oracle"
     dialect = OracleDialect()
+    certificate_remedy = "Put its authority in the ewallet.pem of a wallet, and name that folder as wallet_location"
     _reading = False
 
     def connect(self) -> Any:
@@ -162,7 +163,12 @@ class OracleConnection(Connection):
                 selected[position] = f"JSON_SERIALIZE({names[position]} RETURNING CLOB) AS {names[position]}"
             elif column.type_code is oracle.DB_TYPE_INTERVAL_YM:
                 converters[position] = lambda span: f"{span.years} years {span.months} months"
-        return sql if selected == names else f"SELECT {', '.join(selected)} FROM (\n{sql}\n)", converters
+        if selected == names:
+            return sql, converters
+        # An expression with no alias is named by its own text, and no name may hold a double quote.
+        if unnamed := next((column.name for column in columns if '"' in column.name), None):
+            raise DatabaseError(f"the column {unnamed} needs a name; add one with AS")
+        return f"SELECT {', '.join(selected)} FROM (\n{sql}\n) q", converters
 
     def _bind(self, value: object) -> object:
         """The driver binds a datetime as a DATE, which has no fraction and no zone, and takes any zone for UTC."""

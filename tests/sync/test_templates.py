@@ -10,6 +10,7 @@ from differ.cli.demo.campus import Campus
 from tests.support.banner import BANNER_TABLES
 from tests.support.jobs import findings, run
 from tests.support.sql import Sql
+from tests.support.stand_ins import OracleStandIn, SqlServerStandIn
 from tests.sync.college import NO_CHANGES, counts
 
 ROOT = Path(__file__).parents[2]
@@ -127,17 +128,15 @@ def test_the_csv_template_imports_its_samples(site):
     assert ("R", "13:00", "2027-05-07", None, "000102", "Instructor 102", False) in found
 
 
-@pytest.mark.parametrize(("template", "engine"), [("banner", "postgresql"), ("peoplesoft", "sqlite")])
-def test_an_sis_template_imports_tables_of_its_shape(site, new_database, template, engine):
+def start(site, template, source_url, target):
     site.call("init", ".", "--template", template)
-    tables, earlier_start = SHAPES[template]
-    source, target = new_database("postgresql"), new_database(engine)
-    source.run(tables)
-    target.run((site.folder / f"schema/{engine}.sql").read_text())
+    target.run((site.folder / f"schema/{target.engine}.sql").read_text())
     settings = (site.folder / "configs/differ.yaml").read_text()
-    settings = re.sub(r"sis: oracle://\S+", f"sis: {source.url}", settings)
+    settings = re.sub(r"sis: oracle://\S+", f"sis: {source_url}", settings)
     site.write("configs/differ.yaml", settings.replace("sqlite:///data/scheduling.db", target.url))
 
+
+def import_and_check(site, target):
     assert findings(site, "error") == []
     assert run(site, "sections-batch").counts == counts(inserted=2)
     columns = "crn, campus, status, code, course_number, section_number, title, capacity, cross_list"
@@ -151,12 +150,47 @@ def test_an_sis_template_imports_tables_of_its_shape(site, new_database, templat
         *[arranged] * 2,
     ]
 
+
+@pytest.mark.parametrize(("template", "engine"), [("banner", "postgresql"), ("peoplesoft", "sqlite")])
+def test_an_sis_template_imports_tables_of_its_shape(site, new_database, template, engine):
+    tables, earlier_start = SHAPES[template]
+    source, target = new_database("postgresql"), new_database(engine)
+    source.run(tables)
+    start(site, template, source.url, target)
+    import_and_check(site, target)
+
     ids = sorted(target.rows("select id, days from meeting"))
     source.run(earlier_start)
     assert run(site, "sections-realtime").counts == counts(updated=1)
     assert meetings(target)[0][1] == "07:30"
     assert sorted(target.rows("select id, days from meeting")) == ids
     assert run(site, "sections-batch").counts == NO_CHANGES
+
+
+def test_banner_runs_through_oracle_s_driver(site, new_database):
+    source, target = new_database("postgresql"), new_database("sqlite")
+    source.run(BANNER)
+    with OracleStandIn(source) as oracle:
+        start(site, "banner", oracle.url(), target)
+        # The stand-in misreads a keyword after a comment, and does not put aliases in upper case as Oracle does.
+        queries = re.sub(" (--|#) .*", "", (site.folder / "configs/sections.yaml").read_text())
+        site.write("configs/sections.yaml", re.sub(r" as (\w+)", lambda alias: f' as "{alias[1].upper()}"', queries))
+        import_and_check(site, target)
+
+
+def test_peoplesoft_runs_on_sql_server_with_its_names_in_upper_case(site, new_database, tmp_path):
+    shapes, target, tables = new_database("sqlite"), new_database("sqlite"), {}
+    shapes.run(PEOPLESOFT)
+    for (table,) in shapes.rows("select upper(name) from sqlite_master"):
+        columns = [name for (name,) in shapes.rows("select upper(name) from pragma_table_info(?)", table)]
+        tables[table] = [dict(zip(columns, row)) for row in shapes.rows(f"select * from {table}")]
+    with SqlServerStandIn(tmp_path, **tables) as server:
+        start(site, "peoplesoft", server.url(), target)
+        import_and_check(site, target)
+    # The stand-in ignores letter case, as PeopleSoft's databases do not.
+    queries = re.sub(r"(#|--).*", "", (site.folder / "configs/sections.yaml").read_text())
+    known = {name for table, rows in tables.items() for name in (table, *rows[0])}
+    assert set(re.findall(r"(?:(?<=\b\w\.)|\b(?=ps_))\w+", queries, re.IGNORECASE)) <= known
 
 
 def test_a_terminal_that_is_not_utf_8_gets_escapes(site):

@@ -58,6 +58,8 @@ class Connection(ABC):
     dialect: Dialect
     no_rows = "WHERE 1 = 0"
     """The clause that has a query described and not run."""
+    certificate_remedy: ClassVar[str]
+    """What to do about a server whose certificate is not trusted."""
     digest: Callable[[Sequence[str]], str] | None = None
     """Gives an expression that differs whenever any of these does, if the engine has one."""
 

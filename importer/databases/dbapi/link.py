@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from importer.databases.dbapi.connection import Connection
 from importer.databases.dbapi.worker import Worker, ended
+from importer.databases.logins import untrusted_certificate
 from importer.errors import DatabaseError, ImporterError, UnavailableError
 
 T = TypeVar("T")
@@ -50,6 +51,8 @@ class Link:
             raise self._translate(error, connecting) from None
 
     def _translate(self, error: Exception, connecting: bool) -> ImporterError:
+        if untrusted := untrusted_certificate(error):
+            return UnavailableError(f"{self._name}: {untrusted}. {self.connection.certificate_remedy}")
         ours = error if isinstance(error, ImporterError) else self.connection.diagnose(error)
         kind = UnavailableError if connecting and type(ours) is DatabaseError else type(ours)
         return kind(f"{self._name}: {' '.join(self.connection.settings.url.redact(str(ours)).split())}")

@@ -9,6 +9,10 @@ from importer.errors import DatabaseError, DataError, UnavailableError
 
 # Not every driver reports a refused login by its state.
 _REFUSED = re.compile("password authentication failed|login failed for user|access denied for user|ORA-01017", re.I)
+# SQL Server also says "login failed" when the password is right but the database or the server is not ready.
+_NOT_READY = re.compile(
+    "cannot open (user default )?database|(script upgrade|single user) mode|not currently available", re.I
+)
 _LAYERS = re.compile(r"^(\[[^\]]*\] ?)+|( \(-?\d+\))? \(SQL\w+\)$")
 
 
@@ -27,6 +31,8 @@ def _quoted(value: str) -> str:
 def from_state(state: str, message: str) -> DatabaseError:
     """Our error for an SQLSTATE."""
     message = _LAYERS.sub("", message)
+    if _NOT_READY.search(message):
+        return UnavailableError(message)
     if state.startswith("28") or _REFUSED.search(message):
         return RefusedLoginError(message)
     if state.startswith(("08", "57P", "HYT")):

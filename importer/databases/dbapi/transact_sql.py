@@ -1,13 +1,14 @@
 """SQL Server's dialect, in which a derived table can have no WITH, no bare ORDER BY and no OPTION."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import statement
 
+_MOST_IN = 1000
 _AFTER_FROM = {"where", "group", "having", "order", "union", "except", "intersect", "option", "for", "window", "select"}
 _NOT_AN_ALIAS = _AFTER_FROM | {
     "on",
@@ -49,6 +50,13 @@ class SqlServerDialect(Dialect):
         literal = prefix + super().text(value)
         # A backslash at the end of a line would join the lines.
         return literal.replace("\\\r", f"\\' + {prefix}'\r").replace("\\\n", f"\\' + {prefix}'\n")
+
+    def among(self, expression: str, values: Sequence[str]) -> str:
+        if len(values) <= _MOST_IN:
+            return super().among(expression, values)
+        # The server turns a list into ORs, and gives up on thousands (errors 8623 and 8632), but not on a table.
+        rows = ", ".join(f"({self.text(value)})" for value in values)
+        return f"{expression} IN (SELECT code FROM (VALUES {rows}) AS listed (code))"
 
     def trimmed(self, expression: str, type: str | None) -> str:
         return f"LTRIM(RTRIM({expression}))" if type == "text" else expression

@@ -68,7 +68,8 @@ import:
                    sirasgn_crn as crn,
                    sirasgn_category as meeting_code,
                    spriden_id as instructor,
-                   spriden_last_name || coalesce(', ' || spriden_first_name, '') as instructor_name,
+                   case when spriden_first_name is null then spriden_last_name
+                        else spriden_last_name || ', ' || spriden_first_name end as instructor_name,
                    coalesce(sirasgn_primary_ind, 'N') as is_primary
             from sirasgn
             -- SPRIDEN keeps earlier names and IDs; the current row has no change indicator.

@@ -1,4 +1,5 @@
-# PeopleSoft Campus Solutions. Where the reader has no synonyms, write sysadm.ps_class_tbl and so on.
+# PeopleSoft Campus Solutions, on Oracle or on SQL Server, where its names have to be in upper case.
+# On Oracle, if the reader has no synonyms, add ?schema=SYSADM to the connection's URL.
 import:
   source: sis
   target: scheduling
@@ -7,20 +8,20 @@ import:
   term: term_id
   campus: campus
   query: |
-    select c.strm as term,
-           c.class_nbr as crn,
-           c.campus,
-           c.class_stat as status,        -- A active, S stop enrolment, T tentative, X cancelled
-           c.subject,
-           c.catalog_nbr as course_number,
-           c.class_section as section_number,
-           c.descr as title,
-           c.enrl_cap as capacity,
-           x.sctn_combined_id as cross_list
-    from ps_class_tbl c
-    left join ps_sctn_cmbnd x
-      on x.institution = c.institution and x.strm = c.strm and x.session_code = c.session_code
-     and x.class_nbr = c.class_nbr
+    select c.STRM as term,
+           c.CLASS_NBR as crn,
+           c.CAMPUS,
+           c.CLASS_STAT as status,        -- A active, S stop enrolment, T tentative, X cancelled
+           c.SUBJECT,
+           c.CATALOG_NBR as course_number,
+           c.CLASS_SECTION as section_number,
+           c.DESCR as title,
+           c.ENRL_CAP as capacity,
+           x.SCTN_COMBINED_ID as cross_list
+    from PS_CLASS_TBL c
+    left join PS_SCTN_CMBND x
+      on x.INSTITUTION = c.INSTITUTION and x.STRM = c.STRM and x.SESSION_CODE = c.SESSION_CODE
+     and x.CLASS_NBR = c.CLASS_NBR
   trim: true                              # PeopleSoft's blank is one space, and it pads CATALOG_NBR on the left
   target_where: origin = 'SIS'
   on_missing: {set: {status: REMOVED}}
@@ -32,24 +33,25 @@ import:
     meetings:
       table: meeting
       query: |
-        select c.strm as term,
-               c.class_nbr as crn,
-               m.class_mtg_nbr as meeting_code,
-               -- On SQL Server, write + for ||.
-               case m.mon when 'Y' then 'M' else '' end || case m.tues when 'Y' then 'T' else '' end
-                 || case m.wed when 'Y' then 'W' else '' end || case m.thurs when 'Y' then 'R' else '' end
-                 || case m.fri when 'Y' then 'F' else '' end || case m.sat when 'Y' then 'S' else '' end
-                 || case m.sun when 'Y' then 'U' else '' end as days,
-               m.meeting_time_start as start_time,   -- a timestamp on a dummy date, which converts to a time
-               m.meeting_time_end as end_time,
-               m.start_dt as start_date,
-               m.end_dt as end_date,
-               m.facility_id as facility
-        from ps_class_mtg_pat m
+        select c.STRM as term,
+               c.CLASS_NBR as crn,
+               m.CLASS_MTG_NBR as meeting_code,
+               -- The two engines join text differently, so this takes the days with no meeting out of the week.
+               replace(replace(replace(replace(replace(replace(replace('MTWRFSU',
+                 case m.MON when 'Y' then '-' else 'M' end, ''), case m.TUES when 'Y' then '-' else 'T' end, ''),
+                 case m.WED when 'Y' then '-' else 'W' end, ''), case m.THURS when 'Y' then '-' else 'R' end, ''),
+                 case m.FRI when 'Y' then '-' else 'F' end, ''), case m.SAT when 'Y' then '-' else 'S' end, ''),
+                 case m.SUN when 'Y' then '-' else 'U' end, '') as days,
+               m.MEETING_TIME_START as start_time,   -- a timestamp on a dummy date, which converts to a time
+               m.MEETING_TIME_END as end_time,
+               m.START_DT as start_date,
+               m.END_DT as end_date,
+               m.FACILITY_ID as facility
+        from PS_CLASS_MTG_PAT m
         -- Meeting patterns do not carry CLASS_NBR, so it comes from the class.
-        join ps_class_tbl c
-          on c.crse_id = m.crse_id and c.crse_offer_nbr = m.crse_offer_nbr and c.strm = m.strm
-         and c.session_code = m.session_code and c.class_section = m.class_section
+        join PS_CLASS_TBL c
+          on c.CRSE_ID = m.CRSE_ID and c.CRSE_OFFER_NBR = m.CRSE_OFFER_NBR and c.STRM = m.STRM
+         and c.SESSION_CODE = m.SESSION_CODE and c.CLASS_SECTION = m.CLASS_SECTION
       join: [term, crn]
       link: {section_id: id}
       key: [meeting_code]
@@ -60,20 +62,20 @@ import:
         instructors:
           table: meeting_instructor
           query: |
-            select c.strm as term,
-                   c.class_nbr as crn,
-                   i.class_mtg_nbr as meeting_code,
-                   i.emplid as instructor,
-                   p.name as instructor_name,
+            select c.STRM as term,
+                   c.CLASS_NBR as crn,
+                   i.CLASS_MTG_NBR as meeting_code,
+                   i.EMPLID as instructor,
+                   p.NAME as instructor_name,
                    -- One person may be assigned twice, in two roles. PI is the primary instructor.
-                   max(case i.instr_role when 'PI' then 'Y' else 'N' end) as is_primary
-            from ps_class_instr i
-            join ps_class_tbl c
-              on c.crse_id = i.crse_id and c.crse_offer_nbr = i.crse_offer_nbr and c.strm = i.strm
-             and c.session_code = i.session_code and c.class_section = i.class_section
-            left join ps_personal_data p on p.emplid = i.emplid
-            where i.emplid <> ' '         -- an assignment that nobody fills yet
-            group by c.strm, c.class_nbr, i.class_mtg_nbr, i.emplid, p.name
+                   max(case i.INSTR_ROLE when 'PI' then 'Y' else 'N' end) as is_primary
+            from PS_CLASS_INSTR i
+            join PS_CLASS_TBL c
+              on c.CRSE_ID = i.CRSE_ID and c.CRSE_OFFER_NBR = i.CRSE_OFFER_NBR and c.STRM = i.STRM
+             and c.SESSION_CODE = i.SESSION_CODE and c.CLASS_SECTION = i.CLASS_SECTION
+            left join PS_PERSONAL_DATA p on p.EMPLID = i.EMPLID
+            where i.EMPLID <> ' '         -- an assignment that nobody fills yet
+            group by c.STRM, c.CLASS_NBR, i.CLASS_MTG_NBR, i.EMPLID, p.NAME
           join: [term, crn, meeting_code]
           link: {meeting_id: id}
           key: [instructor_id]
