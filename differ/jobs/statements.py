@@ -8,14 +8,14 @@ from typing import Any
 
 from differ.config.references import Key, References
 from differ.jobs.parameters import literal
-from importer.databases import placeholders
+from importer.databases import STAGED, placeholders
 from importer.databases.contract import Database, Parameters, Result, Session
 from importer.databases.dialect import Dialect
 from importer.errors import DefinitionError
 
 ROWS_KEPT = 100
 
-_UNTYPED = ("sqlite", "csv", "mysql", "mariadb")
+_UNTYPED = ("sqlite", *STAGED, "mysql", "mariadb")
 """Engines that do not read text as the type that its place calls for: to them, count(*) > '7' is never true."""
 _ONE_AT_A_TIME = ("postgresql", "postgres", "sqlite", "mysql", "mariadb")
 """Engines whose drivers take one statement a call."""
@@ -28,7 +28,7 @@ def used_names(references: References, connection: str, sql: str, key: Key) -> l
     url = references.connection(connection, key="connection")
     dialect = Dialect()
     dialect.backslash_escapes = url.scheme in ("mysql", "mariadb")
-    dialect.bracket_names = url.scheme in ("sqlite", "csv", "mssql")
+    dialect.bracket_names = url.scheme in ("sqlite", *STAGED, "mssql")
     try:
         return placeholders.names(sql, dialect)
     except DefinitionError as error:
@@ -36,8 +36,9 @@ def used_names(references: References, connection: str, sql: str, key: Key) -> l
 
 
 def require_writable(references: References, connection: str, key: Key) -> None:
-    if references.connection(connection, key=key).scheme == "csv":
-        references.fail(f"{connection} is a folder of CSV files, which statements cannot be run on", key)
+    if (url := references.connection(connection, key=key)).scheme in STAGED:
+        kind = "an API" if url.api else "a folder of CSV files"
+        references.fail(f"{connection} is {kind}, which statements cannot be run on", key)
 
 
 def check_table_name(name: str) -> str:

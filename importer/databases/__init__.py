@@ -24,6 +24,8 @@ ENGINES = {
 
 TARGETS = ("postgresql", "postgres", "sqlite")
 """The schemes that an import can write to."""
+STAGED = ("csv", "https", "http")
+"""The schemes whose tables are copied into a private SQLite database, where they can only be queried."""
 
 
 def connect(url: str | Url, *, name: str | None = None, base: Path = Path()) -> Database:

@@ -87,3 +87,13 @@ def test_a_file_for_a_program_has_no_apostrophes(site, lite):
     define(site, query="select '+1 217 555 0100' as phone", escape_formulas=False)
     run(site, "job")
     assert (site.folder / "out/rooms.csv").read_text() == "phone\n+1 217 555 0100\n"
+
+
+def test_an_api_can_be_exported_but_not_written_to(site, api):
+    api.lists["/rooms"] = [{"it's": "A", "size": {"seats": 9}}, {"it's": "B", "size": {"seats": 30}}]
+    site.configure(connections={"db": {"url": api.url, "tables": {"room": {"path": "/rooms"}}}})
+    define(site, query="select [it's] from room where size ->> 'seats' < :most", parameters={"most": 10})
+    run(site, "job")
+    assert (site.folder / "out/rooms.csv").read_text() == "it's\nA\n"
+    site.define(job={"type": "sql", "connection": "db", "sql": "delete from room"})
+    assert "db is an API, which statements cannot be run on" in problem(site)

@@ -1,7 +1,6 @@
 """The contract, on an API."""
 
 import asyncio
-import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -97,7 +96,7 @@ class RestApi(Database):
         async with self._lend() as connection:
             url = first_addresses(table_label(self.name, name), self.api, table)[0]
             await self._fetcher(connection.http, name, Reading()).page(url)
-        return Identity("API", f"in SQLite {sqlite3.sqlite_version}", self.url.host or "", self.api.url)
+        return Identity("API", "", self.url.host or "", self.api.url)
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
