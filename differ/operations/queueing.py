@@ -93,7 +93,9 @@ async def retry(runtime: Runtime, run_id: str, *, by: str, at: datetime | None =
     if old.status in UNFINISHED:
         raise ConflictError(f"run {old.id} is {old.status}; only a finished run can be tried again")
     run = await requested(runtime, old.job, by, old.parameters, old.options)
-    return await _store(runtime, replace(old.again(run.scheduled_for), type=run.type, requested_by=by, retry=0), at)
+    # The steps of a job that has since been given another type mean nothing to it.
+    again = old.again(run.scheduled_for) if old.type == run.type else replace(run, trigger="retry", parent=old.id)
+    return await _store(runtime, replace(again, requested_by=by, retry=0), at)
 
 
 async def reschedule(runtime: Runtime, run_id: str, at: datetime, *, by: str) -> Run:
