@@ -32,14 +32,16 @@ class Dispatcher:
         """Record due instants. The most frequent jobs' runs are enqueued with that, and `send_due` does the others."""
         due = sorted(due, key=lambda each: firing.period(each.job))
         state, now = self._runtime.state, self._runtime.clock.now()
+        ticks = sum(firing.period(each.job) <= TICK for each in due)
+        first = min(ticks if ticks and len(due) > _ENQUEUED_AT_ONCE else len(due), _ENQUEUED_AT_ONCE)
 
         def record_and_enqueue(db: sa.Connection) -> tuple[list[Run], set[Name]]:
-            stored = firing.record(db, due[:_ENQUEUED_AT_ONCE], now)
+            stored = firing.record(db, due[:first], now)
             return stored, self._enqueue(db, stored, now)
 
         stored, queues = await state.write(record_and_enqueue)
         self.queue.wake(*queues)
-        for start in range(_ENQUEUED_AT_ONCE, len(due), _RECORDED_AT_ONCE):
+        for start in range(first, len(due), _RECORDED_AT_ONCE):
             stored += await state.write(firing.record, due[start : start + _RECORDED_AT_ONCE], now)
         for run in stored:
             if run.status == "skipped":
@@ -63,12 +65,12 @@ class Dispatcher:
         self.queue.put(db, queues)
         return set(queues.values())
 
-    async def _receive(self, run_id: str) -> None:
+    async def _receive(self, run_id: str, queue: Name) -> None:
         """Start a run that the queue has given to this server, or put it back."""
         runtime, again = self._runtime, self._runtime.clock.now()
         if self._accepting:
             try:
-                await self._runner.start_queued(run_id)
+                await self._runner.start_queued(run_id, urgent=queue == "ticks")
                 return
             except Exception as error:
                 logs.channel("Service").exception("run.error", run=run_id, message=str(error))

@@ -79,7 +79,7 @@ async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Wa
     while True:
         patient = runtime.clock.now() < run.scheduled_for + patience and not runner.cancelled
         begin = partial(transitions.begin_now, run=run, server=runner.server, patient=patient)
-        if ended := await runner.start(run.id, begin, watcher):
+        if ended := await runner.start(run.id, begin, watcher, urgent=True):
             return ended
         if watcher:
             watcher(f"waiting for the running run of {run.job}", 0, None)

@@ -46,7 +46,7 @@ def _plain_errors() -> Iterator[None]:
 class Queue:
     """DBOS is a singleton, so a process has one of these."""
 
-    def __init__(self, state: State, server: str, receive: Callable[[str], Coroutine[Any, Any, None]]) -> None:
+    def __init__(self, state: State, server: str, receive: Callable[[str, Name], Coroutine[Any, Any, None]]) -> None:
         self._state = state
         self._server = server
         self._open = False
@@ -64,7 +64,7 @@ class Queue:
         """Receive a run. In a burst, ask for more once half the places are free, since each look has a cost."""
         self._in_hand[queue] += 1
         try:
-            await self._receive(run_id)
+            await self._receive(run_id, queue)
         finally:
             self._in_hand[queue] -= 1
         if self._in_hand[queue] in (AT_ONCE // 2, 0):
@@ -112,8 +112,8 @@ class Queue:
         """Enqueue runs by ID, as part of a transaction of the state. On SQLite, they commit just before it."""
         with _plain_errors(), self._engine.begin() if self._state.path else nullcontext(db) as into:
             for run_id, name in queues.items():
-                options = EnqueueOptions(workflow_name="run", queue_name=name, app_version=_VERSION)
-                options.update({"workflow_id": run_id, "workflow_id_reuse_policy": "reject"})
+                options = EnqueueOptions(workflow_name="run", workflow_id=run_id, queue_name=name, app_version=_VERSION)
+                options["workflow_id_reuse_policy"] = "reject"
                 try:
                     self._client.enqueue_in_transaction(into, options, run_id, name)
                 except error.DBOSWorkflowIDInUseError:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import sqlalchemy as sa
@@ -39,12 +39,14 @@ class Runner:
         self.server = member.id
         self._foreground = member.kind == "foreground"
         self._on_end = on_end
+        self._turns = asyncio.Semaphore(3)
+        """Runs take turns to write to the state, so that a tick's claim finds no line of them before it."""
         self._executions: dict[str, Execution] = {}
         self.cancelled: tuple[Cause, str] | None = None
         self.tasks: dict[str, asyncio.Task[Run | None]] = {}
         """The runs that are being claimed, run or recorded."""
 
-    async def start_queued(self, run_id: str) -> None:
+    async def start_queued(self, run_id: str, *, urgent: bool) -> None:
         """Return once the run is over or well under way, so that a long run keeps no other in the queue."""
 
         def begin(db: sa.Connection, catalog: Catalog) -> Run | None:
@@ -52,22 +54,25 @@ class Runner:
 
         while earlier := self.tasks.get(run_id):
             await asyncio.wait([earlier])
-        task = self.start(run_id, begin)
+        task = self.start(run_id, begin, urgent=urgent)
         while not (await asyncio.wait([task], timeout=PATIENCE))[0]:
             if run_id in self._executions:
                 return
         task.result()
 
-    def start(self, run_id: str, begin: Begin, watcher: Watcher | None = None) -> asyncio.Task[Run | None]:
-        self.tasks[run_id] = task = asyncio.create_task(self._see_through(begin, watcher))
+    def start(
+        self, run_id: str, begin: Begin, watcher: Watcher | None = None, *, urgent: bool
+    ) -> asyncio.Task[Run | None]:
+        self.tasks[run_id] = task = asyncio.create_task(self._see_through(begin, watcher, urgent))
         task.add_done_callback(lambda _: self.tasks.pop(run_id))
         return task
 
-    async def _see_through(self, begin: Begin, watcher: Watcher | None) -> Run | None:
+    async def _see_through(self, begin: Begin, watcher: Watcher | None, urgent: bool) -> Run | None:
         runtime = self._runtime
-        # Whatever is reloaded from here on, this run keeps the definition that it was claimed with.
-        catalog, resources = runtime.last_catalog, runtime.resources()
-        run = await runtime.outages.persist(lambda: self._claim(begin, catalog))
+        async with nullcontext() if urgent else self._turns:
+            # Whatever is reloaded from here on, this run keeps the definition that it was claimed with.
+            catalog, resources = runtime.last_catalog, runtime.resources()
+            run = await runtime.outages.persist(lambda: self._claim(begin, catalog))
         if not run:
             return None
         ending = Ending(run)
@@ -96,7 +101,9 @@ class Runner:
             del self._executions[run.id]
         end = partial(transitions.end, run=run, stop=execution.cancelled, foreground=self._foreground)
         try:
-            return await runtime.outages.persist(lambda: runtime.state.write(end, runtime.last_catalog)) or Ending(run)
+            async with self._turns:
+                ending = await runtime.outages.persist(lambda: runtime.state.write(end, runtime.last_catalog))
+            return ending or Ending(run)
         except Exception:
             # Left running, it would block its job for as long as this server lives.
             execution.log.exception("run.error", message="what follows from this run could not be recorded")

@@ -20,7 +20,7 @@ from importer.definition import Model, Sql
 from importer.errors import DatabaseError, ImporterError, UnavailableError
 
 _UPKEEP = {"vacuum", "analyze", "reindex", "cluster", "checkpoint", "pragma"}
-_TRACE_EVERY = 0.2
+_TRACE_EVERY = 0.5
 _TIME_TO_ASK_AFTER_A_CRASH = 3
 
 
