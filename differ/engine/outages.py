@@ -19,8 +19,8 @@ class Outages:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._told: float | None = None
-        self.count = 0
-        """How many have ended."""
+        self.was_away = True
+        """Set at the start and after each outage, until the service has made up for that."""
 
     def failed(self, error: OutageError) -> None:
         now = self._clock.now().timestamp()
@@ -31,7 +31,7 @@ class Outages:
     def ended(self) -> None:
         """Call after a write that worked: a full disk still lets reads through."""
         if self._told is not None:
-            self._told, self.count = None, self.count + 1
+            self._told, self.was_away = None, True
             logs.channel("Service").info("state.available", message="the state database is back")
 
     async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:

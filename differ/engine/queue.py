@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
@@ -134,10 +134,11 @@ class Queue:
             if gone := {each.executor_id or "" for each in taken} - {server.id for server in listed}:
                 await asyncio.to_thread(DBOS.recover_workflows, list(gone))
 
-    def prune(self, before: datetime) -> None:
-        """Drop DBOS's records of the finished workflows that were enqueued before a time. It blocks."""
+    def prune(self, seconds: float) -> None:
+        """Drop DBOS's records of the finished workflows that are so old. It blocks."""
+        before = (datetime.now(UTC) - timedelta(seconds=seconds)).isoformat()
         with _plain_errors():
-            while old := self._client.list_workflows(status=_ENDED, end_time=before.isoformat(), limit=100):
+            while old := self._client.list_workflows(status=_ENDED, end_time=before, limit=100):
                 self._client.delete_workflows([each.workflow_id for each in old])
 
     def close(self) -> None:

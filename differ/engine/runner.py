@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from differ import logs
 from differ.engine import transitions
 from differ.engine.catalog import Catalog
-from differ.engine.execution import Cause, Execution, Watcher
+from differ.engine.execution import Cancellation, Cause, Execution, Watcher
 from differ.engine.membership import Member
 from differ.engine.runtime import Runtime
 from differ.engine.transitions import Ending
@@ -42,27 +42,22 @@ class Runner:
         self._turns = asyncio.Semaphore(3)
         """Runs take turns to write to the state, so that a tick's claim finds no line of them before it."""
         self._executions: dict[str, Execution] = {}
-        self.cancelled: tuple[Cause, str] | None = None
+        self.cancelled: Cancellation | None = None
         self.tasks: dict[str, asyncio.Task[Run | None]] = {}
         """The runs that are being claimed, run or recorded."""
 
     async def start_queued(self, run_id: str, *, urgent: bool) -> None:
         """Return once the run is over or well under way, so that a long run keeps no other in the queue."""
-
-        def begin(db: sa.Connection, catalog: Catalog) -> Run | None:
-            return transitions.begin_queued(db, catalog, run_id, self.server, self._runtime.clock.now())
-
+        begin = partial(transitions.begin_queued, run_id=run_id, server=self.server, clock=self._runtime.clock)
         while earlier := self.tasks.get(run_id):
             await asyncio.wait([earlier])
-        task = self.start(run_id, begin, urgent=urgent)
+        task = self.start(run_id, begin, None, urgent=urgent)
         while not (await asyncio.wait([task], timeout=PATIENCE))[0]:
             if run_id in self._executions:
                 return
         task.result()
 
-    def start(
-        self, run_id: str, begin: Begin, watcher: Watcher | None = None, *, urgent: bool
-    ) -> asyncio.Task[Run | None]:
+    def start(self, run_id: str, begin: Begin, watcher: Watcher | None, *, urgent: bool) -> asyncio.Task[Run | None]:
         self.tasks[run_id] = task = asyncio.create_task(self._see_through(begin, watcher, urgent))
         task.add_done_callback(lambda _: self.tasks.pop(run_id))
         return task
@@ -112,7 +107,7 @@ class Runner:
 
     def cancel_all(self, cause: Cause, message: str) -> None:
         """Cancel the runs in hand, and those that are being claimed."""
-        self.cancelled = cause, message
+        self.cancelled = Cancellation(cause, message)
         for execution in self._executions.values():
             execution.cancel(cause, message)
 

@@ -4,7 +4,7 @@ import asyncio
 import gc
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from differ import logs
@@ -24,7 +24,6 @@ from differ.state import runs, servers
 from differ.state.errors import OutageError
 
 TIME_TO_CANCEL = 5
-QUEUE_RECORDS_KEPT = timedelta(hours=1)
 
 
 class Service:
@@ -38,7 +37,6 @@ class Service:
         self._firing = FiringLoop(runtime.clock, self._dispatcher.fire, up_since=self._member.started_at)
         self._definitions = Definitions(runtime, self._member.id, self._firing)
         self._log = logs.channel("Service").bind(server=self._member.id)
-        self._outages_seen = -1
         self._stopping = asyncio.Event()
         self._hurry = asyncio.Event()
 
@@ -85,7 +83,8 @@ class Service:
         start("queued runs", lambda: self._dispatcher.send_due(self._definitions.outdated), every=0.5)
         start("running runs", self._runner.keep_in_step, every=STEP)
         start("files", self._watch_files)
-        start("queue records", self._prune_queue, every=min(60, runtime.settings.keep_history.total_seconds()))
+        kept = min(runtime.settings.keep_history.total_seconds(), 3600)
+        start("queue records", lambda: asyncio.to_thread(self._dispatcher.queue.prune, kept), every=min(60, kept))
         start("overdue jobs", self._watch_overdue, every=10)
         for name in duties.DELIVERIES:
             start(name, partial(duties.deliver, runtime, name), every=2)
@@ -110,16 +109,12 @@ class Service:
         await recovery.recover(self._runtime)
         if dead or self._definitions.outdated:
             self._definitions.reconsider()
-        if (outages := self._runtime.outages.count) != self._outages_seen:
+        if self._runtime.outages.was_away:
             # Before a start, or in an outage, the queue's tables may have been lost or restored.
             await self._runtime.state.write(runs.put_back, self._runtime.clock.now())
-            self._outages_seen = outages
+            self._runtime.outages.was_away = False
         await self._dispatcher.queue.recover()
         self._duties.wake("queued runs")
-
-    async def _prune_queue(self) -> None:
-        kept = min(self._runtime.settings.keep_history, QUEUE_RECORDS_KEPT)
-        await asyncio.to_thread(self._dispatcher.queue.prune, self._runtime.clock.now() - kept)
 
     async def _watch_files(self) -> None:
         async for _ in changes(self._runtime.folder, also=lambda: self._runtime.site.files):

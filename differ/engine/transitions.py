@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from differ.clock import Clock
 from differ.engine import following
 from differ.engine.catalog import Catalog, Entry
 from differ.engine.execution import Cancellation
@@ -27,14 +28,14 @@ class Ending(NamedTuple):
     """With no service to run them now, they would have fired whenever one next started."""
 
 
-def begin_queued(db: sa.Connection, catalog: Catalog, run_id: str, server: str, now: datetime) -> Run | None:
+def begin_queued(db: sa.Connection, catalog: Catalog, run_id: str, server: str, clock: Clock) -> Run | None:
     """Start or skip a delivered run, and return it. One that this server cannot start yet is put back."""
     run, current, busy = runs.to_begin(db, run_id)
     if run and run.status == "processing" and run.server == server:
         return run  # An earlier attempt committed, but its reply was lost.
     if not run or run.status != "scheduled" or run.deliver_at:
         return None  # It has been started, cancelled or moved since it was enqueued.
-    entry = catalog.entries.get(run.job)
+    entry, now = catalog.entries.get(run.job), clock.now()
     if not entry and not current and now - run.scheduled_for > _TIME_TO_RELOAD:
         return _skip(db, run.skipped(now, f"the job {run.job} no longer exists"))
     if not entry or entry.digest != current:
