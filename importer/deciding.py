@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import orjson
 
 from importer import keys
+from importer.compare.align import ConflictError, identical
+from importer.compare.diff import Earlier, Loss, Merge
 from importer.databases.contract import Row
-from importer.layout import Layout
-from importer.merging import Earlier, Loss, Merge
-from importer.pairing import ConflictError, identical
 from importer.plan import Change, Plan, digest
-from importer.records import Node, Words, said, total
+from importer.read.source import Chunk, first_problem
+from importer.read.target import TargetReader, usable
+from importer.records import Formatter, Node, said, total
 from importer.report import Action, Entry
-from importer.source import Chunk, first_problem
-from importer.stored import Stored, usable
+from importer.schema.bound import BoundImport
 
 
 class Remembered(NamedTuple):
@@ -42,7 +42,9 @@ _NOTHING = Remembered({}, None)
 class Decisions:
     """Collects the decisions on one chunk, and then hands them to the plan."""
 
-    def __init__(self, layout: Layout, stored: Stored, words: Words, plan: Plan, remembered: Mapping[str, str]) -> None:
+    def __init__(
+        self, layout: BoundImport, stored: TargetReader, words: Formatter, plan: Plan, remembered: Mapping[str, str]
+    ) -> None:
         self._layout = layout
         self._stored = stored
         self._words = words

@@ -22,7 +22,7 @@ from importer.databases.fingerprints import (
     bucket_sums,
     distinct,
 )
-from importer.databases.target import Witness
+from importer.databases.target import WriteMarker
 
 SOURCE, TARGET = 0, 1
 Places = NDArray[np.intp]
@@ -60,7 +60,7 @@ class Ledger:
         """The keys of settled missing records, where one could return in a campus that no survey covers."""
         self.refused: Mapping[int, str] = {}
         """Why the target refused a record, by its fingerprint in the source."""
-        self.witness: Witness | None = None
+        self.witness: WriteMarker | None = None
         """Taken by the last run after which every target record in scope was settled or pending."""
         self.entries = 0
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from importer.concurrency import paced, together
 from importer.databases.contract import Row
 from importer.databases.fingerprints import NONE, Numbers, Survey, among, distinct
-from importer.databases.target import Witness
+from importer.databases.target import WriteMarker
 from importer.ledger import SOURCE, TARGET, Ledger, Places
-from importer.pacing import paced, together
-from importer.source import Source
-from importer.stored import Stored
+from importer.read.source import Source
+from importer.read.target import TargetReader
 
 _NO_PLACES: Places = np.empty(0, np.intp)
 
@@ -34,13 +34,13 @@ class Candidates:
     """Whether every other record in scope is known to need no write."""
     covered: int = 0
     """How many other source records are known to need none."""
-    witness: Witness | None = None
+    witness: WriteMarker | None = None
 
 
-async def everything(source: Source, stored: Stored, ledger: Ledger, *, watching: bool) -> Candidates:
+async def everything(source: Source, stored: TargetReader, ledger: Ledger, *, watching: bool) -> Candidates:
     """A full comparison. `watching` says that the ledger will serve later runs too."""
     earlier, ledger.witness = ledger.witness, None
-    witness: Witness | None = None
+    witness: WriteMarker | None = None
 
     async def survey_target() -> Survey | None:
         nonlocal witness
@@ -77,7 +77,7 @@ async def everything(source: Source, stored: Stored, ledger: Ledger, *, watching
     return candidates
 
 
-def seedable(source: Source, stored: Stored) -> bool:
+def seedable(source: Source, stored: TargetReader) -> bool:
     """Whether a source row and a target row with equal hashes are known to need no write."""
     layout, root = source.layout, source.layout.root
     key = {column.name for column in root.columns(root.key)}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from importer.compare.diff import Edit, Loss
 from importer.databases.contract import Row
 from importer.databases.fingerprints import Numbers
 from importer.ledger import Pending
-from importer.merging import Edit, Loss
 from importer.records import Node
 from importer.report import Action, Entry, FieldChange
 from importer.spool import Spool

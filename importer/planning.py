@@ -6,6 +6,8 @@ from operator import itemgetter
 
 import numpy as np
 
+from importer.concurrency import paced
+from importer.context import SyncContext
 from importer.databases.contract import BATCH, Row
 from importer.databases.fingerprints import NONE, Numbers, among
 from importer.deciding import Decisions
@@ -13,12 +15,10 @@ from importer.definition import Scope
 from importer.errors import DefinitionError
 from importer.ledger import SOURCE, TARGET, Ledger
 from importer.narrowing import Candidates
-from importer.pacing import paced
 from importer.plan import Plan
+from importer.read.source import Chunk
+from importer.read.target import usable
 from importer.records import Node, total
-from importer.source import Chunk
-from importer.stored import usable
-from importer.visit import Visit
 
 Groups = dict[Row, list[Node]]
 
@@ -27,7 +27,12 @@ class Planner:
     """Records that the target would take for one are always compared in the same chunk."""
 
     def __init__(
-        self, visit: Visit, ledger: Ledger, plan: Plan, held: Collection[str], drain: Callable[[], Awaitable[None]]
+        self,
+        visit: SyncContext,
+        ledger: Ledger,
+        plan: Plan,
+        held: Collection[str],
+        drain: Callable[[], Awaitable[None]],
     ) -> None:
         """`drain` is called after each chunk, to take what it can out of the plan."""
         self._visit = visit

@@ -11,8 +11,8 @@ from importer.databases import values
 from importer.databases.contract import Row
 from importer.databases.conversion import Bad
 from importer.databases.fingerprints import Batch
-from importer.layout import Field, Level
-from importer.lookups import Codes
+from importer.read.lookups import Codes
+from importer.schema.bound import Field, Level
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
@@ -94,7 +94,7 @@ def _flag(value: object) -> str:
     return said(bool(value) if value in (0, 1) else value)  # SQLite holds them as numbers
 
 
-class Words:
+class Formatter:
     """Says values in the source's codes."""
 
     def __init__(self, root: Level, codes: Mapping[Field, Codes]) -> None:

@@ -3,18 +3,21 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing
 
-from importer import checking, explaining, loading, narrowing
-from importer.applying import Update, loaded
+from importer import check as checking
+from importer import explain as explaining
+from importer import narrowing
+from importer.concurrency import together
+from importer.context import SyncContext, Visitor
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.ledger import Ledger
 from importer.memory import Memory
 from importer.narrowing import Candidates
-from importer.pacing import together
-from importer.queries import Query
 from importer.report import Counts, Explanation, Finding, Journal, Outcome
-from importer.scoping import EVERYTHING
-from importer.visit import Visit, Visitor
+from importer.run import Update, loaded
+from importer.schema.queries import Query
+from importer.schema.scope import EVERYTHING
+from importer.write import load as loading
 
 
 class Updater:
@@ -34,7 +37,7 @@ class Updater:
         """With `compare`, only a difference in those fields causes a write. `query` is a lighter one to survey."""
         self._visitor = Visitor(definition, source, target, scope, memory or Memory(), compare, query)
 
-    def visit(self, *, write: bool = True) -> AbstractAsyncContextManager[Visit]:
+    def visit(self, *, write: bool = True) -> AbstractAsyncContextManager[SyncContext]:
         """Both databases, for a caller that finds its own candidates."""
         return self._visitor.visit(write=write)
 
@@ -80,7 +83,7 @@ class Updater:
 
 
 async def compare_all(
-    visit: Visit, ledger: Ledger, journal: Journal, *, watching: bool, dry_run: bool = False
+    visit: SyncContext, ledger: Ledger, journal: Journal, *, watching: bool, dry_run: bool = False
 ) -> Outcome:
     """A full comparison, and its update."""
     journal.progress("reading", 0, None)
@@ -99,7 +102,7 @@ async def compare_all(
     return await Update(visit, ledger, journal, watching=watching, dry_run=dry_run).run(candidates)
 
 
-async def tell_queried(visit: Visit, query: Query, journal: Journal) -> None:
+async def tell_queried(visit: SyncContext, query: Query, journal: Journal) -> None:
     """Tell the journal the key of each record that a query gives."""
     async with aclosing(visit.source.keys(query)) as stream:
         async for _, keys in stream:

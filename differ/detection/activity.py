@@ -5,13 +5,13 @@ from datetime import datetime, time, timedelta
 
 import numpy as np
 
+from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.fingerprints import distinct
-from importer.fitting import unknown
 from importer.ledger import SOURCE, Ledger
 from importer.narrowing import Candidates
-from importer.queries import Query
-from importer.visit import Visit
+from importer.schema.bind import unknown
+from importer.schema.queries import Query
 
 _SORTS_BY_TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -32,7 +32,7 @@ class Activity:
         # A stamp at midnight may be a bare date, which a late commit from the day before would fall behind.
         return datetime.combine(since, time(), since.tzinfo) if self.latest.time() == time() else since
 
-    def queries(self, visit: Visit, *, recent: bool) -> list[Query]:
+    def queries(self, visit: SyncContext, *, recent: bool) -> list[Query]:
         """The surveyed queries, for recent rows only or for all."""
         queries = visit.source.light(self._since if recent else None)
         if not queries.has(self._column):
@@ -41,7 +41,7 @@ class Activity:
         stamp = queries.term(self._column).sql
         return queries.build(visit.source.dialect.since(stamp, self._since)) if recent else queries.build()
 
-    async def newest(self, visit: Visit, now: datetime, *, recent: bool) -> datetime | None:
+    async def newest(self, visit: SyncContext, now: datetime, *, recent: bool) -> datetime | None:
         """The newest stamp that is not in the future: one typed as 2099 must not hide every change before it."""
         selection = self.queries(visit, recent=recent)[0].selection
         stamp = visit.source.light().term(self._column).sql
@@ -55,7 +55,7 @@ class Activity:
             return self.latest if recent else None
         return moment if moment.year > 1900 else None
 
-    async def candidates(self, visit: Visit, ledger: Ledger) -> Candidates:
+    async def candidates(self, visit: SyncContext, ledger: Ledger) -> Candidates:
         """The recent records that are not settled as they are, and all that are pending."""
         source, pending = visit.source, ledger.pending
         survey = await source.fingerprints.survey([q.selection for q in self.queries(visit, recent=True)], None, 0)

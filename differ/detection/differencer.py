@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from differ.detection.activity import Activity
-from importer.applying import Update
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.ledger import Ledger
 from importer.memory import Memory
 from importer.report import Journal, Outcome
-from importer.scoping import EVERYTHING
+from importer.run import Update
+from importer.schema.scope import EVERYTHING
 from importer.updater import Updater, compare_all, tell_queried
 
 _FINGERPRINTS_LAST = timedelta(days=1)

@@ -47,7 +47,7 @@ class Column:
     defaulted: bool = False
     generated: bool = False
     opaque: bool = False
-    """Only the server knows how it stores a value: see `Workspace.normalise`."""
+    """Only the server knows how it stores a value: see `TargetTransaction.normalise`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,20 +69,20 @@ class Table:
 
 
 class Watched(NamedTuple):
-    """The rows of one table that a `Witness` watches."""
+    """The rows of one table that a `WriteMarker` watches."""
 
     table: Table
     condition: str
 
 
-class Witness:
+class WriteMarker:
     """A cheap proof that nobody else has written to some tables."""
 
     vouches: bool
     """Whether the tables are as they were when the run that took the earlier witness committed."""
 
 
-class Workspace(Reader):
+class TargetTransaction(Reader):
     """One run's hold on a target. Its writes are one transaction, which only `commit` keeps."""
 
     @abstractmethod
@@ -98,7 +98,7 @@ class Workspace(Reader):
         return tuple(await self.fetch(sql))
 
     @abstractmethod
-    async def witness(self, watched: Sequence[Watched], earlier: Witness | None) -> Witness | None:
+    async def witness(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         """Take a witness, which goes on to account for this workspace's own writes."""
 
     @abstractmethod
@@ -157,7 +157,7 @@ class Target(Database):
     dialect: Dialect
 
     @abstractmethod
-    def workspace(self, lock: Sequence[str]) -> AbstractAsyncContextManager[Workspace]:
+    def workspace(self, lock: Sequence[str]) -> AbstractAsyncContextManager[TargetTransaction]:
         """Wait until no other updater holds the named tables, and hold them. With none named, it only reads."""
 
     @abstractmethod

@@ -6,7 +6,7 @@ import pytest
 
 from importer.databases.fingerprints import LocalFingerprints
 from importer.databases.postgresql.fingerprints import ServerFingerprints
-from importer.writing import Writer
+from importer.write.rejects import Writer
 
 MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "guard": "off"}}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from importer import connect
-from importer.loading import LARGE
+from importer.write.load import LARGE
 from tests.support.syncing import Sync
 
 PARTITIONED = """

@@ -19,7 +19,7 @@ from importer.databases.target import Column, Kind
 from importer.databases.url import Url
 from importer.definition import Scope
 from importer.errors import DefinitionError
-from importer.scoping import scoped
+from importer.schema.scope import scoped
 
 PIECES = [
     *"'\"`[]();:\\\n #$x",

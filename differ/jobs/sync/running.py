@@ -14,8 +14,8 @@ from differ.jobs.sync.memory import subject_of
 from differ.jobs.sync.wording import coverage, message
 from differ.state import holds, runs
 from differ.state.errors import StateError
+from importer.concurrency import together
 from importer.errors import ImporterError
-from importer.pacing import together
 from importer.report import Counts, Journal, Outcome
 from importer.wording import plural
 

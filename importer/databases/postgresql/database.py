@@ -11,8 +11,8 @@ from importer.databases.postgresql import locking
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.reader import PostgresReader
-from importer.databases.postgresql.workspace import PostgresWorkspace
-from importer.databases.target import Target, Workspace
+from importer.databases.postgresql.transaction import PostgresTransaction
+from importer.databases.target import Target, TargetTransaction
 from importer.databases.url import Url
 
 _SETTINGS = (
@@ -67,13 +67,13 @@ class PostgreSQL(Target):
             await link.run("DISCARD ALL")  # whatever the user's statements set must not reach an import
 
     @asynccontextmanager
-    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[Workspace]:
+    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[TargetTransaction]:
         begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}; {_SETTINGS}; {locking.SETTINGS}"
         async with self._transaction(begin) as link:
             await locking.acquire(link, lock)
             keeper = asyncio.create_task(locking.keep_alive(link))
             try:
-                yield PostgresWorkspace(link)
+                yield PostgresTransaction(link)
                 await link.turn.acquire()  # a ping is never cut off halfway
                 link.turn.release()
             finally:

@@ -13,8 +13,8 @@ from importer.databases.pool import Pool
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader
-from importer.databases.sqlite.workspace import SqliteWorkspace
-from importer.databases.target import Target, Workspace
+from importer.databases.sqlite.transaction import SqliteTransaction
+from importer.databases.target import Target, TargetTransaction
 from importer.databases.url import Url
 from importer.errors import DefinitionError, UnavailableError
 
@@ -58,10 +58,10 @@ class SQLite(Target):
                 await link.fetch("COMMIT")
 
     @asynccontextmanager
-    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[Workspace]:
+    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[TargetTransaction]:
         pool = self._writers if lock else self._readers
         async with self._locked(bool(lock)), pool.lend(lambda link: link.begin(_WRITING)) as link:
-            yield SqliteWorkspace(link)
+            yield SqliteTransaction(link)
             if link.connection.in_transaction:
                 await link.fetch("ROLLBACK")
 

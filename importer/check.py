@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, aclosing
 
+from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.conversion import Bad
 from importer.definition import Scope
 from importer.errors import ImporterError
-from importer.layout import Level
-from importer.lookups import NewCode
-from importer.queries import SourceQueries
+from importer.read.lookups import NewCode
+from importer.read.source import Chunk
 from importer.report import Finding
-from importer.scoping import EVERYTHING
-from importer.source import Chunk
-from importer.visit import Visit
+from importer.schema.bound import Level
+from importer.schema.queries import SourceQueries
+from importer.schema.scope import EVERYTHING
 from importer.wording import plural
 
 _MOST_CODES = 100_000
@@ -23,7 +23,7 @@ _MOST_EXAMPLES = 5
 _MOST_CREATED = 10
 
 
-async def check(visiting: AbstractAsyncContextManager[Visit]) -> list[Finding]:
+async def check(visiting: AbstractAsyncContextManager[SyncContext]) -> list[Finding]:
     findings: list[Finding] = []
     try:
         async with visiting as visit:
@@ -56,7 +56,7 @@ def _structure(level: Level) -> Iterator[Finding]:
         )
 
 
-async def codes(visit: Visit, position: int | None, scope: Scope = EVERYTHING) -> Counter[str]:
+async def codes(visit: SyncContext, position: int | None, scope: Scope = EVERYTHING) -> Counter[str]:
     """How many of the source's rows have each term, or each campus."""
     if position is None:
         return Counter()
@@ -72,7 +72,7 @@ async def codes(visit: Visit, position: int | None, scope: Scope = EVERYTHING) -
     return counts
 
 
-async def _scope(visit: Visit, what: str, position: int | None, wanted: tuple[str, ...] | None) -> list[Finding]:
+async def _scope(visit: SyncContext, what: str, position: int | None, wanted: tuple[str, ...] | None) -> list[Finding]:
     if not wanted or position is None:
         return []
     found = await codes(visit, position, visit.scope)
@@ -100,7 +100,7 @@ async def _scope(visit: Visit, what: str, position: int | None, wanted: tuple[st
 class _Census:
     """Counts the source's bad values, unknown codes and repeated keys."""
 
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: SyncContext) -> None:
         self._visit = visit
         self._records = 0
         self._seen: dict[int, int] = {}

@@ -8,12 +8,12 @@ from importer.databases import values
 from importer.databases.contract import Row
 from importer.databases.conversion import Bad, convert_all, shown
 from importer.databases.dialect import Dialect
-from importer.databases.target import Column, Table, Workspace
+from importer.databases.target import Column, Table, TargetTransaction
 from importer.definition import Lookup
 from importer.errors import DataError
-from importer.fitting import column_of, unknown
-from importer.layout import Field
-from importer.scoping import EVERYTHING, scoped
+from importer.schema.bind import column_of, unknown
+from importer.schema.bound import Field
+from importer.schema.scope import EVERYTHING, scoped
 
 _AMBIGUOUS = object()
 
@@ -51,7 +51,7 @@ class Codes:
         self._codes: dict[Any, Row] = {}
 
     @classmethod
-    async def of(cls, field: Field, lookup: Lookup, workspace: Workspace, dialect: Dialect) -> "Codes":
+    async def of(cls, field: Field, lookup: Lookup, workspace: TargetTransaction, dialect: Dialect) -> "Codes":
         """Describe a lookup. It has no rows until `refresh`."""
         table = await workspace.table(lookup.table) if lookup.table else None
         query = scoped(lookup.query, dialect, EVERYTHING) if lookup.query else f"SELECT * FROM {table and table.sql}"
@@ -66,7 +66,7 @@ class Codes:
         typed = table if not lookup.query or lookup.unknown == "create" else None
         return cls(field, lookup, f"SELECT {listed} FROM {dialect.nest(query, 'q')[1]}", typed)
 
-    async def refresh(self, workspace: Workspace) -> bool:
+    async def refresh(self, workspace: TargetTransaction) -> bool:
         """Read the rows again. True if a code that was looked up before would now give something else."""
         version = await workspace.version(self._sql)
         if version == self._version:
@@ -113,7 +113,7 @@ class Codes:
         """Whether some code gives this ID, and no other."""
         return value in self._codes and self._ids[self._codes[value]] is not _AMBIGUOUS
 
-    async def create(self, workspace: Workspace, wanted: Iterable[NewCode]) -> None:
+    async def create(self, workspace: TargetTransaction, wanted: Iterable[NewCode]) -> None:
         """Insert rows for those of the codes that still have none."""
         assert self._table
         rows = list({new.code: new.code + new.extras for new in wanted if new.code not in self._ids}.values())
@@ -122,7 +122,7 @@ class Codes:
             await workspace.insert(self._table, [*self._match, *self._extras], rows, (), "")
             await self.refresh(workspace)
 
-    async def undo(self, workspace: Workspace) -> None:
+    async def undo(self, workspace: TargetTransaction) -> None:
         """Forget rows that were created in an attempt that failed."""
         if self._created:
             await self.refresh(workspace)

@@ -7,30 +7,30 @@ from datetime import UTC, datetime
 from typing import Any
 
 from importer import keys
-from importer.converting import Converter
+from importer.concurrency import together
 from importer.databases.contract import Database, Reader, Row
-from importer.databases.target import Target, Workspace
+from importer.databases.target import Target, TargetTransaction
 from importer.definition import Import, Scope
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
-from importer.fitting import Described, fit, mappings
-from importer.layout import Field, Layout
-from importer.lookups import Codes
 from importer.memory import Hold, Memory
-from importer.pacing import together
-from importer.records import Words
-from importer.scoping import scoped
-from importer.source import Source
-from importer.stored import Stored
+from importer.read.convert import Converter
+from importer.read.lookups import Codes
+from importer.read.source import Source
+from importer.read.target import TargetReader
+from importer.records import Formatter
+from importer.schema.bind import Described, fit, mappings
+from importer.schema.bound import BoundImport, Field
+from importer.schema.scope import scoped
 
 
 @dataclass
-class Visit:
-    layout: Layout
+class SyncContext:
+    layout: BoundImport
     scope: Scope
     codes: Mapping[Field, Codes]
     source: Source
-    stored: Stored
-    words: Words
+    stored: TargetReader
+    words: Formatter
     memory: Memory
     table: str
     """What the memory calls the target table."""
@@ -87,11 +87,11 @@ class Visitor:
         self._compare = compare
         self._query = query
         self._mappings = list(mappings(definition))
-        self._fitted: tuple[Hashable, Layout, dict[Field, Codes]] | None = None
+        self._fitted: tuple[Hashable, BoundImport, dict[Field, Codes]] | None = None
         self.table = target.address(definition.table)
 
     @asynccontextmanager
-    async def visit(self, *, write: bool) -> AsyncIterator[Visit]:
+    async def visit(self, *, write: bool) -> AsyncIterator[SyncContext]:
         """Writers lock before they read, so that no older reading of the source can be written over a newer one."""
         tables = [mapping.table for mapping in self._mappings]
         async with self._target.workspace(tables if write else []) as workspace, AsyncExitStack() as snapshot:
@@ -108,13 +108,13 @@ class Visitor:
             for lookup in codes.values():
                 refitted |= await lookup.refresh(workspace)
             self._fitted = fitted
-            yield Visit(
+            yield SyncContext(
                 layout,
                 self._scope,
                 codes,
                 Source(reader, self._source.dialect, layout, self._scope, codes, workspace),
-                Stored(workspace, self._target.dialect, layout, self._scope, codes),
-                Words(layout.root, codes),
+                TargetReader(workspace, self._target.dialect, layout, self._scope, codes),
+                Formatter(layout.root, codes),
                 self._memory,
                 self.table,
                 began,
@@ -136,7 +136,9 @@ class Visitor:
                 raise type(error)(f"{name.rpartition(' (')[0]}: {error}") from None
         return described  # type: ignore[return-value]
 
-    async def _fit(self, workspace: Workspace, described: Sequence[Described]) -> tuple[Layout, dict[Field, Codes]]:
+    async def _fit(
+        self, workspace: TargetTransaction, described: Sequence[Described]
+    ) -> tuple[BoundImport, dict[Field, Codes]]:
         tables = [await workspace.table(mapping.table) for mapping in self._mappings]
         light = (self._query, described[-1]) if self._query else None
         layout = fit(self._definition, self._scope, described, tables, self._compare, light)

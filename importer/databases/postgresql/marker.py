@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from importer.databases.postgresql.link import Link
-from importer.databases.target import Watched, Witness
+from importer.databases.target import Watched, WriteMarker
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Writes:
 
 
 @dataclass
-class RowVersions(Witness):
+class RowVersions(WriteMarker):
     subject: object
     """What is watched, and when the server started: a restored database may have used the same IDs for other writes."""
     oldest_running: int
@@ -71,7 +71,9 @@ def _counts(earlier: RowVersions | None) -> str:
     return f"count(*), count(*) FILTER (WHERE {recent} AND NOT {ours}), {own}"
 
 
-async def take(link: Link, watched: Sequence[Watched], before: Witness | None, writes: Writes) -> RowVersions | None:
+async def take(
+    link: Link, watched: Sequence[Watched], before: WriteMarker | None, writes: Writes
+) -> RowVersions | None:
     if not all(table.address for table, _ in watched):
         return None
     earlier = before if isinstance(before, RowVersions) and not before.writes.uncounted else None

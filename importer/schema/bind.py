@@ -8,7 +8,7 @@ from importer.databases.conversion import Bad, convert
 from importer.databases.target import Column, Table
 from importer.definition import Child, Import, Mapping, Mark, Scope
 from importer.errors import DefinitionError
-from importer.layout import Field, Layout, Level, SourceColumns
+from importer.schema.bound import BoundImport, Field, Level, SourceColumns
 
 Described = Sequence[tuple[str, str | None]]
 
@@ -72,10 +72,10 @@ def fit(
     tables: Sequence[Table],
     compare: Sequence[str] = (),
     light: tuple[str, Described] | None = None,
-) -> Layout:
+) -> BoundImport:
     """`sources` and `tables` follow the order of `mappings`."""
     root = _level(definition, "", None, iter(enumerate(zip(sources, tables))))
-    layout = Layout(root, _scoping(root, definition.term, "term"), _scoping(root, definition.campus, "campus"))
+    layout = BoundImport(root, _scoping(root, definition.term, "term"), _scoping(root, definition.campus, "campus"))
     for codes, position, name in ((scope.terms, layout.term, "term"), (scope.campuses, layout.campus, "campus")):
         if codes and position is None:
             raise DefinitionError(f"the scope names a {name}, so the import needs `{name}:` with the column to filter")
@@ -202,7 +202,7 @@ def _marks(level: Level, mark: Mark) -> None:
             )
 
 
-def _choose_compared(layout: Layout, compare: Sequence[str], scope: Scope) -> None:
+def _choose_compared(layout: BoundImport, compare: Sequence[str], scope: Scope) -> None:
     root = layout.root
     if not compare:
         available = layout.light[1] if layout.light else root.source
@@ -232,7 +232,7 @@ def _choose_compared(layout: Layout, compare: Sequence[str], scope: Scope) -> No
         level.compared |= {*level.key, *level.mark} if level.watched else set()
 
 
-def _fit_light(layout: Layout, light: SourceColumns) -> None:
+def _fit_light(layout: BoundImport, light: SourceColumns) -> None:
     root = layout.root
     joins = [name for child in root.children if any(at.watched for at in child.walk()) for name in child.join]
     for name in (*root.inputs((*root.key, *root.compared)), *joins):

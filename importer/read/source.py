@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from importer.converting import Converter
+from importer.concurrency import paced
 from importer.databases.contract import Reader, Row
 from importer.databases.conversion import Bad
 from importer.databases.dialect import Dialect
 from importer.databases.fingerprints import MOST_LISTED, Batch, Numbers
 from importer.databases.selection import Selection
-from importer.databases.target import Workspace
+from importer.databases.target import TargetTransaction
 from importer.definition import Scope
-from importer.layout import Field, Layout
-from importer.lookups import Codes
-from importer.pacing import paced
-from importer.queries import PARENT, Query, SourceQueries
+from importer.read.convert import Converter
+from importer.read.lookups import Codes
 from importer.records import Node, Rows, assemble
+from importer.schema.bound import BoundImport, Field
+from importer.schema.queries import PARENT, Query, SourceQueries
 from importer.spool import Spool
 
 # For a key column's type, in the source's words or in Python's, the kind of target column that spells it the same.
@@ -45,10 +45,10 @@ class Source:
         self,
         reader: Reader,
         dialect: Dialect,
-        layout: Layout,
+        layout: BoundImport,
         scope: Scope,
         codes: Mapping[Field, Codes],
-        workspace: Workspace,
+        workspace: TargetTransaction,
     ) -> None:
         self.reader = reader
         self.dialect = dialect
@@ -187,7 +187,7 @@ class Source:
                 yield chunk
 
 
-def first_problem(layout: Layout, record: Node) -> str | None:
+def first_problem(layout: BoundImport, record: Node) -> str | None:
     """Why a record cannot be written, if one of its values is bad."""
     for level, node in record.walk(layout.root):
         for field, value in zip(level.fields, node.values):

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
+from importer.compare.diff import Edit, distinct
+from importer.context import SyncContext
 from importer.databases.contract import Row
 from importer.databases.target import Column, Table
 from importer.errors import DataError
-from importer.layout import Level, select
-from importer.lookups import NewCode
-from importer.merging import Edit, distinct
 from importer.plan import Change
+from importer.read.lookups import NewCode
 from importer.records import Node
-from importer.visit import Visit
+from importer.schema.bound import Level, select
 
 Owned = list[tuple[Change, Edit]]
 
@@ -20,7 +20,7 @@ Owned = list[tuple[Change, Edit]]
 class Statements:
     """One attempt at a set of changes. After a failure, `last` is the statement's rows and the change behind each."""
 
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: SyncContext) -> None:
         self._visit = visit
         self._workspace = visit.stored.workspace
         self.last: tuple[Table, Sequence[Column], Sequence[Row], Sequence[Change]] | None = None

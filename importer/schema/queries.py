@@ -8,8 +8,8 @@ from importer.databases.dialect import Dialect
 from importer.databases.selection import Selection, Term
 from importer.definition import Scope
 from importer.errors import DefinitionError
-from importer.layout import Layout, Level, SourceColumns
-from importer.scoping import scoped
+from importer.schema.bound import BoundImport, Level, SourceColumns
+from importer.schema.scope import scoped
 
 PARENT = "parent "
 """Starts the name of a join column as the parent's row has it."""
@@ -47,7 +47,7 @@ class SourceQueries:
     """Selects from the user's queries."""
 
     def __init__(
-        self, layout: Layout, dialect: Dialect, scope: Scope, since: datetime | None = None, *, light: bool = False
+        self, layout: BoundImport, dialect: Dialect, scope: Scope, since: datetime | None = None, *, light: bool = False
     ) -> None:
         """`since` fills in the top query's `:since`. With `light`, the differencer's query stands in for that one."""
         self._layout = layout
@@ -137,7 +137,7 @@ OWNED = "owned"
 """The place of the top table's `target_where` as a value."""
 
 
-def target_queries(layout: Layout, dialect: Dialect) -> list[Query]:
+def target_queries(layout: BoundImport, dialect: Dialect) -> list[Query]:
     """A query for each level, with no condition on the top table, which is `t0`."""
     root = layout.root
 

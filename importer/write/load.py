@@ -5,17 +5,17 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from importer.converting import Converter
+from importer.concurrency import paced
+from importer.context import SyncContext
 from importer.errors import DataError
-from importer.pacing import paced
+from importer.read.convert import Converter
 from importer.report import Journal
-from importer.visit import Visit
 
 LARGE = 5_000
 """A first load of this many records is reported as one entry."""
 
 
-async def load(visit: Visit, journal: Journal) -> int | None:
+async def load(visit: SyncContext, journal: Journal) -> int | None:
     """Fill an empty scope and give the count, or write nothing and give None if any record needs a closer look."""
     root, source, workspace = visit.layout.root, visit.source, visit.stored.workspace
     key = root.columns(root.key)

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from importer.databases.contract import Reader, Row
-from importer.databases.postgresql import catalog, copying, witness
+from importer.databases.postgresql import catalog, copying, marker
 from importer.databases.postgresql.dialect import DIALECT, readable
 from importer.databases.postgresql.link import Link, RefusedRowError
 from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.selection import Selection
-from importer.databases.target import Column, Table, Watched, Witness, Workspace
+from importer.databases.target import Column, Table, TargetTransaction, Watched, WriteMarker
 from importer.errors import DataError
 
 if TYPE_CHECKING:
@@ -45,12 +45,12 @@ def _same(identity: Sequence[Column], values: Sequence[str]) -> str:
     return " AND ".join(f"t.{DIALECT.name(column.name)} = {value}" for column, value in zip(identity, values))
 
 
-class PostgresWorkspace(PostgresReader, Workspace):
+class PostgresTransaction(PostgresReader, TargetTransaction):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._witness: witness.RowVersions | None = None
-        self._kept = witness.Writes()
-        self._attempted = witness.Writes()
+        self._witness: marker.RowVersions | None = None
+        self._kept = marker.Writes()
+        self._attempted = marker.Writes()
 
     def fingerprints(self) -> "Fingerprints":
         from importer.databases.postgresql.fingerprints import ServerFingerprints
@@ -66,8 +66,8 @@ class PostgresWorkspace(PostgresReader, Workspace):
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         return await catalog.schema_version(self.link, names)
 
-    async def witness(self, watched: Sequence[Watched], earlier: Witness | None) -> Witness | None:
-        self._witness = await witness.take(self.link, watched, earlier, self._kept)
+    async def witness(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
+        self._witness = await marker.take(self.link, watched, earlier, self._kept)
         return self._witness
 
     def matching(self, alias: str, columns: Sequence[Column], keys: Sequence[Row]) -> str:
@@ -97,7 +97,7 @@ class PostgresWorkspace(PostgresReader, Workspace):
 
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[None]:
-        self._attempted = witness.Writes()
+        self._attempted = marker.Writes()
         async with self._savepoint("SET CONSTRAINTS ALL DEFERRED", "SET CONSTRAINTS ALL IMMEDIATE;"):
             yield
         self._kept.include(self._attempted)

@@ -101,7 +101,7 @@ class Level:
 
 
 @dataclass(eq=False)
-class Layout:
+class BoundImport:
     """The levels, and what only the top one has."""
 
     root: Level

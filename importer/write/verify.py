@@ -3,24 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from importer.compare.align import ConflictError, identical
+from importer.compare.diff import Merge
+from importer.concurrency import paced
+from importer.context import SyncContext
 from importer.databases.contract import Row
 from importer.deciding import Remembered
-from importer.layout import Level
-from importer.lookups import NewCode
-from importer.merging import Merge
-from importer.pacing import paced
-from importer.pairing import ConflictError, identical
 from importer.plan import Change, Plan, digest
+from importer.read.lookups import NewCode
+from importer.read.target import usable
 from importer.records import Node
 from importer.report import Entry
-from importer.stored import usable
-from importer.visit import Visit
+from importer.schema.bound import Level
 
 
 class Verification:
     """Compares some records again, inside the transaction that wrote them."""
 
-    def __init__(self, visit: Visit, plan: Plan) -> None:
+    def __init__(self, visit: SyncContext, plan: Plan) -> None:
         self._visit = visit
         self._plan = plan
         self._settled: list[tuple[int, int, int, int]] = []

@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from importer.compare.guard import Guard
+from importer.context import SyncContext
 from importer.databases.contract import BATCH
-from importer.guard import Guard
 from importer.ledger import Ledger
-from importer.loading import LARGE
 from importer.memory import Hold
 from importer.narrowing import Candidates, seedable
 from importer.plan import Change, Plan
 from importer.planning import Planner
 from importer.report import Counts, Entry, Journal, Outcome
-from importer.verifying import Verification
-from importer.visit import Visit
 from importer.wording import plural
-from importer.writing import Refusals, Writer, signature
+from importer.write.load import LARGE
+from importer.write.rejects import Refusals, Writer, signature
+from importer.write.verify import Verification
 
 _MOST_TRIED_TWICE = 200
 _MOST_REASONS_KEPT = 200_000
@@ -30,7 +30,7 @@ class Update:
     """One run, from its candidates on."""
 
     def __init__(
-        self, visit: Visit, ledger: Ledger, journal: Journal, *, watching: bool, dry_run: bool = False
+        self, visit: SyncContext, ledger: Ledger, journal: Journal, *, watching: bool, dry_run: bool = False
     ) -> None:
         """`watching` says that the ledger will serve later runs too."""
         self._visit = visit

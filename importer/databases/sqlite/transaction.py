@@ -15,14 +15,14 @@ from importer.databases.sqlite import catalog
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader
-from importer.databases.target import Column, Table, Watched, Witness, Workspace
+from importer.databases.target import Column, Table, TargetTransaction, Watched, WriteMarker
 from importer.errors import DatabaseError, DataError
 
 _MOST_ARGUMENTS = 8_000
 
 
 @dataclass
-class DataVersion(Witness):
+class DataVersion(WriteMarker):
     """SQLite counts, for each connection, the commits that other connections make."""
 
     link: Link
@@ -36,7 +36,7 @@ def _names(columns: Sequence[Column]) -> str:
     return ", ".join(DIALECT.name(column.name) for column in columns)
 
 
-class SqliteWorkspace(SqliteReader, Workspace):
+class SqliteTransaction(SqliteReader, TargetTransaction):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._witness: DataVersion | None = None
@@ -49,7 +49,7 @@ class SqliteWorkspace(SqliteReader, Workspace):
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         return tuple(await self.link.fetch("SELECT sql FROM sqlite_master"))
 
-    async def witness(self, watched: Sequence[Watched], earlier: Witness | None) -> Witness | None:
+    async def witness(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         [(version,)] = await self.link.fetch("PRAGMA data_version")
         self._witness = DataVersion(self.link, version, self.link.connection.total_changes)
         self._witness.vouches = self._witness == earlier

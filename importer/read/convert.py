@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from importer.concurrency import paced
 from importer.databases.conversion import Bad, convert_all, shown, trimmed
-from importer.databases.target import Column, Workspace
+from importer.databases.target import Column, TargetTransaction
 from importer.errors import DataError
-from importer.layout import Field, Level
-from importer.lookups import Codes, Unmatched
-from importer.pacing import paced
+from importer.read.lookups import Codes, Unmatched
+from importer.schema.bound import Field, Level
 
 Columns = Mapping[str | int, Sequence[Any]]
 
@@ -60,7 +60,12 @@ class Converter:
         return values
 
     async def stored(
-        self, workspace: Workspace, level: Level, positions: Sequence[int], columns: Columns, locators: Sequence[int]
+        self,
+        workspace: TargetTransaction,
+        level: Level,
+        positions: Sequence[int],
+        columns: Columns,
+        locators: Sequence[int],
     ) -> list[Sequence[Any]]:
         """The same as `fields`, with the values of opaque columns as the server would store them."""
         fields = await paced(len(locators), self.fields, level, positions, columns, locators)
@@ -72,7 +77,7 @@ class Converter:
         return fields
 
 
-async def _normalised(workspace: Workspace, column: Column, values: list[str]) -> dict[str, str | Bad]:
+async def _normalised(workspace: TargetTransaction, column: Column, values: list[str]) -> dict[str, str | Bad]:
     try:
         return dict(zip(values, await workspace.normalise(column, values))) if values else {}
     except DataError as error:

@@ -7,20 +7,20 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from importer.converting import Converter
+from importer.concurrency import paced
 from importer.databases.contract import Row
 from importer.databases.conversion import Bad
 from importer.databases.dialect import Dialect
 from importer.databases.fingerprints import Batch, Numbers, among
 from importer.databases.placeholders import tokens
 from importer.databases.selection import Selection
-from importer.databases.target import Watched, Witness, Workspace
+from importer.databases.target import TargetTransaction, Watched, WriteMarker
 from importer.definition import Scope
-from importer.layout import Field, Layout, Level, select
-from importer.lookups import Codes, NewCode
-from importer.pacing import paced
-from importer.queries import OWNED, PARENT, Query, target_queries
+from importer.read.convert import Converter
+from importer.read.lookups import Codes, NewCode
 from importer.records import Node, Rows, assemble
+from importer.schema.bound import BoundImport, Field, Level, select
+from importer.schema.queries import OWNED, PARENT, Query, target_queries
 
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30
@@ -35,9 +35,14 @@ def _counting(selection: Selection, most: int) -> str:
     return f"(SELECT count(*) FROM ({selection.sql(['1'])} LIMIT {most}) c)"
 
 
-class Stored:
+class TargetReader:
     def __init__(
-        self, workspace: Workspace, dialect: Dialect, layout: Layout, scope: Scope, codes: Mapping[Field, Codes]
+        self,
+        workspace: TargetTransaction,
+        dialect: Dialect,
+        layout: BoundImport,
+        scope: Scope,
+        codes: Mapping[Field, Codes],
     ) -> None:
         self.workspace = workspace
         self.fingerprints = workspace.fingerprints()
@@ -74,7 +79,7 @@ class Stored:
         """What a survey fingerprints."""
         return [query.selection.where(*self._in_scope) for query in self._queries if query.level.watched]
 
-    async def witness(self, earlier: Witness | None) -> Witness | None:
+    async def witness(self, earlier: WriteMarker | None) -> WriteMarker | None:
         """A witness of the watched tables, unless a row can enter or leave the scope without being written."""
         levels = [level for level in self._layout.levels if level.watched]
         for level in levels:

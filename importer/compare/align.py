@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from importer.databases.contract import Row
-from importer.layout import Level, select
 from importer.records import Node
+from importer.schema.bound import Level, select
 
 Pair = tuple[Node | None, Node | None]
 

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Mapping, Sequence
 
+from importer.context import SyncContext
 from importer.errors import DataError
 from importer.plan import Change
-from importer.statements import Statements
-from importer.visit import Visit
+from importer.write.apply import Statements
 
 Refusals = list[tuple[Change, str]]
 
@@ -15,7 +15,7 @@ _MOST_RETRIED_ALONE = 200
 
 
 class Writer:
-    def __init__(self, visit: Visit, refused_before: Mapping[int, str]) -> None:
+    def __init__(self, visit: SyncContext, refused_before: Mapping[int, str]) -> None:
         self._visit = visit
         self._refused_before = refused_before
         self._retries_left = _MOST_RETRIED_ALONE

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from importer.context import SyncContext
 from importer.memory import Hold
 from importer.plan import Change, Plan, digest
-from importer.visit import Visit
 
 
 class Group(NamedTuple):
@@ -20,7 +20,13 @@ class Group(NamedTuple):
 
 class Guard:
     def __init__(
-        self, visit: Visit, plan: Plan, holds: Mapping[str, Hold], approved: Mapping[str, str] | None, *, full: bool
+        self,
+        visit: SyncContext,
+        plan: Plan,
+        holds: Mapping[str, Hold],
+        approved: Mapping[str, str] | None,
+        *,
+        full: bool,
     ) -> None:
         self._visit = visit
         self._plan = plan

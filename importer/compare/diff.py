@@ -6,11 +6,11 @@ from itertools import compress
 from operator import ne
 from typing import Any, Literal, NamedTuple
 
-from importer import pairing
+from importer.compare import align as pairing
 from importer.databases.contract import Row
-from importer.layout import Level, select
-from importer.records import Node, Words, maker
+from importer.records import Formatter, Node, maker
 from importer.report import FieldChange
+from importer.schema.bound import Level, select
 
 Earlier = dict[str, dict[str, str | None]]
 """The source's last known protected values, by row and field."""
@@ -60,7 +60,7 @@ def _numbered(name: str, n: int) -> str:
 class Merge:
     """The comparison of one record."""
 
-    def __init__(self, words: Words, earlier: Earlier) -> None:
+    def __init__(self, words: Formatter, earlier: Earlier) -> None:
         self._words = words
         self._earlier = earlier
         self._twins: dict[int, str] = {}

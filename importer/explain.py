@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from importer.applying import Update
+from importer.compare.align import ConflictError
+from importer.compare.diff import Merge
+from importer.context import SyncContext
 from importer.databases.conversion import Bad
 from importer.deciding import Remembered
 from importer.ledger import Ledger
-from importer.merging import Merge
 from importer.narrowing import Candidates
-from importer.pairing import ConflictError
+from importer.read.target import usable
 from importer.records import Node
 from importer.report import Entry, Explanation, FieldView, Journal
-from importer.scoping import EVERYTHING
-from importer.stored import usable
-from importer.visit import Visit
+from importer.run import Update
+from importer.schema.scope import EVERYTHING
 
 
 class _Notebook(Journal):
@@ -25,7 +25,7 @@ class _Notebook(Journal):
         self.entries += entries
 
 
-async def explain(visit: Visit, text: str) -> Explanation:
+async def explain(visit: SyncContext, text: str) -> Explanation:
     [key] = await visit.keys([text])
     if bad := next((part for part in key if isinstance(part, Bad)), None):
         return Explanation(text, False, False, "unknown", [f"No record can have this key: {bad.reason}."], [])
@@ -84,7 +84,7 @@ def _take_in(explanation: Explanation, entry: Entry) -> None:
             explanation.status = entry.action
 
 
-def _outside(visit: Visit, source: Node | None, target: Node | None) -> str:
+def _outside(visit: SyncContext, source: Node | None, target: Node | None) -> str:
     layout, scope, node = visit.layout, visit.scope, source or target
     assert node
     for what, position, codes in (("term", layout.term, scope.terms), ("campus", layout.campus, scope.campuses)):
@@ -94,7 +94,7 @@ def _outside(visit: Visit, source: Node | None, target: Node | None) -> str:
     return "Its row in the target is outside target_where."
 
 
-def _views(visit: Visit, merge: Merge) -> Iterator[FieldView]:
+def _views(visit: SyncContext, merge: Merge) -> Iterator[FieldView]:
     kept = {(change.field, change.row) for change in merge.kept}
     for level, row, source, target in merge.pairs:
         for position in dict.fromkeys([*range(len(level.fields)), *level.mark]):

@@ -1,0 +1,1 @@
+"""Reads both sides into columns of values, in the form that the target stores."""

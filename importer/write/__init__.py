@@ -1,0 +1,1 @@
+"""Writes a changeset, and sets aside the records that the target refuses."""
