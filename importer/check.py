@@ -2,18 +2,20 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, aclosing
+from collections.abc import AsyncIterator, Iterator
 
+import polars as pl
+
+from importer.compare.align import attached
 from importer.context import SyncContext
 from importer.databases import values
-from importer.databases.conversion import Bad
+from importer.databases.columns import hash_rows, map_distinct
+from importer.databases.stored import BAD, CODE, readable
 from importer.definition import Scope
-from importer.errors import ImporterError
-from importer.read.lookups import NewCode
-from importer.read.source import Chunk
+from importer.read.records import Records, SourceRecords
+from importer.read.source import Wanted
 from importer.report import Finding
-from importer.schema.bound import Level
+from importer.schema.bound import Level, new
 from importer.schema.queries import SourceQueries
 from importer.schema.scope import EVERYTHING
 from importer.wording import plural
@@ -23,22 +25,20 @@ _MOST_EXAMPLES = 5
 _MOST_CREATED = 10
 
 
-async def check(visiting: AbstractAsyncContextManager[SyncContext]) -> list[Finding]:
-    findings: list[Finding] = []
-    try:
-        async with visiting as visit:
-            for level in visit.layout.levels:
-                findings += _structure(level)
-            findings += await _scope(visit, "term", visit.layout.term, visit.scope.terms)
-            findings += await _scope(visit, "campus", visit.layout.campus, visit.scope.campuses)
-            census = _Census(visit)
-            async with aclosing(visit.source.records(None, {})) as chunks:
-                async for chunk in chunks:
-                    census.count(chunk)
-            findings += census.findings()
-    except ImporterError as error:
-        findings.append(Finding("error", "import", str(error)))
-    return findings
+async def check(context: SyncContext) -> AsyncIterator[Finding]:
+    bound, scope = context.bound, context.scope
+    for finding in (finding for level in bound.levels for finding in _structure(level)):
+        yield finding
+    for what, position, wanted in (("term", bound.term, scope.terms), ("campus", bound.campus, scope.campuses)):
+        for finding in await _scope(context, what, position, wanted):
+            yield finding
+    source, census = SourceRecords(context.source, Wanted(scope), {}, hashed=False), _Census(context)
+    await source.read_top()
+    await source.read_children()
+    for part in range(source.parts):
+        census.count(source.take(part))
+    for finding in census.findings():
+        yield finding
 
 
 def _structure(level: Level) -> Iterator[Finding]:
@@ -56,13 +56,13 @@ def _structure(level: Level) -> Iterator[Finding]:
         )
 
 
-async def codes(visit: SyncContext, position: int | None, scope: Scope = EVERYTHING) -> Counter[str]:
+async def codes(context: SyncContext, position: int | None, scope: Scope = EVERYTHING) -> Counter[str]:
     """How many of the source's rows have each term, or each campus."""
     if position is None:
         return Counter()
-    queries = SourceQueries(visit.layout, visit.source.dialect, scope)
-    column = queries.term(visit.layout.root.fields[position].inputs[0]).sql
-    rows = await visit.source.reader.fetch(
+    queries = SourceQueries(context.bound, context.source.dialect, scope)
+    column = queries.term(context.bound.root.fields[position].inputs[0]).sql
+    rows = await context.source.reader.fetch(
         queries.build()[0].selection.sql([f"{column} c0", "COUNT(*) c1"]) + f" GROUP BY {column}"
     )
     counts: Counter[str] = Counter()
@@ -72,11 +72,13 @@ async def codes(visit: SyncContext, position: int | None, scope: Scope = EVERYTH
     return counts
 
 
-async def _scope(visit: SyncContext, what: str, position: int | None, wanted: tuple[str, ...] | None) -> list[Finding]:
+async def _scope(
+    context: SyncContext, what: str, position: int | None, wanted: tuple[str, ...] | None
+) -> list[Finding]:
     if not wanted or position is None:
         return []
-    found = await codes(visit, position, visit.scope)
-    known = await codes(visit, position) if set(wanted) - set(found) else found
+    found = await codes(context, position, context.scope)
+    known = await codes(context, position) if set(wanted) - set(found) else found
     findings = []
     for code in wanted:
         subject = f"{what} {code}"
@@ -86,7 +88,7 @@ async def _scope(visit: SyncContext, what: str, position: int | None, wanted: tu
             findings.append(
                 Finding("warning", subject, "the source has it, but not within the rest of this job's scope")
             )
-        elif await visit.stored.knows(position, code):
+        elif await context.target.knows(position, code):
             findings.append(Finding("warning", subject, f"the target knows this {what}, but it is empty in the source"))
         else:
             near = difflib.get_close_matches(code, known, 3, 0.5) or sorted(known)[-_MOST_EXAMPLES:]
@@ -100,34 +102,32 @@ async def _scope(visit: SyncContext, what: str, position: int | None, wanted: tu
 class _Census:
     """Counts the source's bad values, unknown codes and repeated keys."""
 
-    def __init__(self, visit: SyncContext) -> None:
-        self._visit = visit
+    def __init__(self, context: SyncContext) -> None:
+        self._context = context
         self._records = 0
-        self._seen: dict[int, int] = {}
         self._trouble: dict[str, Counter[str]] = {}
 
-    def _note(self, subject: str, problem: str) -> None:
-        problems = self._trouble.setdefault(subject, Counter())
-        problems[problem if problem in problems or len(problems) < _MOST_CODES else "others"] += 1
+    def _note(self, subject: str, found: pl.Series) -> None:
+        for problem, count in Counter(found.drop_nulls()).items():
+            problems = self._trouble.setdefault(subject, Counter())
+            problems[problem if problem in problems or len(problems) < _MOST_CODES else "others"] += count
 
-    def count(self, chunk: Chunk) -> None:
-        visit = self._visit
-        self._records += len(chunk.records)
-        for reasons in chunk.unmatched.values():
-            for reason in reasons:
-                name, _, problem = reason.partition(": ")
-                self._note(name, f"{problem}, and is left blank")
-        for record in chunk.records:
-            key = visit.stored.key(record)
-            if self._seen.setdefault(hash(repr(key)), hash(record.values)) != hash(record.values):
-                self._note("key", f"{visit.words.key(key)} is shared by different rows")
-            if record.locator in chunk.troubled or visit.codes:
-                for level, node in record.walk(visit.layout.root):
-                    for field, value in zip(level.fields, node.values):
-                        if type(value) is Bad:
-                            self._note(field.name, value.reason)
-                        elif type(value) is NewCode:
-                            self._note(f"new {field.name}", " ".join(visit.codes[field].code(value)))
+    def count(self, source: Records) -> None:
+        bound, formatter, root = self._context.bound, self._context.formatter, self._context.bound.root
+        self._records += len(source[0])
+        key, different = (
+            [*map(new, root.key)],
+            source[0].filter(hash_rows(source[0][[*map(new, root.imported)]]).is_first_distinct()),
+        )
+        shared = different.filter(~hash_rows(different[key]).is_first_distinct())
+        self._note("key", formatter.keys(root, shared[key].get_columns()) + " is shared by different rows")
+        for level, rows in zip(bound.levels, attached(bound, formatter, source)):
+            for position, field in enumerate(level.fields):
+                forms = rows[new(position)]
+                if f"unmatched{position}" in rows.columns:
+                    self._note(field.name, rows[f"unmatched{position}"] + ", and is left blank")
+                self._note(field.name, forms.filter(forms.str.starts_with(BAD)).str.strip_prefix(BAD))
+                self._note(f"new {field.name}", map_distinct(forms.filter(forms.str.starts_with(CODE)), readable))
 
     def findings(self) -> Iterator[Finding]:
         yield Finding("ok" if self._records else "warning", "source", f"{self._records:,} records in scope")

@@ -1,7 +1,8 @@
 """Shares the event loop: long stretches of Python go to a thread, and waits on two databases overlap."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple
 
 T = TypeVar("T")
@@ -26,3 +27,32 @@ async def together(*work: Coroutine[Any, Any, Any]) -> list[Any]:
                 task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         raise
+
+
+async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
+    """The work's result. A cancellation waits for the work to end, and is then raised."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with suppress(Exception):
+            await task
+        raise
+
+
+async def ahead(items: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
+    """The same items, each made while the caller works on the one before."""
+
+    async def following() -> list[T]:
+        return [item] if (item := await anext(items, None)) is not None else []
+
+    coming = asyncio.create_task(following())
+    try:
+        while made := await coming:
+            coming = asyncio.create_task(following())
+            yield made[0]
+    finally:
+        if not coming.cancelling():
+            coming.cancel()
+        await asyncio.gather(coming, return_exceptions=True)
+        await items.aclose()

@@ -1,71 +1,80 @@
-"""One run's access to both databases: the target's lock, then the source's snapshot, and the import fitted to both."""
+"""One run's access to both databases: the target's lock, then the source's snapshot, and the import bound to both."""
 
-from collections.abc import AsyncIterator, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Hashable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from importer import keys
+import polars as pl
+
+from importer import keys, receipts
+from importer.compare.changes import Comparer
 from importer.concurrency import together
-from importer.databases.contract import Database, Reader, Row
-from importer.databases.target import Target, TargetTransaction
+from importer.databases.contract import Database, Reader
+from importer.databases.target import Target
+from importer.databases.transaction import TargetTransaction
 from importer.definition import Import, Scope
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
 from importer.memory import Hold, Memory
-from importer.read.convert import Converter
-from importer.read.lookups import Codes
-from importer.read.source import Source
+from importer.read.baselines import Baselines
+from importer.read.formatter import Formatter
+from importer.read.lookups import Codes, refreshed
+from importer.read.source import SourceReader
 from importer.read.target import TargetReader
-from importer.records import Formatter
-from importer.schema.bind import Described, fit, mappings
-from importer.schema.bound import BoundImport, Field
+from importer.schema.bind import Described, bind, mappings
+from importer.schema.bound import BoundImport, Field, new, old
+from importer.schema.joins import choose_direct
 from importer.schema.scope import scoped
 
 
-@dataclass
+@dataclass(frozen=True)
 class SyncContext:
-    layout: BoundImport
-    scope: Scope
-    codes: Mapping[Field, Codes]
-    source: Source
-    stored: TargetReader
-    words: Formatter
-    memory: Memory
-    table: str
-    """What the memory calls the target table."""
-    began: datetime
-    refitted: bool
-    """Whether a schema or a lookup changed since the last visit, so that no earlier comparison stands."""
+    connector: "Connector"
+    bound: BoundImport
+    formatter: Formatter
+    source: SourceReader
+    target: TargetReader
+    holds: Mapping[str, Hold]
+    version: object
+    """Another object once a schema or a lookup has changed, so that no earlier comparison stands."""
     snapshot: AsyncExitStack
     """Closing it lets go of the source."""
 
-    _holds: Mapping[str, Hold] | None = None
+    @property
+    def scope(self) -> Scope:
+        return self.connector.scope
 
-    async def holds(self) -> Mapping[str, Hold]:
-        """The table's holds, read once."""
-        if self._holds is None:
-            self._holds = await self.memory.holds(self.table)
-        return self._holds
+    def with_lookups(self, lookups: Mapping[Field, Codes]) -> Self:
+        """The context once rows have been added to lookups."""
+        target = TargetReader(self.target.transaction, self.connector.target.dialect, self.bound, self.scope, lookups)
+        return replace(self, formatter=Formatter(lookups), target=target)
 
-    async def earlier(self, names: Collection[str]) -> Mapping[str, str]:
-        return await self.memory.earlier(self.table, names) if names else {}
+    def comparer(self, baselines: Baselines) -> Comparer:
+        within = {"source": self.target.within(new), "target": self.target.within(old)}
+        return Comparer(self.bound, self.formatter, baselines, within, not self.scope.campuses)
 
-    async def keys(self, typed: Iterable[str]) -> list[Row]:
+    async def keys(self, typed: Iterable[str]) -> pl.DataFrame:
         """Keys that a person typed, as the target would hold them."""
-        root = self.layout.root
-        assert isinstance(root.mapping, Import)
-        given = [keys.parts(root.mapping, text) for text in typed]
-        columns: dict[str | int, Sequence[Any]] = {name: [key[name] for key in given] for name in root.inputs(root.key)}
+        root = self.bound.root
+        given = [keys.parts(self.connector.definition, text) for text in typed]
+        columns: dict[str, Sequence[Any]] = {name: [key[name] for key in given] for name in root.inputs(root.key)}
         for field in (root.fields[position] for position in root.key if root.stored[position].kind == "bytes"):
             with suppress(ValueError):
                 columns[field.inputs[0]] = list(map(bytes.fromhex, columns[field.inputs[0]]))
-        converter = Converter(self.codes)
-        return list(zip(*await converter.stored(self.stored.workspace, root, root.key, columns, range(len(given)))))
+        return (await self.source.typed_keys(columns)).unique(maintain_order=True)
 
 
-class Visitor:
-    """Makes visits, and keeps the layout and the lookups from one to the next."""
+@dataclass(frozen=True)
+class _Binding:
+    columns: Hashable
+    """What both sides said of their columns."""
+    bound: BoundImport
+    lookups: Mapping[Field, Codes]
+    version: object
+
+
+class Connector:
+    """Opens contexts for one import, and keeps its binding, its lookups and its baselines from one to the next."""
 
     def __init__(
         self,
@@ -79,71 +88,88 @@ class Visitor:
     ) -> None:
         if not isinstance(target, Target):
             raise DefinitionError(f"{target.name} cannot be a target; targets are PostgreSQL and SQLite")
-        self._definition = definition
+        self.definition = definition
+        self.target = target
+        self.scope = scope
+        self.memory = memory
+        self.table = target.address(definition.table)
+        """What the memory calls the target table."""
         self._source = source
-        self._target = target
-        self._scope = scope
-        self._memory = memory
         self._compare = compare
         self._query = query
         self._mappings = list(mappings(definition))
-        self._fitted: tuple[Hashable, BoundImport, dict[Field, Codes]] | None = None
-        self.table = target.address(definition.table)
+        self._tables = [mapping.table for mapping in self._mappings]
+        self._binding: _Binding | None = None
+        self._baselines = Baselines()
 
     @asynccontextmanager
-    async def visit(self, *, write: bool) -> AsyncIterator[SyncContext]:
+    async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
         """Writers lock before they read, so that no older reading of the source can be written over a newer one."""
-        tables = [mapping.table for mapping in self._mappings]
-        async with self._target.workspace(tables if write else []) as workspace, AsyncExitStack() as snapshot:
-            began = datetime.now(UTC)
-            reader = await snapshot.enter_async_context(self._source.snapshot())
+        async with self.target.transaction(self._tables if write else []) as transaction, AsyncExitStack() as snapshot:
+
+            async def remembered() -> Mapping[str, Hold]:
+                if write:
+                    await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
+                return await self.memory.holds(self.table)
+
+            reader = await snapshot.enter_async_context(self._source.import_snapshot())
+            binding, holds = await together(self._bind(reader, transaction), remembered())
+            bound, lookups = binding.bound, binding.lookups
+            source = SourceReader(reader, self._source.dialect, bound, self.scope, lookups, transaction)
+            target = TargetReader(transaction, self.target.dialect, bound, self.scope, lookups)
+            yield SyncContext(self, bound, Formatter(lookups), source, target, holds, binding.version, snapshot)
+
+    async def confirm_earlier(self) -> None:
+        """Do no more than find out what became of unconfirmed commits."""
+        async with self.target.transaction(self._tables) as transaction:
+            await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
+
+    async def baselines(self, *, wanted: bool = True) -> Baselines:
+        """The table's baselines as they are now, unless they are not `wanted`."""
+        if wanted:
+            self._baselines = await self._baselines.current(self.memory, self.table)
+        return self._baselines
+
+    async def _bind(self, reader: Reader, transaction: TargetTransaction) -> _Binding:
+        async def schema_version() -> Hashable:
             lookups = [lookup.table for at in self._mappings for lookup in at.lookups.values() if lookup.table]
-            described, schema = await together(self._describe(reader), workspace.schema_version([*tables, *lookups]))
-            version = (tuple(map(tuple, described)), schema)
-            refitted = not self._fitted or self._fitted[0] != version
-            if refitted or not self._fitted:
-                self._fitted = (version, *await self._fit(workspace, described))
-            fitted, self._fitted = self._fitted, None  # until the caller has heard of any change
-            _, layout, codes = fitted
-            for lookup in codes.values():
-                refitted |= await lookup.refresh(workspace)
-            self._fitted = fitted
-            yield SyncContext(
-                layout,
-                self._scope,
-                codes,
-                Source(reader, self._source.dialect, layout, self._scope, codes, workspace),
-                TargetReader(workspace, self._target.dialect, layout, self._scope, codes),
-                Formatter(layout.root, codes),
-                self._memory,
-                self.table,
-                began,
-                refitted,
-                snapshot,
-            )
+            async with transaction.reading():
+                return await transaction.schema_version([*self._tables, *lookups])
+
+        described, schema = await together(self._describe(reader), schema_version())
+        columns, binding = (tuple(map(tuple, described)), schema), self._binding
+        if not binding or binding.columns != columns:
+            async with transaction.reading():
+                bound, lookups = await self._bind_anew(transaction, described)
+            await choose_direct(bound, reader.scanner(), self._source.dialect, self.scope)
+            binding = _Binding(columns, bound, lookups, object())
+        async with transaction.reading():
+            lookups = await refreshed(transaction, binding.lookups)
+        stands = all(
+            codes is binding.lookups[f] or codes.agrees_with(binding.lookups[f]) for f, codes in lookups.items()
+        )
+        self._binding = binding = replace(binding, lookups=lookups, version=binding.version if stands else object())
+        return binding
 
     async def _describe(self, reader: Reader) -> list[Described]:
-        queries = {f"the query for {mapping.table} ({n})": mapping.query for n, mapping in enumerate(self._mappings)}
-        if self._query:
-            queries["the differencer's query ()"] = self._query
-        described = []
-        for name, query in queries.items():
+        queries = [(f"the query for {mapping.table}", mapping.query) for mapping in self._mappings]
+        described: list[Described] = []
+        for name, query in queries + ([("the differencer's query", self._query)] if self._query else []):
             try:
-                described.append(await reader.describe(scoped(query, self._source.dialect, self._scope)))
+                described.append(await reader.describe(scoped(query, self._source.dialect, self.scope)))
             except UnavailableError:
                 raise
             except (DatabaseError, DefinitionError) as error:
-                raise type(error)(f"{name.rpartition(' (')[0]}: {error}") from None
-        return described  # type: ignore[return-value]
+                raise type(error)(f"{name}: {error}") from None
+        return described
 
-    async def _fit(
-        self, workspace: TargetTransaction, described: Sequence[Described]
+    async def _bind_anew(
+        self, transaction: TargetTransaction, described: Sequence[Described]
     ) -> tuple[BoundImport, dict[Field, Codes]]:
-        tables = [await workspace.table(mapping.table) for mapping in self._mappings]
-        light = (self._query, described[-1]) if self._query else None
-        layout = fit(self._definition, self._scope, described, tables, self._compare, light)
-        fields = [field for level in layout.levels for field in level.fields]
-        dialect = self._target.dialect
-        return layout, {
-            field: await Codes.of(field, field.lookup, workspace, dialect) for field in fields if field.lookup
+        tables = [await transaction.table(name) for name in self._tables]
+        detection_query = (self._query, described[-1]) if self._query else None
+        bound = bind(self.definition, self.scope, described, tables, self._compare, detection_query)
+        fields = [field for level in bound.levels for field in level.fields]
+        return bound, {
+            f: await Codes.describe(f, f.lookup, transaction, self.target.dialect) for f in fields if f.lookup
         }

@@ -19,3 +19,11 @@ class UnavailableError(DatabaseError):
 
 class DataError(DatabaseError):
     """A database refused a write because of the values in it, so other rows may still go through."""
+
+
+class BusyError(UnavailableError):
+    """Another program holds a lock that the import needs. The import gives way, so trying again later may work."""
+
+
+class ReadAgainError(BusyError):
+    """What was read cannot be relied on, and nothing was written. Reading again at once is likely to work."""

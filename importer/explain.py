@@ -1,19 +1,22 @@
-"""Says how one record stands, by asking the updater what it would do."""
+"""Says how one record stands, by running the comparison for it alone."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from typing import Any
 
-from importer.compare.align import ConflictError
-from importer.compare.diff import Merge
+import polars as pl
+
+from importer import run
+from importer.candidates import Candidates
+from importer.compare.edits import edited
+from importer.compare.names import row_names
 from importer.context import SyncContext
-from importer.databases.conversion import Bad
-from importer.deciding import Remembered
-from importer.ledger import Ledger
-from importer.narrowing import Candidates
-from importer.read.target import usable
-from importer.records import Node
-from importer.report import Entry, Explanation, FieldView, Journal
-from importer.run import Update
+from importer.databases.stored import BAD
+from importer.journal import Journal
+from importer.read.baselines import ALTERED
+from importer.read.records import Records, SourceRecords, skipped
+from importer.read.sides import Part
+from importer.report import Entry, Explanation, FieldView
+from importer.schema.bound import Level, new, old
 from importer.schema.scope import EVERYTHING
 
 
@@ -25,40 +28,52 @@ class _Notebook(Journal):
         self.entries += entries
 
 
-async def explain(visit: SyncContext, text: str) -> Explanation:
-    [key] = await visit.keys([text])
-    if bad := next((part for part in key if isinstance(part, Bad)), None):
-        return Explanation(text, False, False, "unknown", [f"No record can have this key: {bad.reason}."], [])
-    name = visit.words.key(key)
-    found = [record async for chunk in visit.source.find({key}, EVERYTHING) for record in chunk.records]
-    source = next((record for record in found if visit.stored.key(record) == key), None)
-    target = next(iter((await visit.stored.records([key] if usable(key) else [])).get(key, ())), None)
-    if not source and not target:
+async def explain(context: SyncContext, text: str) -> Explanation:
+    root, keys = context.bound.root, await context.keys([text])
+    if bad := next((part for part in keys.row(0) if part.startswith(BAD)), None):
+        return Explanation(
+            text, False, False, "unknown", [f"No record can have this key: {bad.removeprefix(BAD)}."], []
+        )
+    name = context.formatter.keys(root, keys.get_columns()).item()
+    baselines = await context.connector.baselines()
+    levels = context.comparer(baselines).levels(await _in_any_scope(context, keys))
+    if levels[0].is_empty():
         return Explanation(name, False, False, "unknown", ["Neither the source's query nor the target has it."], [])
-    before = Remembered.read((await visit.earlier([name])).get(name))
-    merge = Merge(visit.words, before.protected)
-    with suppress(ConflictError):  # the dry run below gives the reason
-        merge.record(visit.layout.root, source, target)
-    notebook = _Notebook()
-    outcome = await Update(visit, Ledger(), notebook, watching=False, dry_run=True).run(Candidates(keys={key}))
-    explanation = Explanation(name, bool(source), bool(target), "equal", [], list(_views(visit, merge)))
+    top, notebook = levels[0].row(0, named=True), _Notebook()
+    compared = await run.compare(context, Candidates(keys=keys), notebook)
+    outcome = (await run.apply(context, compared, notebook, dry_run=True)).outcome
+    explanation = Explanation(
+        name, top["in_source"], top["in_target"], "equal", [], list(_views(context, root, levels, levels[0]))
+    )
     if not outcome.compared:
-        explanation.status, explanation.reasons = "out_of_scope", [_outside(visit, source, target)]
+        explanation.status, explanation.reasons = "out_of_scope", [_outside(context, top)]
         return explanation
-    if not source:
+    if not top["in_source"]:
         explanation.status = "missing"
-    for entry in notebook.entries:
+    # What is to be done comes before what needs no action.
+    for entry in sorted(notebook.entries, key=lambda entry: entry.action in ("protected", "unmatched")):
         _take_in(explanation, entry)
     if explanation.status == "missing" and not explanation.reasons:
-        partial = visit.layout.root.mapping.partial
+        partial = root.mapping.partial
         explanation.reasons.append(
             "It is not in the feed of changes." if partial else "It is gone from the source, and is marked."
         )
-    if explanation.status == "equal" and merge.edits:
-        why = "the target alters what is written" if before.altered else "this job does not compare those fields"
+    if explanation.status == "equal" and any(
+        len(rows.filter(edited(at))) for at, rows in zip(context.bound.levels, levels)
+    ):
+        altered = name in baselines.of(ALTERED, pl.Series([name]))["row"]
+        why = "the target alters what is written" if altered else "this job does not compare those fields"
         explanation.status = "differs"
         explanation.reasons.append(f"It differs, but is not written, since {why}.")
     return explanation
+
+
+async def _in_any_scope(context: SyncContext, keys: pl.DataFrame) -> Part:
+    source = SourceRecords(context.source, await context.source.find(keys, EVERYTHING), {}, hashed=False)
+    await source.read_top()
+    await source.read_children()
+    skips = dict.fromkeys(map(skipped, context.bound.root.children), False)
+    return Part(source.take(0), await context.target.records(keys.with_columns(**skips)), scanned=False)
 
 
 def _take_in(explanation: Explanation, entry: Entry) -> None:
@@ -84,26 +99,25 @@ def _take_in(explanation: Explanation, entry: Entry) -> None:
             explanation.status = entry.action
 
 
-def _outside(visit: SyncContext, source: Node | None, target: Node | None) -> str:
-    layout, scope, node = visit.layout, visit.scope, source or target
-    assert node
-    for what, position, codes in (("term", layout.term, scope.terms), ("campus", layout.campus, scope.campuses)):
-        code = None if position is None else visit.words.value(layout.root, position, node.values[position])
+def _outside(context: SyncContext, top: dict[str, Any]) -> str:
+    bound, scope, side = context.bound, context.scope, new if top["in_source"] else old
+    for what, position, codes in (("term", bound.term, scope.terms), ("campus", bound.campus, scope.campuses)):
+        code = None if position is None else context.formatter.value(bound.root, position, top[side(position)])
         if codes and code not in codes:
             return f"Its {what} is {code or 'empty'}, and this job covers {', '.join(codes)}."
     return "Its row in the target is outside target_where."
 
 
-def _views(visit: SyncContext, merge: Merge) -> Iterator[FieldView]:
-    kept = {(change.field, change.row) for change in merge.kept}
-    for level, row, source, target in merge.pairs:
-        for position in dict.fromkeys([*range(len(level.fields)), *level.mark]):
-            name = level.named(level.stored[position].name)
-            imported = position < len(level.fields)
-            value = source.values[position] if source and imported else None
-            ours = value.reason if isinstance(value, Bad) else visit.words.value(level, position, value)
-            theirs = visit.words.value(level, position, target.values[position]) if target else None
+def _views(context: SyncContext, level: Level, levels: Records, rows: pl.DataFrame) -> Iterator[FieldView]:
+    """Each row's fields, and then those of its children."""
+    names = row_names(context.formatter, level, rows, levels)
+    for name, row in zip(names, rows.iter_rows(named=True)):
+        for position in dict.fromkeys([*level.imported, *level.mark]):
+            imported = position in level.imported
+            ours = context.formatter.value(level, position, row[new(position)]) if imported else None
+            theirs = context.formatter.value(level, position, row[old(position)])
             same = ours == theirs or not imported
-            yield FieldView(
-                name, ours, theirs, "protected" if (name, row) in kept else "equal" if same else "differs", row
-            )
+            state = "protected" if row.get(f"kept{position}") else "equal" if same else "differs"
+            yield FieldView(level.names[position], ours, theirs, state, name)  # type: ignore[arg-type]
+        for child in level.children:
+            yield from _views(context, child, levels, levels[child.number].filter(parent=row["row"]))

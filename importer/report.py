@@ -18,6 +18,8 @@ Action = Literal[
     "altered",  # the target stored something other than what was written
 ]
 
+WRITES: tuple[Action, ...] = ("inserted", "updated", "removed")
+
 
 class FieldChange(NamedTuple):
     """The target's value and the source's. A child's field is named `meetings.room`, and `row` says which row."""
@@ -62,27 +64,6 @@ class Outcome:
     """The records left after narrowing, which were compared field by field."""
     messages: list[str] = field(default_factory=list)
     """A few sentences for a person, such as why changes are held."""
-
-
-class Journal:
-    """Hears of a run as it goes. This one ignores it all; subclass it to keep a history or draw progress."""
-
-    wants_queried = False
-    """Whether to call `queried`, which costs a read of every key."""
-    wants_loaded = False
-    """Whether a first load has to be told record by record, which makes it slower."""
-
-    async def record(self, entries: Sequence[Entry]) -> None:
-        """Take a batch of entries. They are not yet committed, and an error here undoes the run."""
-
-    async def committed(self) -> None:
-        """All that was recorded is now in the target. A run that ends without this call wrote nothing."""
-
-    def queried(self, keys: Sequence[str]) -> None:
-        """Take a batch of the keys that the source returned."""
-
-    def progress(self, stage: str, done: int, total: int | None) -> None:
-        """Note how many records a stage (reading, comparing, writing, loading) has got through."""
 
 
 class Finding(NamedTuple):

@@ -1,195 +1,152 @@
-"""The one updater: plans the candidates, lets the guard hold what it must, writes the rest and commits."""
+"""One run, stage by stage. Data goes one way, and this is the only place where the target commits.
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+    detect → read → convert → align → diff → protect → Changeset → guard → write → store → commit → confirm
 
+Detecting is the caller's part: it names the candidates, and may learn from the result which to name next time.
+"""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+from importer import receipts
+from importer.candidates import EVERY_RECORD, Candidates, Result
+from importer.compare.changes import Comparison
 from importer.compare.guard import Guard
+from importer.concurrency import ahead, paced, to_the_end, together
 from importer.context import SyncContext
-from importer.databases.contract import BATCH
-from importer.ledger import Ledger
-from importer.memory import Hold
-from importer.narrowing import Candidates, seedable
-from importer.plan import Change, Plan
-from importer.planning import Planner
-from importer.report import Counts, Entry, Journal, Outcome
-from importer.wording import plural
-from importer.write.load import LARGE
-from importer.write.rejects import Refusals, Writer, signature
-from importer.write.verify import Verification
+from importer.errors import DatabaseError, ImporterError, UnavailableError
+from importer.journal import Journal
+from importer.memory import Commit
+from importer.read.baselines import Baselines
+from importer.read.sides import Sides
+from importer.report import WRITES
+from importer.spool import Spool
+from importer.tally import Tally
+from importer.write import batches, load
 
-_MOST_TRIED_TWICE = 200
-_MOST_REASONS_KEPT = 200_000
-_NOTED = {
-    "review": "{} changed while holding a value that was set locally, and should be reviewed",
-    "unmatched": "{} had a code that no lookup matched, which was left blank",
-    "altered": "{} stored with other values than were written, as by a trigger in the target",
-}
+_SECONDS_TO_ASK = 5
 
 
-class Update:
-    """One run, from its candidates on."""
+@dataclass(frozen=True)
+class Compared:
+    """What a run would do. Nothing has been written or reported yet."""
 
-    def __init__(
-        self, visit: SyncContext, ledger: Ledger, journal: Journal, *, watching: bool, dry_run: bool = False
-    ) -> None:
-        """`watching` says that the ledger will serve later runs too."""
-        self._visit = visit
-        self._ledger = ledger
-        self._journal = journal
-        self._watching = watching
-        self._dry_run = dry_run
-        self._writer = Writer(visit, ledger.refused)
-        self._tally: Counter[str] = Counter()
-        self._refused: dict[int, str] = {}
-        self._second_try: Refusals = []
-        self._plan = Plan()
-        self._settles = watching
-        self._may_be_one = False
-        self._as_one = False
-        """Whether this is a large first load, whose inserts are reported as one entry."""
-
-    async def run(self, candidates: Candidates, approved: Mapping[str, str] | None = None) -> Outcome:
-        visit, ledger = self._visit, self._ledger
-        ledger.witness = None
-        holds = await visit.holds()
-        plan = self._plan
-        first_load = candidates.sources is None and not len(candidates.targets)
-        self._may_be_one = first_load and not (self._dry_run or self._journal.wants_loaded)
-        many = candidates.sources is not None and len(candidates.sources) > max(BATCH, ledger.entries // 10)
-        # Where the ledger can be seeded again, that is quicker than reading many records back.
-        settles = self._settles = self._watching and not (many and seedable(visit.source, visit.stored))
-        await Planner(visit, ledger, plan, holds, self._drain).plan(candidates)
-        await visit.snapshot.aclose()
-        guard = Guard(visit, plan, holds, approved, full=candidates.full)
-        await guard.weigh()
-
-        self._journal.progress("writing", 0, None)
-        for changes in plan.risky:
-            plan.safe += await self._without_held(changes, [guard.hold(change) for change in changes])
-            if len(plan.safe) >= LARGE:
-                await self._write_safe()
-        await self._write_safe()
-        await self._try_again()
-        if self._as_one:
-            await self._record([loaded(self._tally["inserted"])])
-        if not self._dry_run:
-            await self._commit(guard)
-
-        for settled in plan.settled:
-            ledger.add(settled[:, ::2].T, settled[:, 1::2].T)
-        ledger.pending, ledger.refused = plan.pending, self._refused
-        ledger.witness = None if plan.pending.overflowed else candidates.witness
-        outcome = self._outcome(candidates, guard)
-        if not settles:
-            ledger.clear()
-            ledger.pending.overflowed = True
-        return outcome
-
-    async def _drain(self) -> None:
-        """Keep the plan small. All writes are one transaction, so a read that fails later still undoes these."""
-        plan = self._plan
-        notes, plan.notes = plan.notes, []
-        await self._record(notes)
-        if len(plan.safe) >= LARGE:
-            await self._write_safe()
-        self._journal.progress("comparing", plan.compared, plan.total)
-
-    async def _write_safe(self) -> None:
-        changes, self._plan.safe = self._plan.safe, []
-        self._as_one |= self._may_be_one and len(changes) >= LARGE
-        await self._write(changes)
-
-    async def _record(self, entries: Sequence[Entry]) -> None:
-        self._tally.update(entry.action for entry in entries)
-        if self._as_one:
-            entries = [entry for entry in entries if entry.action != "inserted"]
-        if entries:
-            await self._journal.record(entries)
-
-    async def _without_held(self, changes: Sequence[Change], holds: Sequence[Hold | None]) -> list[Change]:
-        await self._record([Entry(hold.key, "held", hold.fields, hold.reason) for hold in holds if hold])
-        for change, hold in zip(changes, holds):
-            if hold:
-                self._postpone(change)
-        return [change for change, hold in zip(changes, holds) if not hold]
-
-    def _postpone(self, change: Change) -> None:
-        self._plan.postpone(change.key, change.source if change.surveyed else None)
-
-    async def _write(self, changes: Sequence[Change]) -> None:
-        if self._dry_run or not changes:
-            await self._record(_entries(changes))
-            return
-        written, refusals = await self._writer.write(changes)
-        await self._wrote(written)
-        if len(self._second_try) + len(refusals) <= _MOST_TRIED_TWICE:
-            self._second_try += refusals
-        else:
-            await self._reject(refusals)
-
-    async def _wrote(self, written: Sequence[Change]) -> None:
-        layout = self._visit.layout
-        entries = _entries(written)
-        if self._settles or layout.protects or layout.alters or layout.root.children:
-            first = await Verification(self._visit, self._plan).of(written)
-            entries += first.altered
-            if first.unfinished:
-                again, refusals = await self._writer.write(first.unfinished)
-                second = await Verification(self._visit, self._plan).of(again)
-                entries += second.altered
-                for change in (*second.unfinished, *(change for change, _ in refusals)):
-                    self._postpone(change)
-        for change in written:
-            if not change.source and (layout.root.mark or not layout.root.removes):
-                self._postpone(change)
-        await self._record(entries)
-
-    async def _try_again(self) -> None:
-        """A record may have been refused only because it came before another, such as the one that frees its room."""
-        refusals = self._second_try
-        progress = sum(self._tally[action] for action in ("inserted", "updated", "removed"))
-        while refusals and progress:
-            changes = [change for change, _ in reversed(refusals)]
-            refusals = await self._writer.isolate(changes)
-            written = [change for change in changes if all(change is not refused for refused, _ in refusals)]
-            await self._wrote(written)
-            progress = len(written)
-        await self._reject(refusals)
-
-    async def _reject(self, refusals: Refusals) -> None:
-        for change, reason in refusals:
-            self._postpone(change)
-            if len(self._refused) < _MOST_REASONS_KEPT:
-                self._refused[signature(change)] = reason
-        await self._record([Entry(change.name, "rejected", change.fields, reason) for change, reason in refusals])
-
-    async def _commit(self, guard: Guard) -> None:
-        visit = self._visit
-        await visit.stored.workspace.commit()
-        await self._journal.committed()
-        for values in self._plan.remember:
-            await visit.memory.update_earlier(visit.table, values, visit.began)
-        held, ended = guard.updates()
-        if held or ended:
-            await visit.memory.update_holds(visit.table, held, ended)
-
-    def _outcome(self, candidates: Candidates, guard: Guard) -> Outcome:
-        tally, plan = self._tally, self._plan
-        missing = 0 if self._visit.layout.root.mapping.partial else self._ledger.missing + plan.missing
-        counts = Counts(
-            tally["inserted"], tally["updated"], tally["removed"], missing, tally["rejected"], tally["held"]
-        )
-        messages = [f"Held for approval: {reason}." for reason in guard.held_for()]
-        for action, message in _NOTED.items():
-            if tally[action]:
-                messages.append(message.format(plural(tally[action], "record")) + ".")
-        return Outcome(counts, candidates.full, candidates.covered + plan.compared, plan.compared + plan.gone, messages)
+    candidates: Candidates
+    sides: Sides
+    baselines: Baselines
+    parts: Spool[Comparison]
+    guard: Guard
 
 
-def loaded(count: int) -> Entry:
-    return Entry("", "loaded", (), f"{count:,} records loaded into an empty scope")
+async def compare(
+    context: SyncContext, candidates: Candidates, journal: Journal, approved: Mapping[str, str] | None = None
+) -> Compared:
+    """Read and convert both sides, compare them part by part, and have the guard weigh the changes."""
+    journal.begin()
+    journal.progress("reading", 0, None)
+    sides = Sides(context.source, context.target, context.scope, candidates)
+    _, baselines = await together(
+        sides.read(context.snapshot), context.connector.baselines(wanted=not candidates.is_empty)
+    )
+
+    bound, done = context.bound, 0
+    guard = Guard(bound, context.scope, context.formatter, context.holds, approved or {}, full=candidates.full)
+    parts: Spool[Comparison] = Spool(shared=[context.formatter, *bound.levels])
+    for part in sides.parts():
+        journal.progress("comparing", done, sides.size)
+        comparison = await paced(part.rows, context.comparer(baselines).compare, part)
+        guard.count(comparison)
+        parts.add(comparison, comparison.rows)
+        done += len(part.source[0])
+    guard.count_absent(sides.gone)
+    await guard.weigh(context.target)
+    return Compared(candidates, sides, baselines, parts, guard)
 
 
-def _entries(changes: Sequence[Change]) -> list[Entry]:
-    entries = [Entry(change.name, change.action, change.fields) for change in changes]
-    return entries + [note for change in changes for note in change.notes]
+async def apply(context: SyncContext, compared: Compared, journal: Journal, *, dry_run: bool = False) -> Result:
+    """Write all that the guard does not hold, store what was written, and commit. A dry run only reports."""
+    candidates, guard = compared.candidates, compared.guard
+    as_one = (
+        compared.sides.target_was_empty and compared.sides.size >= load.LARGE and not (dry_run or journal.wants_loaded)
+    )
+    tally = Tally(context, candidates, journal, as_one=as_one)
+    for comparison in compared.parts:
+        await tally.compared(comparison)
+        await tally.set_aside(guard.hold(comparison.writes))
+
+    def allowed() -> Iterator[batches.Batch]:
+        return (batches.Batch(guard.without_held(each.writes), each.source) for each in compared.parts)
+
+    if dry_run:
+        for changes, _ in allowed():
+            await tally.store(changes)
+    else:
+        # Each batch is stored while the target writes the next.
+        async with aclosing(ahead(batches.write(context, compared.baselines, candidates, allowed()))) as results:
+            async for written in results:
+                await tally.written(written)
+        await tally.finish()
+        await context.connector.memory.update_holds(context.connector.table, guard.new_holds(), ())
+        await _commit(context, tally, journal, compared.baselines)
+        await context.connector.memory.update_holds(context.connector.table, (), guard.ended_holds(tally.in_use))
+    return tally.result(guard.reasons(), compared.sides.orphans())
+
+
+async def first_load(context: SyncContext, journal: Journal) -> Result | None:
+    """Fill an empty scope straight from the source, if the import is plain enough for that."""
+    count = None if journal.wants_loaded else await load.pipe(context)
+    if count is None:
+        return None
+    await context.snapshot.aclose()
+    tally = Tally(context, EVERY_RECORD, journal, as_one=True)
+    tally.counts.update(inserted=count, queried=count)
+    await tally.finish()
+    await _commit(context, tally, journal, Baselines())
+    return tally.result()
+
+
+async def _commit(context: SyncContext, tally: Tally, journal: Journal, baselines: Baselines) -> None:
+    """Store the commit, make it, and confirm it. Whoever finds it stored and not confirmed asks the target."""
+    transaction, memory, table = context.target.transaction, context.connector.memory, context.connector.table
+    if not (tally.has_stored or tally.baselines):
+        await transaction.commit()
+        await journal.committed()
+        return
+    receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.signs)
+    files, is_whole = await paced(len(tally.baselines) and 10_000, baselines.to_store, tally.baselines)
+    await memory.store(
+        table, commit := Commit(tally.commit_id, receipt, {a: tally.counts[a] for a in WRITES}, files, is_whole)
+    )
+
+    async def commit_and_confirm() -> None:
+        try:
+            await transaction.commit()
+        except DatabaseError as error:
+            unheard = isinstance(error, UnavailableError) and transaction_id is not None
+            if not (unheard and await _ask(context, receipt, error)):
+                await memory.confirm(table, tally.commit_id, committed=False)
+                raise
+        try:
+            await memory.confirm(table, tally.commit_id, committed=True)
+        finally:
+            await journal.committed()
+
+    journal.committing(commit.counts)
+    await to_the_end(commit_and_confirm())
+
+
+async def _ask(context: SyncContext, receipt: str, error: DatabaseError) -> bool:
+    """Whether a commit whose answer never came was made."""
+    target = context.connector.target
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SECONDS_TO_ASK):
+            while True:
+                with suppress(ImporterError):
+                    async with target.transaction([]) as transaction:
+                        return await receipts.was_committed(transaction, target.dialect, receipt)
+                await asyncio.sleep(0.1)
+    raise UnavailableError(
+        f"{error}. It was committing, so the changes may have been made; the next run finds out and records them"
+    )

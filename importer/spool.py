@@ -5,48 +5,82 @@ import pickle
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import IO, Generic, TypeVar
 
 from importer.errors import ImporterError
 
 T = TypeVar("T")
 
-_ROWS_IN_MEMORY = 30_000
+_ROWS_IN_MEMORY = 120_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Spilled:
+    start: int
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, file: IO[bytes], shared: Mapping[int, object]) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self._shared = shared
+
+    def persistent_id(self, obj: object) -> int | None:
+        return id(obj) if id(obj) in self._shared else None
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: IO[bytes], shared: Mapping[int, object]) -> None:
+        super().__init__(file)
+        self._shared = shared
+
+    def persistent_load(self, pid: int) -> object:
+        return self._shared[pid]
 
 
 class Spool(Generic[T]):
     """Items in numbered parts. The file has no name, is private, and goes when the spool does."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared: Iterable[object] = ()) -> None:
+        """Where items refer to a `shared` object, it stays in memory and is not copied."""
         self.rows = 0
-        self._kept: dict[int, list[T]] = defaultdict(list)
-        self._spilled: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._shared = {id(each): each for each in shared}
+        self._parts: dict[int, list[T | _Spilled]] = defaultdict(list)
         self._file: IO[bytes] | None = None
 
     def add(self, item: T, rows: int, part: int = 0) -> None:
         """Add an item that holds about so many rows."""
         self.rows += rows
-        if self.rows <= _ROWS_IN_MEMORY:
-            self._kept[part].append(item)
-            return
+        self._parts[part].append(item if self.rows <= _ROWS_IN_MEMORY else self._spill(item))
+
+    def _spill(self, item: T) -> _Spilled:
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             start = self._file.seek(0, os.SEEK_END)
-            self._spilled[part].append((start, self._file.write(pickle.dumps(item, pickle.HIGHEST_PROTOCOL))))
+            _Pickler(self._file, self._shared).dump(item)
             self._file.flush()
         except OSError as error:
             raise ImporterError(f"cannot write to the temporary folder {tempfile.gettempdir()}: {error}") from None
+        return _Spilled(start)
 
     def part(self, part: int) -> Iterator[T]:
         """One part's items, in the order added."""
-        yield from self._kept.get(part, ())
-        for start, size in self._spilled.get(part, ()):
-            assert self._file
-            self._file.seek(start)
-            yield pickle.loads(self._file.read(size))
+        for item in self._parts.get(part, ()):
+            if isinstance(item, _Spilled):
+                assert self._file
+                self._file.seek(item.start)
+                yield _Unpickler(self._file, self._shared).load()
+            else:
+                yield item
+
+    def take(self, part: int) -> list[T]:
+        """The same, for the last time."""
+        items = list(self.part(part))
+        self._parts.pop(part, None)
+        return items
 
     def __iter__(self) -> Iterator[T]:
         return self.part(0)

@@ -1,23 +1,29 @@
 """The importer's front: keeps a target table in line with a source query."""
 
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, aclosing
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import aclosing
+from typing import TypeVar
 
-from importer import check as checking
-from importer import explain as explaining
-from importer import narrowing
-from importer.concurrency import together
-from importer.context import SyncContext, Visitor
+from importer import check, explain, run
+from importer.candidates import EVERY_RECORD, Candidates
+from importer.context import Connector, SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
-from importer.ledger import Ledger
+from importer.errors import BusyError, ImporterError, ReadAgainError
+from importer.journal import Journal
 from importer.memory import Memory
-from importer.narrowing import Candidates
-from importer.report import Counts, Explanation, Finding, Journal, Outcome
-from importer.run import Update, loaded
+from importer.report import Explanation, Finding, Outcome
+from importer.schema.bound import new
 from importer.schema.queries import Query
 from importer.schema.scope import EVERYTHING
-from importer.write import load as loading
+
+T = TypeVar("T")
+
+PATIENCE = 60
+"""The seconds for which a run keeps trying while another program holds a lock that it needs."""
+_MOST_READINGS = 5
 
 
 class Updater:
@@ -34,76 +40,107 @@ class Updater:
         compare: Sequence[str] = (),
         query: str | None = None,
     ) -> None:
-        """With `compare`, only a difference in those fields causes a write. `query` is a lighter one to survey."""
-        self._visitor = Visitor(definition, source, target, scope, memory or Memory(), compare, query)
+        """With `compare`, only a difference in those fields causes a write. `query` is a lighter one to scan."""
+        self._connector = Connector(definition, source, target, scope, memory or Memory(), compare, query)
 
-    def visit(self, *, write: bool = True) -> AbstractAsyncContextManager[SyncContext]:
-        """Both databases, for a caller that finds its own candidates."""
-        return self._visitor.visit(write=write)
+    async def within(
+        self, work: Callable[[SyncContext], Awaitable[T]], *, write: bool = True, patience: float = PATIENCE
+    ) -> T:
+        """Call `work` with both databases, for a caller that finds its own candidates.
+
+        A run that meets a lock gives way: it lets go of everything, and begins again.
+        """
+        deadline, readings, pause = time.monotonic() + patience, 0, 0.05
+        while True:
+            try:
+                async with self._connector.open(write=write) as context:
+                    return await work(context)
+            except BusyError as error:
+                if isinstance(error, ReadAgainError) and (readings := readings + 1) < _MOST_READINGS:
+                    continue
+                if time.monotonic() >= deadline:
+                    raise
+            await asyncio.sleep(pause := min(pause * 2, 2))
 
     async def run(
         self, *, journal: Journal | None = None, keys: Collection[str] | None = None, dry_run: bool = False
     ) -> Outcome:
         """Update every record in scope, or those with the given keys. A dry run reports the same and writes nothing."""
-        journal = journal or Journal()
-        async with self.visit(write=not dry_run) as visit:
-            if keys is None:
-                return await compare_all(visit, Ledger(), journal, watching=False, dry_run=dry_run)
-            wanted = Candidates(keys=set(await visit.keys(keys)))
-            outcome = await Update(visit, Ledger(), journal, watching=False, dry_run=dry_run).run(wanted)
-            if absent := len(wanted.keys) - outcome.compared:
-                which = f"{next(iter(keys))} is" if len(keys) == 1 else f"{absent} of the {len(keys)} keys are"
-                outcome.messages.append(f"{which} in neither the source nor the target, within this scope.")
-            return outcome
+        listener = journal or Journal()
+
+        async def everything(context: SyncContext) -> Outcome:
+            if listener.wants_queried:
+                await tell_queried(context, context.source.detection_queries().build()[0], listener)
+            result = None if dry_run else await run.first_load(context, listener)
+            return (
+                result
+                or await run.apply(
+                    context, await run.compare(context, EVERY_RECORD, listener), listener, dry_run=dry_run
+                )
+            ).outcome
+
+        if keys is None:
+            return await self.within(everything, write=not dry_run)
+        outcome, asked = await self._run_keys(keys, listener, {}, dry_run)
+        if absent := asked - outcome.compared:
+            which = f"{next(iter(keys))} is" if len(keys) == 1 else f"{absent} of the {len(keys)} keys are"
+            outcome.messages.append(f"{which} in neither the source nor the target, within this scope.")
+        return outcome
 
     async def approve(self, held: Mapping[str, str], *, journal: Journal | None = None) -> Outcome:
         """Apply held changes, given as each hold's digest by its key, where the source still calls for just those."""
-        async with self.visit() as visit:
-            wanted = Candidates(keys=set(await visit.keys(held)))
-            return await Update(visit, Ledger(), journal or Journal(), watching=False).run(wanted, held)
+        return (await self._run_keys(held, journal or Journal(), held, False))[0]
+
+    async def _run_keys(
+        self, keys: Collection[str], journal: Journal, approved: Mapping[str, str], dry_run: bool
+    ) -> tuple[Outcome, int]:
+        async def work(context: SyncContext) -> tuple[Outcome, int]:
+            wanted = await context.keys(keys)
+            compared = await run.compare(context, Candidates(keys=wanted), journal, approved)
+            return (await run.apply(context, compared, journal, dry_run=dry_run)).outcome, len(wanted)
+
+        return await self.within(work, write=not dry_run)
 
     async def explain(self, key: str) -> Explanation:
         """One record on both sides, and what a run would do about it."""
-        async with self.visit(write=False) as visit:
-            return await explaining.explain(visit, key)
+        return await self.within(lambda context: explain.explain(context, key), write=False)
 
     async def check(self) -> list[Finding]:
         """Look for what would make a run fail or reject records. Writes nothing."""
-        return await checking.check(self.visit(write=False))
+        findings: list[Finding] = []
+
+        async def look(context: SyncContext) -> None:
+            findings.clear()
+            async for finding in check.check(context):
+                findings.append(finding)
+
+        try:
+            await self.within(look, write=False)
+        except ImporterError as error:
+            findings.append(Finding("error", "import", str(error)))
+        return findings
 
     async def codes(self) -> tuple[list[str], list[str]]:
         """The terms and the campuses that the source has."""
-        async with self.visit(write=False) as visit:
-            terms, campuses = [await checking.codes(visit, p) for p in (visit.layout.term, visit.layout.campus)]
+
+        async def read(context: SyncContext) -> tuple[list[str], list[str]]:
+            terms, campuses = [await check.codes(context, p) for p in (context.bound.term, context.bound.campus)]
             return sorted(terms), sorted(campuses)
+
+        return await self.within(read, write=False)
+
+    async def confirm_earlier(self) -> None:
+        """Find out what became of commits that no run confirmed. Every run that writes does so first."""
+        await self._connector.confirm_earlier()
 
     async def table_id(self) -> str:
         """What the memory calls the target table."""
-        return self._visitor.table
+        return self._connector.table
 
 
-async def compare_all(
-    visit: SyncContext, ledger: Ledger, journal: Journal, *, watching: bool, dry_run: bool = False
-) -> Outcome:
-    """A full comparison, and its update."""
-    journal.progress("reading", 0, None)
-    if journal.wants_queried:
-        await tell_queried(visit, visit.source.light().build()[0], journal)
-    direct = not (ledger.entries or dry_run or journal.wants_loaded) and await visit.stored.is_empty()
-    if direct and (count := await loading.load(visit, journal)) is not None:
-        await visit.snapshot.aclose()
-        await journal.record([loaded(count)])
-        await visit.stored.workspace.commit()
-        await journal.committed()
-        ledger.clear()
-        return Outcome(Counts(inserted=count), queried=count)
-    surveying = narrowing.everything(visit.source, visit.stored, ledger, watching=watching)
-    candidates, _ = await together(surveying, visit.holds())
-    return await Update(visit, ledger, journal, watching=watching, dry_run=dry_run).run(candidates)
-
-
-async def tell_queried(visit: SyncContext, query: Query, journal: Journal) -> None:
+async def tell_queried(context: SyncContext, query: Query, journal: Journal) -> None:
     """Tell the journal the key of each record that a query gives."""
-    async with aclosing(visit.source.keys(query)) as stream:
-        async for _, keys in stream:
-            journal.queried([visit.words.key(key) for key in keys])
+    root = context.bound.root
+    async with aclosing(context.source.keys(query)) as frames:
+        async for frame in frames:
+            journal.queried(context.formatter.keys(root, [frame[new(position)] for position in root.key]).to_list())

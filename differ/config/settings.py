@@ -261,7 +261,7 @@ class Settings(Model):
     def _in_the_site_s_zone(cls, connections: dict[str, Url], info: ValidationInfo) -> dict[str, Url]:
         zone = {"timezone": info.data.get("timezone")}
         return {
-            name: url.api.model_copy(update=zone).as_url() if url.api and not url.api.timezone else url
+            name: url.api.model_copy(update=zone).as_url() if isinstance(url.api, Api) and not url.api.timezone else url
             for name, url in connections.items()
         }
 

@@ -1,15 +1,16 @@
 """Narrows a tick to the rows whose activity date is recent."""
 
 import re
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 
-import numpy as np
+import polars as pl
 
+from differ.detection.cache import SOURCE
+from differ.detection.narrowing import Knowledge, Narrowed, with_keys
 from importer.context import SyncContext
 from importer.databases import values
-from importer.databases.fingerprints import distinct
-from importer.ledger import SOURCE, Ledger
-from importer.narrowing import Candidates
+from importer.databases.columns import NO_NUMBERS, distinct
 from importer.schema.bind import unknown
 from importer.schema.queries import Query
 
@@ -32,21 +33,20 @@ class Activity:
         # A stamp at midnight may be a bare date, which a late commit from the day before would fall behind.
         return datetime.combine(since, time(), since.tzinfo) if self.latest.time() == time() else since
 
-    def queries(self, visit: SyncContext, *, recent: bool) -> list[Query]:
-        """The surveyed queries, for recent rows only or for all."""
-        queries = visit.source.light(self._since if recent else None)
+    def queries(self, context: SyncContext, *, recent: bool) -> list[Query]:
+        """The queries to scan, for recent rows only or for all."""
+        queries = context.source.detection_queries(self._since if recent else None)
         if not queries.has(self._column):
-            columns = visit.layout.light[1] if visit.layout.light else visit.layout.root.source
-            raise unknown("activity_date: the query has no column", self._column, columns)
+            raise unknown("activity_date: the query has no column", self._column, queries.columns)
         stamp = queries.term(self._column).sql
-        return queries.build(visit.source.dialect.since(stamp, self._since)) if recent else queries.build()
+        return queries.build(context.source.dialect.since(stamp, self._since)) if recent else queries.build()
 
-    async def newest(self, visit: SyncContext, now: datetime, *, recent: bool) -> datetime | None:
+    async def newest(self, context: SyncContext, now: datetime, *, recent: bool) -> datetime | None:
         """The newest stamp that is not in the future: one typed as 2099 must not hide every change before it."""
-        selection = self.queries(visit, recent=recent)[0].selection
-        stamp = visit.source.light().term(self._column).sql
-        past = f"NOT {visit.source.dialect.since(stamp, values.in_utc(now))}"
-        [(found,)] = await visit.source.reader.fetch(selection.where(past).sql([f"MAX({stamp})"]))
+        selection = self.queries(context, recent=recent)[0].selection
+        stamp = context.source.detection_queries().term(self._column).sql
+        past = f"NOT {context.source.dialect.since(stamp, values.in_utc(now))}"
+        [(found,)] = await context.source.reader.fetch(selection.where(past).sql([f"MAX({stamp})"]))
         if isinstance(found, str | int) and not _SORTS_BY_TIME.match(str(found)):
             return None  # the source could not tell which rows are recent, so every tick compares them all
         try:
@@ -55,18 +55,21 @@ class Activity:
             return self.latest if recent else None
         return moment if moment.year > 1900 else None
 
-    async def candidates(self, visit: SyncContext, ledger: Ledger) -> Candidates:
-        """The recent records that are not settled as they are, and all that are pending."""
-        source, pending = visit.source, ledger.pending
-        survey = await source.fingerprints.survey([q.selection for q in self.queries(visit, recent=True)], None, 0)
-        assert survey
-        changed, fingerprints, _ = ledger.compare(SOURCE, survey, complete=False)
-        narrow = source.queries.has(self._column) and not pending.sources
-        return Candidates(
-            distinct(changed, np.fromiter(pending.sources, np.int64)),
-            keys=set(pending.targets),
-            source_keys={**pending.sources, **source.fingerprints.keys(changed)},
-            conditions=[source.dialect.since(source.queries.term(self._column).sql, self._since)] if narrow else (),
-            surveyed=dict(zip(changed.tolist(), fingerprints.tolist())) if visit.layout.light else None,
-            covered=len(distinct(survey.locators)) - len(changed),
-        )
+    async def narrow(self, context: SyncContext, known: Knowledge) -> Narrowed:
+        """The recent records that are not cached as they are, and all that are pending."""
+        source = context.source
+        known.marker = None
+        scans = await source.scanner.scan([query.selection for query in self.queries(context, recent=True)], None, 0)
+        assert scans[0]
+        recent = distinct(scans[0].key_hashes)
+        changes = known.changes(SOURCE, scans, only=recent)
+        narrowed = known.narrow(changes, [(NO_NUMBERS, NO_NUMBERS)] * len(scans), full=False)
+        changed = distinct(*(keys for keys, _ in changes))
+        keys, conditions = source.scanner.keys(changed), []
+        pending = None if known.pending is None else known.pending.filter("scanned")
+        if pending is not None and len(pending):
+            listable = keys is not None and pending["listable"].all()
+            keys = pl.concat([keys, pending[keys.columns]]) if keys is not None and listable else None
+        elif source.queries.has(self._column):
+            conditions = [source.dialect.since(source.queries.term(self._column).sql, self._since)]
+        return with_keys(replace(narrowed, covered=len(recent) - len(changed)), keys, conditions)

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from differ.detection import scans
 from differ.detection.activity import Activity
+from differ.detection.narrowing import Knowledge, Narrowed
+from importer import run
+from importer.context import SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
-from importer.ledger import Ledger
+from importer.errors import BusyError, DefinitionError, ReadAgainError
+from importer.journal import Journal
 from importer.memory import Memory
-from importer.report import Journal, Outcome
-from importer.run import Update
+from importer.report import Outcome
 from importer.schema.scope import EVERYTHING
-from importer.updater import Updater, compare_all, tell_queried
+from importer.updater import PATIENCE, Updater, tell_queried
 
 _FINGERPRINTS_LAST = timedelta(days=1)
 
@@ -33,41 +37,105 @@ class Differencer:
         overlap: timedelta = timedelta(minutes=10),
         full_every: timedelta = timedelta(minutes=10),
     ) -> None:
-        memory = memory or Memory()
-        self.updater, self._ticker = (
-            Updater(definition, source, target, scope=scope, memory=memory, compare=compare, query=query)
-            for _ in range(2)
-        )
+        self.updater = Updater(definition, source, target, scope=scope, memory=memory, compare=compare, query=query)
+        self.blocked_since: datetime | None = None
+        """When the ticks began to meet locks that they could not wait out."""
         self._activity = Activity(activity_date, overlap) if activity_date else None
         self._full_every = full_every
-        self._ledger = Ledger()
-        self._cleared: datetime | None = None
+        self._known: Knowledge | None = None
+        self._version: object = None
+        self._known_since: datetime | None = None
         self._last_full: datetime | None = None
 
-    async def tick(self, now: datetime, *, journal: Journal | None = None, full: bool = False) -> Outcome:
-        """Find what has changed, and have it written."""
-        journal, ledger, activity = journal or Journal(), self._ledger, self._activity
+    async def tick(
+        self, now: datetime, *, journal: Journal | None = None, full: bool = False, patience: float = 0
+    ) -> Outcome:
+        """Find what has changed, and have it written. Locks that outlast `patience` raise `BusyError`."""
+        try:
+            outcome = await self.updater.within(
+                lambda context: self._tick(context, now, journal or Journal(), full), patience=patience
+            )
+        except BusyError:
+            self.blocked_since = self.blocked_since or now
+            raise
+        self.blocked_since = None
+        return outcome
+
+    async def batch(self, journal: Journal, *, dry_run: bool = False) -> Outcome:
+        """Compare every record, with no help from earlier ticks and none for later ones."""
+        known: dict[object, Knowledge] = {}  # A second try needs what the first found.
+
+        async def work(context: SyncContext) -> Outcome:
+            this_run = known.setdefault(context.version, Knowledge(context.bound))
+            return await _compare_all(context, this_run, journal, remembering=False, dry_run=dry_run)
+
+        return await self.updater.within(work, write=not dry_run, patience=PATIENCE)
+
+    async def _tick(self, context: SyncContext, now: datetime, journal: Journal, full: bool) -> Outcome:
+        activity, known = self._activity, self._known
         # A tick that fails leaves no time of a last full comparison, so the next one is full.
         last_full, self._last_full = self._last_full, None
-        async with self._ticker.visit() as visit:
-            if visit.refitted or not self._within(self._cleared, now, _FINGERPRINTS_LAST):
-                ledger.clear()
-                self._cleared, last_full = now, None
-            recent = not full and not ledger.pending.overflowed and self._within(last_full, now, self._full_every)
-            recent = recent and activity is not None and activity.latest is not None
-            newest = await activity.newest(visit, now, recent=recent) if activity else None
-            if activity and recent:
-                if journal.wants_queried:
-                    await tell_queried(visit, activity.queries(visit, recent=True)[0], journal)
-                candidates = await activity.candidates(visit, ledger)
-                outcome = await Update(visit, ledger, journal, watching=True).run(candidates)
-            else:
-                outcome = await compare_all(visit, ledger, journal, watching=True)
+        if not known or context.version is not self._version or not _within(self._known_since, now, _FINGERPRINTS_LAST):
+            self._known = None  # It is large, and need not wait for its successor.
+            self._known = known = Knowledge(context.bound)
+            self._version, self._known_since, last_full = context.version, now, None
+        recent = (
+            not full
+            and _within(last_full, now, self._full_every)
+            and activity is not None
+            and activity.latest is not None
+        )
+        newest = await activity.newest(context, now, recent=recent) if activity else None
+        if activity and recent:
+            if journal.wants_queried:
+                await tell_queried(context, activity.queries(context, recent=True)[0], journal)
+            outcome = await _import(context, known, await activity.narrow(context, known), journal)
+        else:
+            outcome = await _compare_all(context, known, journal, remembering=True)
         if activity:
             activity.latest = newest
         self._last_full = last_full if recent else now
         return outcome
 
-    @staticmethod
-    def _within(then: datetime | None, now: datetime, limit: timedelta) -> bool:
-        return then is not None and then <= now < then + limit
+
+def _within(then: datetime | None, now: datetime, limit: timedelta) -> bool:
+    return then is not None and then <= now < then + limit
+
+
+async def _compare_all(
+    context: SyncContext, known: Knowledge, journal: Journal, *, remembering: bool, dry_run: bool = False
+) -> Outcome:
+    journal.progress("reading", 0, None)
+    if journal.wants_queried:
+        await tell_queried(context, context.source.detection_queries().build()[0], journal)
+    if not (known.cache.entries or dry_run) and (loaded := await run.first_load(context, journal)):
+        return loaded.outcome
+    return await _import(
+        context, known, await scans.everything(context, known, remembering=remembering), journal, dry_run
+    )
+
+
+async def _import(
+    context: SyncContext, known: Knowledge, narrowed: Narrowed, journal: Journal, dry_run: bool = False
+) -> Outcome:
+    """Hand the candidates to the importer, and learn from what it does."""
+    candidates = narrowed.candidates
+    compared = await run.compare(context, candidates, journal)
+    met, sources = compared.sides.target_keys, candidates.sources
+    if (
+        context.bound.detection_query
+        and sources is not None
+        and len(sources)
+        and not (compared.sides.found or known.cache.entries)
+    ):
+        raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
+    if known.drop_rivals(narrowed, met):
+        raise ReadAgainError("two of the source's keys stand for one record")
+    result = await run.apply(context, compared, journal, dry_run=dry_run)
+    known.learn(
+        narrowed,
+        met,
+        result,
+        some_campuses=bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete",
+    )
+    return result.outcome

@@ -8,10 +8,15 @@ from differ import logs
 from differ.engine.outages import PAUSE
 from differ.engine.runtime import Runtime
 from differ.jobs.changes import duty as change_events
+from differ.jobs.sync import duty as commits
 from differ.notify import duty as notifications
 from differ.state.errors import OutageError
 
-DELIVERIES = {"change events": change_events.deliver, "notifications": notifications.deliver}
+DELIVERIES = {
+    "commits": commits.confirm,
+    "change events": change_events.deliver,
+    "notifications": notifications.deliver,
+}
 """Each makes one pass over what runs have left to send. Every server calls them, and so does a foreground run."""
 
 _LONGEST_PAUSE = 30

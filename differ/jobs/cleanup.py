@@ -11,9 +11,9 @@ from differ.config.files import CONFIGS, SCHEDULES
 from differ.jobs.contract import Context, JobType, Resources, Result
 from differ.jobs.folders import folder_finding
 from differ.jobs.moving import Move, move
-from differ.jobs.stopping import to_the_end
 from differ.logs import CHANNELS
 from differ.state import outbox, pruning
+from importer.concurrency import to_the_end
 from importer.report import Finding
 
 # Small transactions, since on SQLite every tick waits for the one in progress.

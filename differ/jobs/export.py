@@ -19,9 +19,9 @@ from differ.jobs.folders import folder_finding
 from differ.jobs.parameters import by_name
 from differ.jobs.query.selection import SelectingJob
 from differ.jobs.sheets import FORMATS, SheetError, replacing, sheet
-from differ.jobs.stopping import to_the_end
 from differ.jobs.workflow.definition import ALWAYS
 from differ.jobs.workflow.templates import names, render
+from importer.concurrency import to_the_end
 from importer.definition import Model
 from importer.report import Finding
 

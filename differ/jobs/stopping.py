@@ -8,17 +8,6 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
-    """The work's result. A cancellation waits for the work to end, and is then raised."""
-    task = asyncio.create_task(work)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        with suppress(Exception):
-            await task
-        raise
-
-
 async def finishing(work: Coroutine[Any, Any, T], seconds: Callable[[], float]) -> T:
     """The work's result. A cancellation reaches the work only after so many seconds, and is raised at its end."""
     task = asyncio.create_task(work)

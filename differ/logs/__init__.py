@@ -143,6 +143,15 @@ def write_now(name: Channel, event: str, lines: Iterable[Mapping[str, Any]], /, 
         file.write(data)
 
 
+def write_encoded(name: Channel, event: str, lines: bytes, /, **shared: Any) -> None:
+    """The same as `write_now`, for lines that are JSON objects already."""
+    if any(orjson.dumps(secret)[1:-1] in lines for secret in _outputs.secrets):
+        write_now(name, event, map(orjson.loads, lines.splitlines()), **shared)
+    elif lines and (file := _outputs.files.get(name)):
+        head = orjson.dumps(_safe(_head("info", event) | shared))[:-1] + b","
+        file.write(head + lines[1:].replace(b"\n{", b"\n" + head))
+
+
 async def write_many(name: Channel, event: str, lines: Iterable[Mapping[str, Any]], /, **shared: Any) -> None:
     """The same as `write_now`, letting other tasks run in between."""
     remaining = iter(lines)

@@ -11,7 +11,7 @@ from differ import logs
 from differ.engine.catalog import Catalog, Entry
 from differ.engine.runtime import Runtime
 from differ.jobs.sync.job import SyncJob
-from differ.jobs.sync.memory import subject_of
+from differ.jobs.sync.memory import table_id
 from differ.operations import servers
 from differ.operations.servers import LiveServer
 from differ.state import pulse, runs
@@ -149,7 +149,7 @@ async def _holds_standing(runtime: Runtime, job: SyncJob, counted: dict[object, 
     key = (job.sync.definition.target, job.sync.definition.table, job.terms)
     if key not in counted:
         with suppress(ImporterError):
-            subject = subject_of(await job.updater(runtime.resources()).table_id())
+            subject = table_id(await job.updater(runtime.resources()).table_id())
             counted[key] = await runtime.state.read(pulse.count_holds, subject, job.terms)
     return counted.get(key, unknown)
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from differ.engine.runtime import Runtime
 from differ.jobs.sync.job import SyncJob
-from differ.jobs.sync.memory import subject_of
+from differ.jobs.sync.memory import table_id
 from differ.operations import jobs
 from differ.operations.errors import NotFoundError, UsageError
 from differ.state import history, holds, records, runs
@@ -94,7 +94,7 @@ async def held(
     if run is None or not run.counts.get("held"):
         return SetAside(run, 0, [])
     updater = (await sync_job(runtime, name)).updater(runtime.resources())
-    found = await runtime.state.read(holds.of_run, subject_of(await updater.table_id()), run)
+    found = await runtime.state.read(holds.of_run, table_id(await updater.table_id()), run)
     page = sorted(found, key=lambda hold: hold.key)[offset:][:limit]
     return SetAside(run, len(found), [Record(hold.key, "held", hold.fields, hold.reason) for hold in page])
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from differ.engine.runtime import Runtime
-from differ.jobs.sync.memory import subject_of
+from differ.jobs.sync.memory import table_id
 from differ.operations import records
-from differ.state import changes, standing
+from differ.state import changes, open_problems
 from differ.state.changes import Change
 from differ.state.records import storable
 from differ.state.run import Options
-from importer.report import Entry, Explanation, Journal, Outcome
+from importer.journal import Journal
+from importer.report import Entry, Explanation, Outcome
+
+if TYPE_CHECKING:
+    from importer.changeset import Changeset
 
 Progress = Callable[[str, int, int | None], None]
 
@@ -47,6 +51,17 @@ class _Preview(Journal):
         if self._take:
             self._take(entries)
 
+    async def store(self, commit_id: str, changes: "Changeset") -> None:
+        # Making the entries is most of the work, and most are never shown.
+        shown = (
+            changes
+            if self._take
+            else changes.only(changes.records["record"].head(self._limit - len(self.diff.entries)))
+        )
+        entries = shown.entries()
+        await self.record(entries)
+        self.diff.total += changes.counts().total() - len(entries)
+
     def progress(self, stage: str, done: int, total: int | None) -> None:
         if self._progress:
             self._progress(stage, done, total)
@@ -62,9 +77,12 @@ async def diff(
     progress: Progress | None = None,
 ) -> Diff:
     """Compare field by field and write nothing. `take` is handed every entry, in batches, whatever the limit."""
-    updater = (await records.sync_job(runtime, name)).updater(runtime.resources())
+    differencer = (await records.sync_job(runtime, name)).differencer(runtime.resources())
     preview = _Preview(limit, take, progress)
-    preview.diff.outcome = await updater.run(journal=preview, keys=list(keys) or None, dry_run=True)
+    if keys:
+        preview.diff.outcome = await differencer.updater.run(journal=preview, keys=list(keys), dry_run=True)
+    else:
+        preview.diff.outcome = await differencer.batch(preview, dry_run=True)
     return preview.diff
 
 
@@ -88,11 +106,11 @@ async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10) -> 
     """A record on both sides, what a run would do about it, and its last changes by any job."""
     updater = (await records.sync_job(runtime, name)).updater(runtime.resources())
     now = await updater.explain(key)
-    subject = subject_of(await updater.table_id())
-    history = await runtime.state.read(changes.of_record, subject, now.key, max(limit, 1))
+    table = table_id(await updater.table_id())
+    history = await runtime.state.read(changes.of_record, table, now.key, max(limit, 1))
     if history and history[0].action == "rejected":
         _take_in_refusal(now, history[0].reason, history[0].fields)
-    elif refusal := await runtime.state.read(standing.rejection, name, storable(now.key)):
+    elif refusal := await runtime.state.read(open_problems.rejection, name, storable(now.key)):
         # It has stood for so long that the run which first met it has been pruned.
         _take_in_refusal(now, *refusal)
     return Story(now, history[:limit])

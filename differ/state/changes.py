@@ -1,16 +1,19 @@
 """One record's history in a target table, across all the jobs that write it."""
 
-from collections.abc import Collection, Sequence
+import heapq
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import starmap
+from itertools import islice, starmap
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from differ.state.bulk import among
-from differ.state.records import Encoded, records, storable
+from differ.state import changesets
+from differ.state.records import records, storable
 from differ.state.runs import runs
 from importer.report import FieldChange
+
+_RUN = (runs.c.started_at, runs.c.id, runs.c.job, runs.c.requested_by)
 
 
 class Change(NamedTuple):
@@ -25,32 +28,32 @@ class Change(NamedTuple):
     fields: Sequence[FieldChange]
 
 
-def of_record(db: sa.Connection, subject: str, key: str, limit: int) -> list[Change]:
+def of_record(db: sa.Connection, table_id: str, key: str, limit: int) -> list[Change]:
     """Newest first."""
-    run = (runs.c.started_at, runs.c.id, runs.c.job, runs.c.requested_by)
+    both = (_set_aside(db, table_id, key, limit), _in_changesets(db, table_id, key, limit))
+    return list(islice(heapq.merge(*both, key=lambda change: change.at, reverse=True), limit))
+
+
+def _set_aside(db: sa.Connection, table_id: str, key: str, limit: int) -> list[Change]:
     query = (
-        sa.select(*run, records.c.outcome, records.c.message, records.c.fields)
+        sa.select(
+            sa.func.coalesce(_RUN[0], runs.c.scheduled_for),
+            *_RUN[1:],
+            records.c.outcome,
+            records.c.message,
+            records.c.fields,
+        )
         .join_from(records, runs, runs.c.id == records.c.run_id)
-        .where(records.c.subject == subject, records.c.key == storable(key))
+        .where(records.c.subject == table_id, records.c.key == storable(key))
         .order_by(records.c.id.desc())
         .limit(limit)
     )
     return [Change._make((*row[:-1], list(starmap(FieldChange, row.fields or ())))) for row in db.execute(query)]
 
 
-def latest(db: sa.Connection, subject: str, keys: Collection[str]) -> set[Encoded]:
-    """For each key, all that was stored about it by the last run that stored anything."""
-    last = records.alias("last")
-    last_run = (
-        sa.select(last.c.run_id)
-        .where(last.c.subject == subject, last.c.key == records.c.key)
-        .order_by(last.c.id.desc())
-        .limit(1)
-    )
-    query = sa.select(records.c.key, records.c.outcome, records.c.message, sa.type_coerce(records.c.fields, sa.Text))
-    query = query.where(
-        records.c.subject == subject,
-        among(db, records.c.key, map(storable, keys)),
-        records.c.run_id == last_run.scalar_subquery(),
-    )
-    return {(key, outcome, message, fields) for key, outcome, message, fields in db.execute(query)}
+def _in_changesets(db: sa.Connection, table_id: str, key: str, limit: int) -> Iterator[Change]:
+    for run_id, entries in changesets.with_key(db, table_id, key, limit):
+        for run in db.execute(
+            sa.select(sa.func.coalesce(_RUN[0], runs.c.scheduled_for), *_RUN[1:]).where(runs.c.id == run_id)
+        ).all():
+            yield from (Change._make((*run, entry.action, entry.reason, entry.fields)) for entry in reversed(entries))

@@ -1,4 +1,4 @@
-"""The changes that wait for approval. They belong to a target table, the `subject`, so all its jobs share them."""
+"""The changes that wait for approval. They belong to a target table, so all its jobs share them."""
 
 import secrets
 from collections.abc import Collection, Sequence
@@ -32,9 +32,9 @@ versions = sa.Table(
 _VERSION = sa.select(versions.c.version).where(versions.c.subject == sa.bindparam("subject"))
 
 
-def version(db: sa.Connection, subject: str) -> str | None:
-    """A value that changes whenever the subject's holds do, which saves reading them on every tick."""
-    found: str | None = db.scalar(_VERSION, {"subject": subject})
+def version(db: sa.Connection, table_id: str) -> str | None:
+    """A value that changes whenever the table's holds do, which saves reading them on every tick."""
+    found: str | None = db.scalar(_VERSION, {"subject": table_id})
     return found
 
 
@@ -46,20 +46,20 @@ def _fetch(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> dict[str, 
     }
 
 
-def of_subject(db: sa.Connection, subject: str) -> dict[str, Hold]:
-    return _fetch(db, holds.c.subject == subject)
+def of_table(db: sa.Connection, table_id: str) -> dict[str, Hold]:
+    return _fetch(db, holds.c.subject == table_id)
 
 
-def of_run(db: sa.Connection, subject: str, run: Run) -> list[Hold]:
+def of_run(db: sa.Connection, table_id: str, run: Run) -> list[Hold]:
     """What a run held, but for the holds that have ended or changed since."""
     keys = [record.key for record in records.stream(db, run.id, ["held"])]
-    current = _fetch(db, holds.c.subject == subject, holds.c.since <= run.finished_at)
+    current = _fetch(db, holds.c.subject == table_id, holds.c.since <= run.finished_at)
     return [current[key] for key in keys if key in current]
 
 
-def update(db: sa.Connection, subject: str, held: Sequence[Hold], ended: Collection[str], now: datetime) -> None:
+def update(db: sa.Connection, table_id: str, held: Sequence[Hold], ended: Collection[str], now: datetime) -> None:
     """Add or replace some holds, and end others. A hold keeps its age as long as it holds the same change."""
-    upsert(db, versions, [{"subject": subject, "version": secrets.token_hex(8)}])
+    upsert(db, versions, [{"subject": table_id, "version": secrets.token_hex(8)}])
     if held:
         statement = insert(db, holds)
         new = statement.excluded
@@ -67,7 +67,7 @@ def update(db: sa.Connection, subject: str, held: Sequence[Hold], ended: Collect
         since = sa.case((holds.c.digest == new.digest, holds.c.since), else_=new.since)
         db.execute(
             statement.on_conflict_do_update(index_elements=list(holds.primary_key), set_={**changes, "since": since}),
-            [{**hold._asdict(), "subject": subject, "since": now} for hold in held],
+            [{**hold._asdict(), "subject": table_id, "since": now} for hold in held],
         )
     if ended:
-        db.execute(holds.delete().where(holds.c.subject == subject, among(db, holds.c.key, ended)))
+        db.execute(holds.delete().where(holds.c.subject == table_id, among(db, holds.c.key, ended)))

@@ -18,8 +18,7 @@ from differ.state.schema import Json, Serial, bulk_insert, metadata, to_json
 
 Channel = Literal["mail", "webhook", "change"]
 Status = Literal[
-    "staged",  # its run has not yet committed, or ended without saying so
-    "void",  # its run was found to have rolled back
+    "staged",  # its run's commit is not yet confirmed
     "waiting",
     "refused",  # the receiver said that trying again cannot help
 ]
@@ -97,7 +96,7 @@ _FIRST_IN_LANE = ~sa.exists().where(
     _earlier.c.lane == outbox.c.lane,
     _earlier.c.position < outbox.c.position,
     # Spelled so that no planner prefers the index on status to that on the lane.
-    _earlier.c.status.not_in(("void", "refused")),
+    _earlier.c.status != "refused",
 )
 
 
@@ -125,19 +124,10 @@ def add(db: sa.Connection, items: Sequence[Item], batch: str | None = None) -> N
         bulk_insert(db, outbox, _ADDED, rows)
 
 
-def staged(db: sa.Connection, job: str, sample: int) -> dict[str, list[Item]]:
-    """A job's batches that were never settled, each with its first few items."""
-    unsettled = (outbox.c.status == "staged", outbox.c.job == job)
-    query = sa.select(*_ITEM).where(*unsettled).order_by(outbox.c.position).limit(sample)
-    batches = db.scalars(sa.select(outbox.c.batch).where(*unsettled).distinct()).all()
-    return {batch: _items(db, query.where(outbox.c.batch == batch)) for batch in batches}
-
-
 def settle(db: sa.Connection, batch: str, *, committed: bool) -> None:
-    """Release a batch, or void it. A void batch can still be released, by a frozen server that wakes and commits."""
-    before = ("staged", "void") if committed else ("staged",)
-    statement = outbox.update().where(outbox.c.status.in_(before), outbox.c.batch == batch)
-    db.execute(statement.values(status="waiting" if committed else "void"))
+    """Release a batch, or drop it."""
+    staged = (outbox.c.status == "staged", outbox.c.batch == batch)
+    db.execute(outbox.update().where(*staged).values(status="waiting") if committed else outbox.delete().where(*staged))
 
 
 def _items(db: sa.Connection, statement: sa.Executable) -> list[Item]:
@@ -221,5 +211,5 @@ def drop(db: sa.Connection, item_id: str) -> Item | None:
 
 def prune(db: sa.Connection, before: datetime) -> int:
     """Remove old items, except the change events that may yet be delivered."""
-    dispensable = (outbox.c.channel != "change") | (outbox.c.status == "void")
+    dispensable = outbox.c.channel != "change"
     return db.execute(outbox.delete().where(outbox.c.created < before.timestamp(), dispensable)).rowcount

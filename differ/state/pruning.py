@@ -9,11 +9,12 @@ from differ.state import runs as runs_table
 from differ.state import steps
 from differ.state.alerts import alerts
 from differ.state.audit import audit
+from differ.state.changesets import changesets
 from differ.state.jobs import jobs
+from differ.state.open_problems import open_problems
 from differ.state.records import records
 from differ.state.run import UNFINISHED
 from differ.state.runs import runs
-from differ.state.standing import standing
 
 _FINISHED = runs.c.status.not_in(UNFINISHED)
 _DISPENSABLE = runs.c.idle | (runs.c.status == "skipped")
@@ -52,6 +53,13 @@ def remove(db: sa.Connection, run_ids: Sequence[str], most_records: int) -> tupl
     """Remove some of these runs' records and, once they are gone, the runs. Returns how many, and whether they are."""
     some = sa.select(records.c.id).where(records.c.run_id.in_(run_ids)).limit(most_records)
     removed = db.execute(records.delete().where(records.c.id.in_(some))).rowcount
+    stored = sa.select(changesets.c.id, changesets.c.outcomes).where(changesets.c.run_id.in_(run_ids))
+    taken = []
+    for changeset, outcomes in db.execute(stored.limit(most_records)).all():
+        if removed < most_records:
+            taken.append(changeset)
+            removed += sum(outcomes.values())
+    db.execute(changesets.delete().where(changesets.c.id.in_(taken)))
     if done := removed < most_records:
         runs_table.delete(db, run_ids)
     return removed, done
@@ -63,5 +71,5 @@ def remove_leftovers(db: sa.Connection, before: datetime, actions_before: dateti
     steps.remove_unused(db)
     retired = sa.select(jobs.c.name).where(jobs.c.retired_at < before)
     db.execute(alerts.delete().where(alerts.c.job.in_(retired)))
-    ended = standing.c.until < round(before.timestamp() * 1_000_000)
-    db.execute(standing.delete().where(ended | standing.c.job.in_(retired)))
+    ended = open_problems.c.until < round(before.timestamp() * 1_000_000)
+    db.execute(open_problems.delete().where(ended | open_problems.c.job.in_(retired)))

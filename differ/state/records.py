@@ -1,11 +1,13 @@
-"""What each run did to each record, for every job type."""
+"""What each run did to each record, for every job type. A sync's writes and notices are kept in `changesets`."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from differ.state import standing
+from differ.state import changesets, open_problems
 from differ.state.schema import Json, Serial, bulk_insert, metadata, to_json
 
 records = sa.Table(
@@ -54,19 +56,46 @@ def add(
     db: sa.Connection,
     run_id: str,
     outcomes: Iterable[tuple[str, str, Sequence[Any], str | None]],
-    subject: str | None = None,
+    table_id: str | None = None,
 ) -> None:
-    """Store outcomes in bulk. Those with a `subject`, such as a target table, can be looked up by key."""
-    rows = [(run_id, subject, *row) for row in encode(outcomes)]
+    """Store outcomes in bulk. Those of a target table can be looked up by key."""
+    rows = [(run_id, table_id, *row) for row in encode(outcomes)]
     bulk_insert(db, records, ("run_id", "subject", "key", "outcome", "message", "fields"), rows)
 
 
-def _parts(db: sa.Connection, run_id: str, outcomes: Collection[str] = ()) -> list[sa.Select[*tuple[Any, ...]]]:
-    """A run's records are those that it stored, then those that still stood from an earlier run."""
-    columns = (records.c[name] for name in ("id", *Record._fields))
-    own, carried = sa.select(*columns).where(records.c.run_id == run_id), standing.carried(db, run_id)
-    parts = [own] if carried is None else [own, carried]
-    return [part.where(part.selected_columns.outcome.in_(outcomes)) if outcomes else part for part in parts]
+class _Part(NamedTuple):
+    """Some of a run's records: rows of a table, or one changeset."""
+
+    rows: sa.Select[*tuple[Any, ...]] | None = None
+    changeset: int = 0
+    outcomes: Mapping[str, int] | None = None
+
+    def sizes(self, db: sa.Connection) -> Mapping[str, int]:
+        if self.rows is None:
+            return self.outcomes or {}
+        outcome = self.rows.subquery().c.outcome
+        return dict(db.execute(sa.select(outcome, sa.func.count()).group_by(outcome)).all())
+
+    def read(self, db: sa.Connection, offset: int = 0, limit: int | None = None) -> Iterable[Record]:
+        if self.rows is None:
+            wanted = (entry for entry in changesets.read(db, self.changeset) if entry.action in self.sizes(db))
+            return map(Record._make, islice(wanted, offset, None if limit is None else offset + limit))
+        rows = db.execute(self.rows.order_by("id").limit(limit).offset(offset).execution_options(yield_per=5000))
+        return (Record(key, outcome, fields or (), message) for _, key, outcome, fields, message in rows)
+
+
+def _parts(db: sa.Connection, run_id: str, outcomes: Collection[str] = ()) -> Iterator[_Part]:
+    """A run's records are its own rows, then its changesets, then the problems still open from earlier runs."""
+
+    def chosen(query: sa.Select[*tuple[Any, ...]]) -> _Part:
+        return _Part(query.where(query.selected_columns.outcome.in_(outcomes)) if outcomes else query)
+
+    yield chosen(sa.select(*(records.c[name] for name in ("id", *Record._fields))).where(records.c.run_id == run_id))
+    for changeset, counts in changesets.of_run(db, run_id):
+        if wanted := {outcome: count for outcome, count in counts.items() if not outcomes or outcome in outcomes}:
+            yield _Part(None, changeset, wanted)
+    if (carried := open_problems.carried(db, run_id)) is not None:
+        yield chosen(carried)
 
 
 def of_run(
@@ -74,22 +103,26 @@ def of_run(
 ) -> list[Record]:
     """A run's records in the order in which they were stored, or only those with the given outcomes."""
     found: list[Record] = []
-    for query in _parts(db, run_id, outcomes):
-        page = query.order_by("id").limit(None if limit is None else limit - len(found)).offset(offset)
-        found += [Record(key, outcome, fields or (), message) for _, key, outcome, fields, message in db.execute(page)]
-        if offset:
-            offset = 0 if found else offset - db.scalars(sa.select(sa.func.count()).select_from(query.subquery())).one()
+    for part in _parts(db, run_id, outcomes):
+        if len(found) == limit:
+            break
+        if offset and (size := sum(part.sizes(db).values())) <= offset:
+            offset -= size
+            continue
+        found += part.read(db, offset, None if limit is None else limit - len(found))
+        offset = 0
     return found
 
 
 def stream(db: sa.Connection, run_id: str, outcomes: Collection[str] = ()) -> Iterator[Record]:
     """The same as `of_run`, without holding them all in memory."""
-    for query in _parts(db, run_id, outcomes):
-        rows = db.execute(query.order_by("id").execution_options(yield_per=5000))
-        yield from (Record(key, outcome, fields or (), message) for _, key, outcome, fields, message in rows)
+    for part in _parts(db, run_id, outcomes):
+        yield from part.read(db)
 
 
 def count(db: sa.Connection, run_id: str) -> dict[str, int]:
     """How many of a run's records had each outcome."""
-    outcome = sa.union_all(*_parts(db, run_id)).subquery().c.outcome
-    return dict(db.execute(sa.select(outcome, sa.func.count()).group_by(outcome)).all())
+    total: Counter[str] = Counter()
+    for part in _parts(db, run_id):
+        total.update(part.sizes(db))
+    return dict(sorted(total.items()))

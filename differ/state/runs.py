@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from differ.state import changesets
 from differ.state.jobs import jobs
 from differ.state.records import records
 from differ.state.run import RUNNING, Run, Trigger
@@ -205,4 +206,5 @@ def note_progress(db: sa.Connection, server: str, progress: Mapping[str, Any]) -
 def delete(db: sa.Connection, run_ids: Sequence[str]) -> None:
     """Remove up to a few thousand runs, with their records."""
     db.execute(records.delete().where(records.c.run_id.in_(run_ids)))
+    changesets.delete(db, run_ids)
     db.execute(runs.delete().where(runs.c.id.in_(run_ids)))

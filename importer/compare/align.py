@@ -1,94 +1,190 @@
-"""Decides which of a parent's rows in the source is which of its rows in the target."""
+"""Puts each source row beside the target row that it stands for.
 
-from collections import defaultdict, deque
+The result has a frame for each level. A row of it has the source's values and the target's, whether it is `in_source`
+and `in_target`, the position of its `parent` in the frame above, that of its `record` in the top one, and any `problem`
+that keeps the record from being written.
+"""
+
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 
-from importer.databases.contract import Row
-from importer.records import Node
-from importer.schema.bound import Level, select
+import numpy as np
+import polars as pl
 
-Pair = tuple[Node | None, Node | None]
+from importer import keys
+from importer.compare import pairing
+from importer.compare.pairing import Pairs
+from importer.databases.columns import hash_rows
+from importer.databases.stored import BAD
+from importer.read.formatter import Formatter
+from importer.read.records import Records
+from importer.schema.bound import BoundImport, Level, new, old
 
-_MOST_COMPARISONS = 40_000
-
-
-class ConflictError(Exception):
-    """Two different rows claim one key."""
-
-    def __init__(self, level: Level, key: Row, side: str) -> None:
-        self.level, self.key, self.side = level, key, side
+_NO_PROBLEM = pl.lit(None, pl.String)
 
 
-def by_key(level: Level, sources: Sequence[Node], targets: Sequence[Node]) -> list[Pair]:
-    """Pair rows that have a key. Exact duplicates in the source count as one."""
-    ours: dict[Row, Node] = {}
-    for node in sources:
-        key = select(node.values, level.key)
-        if ours.setdefault(key, node).values != node.values:
-            raise ConflictError(level, key, "source")
-    theirs: dict[Row, Node] = {}
-    for node in targets:
-        key = select(node.values, level.key)
-        if None not in key and theirs.setdefault(key, node) is not node:
-            raise ConflictError(level, key, "target")
-    return [*((node, theirs.pop(key, None)) for key, node in ours.items()), *((None, node) for node in theirs.values())]
+def marked(level: Level) -> pl.Expr:
+    """Whether a target row is marked as gone from the source."""
+    return pl.all_horizontal(bool(level.mark), *(pl.col(old(p)).eq_missing(form) for p, form in level.mark.items()))
 
 
-def by_likeness(
-    level: Level, sources: Sequence[Node], targets: Sequence[Node], looks: Callable[[Node, bool], Row]
-) -> list[Pair]:
+def as_given(bound: BoundImport, rows: pl.DataFrame) -> pl.Series:
+    """Top rows' keys as the source has them."""
+    return pl.Series([keys.join(key) for key in rows[bound.given_names].fill_null("NULL").iter_rows()], dtype=pl.String)
+
+
+def align(bound: BoundImport, formatter: Formatter, source: Records, target: Records) -> Records:
+    source = attached(bound, formatter, source)
+    levels: Records = []
+    places: list[pl.Series] = []
+    """For each level, where each of the target's rows has gone."""
+    for level in bound.levels:
+        ours, theirs = source[level.number], target[level.number]
+        if level.parent:
+            theirs = theirs.with_columns(parent=places[level.parent.number].gather(theirs["target_parent"]))
+        theirs = _distinct_targets(level, formatter, theirs.with_row_index("target_row")).with_row_index("row")
+        if level.mapping.key:
+            pairs = _by_key(level, ours, theirs)
+        else:
+            families = (_families(level, source, new, "parent"), _families(level, target, old, "target_parent"))
+            pairs = _by_likeness(level, ours, theirs, families)
+        rows = _side_by_side(ours, theirs, pairs)
+        record = levels[level.parent.number]["record"].gather(rows["parent"]) if level.parent else pl.col("row")
+        levels.append(rows.with_columns(record=record))
+        kept = rows.select("target_row", "row").drop_nulls()
+        places.append(
+            pl.repeat(None, len(target[level.number]), dtype=pl.UInt32, eager=True).scatter(*kept.get_columns())
+        )
+    return levels
+
+
+def attached(bound: BoundImport, formatter: Formatter, source: Records) -> Records:
+    """The source's rows, each once and with its `parent`. A row that several parents share is repeated for each."""
+    levels: Records = []
+    for level in bound.levels:
+        rows = source[level.number]
+        if level.parent:
+            tie = f"down{level.number}"
+            parents = levels[level.parent.number]
+            on = {"source_key": "source_key"} | ({"up": tie} if tie in parents.columns else {})
+            rows = rows.join(parents.select(**on, parent="row"), on=list(on), maintain_order="left")
+        levels.append(_distinct_sources(bound, level, formatter, rows).with_row_index("row"))
+    return levels
+
+
+def _bad_values(level: Level, rows: pl.DataFrame) -> pl.Expr:
+    """The first value of each row that cannot be written, with the reason."""
+    spoilt = rows.select(pl.col(new(position)).str.starts_with(BAD).any() for position in level.imported)
+    reasons = [
+        pl.when(pl.col(new(p)).str.starts_with(BAD)).then(f"{field.name}: " + pl.col(new(p)).str.strip_prefix(BAD))
+        for p, field in enumerate(level.fields)
+        if spoilt[new(p)].item()
+    ]
+    return pl.coalesce(*reasons, _NO_PROBLEM)
+
+
+def _distinct_sources(bound: BoundImport, level: Level, formatter: Formatter, rows: pl.DataFrame) -> pl.DataFrame:
+    """Exact duplicates count as one. Different rows with one key are a problem."""
+    rows = rows.with_columns(problem=_bad_values(level, rows))
+    key = [*(["parent"] if level.parent else []), *map(new, level.key)]
+    if not level.mapping.key or hash_rows(rows[key]).n_unique() == len(rows):
+        return rows
+    if not level.parent:
+        # Keys that are equally bad may still be different keys.
+        bad = pl.any_horizontal(pl.col(name).str.starts_with(BAD) for name in key)
+        rows, key = rows.with_columns(bad_key=pl.when(bad).then(pl.struct(bound.given_names).hash())), [*key, "bad_key"]
+    rows = rows.with_row_index("group").with_columns(pl.col("group").min().over(key))
+    first = rows[rows["group"]]
+    unlike = rows.select(pl.any_horizontal(False, *(pl.col(new(p)).ne_missing(first[new(p)]) for p in level.imported)))[
+        :, 0
+    ]
+    if level.parent:
+        named = formatter.keys(level, [rows[new(p)] for p in level.key]) if level.key else pl.lit("")
+        problems = rows.select(
+            "group", why=f"{level.path}: the source has two different rows with the key " + named
+        ).filter(unlike)
+    else:
+        respelt = hash_rows(rows[bound.given_names]) != hash_rows(first[bound.given_names])
+        both = [as_given(bound, side.filter(respelt)) for side in (first, rows)]
+        taken = rows.filter(respelt).select(
+            "group", why="the target takes the keys " + both[0] + " and " + both[1] + " for one"
+        )
+        problems = pl.concat(
+            [taken, rows.filter(unlike).select("group", why=pl.lit("the source has two different rows with this key"))]
+        )
+    rows = rows.filter(pl.col("group").is_first_distinct())
+    rows = rows.join(problems.unique("group", keep="first"), on="group", how="left", maintain_order="left")
+    return rows.with_columns(problem=pl.coalesce("problem", "why")).drop("group", "why", "bad_key", strict=False)
+
+
+def _distinct_targets(level: Level, formatter: Formatter, rows: pl.DataFrame) -> pl.DataFrame:
+    """One row for each key. A child's row with a NULL in its key, or under a dropped parent, is not ours to touch."""
+    rows = rows.with_columns(target_problem=_NO_PROBLEM)
+    key = [*(["parent"] if level.parent else []), *map(old, level.key)]
+    rows = rows.drop_nulls(key)
+    if not level.mapping.key or hash_rows(rows[key]).n_unique() == len(rows):
+        return rows
+    count = pl.len().over(key)
+    why = f"{level.mapping.table} has " + count.cast(pl.String) + " rows with this key"
+    if level.parent:
+        named = formatter.keys(level, [rows[old(p)] for p in level.key]) if level.key else ""
+        why = pl.lit(f"{level.path}: the target has two different rows with the key ") + named
+    return rows.with_columns(target_problem=pl.when(count > 1).then(why)).unique(key, keep="first", maintain_order=True)
+
+
+def _by_key(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame) -> Pairs:
+    parent = ["parent"] if level.parent else []
+    left, right = [*parent, *map(new, level.key)], [*parent, *map(old, level.key)]
+    pairs = ours.select("row", *left).join(theirs.select("row", *right), left_on=left, right_on=right)
+    return pairs["row"], pairs["row_right"]
+
+
+def _families(level: Level, side: Records, value: Callable[[int], str], parent: str) -> pl.Series | None:
+    """For each row, its children as one number. That tells apart rows that are otherwise identical."""
+    if not level.children:
+        return None
+    sums = np.zeros(len(side[level.number]), np.int64)
+    for child in level.children:
+        rows = side[child.number]
+        hashes = hash_rows(rows.select(*map(value, child.imported), pl.repeat(child.number, pl.len())))
+        np.add.at(sums, rows[parent].to_numpy(), hashes.to_numpy())
+    return pl.Series(sums)
+
+
+def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, families: Sequence[pl.Series | None]) -> Pairs:
     """Pair rows that have no key: identical ones first, then the most alike.
 
-    `looks` gives the values to go by for a source row (True) or a target row. Among equals, a live target row comes
-    before a marked one, then one whose protected value was set locally, then the oldest.
+    Among equals, a live target row comes before a marked one, then one that has a protected value, then the oldest.
     """
-
-    def precedence(node: Node) -> tuple[bool, bool, list[tuple[int, str]]]:
-        local = any(node.values[position] is not None for position in level.protected)
-        identity = [str(value) for value in select(node.values, level.identity)]
-        return level.marked(node.values), not local, [(len(text), text) for text in identity]
-
-    ours = [(node, (*looks(node, True), _family(level, node))) for node in sources]
-    theirs = [(node, (*looks(node, False), _family(level, node))) for node in sorted(targets, key=precedence)]
-    waiting: dict[Row, deque[int]] = defaultdict(deque)
-    for place, (_, values) in enumerate(theirs):
-        waiting[values].append(place)
-    partner = {n: waiting[values].popleft() for n, (_, values) in enumerate(ours) if waiting.get(values)}
-
-    taken = set(partner.values())
-    left = [n for n in range(len(ours)) if n not in partner]
-    right = [place for place in range(len(theirs)) if place not in taken]
-    if level.mapping.partial:  # a feed of changes cannot say which row a new one replaces
-        left = []
-    if len(left) * len(right) > _MOST_COMPARISONS:
-        ranked = [(0, place, n) for n, place in zip(left, right)]
-    else:
-        ranked = sorted(
-            (sum(a != b for a, b in zip(ours[n][1], theirs[place][1])), place, n) for n in left for place in right
+    # A local value says nothing of which source row this was, but the source's earlier one does.
+    looks = {new(p): pl.when(f"known{p}").then(f"earlier{p}").otherwise(old(p)) for p in level.protected}
+    theirs = theirs.with_columns(**({new(p): pl.col(old(p)) for p in level.imported} | looks))
+    columns = [*map(new, level.imported)]
+    if families[0] is not None and families[1] is not None:
+        ours, theirs = (
+            ours.with_columns(family=families[0]),
+            theirs.with_columns(family=families[1].gather(theirs["target_row"])),
         )
-    for _, place, n in ranked:
-        if n not in partner and place not in taken:
-            partner[n] = place
-            taken.add(place)
-    pairs: list[Pair] = [(node, theirs[partner[n]][0] if n in partner else None) for n, (node, _) in enumerate(ours)]
-    return pairs + [(None, node) for place, (node, _) in enumerate(theirs) if place not in taken]
+        columns.append("family")
+    order = [marked(level), pl.all_horizontal(True, *(pl.col(old(p)).is_null() for p in level.protected))]
+    order += [rank for p in level.identity for rank in (pl.col(old(p)).str.len_bytes(), pl.col(old(p)))]
+    order = [rank for rank in order if rank.meta.root_names()]
+    ours, theirs = (side.with_columns(whole=hash_rows(side[["parent", *columns]])) for side in (ours, theirs))
+    same = pairing.in_order(ours, theirs, "whole", order)
+    # A feed of changes cannot say which row a new one replaces.
+    if level.mapping.partial or len(same[0]) in (len(ours), len(theirs)):
+        return same
+    alike = pairing.most_alike(pairing.unpaired(ours, same[0]), pairing.unpaired(theirs, same[1]), columns, order)
+    return pl.concat([same[0], alike[0]]), pl.concat([same[1], alike[1]])
 
 
-def _family(level: Level, node: Node) -> tuple[frozenset[Row], ...]:
-    """A row's children as one value, which tells apart rows that are otherwise identical."""
-    return tuple(
-        frozenset(below.values[: len(child.fields)] for below in nodes)
-        for child, nodes in zip(level.children, node.children)
-    )
-
-
-def identical(level: Level, source: Node, target: Node) -> bool:
-    """A quick test that there is nothing to write. It may say no for children that only come in another order."""
-    if source.values != target.values[: len(source.values)] or (level.restore and level.marked(target.values)):
-        return False
-    return not level.children or all(
-        a is not None and b is not None and identical(child, a, b)
-        for child, ours, theirs in zip(level.children, source.children, target.children)
-        for a, b in zip_longest(ours, theirs)
-    )
+def _side_by_side(ours: pl.DataFrame, theirs: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
+    """The source's rows in their order, and then the target's that have no partner."""
+    partner = pl.repeat(None, len(ours), dtype=pl.UInt32, eager=True).scatter(*pairs)
+    if len(pairs[1]) < len(theirs):
+        alone = pairing.unpaired(theirs.select("row"), pairs[1])["row"]
+        ours, partner = pl.concat([ours, ours.clear(len(alone))], rechunk=True), pl.concat([partner, alone])
+    theirs = theirs[partner]
+    shared = {"parent": ours["parent"].fill_null(theirs["parent"])} if "parent" in ours.columns else {}
+    rows = ours.hstack(theirs.drop(ours.columns, strict=False).get_columns())
+    sides = {"in_source": ours["row"].is_not_null(), "in_target": partner.is_not_null()}
+    return rows.with_columns(**shared, **sides, row=pl.int_range(pl.len(), dtype=pl.UInt32))

@@ -11,7 +11,7 @@ from importer.databases.dialect import Dialect
 from importer.databases.url import Url
 
 if TYPE_CHECKING:
-    from importer.databases.fingerprints import Fingerprints
+    from importer.databases.scanner import Scanner
 
 Row = tuple[Any, ...]
 """Plain, picklable values: None, bool, int, float, Decimal, str, bytes, date, time, datetime, timedelta or UUID."""
@@ -62,14 +62,14 @@ class Reader(ABC):
         return [row async for batch in self.stream(sql, parameters) for row in batch]
 
     async def describe(self, sql: str) -> list[tuple[str, str | None]]:
-        """A query's columns, each with its type where the engine's fingerprints need one."""
+        """A query's columns, each with its type where the engine's scanner needs one."""
         return [(name, None) for name in await self.columns(sql)]
 
-    def fingerprints(self) -> "Fingerprints":
-        """The way to fingerprint this engine's rows: here, unless the server can do it."""
-        from importer.databases.fingerprints import LocalFingerprints
+    def scanner(self) -> "Scanner":
+        """The way to read and hash an import's rows: here, unless the server can do it."""
+        from importer.databases.scanner import LocalScanner  # It brings Polars, which only imports need.
 
-        return LocalFingerprints(self)
+        return LocalScanner(self.stream)
 
 
 class Session(ABC):
@@ -98,6 +98,13 @@ class Database(ABC):
     @abstractmethod
     def snapshot(self) -> AbstractAsyncContextManager[Reader]:
         """A read-only view in which all queries see the same moment."""
+
+    def import_snapshot(self) -> AbstractAsyncContextManager[Reader]:
+        """A snapshot that gives way to the database's own programs, by raising `BusyError` instead of waiting.
+
+        Its exit raises `ReadAgainError` if a table was replaced in a way that the snapshot could not hide.
+        """
+        return self.snapshot()
 
     @abstractmethod
     def session(self, *, transaction: bool = True) -> AbstractAsyncContextManager[Session]:

@@ -4,18 +4,13 @@ A value is rounded to a declared scale, half away from zero. One that would lose
 """
 
 import math
-import re
-from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from collections.abc import Callable
+from datetime import datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import partial
-from types import NoneType
 from typing import Any, NamedTuple
 
 from importer.databases import values as read
-from importer.databases.target import Column, Kind
+from importer.databases.catalog import Column, Kind
 
 _EXACT = Context(prec=12_000, rounding=ROUND_HALF_UP)
 _FOREVER = ("infinity", "-infinity")
@@ -120,7 +115,9 @@ def _bytes(column: Column, value: object) -> bytes:
 
 
 def _any(column: Column, value: object) -> object:
-    return value if isinstance(value, int | float | bytes) else _text(column, value)
+    if isinstance(value, float) and math.isnan(value):
+        raise ValueError("is not a number")
+    return int(value) if isinstance(value, int) else value if isinstance(value, float | bytes) else _text(column, value)
 
 
 _RULES: dict[Kind, Callable[[Column, object], object]] = {
@@ -138,8 +135,6 @@ _RULES: dict[Kind, Callable[[Column, object], object]] = {
     "bytes": _bytes,
     "any": _any,
 }
-_NUMBERS = ("integer", "number", "float")
-_WHOLE_SECONDS = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}\n)*+")
 _KEEPS_BLANKS = ("text", "char", "bytes", "any")
 
 
@@ -160,51 +155,3 @@ def convert(column: Column, value: object) -> Any:
         return Bad(f"{shown(value)} {error}")
     except ArithmeticError:
         return Bad(f"{shown(value)} is out of range for {column.declared}")
-
-
-def trimmed(values: Sequence[Any]) -> list[Any]:
-    """The values without padding, and with blanks as NULL."""
-    return [(value.strip() or None) if type(value) is str else value for value in values]
-
-
-def convert_all(column: Column, values: Sequence[Any]) -> tuple[Sequence[Any], bool]:
-    """Convert a column of values, and say whether any is `Bad`."""
-    types = set(map(type, values)) - {NoneType}
-    if not types or _ready(column, types, values):
-        return values, False
-    if column.kind == "integer" and types == {str} and _are_digits(values):
-        return convert_all(column, list(map(int, values)))
-    # Most columns repeat few values. These types are never equal without being alike, as 3.0 and 3.00 are.
-    if types in ({str}, {int}, {date}) or (types <= {int, float} and (column.kind in _NUMBERS or column.scale)):
-        known = {value: convert(column, value) for value in set(values)}
-        return list(map(known.__getitem__, values)), Bad in map(type, known.values())
-    if types == {Decimal} and column.kind in (*_NUMBERS, "decimal", "text"):
-        return convert_all(column, [None if value is None else format(value, "f") for value in values])
-    if types == {datetime} and column.kind == "timestamp":
-        return convert_all(column, [None if value is None else value.isoformat(" ") for value in values])
-    converted = list(map(partial(convert, column), values))
-    return converted, Bad in map(type, converted)
-
-
-def _are_digits(values: Sequence[Any]) -> bool:
-    if not all(values) or max(map(len, values)) > 19:
-        return False
-    joined = "".join(values)
-    return joined.isascii() and joined.isdigit()
-
-
-def _ready(column: Column, types: set[type], values: Sequence[Any]) -> bool:
-    """Whether a whole column would come through its rule unchanged, judged without a Python call for each value."""
-    if column.kind == "text" and types == {str} and not column.opaque:
-        fits = column.size is None or max(map(len, filter(None, values)), default=0) <= column.size
-        try:
-            return fits and b"\0" not in "".join(filter(None, values)).encode()
-        except UnicodeEncodeError:
-            return False
-    if column.kind == "integer" and types == {int}:
-        return max(map(abs, filter(None, values)), default=0) < 1 << ((column.size or 64) - 1)
-    if column.kind == "timestamp" and types == {str} and "" not in values:
-        with suppress(ValueError):
-            deque(map(datetime.fromisoformat, filter(None, values)), 0)
-            return bool(_WHOLE_SECONDS.fullmatch("\n".join(filter(None, values)) + "\n"))
-    return column.kind == "boolean" and types == {bool}

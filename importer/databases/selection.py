@@ -1,4 +1,4 @@
-"""A query that the importer builds: one table's rows on one side, each tagged with its record's key."""
+"""A query that the importer builds: one table's rows on one side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,33 +14,21 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """The terms are the record's key, then the rest of what is fingerprinted, then what is only fetched."""
+    """Which rows to read, and what to get for each. Any of the three lists of terms may be empty."""
 
-    terms: tuple[Term, ...]
-    key_width: int
-    compared_width: int
-    """How many leading terms are fingerprinted, the key included."""
+    key: tuple[Term, ...]
+    """The key of the row's record, which is read as its key hash."""
+    hashed: tuple[Term, ...]
+    """What is compared, which is read as the row's hash."""
+    columns: tuple[Term, ...]
+    """What is read value by value."""
     tables: str
     conditions: tuple[str, ...] = ()
     with_items: tuple[str, ...] = ()
-    few: bool = False
-    """Whether the rows are known to fit in memory."""
 
-    @property
-    def key(self) -> tuple[Term, ...]:
-        return self.terms[: self.key_width]
-
-    @property
-    def compared(self) -> tuple[Term, ...]:
-        return self.terms[: self.compared_width]
-
-    def where(self, *conditions: str, few: bool = False) -> "Selection":
+    def where(self, *conditions: str) -> "Selection":
         """The same with fewer rows."""
-        return replace(self, conditions=(*self.conditions, *conditions), few=few or self.few)
-
-    def only(self, width: int) -> "Selection":
-        """The same with only the leading terms."""
-        return replace(self, terms=self.terms[:width], compared_width=min(width, self.compared_width))
+        return replace(self, conditions=(*self.conditions, *conditions))
 
     def sql(self, expressions: Sequence[str]) -> str:
         """A statement that selects these expressions from the rows."""

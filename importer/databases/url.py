@@ -2,13 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 from urllib.parse import unquote
 
 from importer.errors import DefinitionError
-
-if TYPE_CHECKING:
-    from importer.databases.api.definition import Api
 
 SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|hook|cookie|signature", re.IGNORECASE)
 """Finds the names of environment variables and headers that hold secrets."""
@@ -24,6 +21,11 @@ _LAST_OPTIONS = re.compile(r"((?:@|://)[\w.-]*(?::\d+)?/[^?@]*\?)(\w+=[^/?]*)$")
 _SECRET_OPTION = re.compile("pass|pwd|secret|token", re.IGNORECASE)
 
 
+class HasSecrets(Protocol):
+    @property
+    def secrets(self) -> list[str]: ...
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Url:
     """The parts of a URL. Printing it never shows a secret."""
@@ -36,7 +38,7 @@ class Url:
     path: str = ""
     """What follows the slash after the host: a database's name, or a file's path."""
     options: dict[str, str] = field(default_factory=dict, hash=False)
-    api: "Api | None" = field(default=None, hash=False)
+    api: HasSecrets | None = field(default=None, hash=False)
     """For an API, which no URL can describe whole, the rest of its settings."""
 
     @classmethod

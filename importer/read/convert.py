@@ -1,87 +1,99 @@
-"""Converts a source's columns into a level's fields."""
+"""Converts a source's columns into the stored forms of a target's, by the rule in `databases.conversion`."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import partial
+from types import NoneType
 from typing import Any
 
-from importer.concurrency import paced
-from importer.databases.conversion import Bad, convert_all, shown, trimmed
-from importer.databases.target import Column, TargetTransaction
+import polars as pl
+
+from importer.databases.catalog import Column
+from importer.databases.columns import Values, as_series, map_distinct, map_where
+from importer.databases.conversion import convert, shown
+from importer.databases.stored import BAD, TAG, form_of
+from importer.databases.transaction import TargetTransaction
 from importer.errors import DataError
-from importer.read.lookups import Codes, Unmatched
-from importer.schema.bound import Field, Level
 
-Columns = Mapping[str | int, Sequence[Any]]
-
-
-class Converter:
-    """Converts one batch of records, and keeps what went wrong with each, by locator."""
-
-    def __init__(self, codes: Mapping[Field, Codes]) -> None:
-        self._codes = codes
-        self.troubled: set[int] = set()
-        """The records that hold a `Bad`."""
-        self.unmatched: dict[int, list[str]] = defaultdict(list)
-
-    def fields(
-        self, level: Level, positions: Sequence[int], columns: Columns, locators: Sequence[int]
-    ) -> list[Sequence[Any]]:
-        """The values of some fields."""
-        return [self.field(level, position, columns, locators) for position in positions]
-
-    def field(self, level: Level, position: int, columns: Columns, locators: Sequence[int]) -> Sequence[Any]:
-        """One field's values."""
-        field = level.fields[position]
-
-        def given(name: str) -> Sequence[Any]:
-            return trimmed(columns[name]) if level.trim else columns[name]
-
-        if field.lookup:
-            extras = [given(name.lower()) for name in field.lookup.extras.values() if name.lower() in columns]
-            values = self._codes[field].resolve([given(name) for name in field.inputs], extras)
-            types = set(map(type, values))
-            for n, value in enumerate(values if Unmatched in types else ()):
-                if isinstance(value, Unmatched):
-                    self.unmatched[locators[n]].append(f"{field.name}: {value.reason}")
-                    values[n] = None
-            return self._checked(level, position, values, Bad in types, locators)
-        return self._checked(level, position, *convert_all(field.column, given(field.inputs[0])), locators)
-
-    def _checked(
-        self, level: Level, position: int, values: Sequence[Any], bad: bool, locators: Sequence[int]
-    ) -> Sequence[Any]:
-        # A trigger may fill the column, and a blank never replaces a protected value.
-        excused = level.fields[position].column.nullable or level.table.alters or position in level.protected
-        if (position in level.key or not excused) and None in values:
-            empty = Bad("is NULL, but is part of the key" if position in level.key else "is NULL, but is required")
-            values, bad = [empty if value is None else value for value in values], True
-        if bad:
-            self.troubled.update(n for n, value in zip(locators, values) if type(value) is Bad)
-        return values
-
-    async def stored(
-        self,
-        workspace: TargetTransaction,
-        level: Level,
-        positions: Sequence[int],
-        columns: Columns,
-        locators: Sequence[int],
-    ) -> list[Sequence[Any]]:
-        """The same as `fields`, with the values of opaque columns as the server would store them."""
-        fields = await paced(len(locators), self.fields, level, positions, columns, locators)
-        for n, column in enumerate(level.columns(tuple(positions))):
-            if column.opaque:
-                known = await _normalised(workspace, column, list({v for v in fields[n] if type(v) is str}))
-                fields[n] = [known.get(value, value) for value in fields[n]]
-                self.troubled.update(locator for locator, value in zip(locators, fields[n]) if type(value) is Bad)
-        return fields
+_DIGITS_THAT_FIT = {16: 4, 32: 9, 64: 18}
+_WHOLE_SECONDS = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-5][0-9]"
+_FRACTION = r"(\.[0-9]{0,5}[1-9])?"
 
 
-async def _normalised(workspace: TargetTransaction, column: Column, values: list[str]) -> dict[str, str | Bad]:
+def _form(column: Column, value: object) -> str | None:
+    return form_of(column, convert(column, value))
+
+
+def convert_column(column: Column, values: Values, *, trim: bool = False) -> pl.Series:
+    """The stored form of each value. One that cannot be written gives a form that starts with `BAD`.
+
+    The rule is called once for each distinct value, and not at all for those that it would leave as they are.
+    """
+    series = as_series(values)
+    if series is None:
+        return _convert_objects(column, values, trim)
+    if series.dtype == pl.Int64 and column.kind in ("integer", "text", "char") and not column.opaque:
+        series = series.cast(pl.String)
+    elif series.dtype != pl.String:
+        return map_distinct(series, partial(_form, column))
+    elif trim:
+        series = series.str.strip_chars()
+        series = series.set(series.eq_missing(""), None)
+    ready = _ready(column, series)
+    return (
+        map_distinct(series, partial(_form, column))
+        if ready is None
+        else map_where(series, ~ready, partial(_form, column))
+    )
+
+
+def _ready(column: Column, texts: pl.Series) -> pl.Series | None:
+    """Which texts are stored forms already, for the kinds of column that have many different values."""
+    if column.kind in ("text", "char", "any") and not column.opaque:
+        ready = ~texts.str.contains(TAG, literal=True)
+        ready = ready if column.size is None else ready & (texts.str.len_chars() <= column.size)
+        return ready & ~texts.str.ends_with(" ") if column.kind == "char" else ready
+    if column.kind == "integer":
+        return texts.str.contains(f"^(0|-?[1-9][0-9]{{0,{_DIGITS_THAT_FIT[column.size or 64] - 1}}})$")
+    if column.kind in ("timestamp", "instant"):
+        zone = "+00:00" if column.kind == "instant" else ""
+        written = texts.str.contains(
+            f"^{_WHOLE_SECONDS}{_FRACTION if column.scale == 6 else ''}{pl.escape_regex(zone)}$"
+        )
+        return (
+            written
+            & texts.str.slice(0, 19).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, cache=False).is_not_null()
+        )
+    return None
+
+
+def _convert_objects(column: Column, values: Values, trim: bool) -> pl.Series:
+    if column.kind == "timestamp" and set(map(type, values)) <= {datetime, NoneType}:
+        return convert_column(column, [value and value.isoformat(" ") for value in values])
+    known: dict[Any, str | None] = {}
+
+    def form(value: Any) -> str | None:
+        # 3.0 and 3.00 are equal, as are 1 and True, but they are not converted alike.
+        if (exact := (type(value), str(value))) not in known:
+            known[exact] = _form(column, (value.strip() or None) if trim and type(value) is str else value)
+        return known[exact]
+
+    return pl.Series(list(map(form, values)), dtype=pl.String)
+
+
+async def normalised(transaction: TargetTransaction, column: Column, forms: pl.Series) -> pl.Series:
+    """An opaque column's values as the server would store them."""
+    sound = ~forms.str.starts_with(TAG)
+    return map_where(forms, sound, (await _by_server(transaction, column, forms.filter(sound).unique().to_list())).get)
+
+
+async def _by_server(transaction: TargetTransaction, column: Column, values: list[str]) -> dict[str, str]:
+    if not values:
+        return {}
     try:
-        return dict(zip(values, await workspace.normalise(column, values))) if values else {}
+        async with transaction.reading():
+            return dict(zip(values, await transaction.normalise(column, values)))
     except DataError as error:
         if len(values) == 1:
-            return {values[0]: Bad(f"{shown(values[0])} is not valid as {column.declared} ({error})")}
+            return {values[0]: f"{BAD}{shown(values[0])} is not valid as {column.declared} ({error})"}
     half = len(values) // 2
-    return await _normalised(workspace, column, values[:half]) | await _normalised(workspace, column, values[half:])
+    return await _by_server(transaction, column, values[:half]) | await _by_server(transaction, column, values[half:])

@@ -1,138 +1,171 @@
-"""Turns the source's codes into the target's IDs, and back again for reports."""
+"""Turns the source's codes into the target's IDs, and back again."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from dataclasses import field as with_default
+from functools import cached_property
+from typing import Any, Self
 
-from importer.databases import values
-from importer.databases.contract import Row
-from importer.databases.conversion import Bad, convert_all, shown
+import polars as pl
+
+from importer.databases.catalog import Column, Table
+from importer.databases.columns import Values, as_series, map_distinct, map_where, stored_forms
+from importer.databases.conversion import shown
 from importer.databases.dialect import Dialect
-from importer.databases.target import Column, Table, TargetTransaction
+from importer.databases.selection import Selection, Term
+from importer.databases.stored import BAD, CODE, TAG, code_form, readable
+from importer.databases.transaction import Returning, TargetTransaction
 from importer.definition import Lookup
 from importer.errors import DataError
+from importer.read.convert import convert_column
 from importer.schema.bind import column_of, unknown
 from importer.schema.bound import Field
 from importer.schema.scope import EVERYTHING, scoped
 
-_AMBIGUOUS = object()
+UNMATCHED = TAG + "?"
+"""Starts what `resolve` gives for a code that is to be left blank. The reason follows."""
+_AMBIGUOUS = TAG + "*"
 
 
-@dataclass(frozen=True, slots=True)
-class NewCode:
-    """Stands in for the ID of a lookup row that is yet to be created."""
-
-    code: Row
-    extras: Row = field(compare=False)
+def _joined(parts: Sequence[pl.Series]) -> pl.Series:
+    """The form of each code, or NULL where one of its parts is."""
+    return pl.select(pl.concat_str([pl.lit(CODE) + parts[0], *parts[1:]], separator=TAG))[:, 0]
 
 
-@dataclass(frozen=True, slots=True)
-class Unmatched:
-    """Stands in for the NULL that an unknown code gives."""
-
-    reason: str
-
-
+@dataclass(frozen=True, eq=False)
 class Codes:
-    """One lookup's rows."""
+    """One lookup's rows at one moment. A code that has no row yet is given as its own form, in place of an ID."""
 
-    def __init__(self, field: Field, lookup: Lookup, sql: str, table: Table | None) -> None:
-        self._field = field
-        self._lookup = lookup
-        self._sql = sql
-        self._table = table
-        self._why = f"lookups.{field.name}"
-        self._match = [column_of(table, name, self._why) for name in lookup.match] if table else []
-        self._extras = [column_of(table, name, self._why) for name in lookup.extras] if table else []
-        self.creates = lookup.unknown == "create"
-        self._created = False
-        self._version: object = None
-        self._ids: dict[Row, Any] = {}
-        self._codes: dict[Any, Row] = {}
+    field: Field
+    lookup: Lookup
+    selection: Selection
+    """The columns to match, and then the one to take."""
+    table: Table | None
+    match: Sequence[Column]
+    extras: Sequence[Column]
+    version: Hashable = with_default(default_factory=object)
+    ids: Mapping[str, str | None] = with_default(default_factory=dict)
+    """By the code's form."""
 
     @classmethod
-    async def of(cls, field: Field, lookup: Lookup, workspace: TargetTransaction, dialect: Dialect) -> "Codes":
-        """Describe a lookup. It has no rows until `refresh`."""
-        table = await workspace.table(lookup.table) if lookup.table else None
+    async def describe(cls, field: Field, lookup: Lookup, transaction: TargetTransaction, dialect: Dialect) -> Self:
+        """A lookup with no rows yet."""
+        why = f"lookups.{field.name}"
+        table = await transaction.table(lookup.table) if lookup.table else None
         query = scoped(lookup.query, dialect, EVERYTHING) if lookup.query else f"SELECT * FROM {table and table.sql}"
-        columns = {name.lower(): (name, type) for name, type in await workspace.describe(query)}
-        picks = []
+        columns = {
+            name.lower(): Term(f"q.{dialect.name(name)}", type) for name, type in await transaction.describe(query)
+        }
         for name in (*lookup.match, lookup.take):
             if name.lower() not in columns:
-                raise unknown(f"lookups.{field.name}: {lookup.table or 'its query'} has no column", name, columns)
-            exact, type = columns[name.lower()]
-            picks.append(workspace.fingerprints().readable(f"q.{dialect.name(exact)}", type))
-        listed = ", ".join(f"{pick} AS c{n}" for n, pick in enumerate(picks))
-        typed = table if not lookup.query or lookup.unknown == "create" else None
-        return cls(field, lookup, f"SELECT {listed} FROM {dialect.nest(query, 'q')[1]}", typed)
+                raise unknown(f"{why}: {lookup.table or 'its query'} has no column", name, columns)
+        terms = tuple(columns[name.lower()] for name in (*lookup.match, lookup.take))
+        table = table if not lookup.query or lookup.unknown == "create" else None
+        match, extras = (
+            [column_of(table, name, why) for name in names] if table else [] for names in (lookup.match, lookup.extras)
+        )
+        return cls(field, lookup, Selection((), (), terms, dialect.nest(query, "q")[1]), table, match, extras)
 
-    async def refresh(self, workspace: TargetTransaction) -> bool:
-        """Read the rows again. True if a code that was looked up before would now give something else."""
-        version = await workspace.version(self._sql)
-        if version == self._version:
-            return False
-        *codes, taken = list(zip(*await workspace.fetch(self._sql))) or [()] * (len(self._lookup.match) + 1)
-        if not self._table:
-            self._match = [
-                Column("", "integer" if {*map(type, filter(None, column))} == {int} else "text") for column in codes
-            ]
-        codes = [convert_all(column, found)[0] for column, found in zip(self._match, codes)]  # type: ignore[misc]
-        before, self._ids, self._codes = self._ids, {}, {}
-        for code, value in zip(zip(*codes), convert_all(self._field.column, taken)[0]):
-            if None not in code:
-                self._ids[code] = value if self._ids.get(code, value) == value else _AMBIGUOUS
-                self._codes.setdefault(value, code)
-        self._version = version
-        return before != self._ids if self._lookup.unknown == "blank" else not before.items() <= self._ids.items()
+    async def read(self, transaction: TargetTransaction, version: Hashable) -> Self:
+        """The lookup with the rows that it has now."""
+        async with aclosing(transaction.scanner().read(self.selection)) as stream:
+            batches = [batch.columns async for batch in stream]
+        match = (
+            self.match
+            if self.table
+            else [_guessed(term, [b[n] for b in batches]) for n, term in enumerate(self.selection.columns[:-1])]
+        )
+        ids: dict[str, str | None] = {}
+        for batch in batches:
+            *parts, taken = map(_forms, [*match, self.field.column], batch)
+            for code, value in zip(_joined(parts).to_list(), taken.to_list()):
+                if code is not None and ids.setdefault(code, value) != value:
+                    ids[code] = _AMBIGUOUS
+        return replace(self, match=match, version=version, ids=ids)
 
-    def resolve(self, inputs: Sequence[Sequence[Any]], extras: Sequence[Sequence[Any]] = ()) -> list[Any]:
-        """For each row of the inputs: an ID, None, a `Bad`, an `Unmatched` or a `NewCode`."""
-        codes = list(zip(*(convert_all(column, given)[0] for column, given in zip(self._match, inputs))))
-        found = list(map(self._ids.get, codes))
-        for n, value in enumerate(found):
-            if (value is None and None not in codes[n] and codes[n] not in self._ids) or value is _AMBIGUOUS:
-                found[n] = self._miss(codes[n], [column[n] for column in inputs], [column[n] for column in extras])
-        return found
+    def agrees_with(self, earlier: "Codes") -> bool:
+        """Whether every code that an earlier reading settled on still gives the same."""
+        return self.ids == earlier.ids if self.lookup.unknown == "blank" else earlier.ids.items() <= self.ids.items()
 
-    def _miss(self, code: Row, given: Sequence[Any], extras: Sequence[Any]) -> Bad | Unmatched | NewCode:
-        described = f"{', '.join(map(shown, given))} matches"
-        place = self._lookup.table or "the lookup's query"
-        if code in self._ids:
-            return Bad(f"{described} more than one row of {place}")
-        if self._lookup.unknown != "create":
-            return (Bad if self._lookup.unknown == "reject" else Unmatched)(f"{described} no row of {place}")
-        filled = tuple(convert_all(column, [value])[0][0] for column, value in zip(self._extras, extras))
-        return next((value for value in (*code, *filled) if isinstance(value, Bad)), NewCode(code, filled))
+    @cached_property
+    def codes(self) -> Mapping[str | None, str]:
+        """By ID, the first code that gives it and no other."""
+        return {value: code for code, value in reversed(list(self.ids.items())) if value != _AMBIGUOUS}
 
-    def code(self, value: object) -> list[str]:
-        """The source's code for an ID."""
-        code = value.code if isinstance(value, NewCode) else self._codes.get(value)
-        return [values.text(part) for part in code] if code else [f"{self._lookup.take} {value}"]
+    def code(self, value: str) -> str:
+        """The form of the code behind an ID. If it has none, the form of a few words that say which ID it is."""
+        return (
+            value
+            if value.startswith((CODE, BAD))
+            else self.codes.get(value) or code_form([f"{self.lookup.take} {readable(value)}"])
+        )
 
-    def reaches(self, value: object) -> bool:
-        """Whether some code gives this ID, and no other."""
-        return value in self._codes and self._ids[self._codes[value]] is not _AMBIGUOUS
+    def current(self, value: str | None, code: str) -> str | None:
+        """What a code that once gave a value gives now, though its row may have been renamed or made anew."""
+        found = self.ids.get(code, _AMBIGUOUS)
+        return found if found != _AMBIGUOUS else value if value in self.codes else code
 
-    async def create(self, workspace: TargetTransaction, wanted: Iterable[NewCode]) -> None:
-        """Insert rows for those of the codes that still have none."""
-        assert self._table
-        rows = list({new.code: new.code + new.extras for new in wanted if new.code not in self._ids}.values())
-        if rows:
-            self._created = True
-            await workspace.insert(self._table, [*self._match, *self._extras], rows, (), "")
-            await self.refresh(workspace)
+    def resolve(self, inputs: Sequence[Values], *, trim: bool = False) -> pl.Series:
+        """For each row of the inputs: an ID, NULL, a code's form, or a form that starts with `BAD` or `UNMATCHED`."""
+        codes = _joined([convert_column(column, given, trim=trim) for column, given in zip(self.match, inputs)])
+        found = map_distinct(codes, lambda code: self.ids.get(code, code))
+        missed = found.str.starts_with(TAG)
+        if not missed.any():
+            return found
+        first = {codes[n]: n for n in (missed & codes.is_first_distinct()).arg_true()}
+        reasons = {code: self._miss(code, [given[n] for given in inputs], trim) for code, n in first.items()}
+        return map_where(codes.zip_with(missed, found), missed, reasons.get)
 
-    async def undo(self, workspace: TargetTransaction) -> None:
-        """Forget rows that were created in an attempt that failed."""
-        if self._created:
-            await self.refresh(workspace)
+    def _miss(self, code: str, given: Sequence[Any], trim: bool) -> str | None:
+        if self.ids.get(code, _AMBIGUOUS) != _AMBIGUOUS:
+            return self.ids[code]
+        described = ", ".join(shown(value.strip() if trim and type(value) is str else value) for value in given)
+        place = self.lookup.table or "the lookup's query"
+        if code in self.ids:
+            return f"{BAD}{described} matches more than one row of {place}"
+        if self.lookup.unknown != "create":
+            return f"{BAD if self.lookup.unknown == 'reject' else UNMATCHED}{described} matches no row of {place}"
+        _, bad, reason = code.removeprefix(CODE).partition(BAD)
+        return bad + reason.partition(TAG)[0] if bad and not _splits_into(code, len(self.match)) else code
 
-    def known(self, new: NewCode) -> Any:
-        """The code's ID if it has one by now, or else the code."""
-        return self._ids.get(new.code, new)
+    async def create(self, transaction: TargetTransaction, wanted: pl.DataFrame) -> Self:
+        """Insert a row for each code that has none. `wanted` has the codes' forms, and then the extra columns."""
+        assert self.table
+        codes = wanted[:, 0]
+        wanted = wanted.filter(pl.Series([code not in self.ids for code in codes], dtype=pl.Boolean))
+        if wanted.is_empty():
+            return self
+        parts = wanted[:, 0].str.strip_prefix(CODE).str.split_exact(TAG, len(self.match) - 1).struct.unnest()
+        await transaction.insert(
+            self.table, [*self.match, *self.extras], parts.hstack(wanted.get_columns()[1:]), Returning()
+        )
+        created = await self.read(transaction, object())
+        for code in codes:
+            if created.ids.get(code, _AMBIGUOUS) == _AMBIGUOUS:
+                raise DataError(f"lookups.{self.field.name} does not find the row that it created for {readable(code)}")
+        return created
 
-    def created(self, new: NewCode) -> Any:
-        """The ID that `create` gave a code."""
-        if self._ids.get(new.code, _AMBIGUOUS) is _AMBIGUOUS:
-            raise DataError(f"{self._why} does not find the row that it created for {', '.join(self.code(new))}")
-        return self._ids[new.code]
+
+def _splits_into(code: str, parts: int) -> bool:
+    """Whether no part of a code has a mark of its own."""
+    return code.count(TAG) == parts
+
+
+def _forms(column: Column, held: Values) -> pl.Series:
+    return stored_forms(column, held) if column.kind == "bytes" else convert_column(column, held)
+
+
+def _guessed(term: Term, batches: Sequence[Values]) -> Column:
+    """A query does not declare how its columns store values, so codes are compared as integers or else as text."""
+    types = {None if (series := as_series(values)) is None else series.dtype for values in batches}
+    return Column("", "integer" if term.type in ("int2", "int4", "int8") or types == {pl.Int64} else "text")
+
+
+async def refreshed(transaction: TargetTransaction, lookups: Mapping[Field, Codes]) -> dict[Field, Codes]:
+    """The lookups as they are now. Only those whose rows have changed are read again."""
+    versions = await transaction.versions([codes.selection for codes in lookups.values()]) if lookups else ()
+    return {
+        field: codes if version == codes.version else await codes.read(transaction, version)
+        for (field, codes), version in zip(lookups.items(), versions)
+    }

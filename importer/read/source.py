@@ -1,196 +1,190 @@
-"""Reads records from the source, within one snapshot."""
+"""Reads rows from the source, within one snapshot, and converts them."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import datetime
-from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
+import polars as pl
 
 from importer.concurrency import paced
-from importer.databases.contract import Reader, Row
-from importer.databases.conversion import Bad
+from importer.databases.columns import NO_NUMBERS, Numbers, Values, as_text, hash_rows
+from importer.databases.contract import Reader
 from importer.databases.dialect import Dialect
-from importer.databases.fingerprints import MOST_LISTED, Batch, Numbers
-from importer.databases.selection import Selection
-from importer.databases.target import TargetTransaction
+from importer.databases.scanner import MOST_LISTED, Batch, listable_type
+from importer.databases.selection import Term
+from importer.databases.stored import BAD, CODE, TAG
+from importer.databases.transaction import TargetTransaction
 from importer.definition import Scope
-from importer.read.convert import Converter
-from importer.read.lookups import Codes
-from importer.records import Node, Rows, assemble
-from importer.schema.bound import BoundImport, Field
-from importer.schema.queries import PARENT, Query, SourceQueries
-from importer.spool import Spool
+from importer.read.convert import convert_column, normalised
+from importer.read.lookups import UNMATCHED, Codes
+from importer.schema.bound import BoundImport, Field, Level, new
+from importer.schema.queries import Query, SourceQueries
 
-# For a key column's type, in the source's words or in Python's, the kind of target column that spells it the same.
-_KINDS: dict[object, str] = {
-    **dict.fromkeys(("text", "varchar", str), "text"),
-    **dict.fromkeys(("int2", "int4", "int8", int), "integer"),
-}
+# For a key column's type in the source, the kind of target column that spells it the same.
+_KINDS = {**dict.fromkeys(("text", "varchar"), "text"), **dict.fromkeys(("int2", "int4", "int8"), "integer")}
 _LISTABLE = {None, "bpchar", *_KINDS}
 
 
-class Chunk(NamedTuple):
-    """Some whole records."""
+class Wanted(NamedTuple):
+    """Which of the source's records to read."""
 
-    records: list[Node]
-    troubled: Collection[int]
-    unmatched: Mapping[int, list[str]]
+    scope: Scope
+    key_hashes: Numbers | None = None
+    """None is all."""
+    keys: pl.DataFrame | None = None
+    """Their keys as the source has them, if they are known and can be named in a query."""
+    conditions: Sequence[str] = ()
+    """What all of them are known to meet, which may let the source use an index."""
 
 
-class Source:
+class SourceReader:
+    """Gives frames of a level's rows. Each has its record's `source_key` hash, its `source_hash`, and values."""
+
     def __init__(
         self,
         reader: Reader,
         dialect: Dialect,
-        layout: BoundImport,
+        bound: BoundImport,
         scope: Scope,
-        codes: Mapping[Field, Codes],
-        workspace: TargetTransaction,
+        lookups: Mapping[Field, Codes],
+        transaction: TargetTransaction,
     ) -> None:
         self.reader = reader
         self.dialect = dialect
-        self.layout = layout
-        self.scope = scope
-        self.fingerprints = reader.fingerprints()
-        self.queries = SourceQueries(layout, dialect, scope)
-        self._codes = codes
-        self._workspace = workspace
+        self.bound = bound
+        self.scanner = reader.scanner()
+        self.queries = SourceQueries(bound, dialect, scope)
+        self._scope = scope
+        self._lookups = lookups
+        self._transaction = transaction
 
-    def light(self, since: datetime | None = None) -> SourceQueries:
-        """The queries that surveys use: of the watched levels, and the differencer's own if it has one."""
-        return SourceQueries(self.layout, self.dialect, self.scope, since, light=True)
+    def detection_queries(self, since: datetime | None = None) -> SourceQueries:
+        """The queries that scans use: of the watched levels, and the differencer's own if it has one."""
+        return SourceQueries(self.bound, self.dialect, self._scope, since, detecting=True)
 
-    def surveyed(self) -> list[Selection]:
-        """What a full survey fingerprints."""
-        return [query.selection for query in self.light().build()]
+    def queries_for(self, wanted: Wanted) -> list[Query]:
+        """A query for each level that lets at least the wanted records through."""
+        root, listed = self.bound.root, {}
+        if wanted.keys is not None and 0 < len(wanted.keys) <= MOST_LISTED:
+            for name, given in zip(root.inputs(root.key), self.bound.given_names):
+                if self.queries.term(name).type in _LISTABLE:
+                    listed[name] = wanted.keys[given].unique(maintain_order=True).to_list()
+        return SourceQueries(self.bound, self.dialect, wanted.scope).build(*wanted.conditions, listed=listed)
 
-    async def records(
-        self,
-        locators: Numbers | None,
-        keys: Mapping[int, Row],
-        conditions: Sequence[str] = (),
-        queries: SourceQueries | None = None,
-    ) -> AsyncGenerator[Chunk, None]:
-        """The records with these locators, or all. `keys` has what is known of their keys in the source."""
-        if locators is not None and not len(locators):
+    async def rows(
+        self, query: Query, key_hashes: Numbers | None, *, hashed: bool
+    ) -> AsyncGenerator[pl.DataFrame, None]:
+        """A query's rows, or those of the records with these key hashes, a batch at a time."""
+        if key_hashes is not None and not len(key_hashes):
             return
-        queries = queries or self.queries
-        if (
-            locators is not None
-            and len(locators) <= len(keys) <= MOST_LISTED
-            and all(n in keys for n in locators.tolist())
-        ):
-            names = self.layout.root.inputs(self.layout.root.key)
-            listed = (self._listing(queries, *column) for column in zip(names, zip(*keys.values())))
-            conditions = [*conditions, *filter(None, listed)]
-        top, *below = built = queries.build(*conditions)
-        async with aclosing(self.fingerprints.rows(top.selection, locators)) as stream:
-            if not below:
-                async for batch in stream:
-                    yield await self._chunk(built, [batch])
-                return
-            spool, parts = await self._gather(stream, below, locators)
-        for part in range(parts):
-            found = list(spool.part(part))
-            levels = [([batch for n, batch in found if n == q.level.number], len(q.selection.terms)) for q in built]
-            yield await self._chunk(built, [Batch.joined(*level) for level in levels])
+        selection = query.selection if hashed else replace(query.selection, hashed=())
+        async with aclosing(self.scanner.read(selection, key_hashes)) as batches:
+            async for batch in batches:
+                yield await self._converted(query, batch)
 
-    def _listing(self, queries: SourceQueries, name: str, values: Sequence[Any]) -> str | None:
-        """A condition that lets through at least these values of a key column, if they are of a kind that is safe."""
-        if (
-            {*map(type, values)} <= {int, str}
-            and queries.term(name).type in _LISTABLE
-            and "\0" not in "".join(map(str, values))
-        ):
-            return self.dialect.among(queries.term(name).sql, [str(value) for value in dict.fromkeys(values)])
-        return None
+    def no_rows(self, level: Level) -> pl.DataFrame:
+        """A frame with the columns that `rows` gives."""
+        query = self.queries.build()[level.number]
+        return self._frame(query, Batch(NO_NUMBERS, NO_NUMBERS, [()] * len(query.selection.columns)))
 
-    async def _gather(
-        self, parents: AsyncGenerator[Batch, None], below: Sequence[Query], locators: Numbers | None
-    ) -> tuple[Spool[tuple[int, Batch]], int]:
-        """Read each level once, and sort its rows into parts that each hold whole records."""
-        spool: Spool[tuple[int, Batch]] = Spool()
-        seen: list[Numbers] = []
-        async for batch in parents:
-            spool.add((0, batch), len(batch.locators), len(seen))
-            seen.append(np.array(batch.locators, np.int64))
-        if not seen:
-            return spool, 0
-        known, first = np.unique(np.concatenate(seen), return_index=True)
-        part_of = np.repeat(np.arange(len(seen)), list(map(len, seen)))[first]
-        for query in below:
-            async with aclosing(self.fingerprints.rows(query.selection, locators)) as stream:
-                async for batch in stream:
-                    parts = part_of.take(np.searchsorted(known, batch.locators), mode="clip")
-                    for part in np.unique(parts).tolist():
-                        some = batch.take(np.flatnonzero(parts == part).tolist())
-                        spool.add((query.level.number, some), len(some.locators), part)
-                    await asyncio.sleep(0)
-        return spool, len(seen)
-
-    async def _chunk(self, queries: Sequence[Query], batches: Sequence[Batch]) -> Chunk:
-        converter = Converter(self._codes)
-        rows = []
-        for (level, _, places), batch in zip(queries, batches):
-            columns = {name: batch.columns[place] for name, place in places.items()}
-            values = await self.fields(converter, queries[level.number], batch, range(len(level.fields)))
-            down = [[columns[name] for name in child.join] for child in level.children]
-            rows.append(Rows(batch, values, [columns[PARENT + name] for name in level.join], down))
-        tags = zip(*batches[0].columns[: queries[0].selection.key_width])
-        size = sum(len(batch.locators) for batch in batches)
-        return Chunk(await paced(size, assemble, self.layout.root, rows, tags), converter.troubled, converter.unmatched)
-
-    async def fields(
-        self, converter: Converter, query: Query, batch: Batch, positions: Sequence[int]
-    ) -> list[Sequence[Any]]:
-        """Some of a batch's fields, converted."""
-        level = query.level
-        columns = {name: batch.columns[place] for name, place in query.places.items() if place < len(batch.columns)}
-        return await converter.stored(self._workspace, level, positions, columns, batch.locators)
-
-    async def keys(
-        self, query: Query, locators: Numbers | None = None
-    ) -> AsyncGenerator[tuple[Batch, list[Row]], None]:
+    async def keys(self, query: Query) -> AsyncGenerator[pl.DataFrame, None]:
         """The keys alone of a top query, as the source has them and converted."""
-        selection = query.selection.only(query.selection.key_width)
-        async with aclosing(self.fingerprints.rows(selection, locators)) as stream:
-            async for batch in stream:
-                yield batch, list(zip(*await self.fields(Converter(self._codes), query, batch, query.level.key)))
+        root = self.bound.root
+        named = {name: query.named[name] for name in root.inputs(root.key)}
+        selection = replace(query.selection, columns=tuple(named.values()))
+        async with aclosing(self.rows(Query(root, selection, named, (), {}), None, hashed=False)) as frames:
+            async for frame in frames:
+                yield frame
 
-    async def find(self, wanted: Collection[Row], scope: Scope) -> AsyncGenerator[Chunk, None]:
+    async def typed_keys(self, given: Mapping[str, Values]) -> pl.DataFrame:
+        """Keys that a person typed, by the source's columns, as the target would hold them."""
+        root = self.bound.root
+        frame = await self._normalised(root, self._fields(root, root.key, given))
+        return frame.select(pl.col(new(position)).alias(name) for position, name in zip(root.key, self.bound.key_names))
+
+    async def find(self, keys: pl.DataFrame, scope: Scope) -> Wanted:
         """The records whose converted keys are these.
 
         The source may spell a key otherwise than the target, as '007' for 7, so a column narrows the search only
         where that cannot be.
         """
-        queries, root = SourceQueries(self.layout, self.dialect, scope), self.layout.root
-        conditions = []
-        for position, values in zip(root.key, zip(*wanted) if len(wanted) <= MOST_LISTED else ()):
+        root, listed = self.bound.root, {}
+        for position, name in zip(root.key, self.bound.key_names if len(keys) <= MOST_LISTED else ()):
             field = root.fields[position]
-            term = queries.term(field.inputs[0])
-            held = _KINDS.get(term.type or self.fingerprints.key_types.get(term.sql))
-            same = held == field.column.kind and not (
-                field.lookup or field.column.opaque or (root.trim and held == "text")
-            )
-            if same and (listed := self._listing(queries, field.inputs[0], values)):
-                conditions.append(listed)
-        found: dict[int, Row] = {}
-        async with aclosing(self.keys(queries.build(*conditions)[0])) as stream:
-            async for batch, converted in stream:
-                keep = [key in wanted for key in converted]
-                found.update(compress(zip(batch.locators, zip(*batch.columns)), keep))
-        async with aclosing(self.records(np.fromiter(found, np.int64), found, (), queries)) as chunks:
-            async for chunk in chunks:
-                yield chunk
+            term = self.queries.term(field.inputs[0])
+            held = _KINDS.get(term.type or self.scanner.key_types.get(term.sql) or "")
+            respelt = field.lookup or field.column.opaque or (root.trim and held == "text")
+            if held == field.column.kind and not respelt and not keys[name].str.contains(TAG, literal=True).any():
+                listed[field.inputs[0]] = keys[name].unique(maintain_order=True).to_list()
+        top = SourceQueries(self.bound, self.dialect, scope).build(listed=listed)[0]
+        found = [self.no_rows(root).select("source_key", "listable", *self.bound.given_names)]
+        async with aclosing(self.keys(top)) as frames:
+            async for frame in frames:
+                matched = frame.join(keys, left_on=[*map(new, root.key)], right_on=self.bound.key_names, how="semi")
+                found.append(matched.select(found[0].columns))
+        every = pl.concat(found)
+        return Wanted(scope, every["source_key"].unique().to_numpy(), every if every["listable"].all() else None)
 
+    async def _converted(self, query: Query, batch: Batch) -> pl.DataFrame:
+        return await self._normalised(query.level, await paced(len(batch.hashes), self._frame, query, batch))
 
-def first_problem(layout: BoundImport, record: Node) -> str | None:
-    """Why a record cannot be written, if one of its values is bad."""
-    for level, node in record.walk(layout.root):
-        for field, value in zip(level.fields, node.values):
-            if type(value) is Bad:
-                return f"{field.name}: {value.reason}"
-    return None
+    async def _normalised(self, level: Level, frame: pl.DataFrame) -> pl.DataFrame:
+        for position, field in enumerate(level.fields):
+            if field.column.opaque and new(position) in frame.columns:
+                forms = await normalised(self._transaction, field.column, frame[new(position)])
+                frame = frame.with_columns(forms.alias(new(position)))
+        return frame
+
+    def _frame(self, query: Query, batch: Batch) -> pl.DataFrame:
+        level, read = query.level, dict(zip(query.selection.columns, batch.columns))
+        given = {name: read[term] for name, term in query.named.items()}
+        columns: dict[str, pl.Series | Numbers] = {"source_key": batch.key_hashes, "source_hash": batch.hashes}
+
+        def tie(terms: Sequence[Term]) -> pl.Series:
+            frame = pl.DataFrame({str(n): as_text(read[term]) for n, term in enumerate(terms)})
+            return hash_rows(frame).set(frame.select(pl.any_horizontal(pl.all().is_null()))[:, 0], None)
+
+        columns |= {"up": tie(query.up)} if query.up else {}
+        columns |= {f"down{number}": tie(terms) for number, terms in query.down.items() if terms}
+        if not level.parent:
+            key = [given[name] for name in level.inputs(level.key)]
+            columns |= dict(zip(self.bound.given_names, map(as_text, key)))
+            columns["listable"] = pl.repeat(all(map(listable_type, key)), len(batch.hashes), eager=True)
+        positions = [position for position, field in enumerate(level.fields) if given.keys() >= {*field.inputs}]
+        return pl.DataFrame(columns).hstack(self._fields(level, positions, given).get_columns())
+
+    def _fields(self, level: Level, positions: Sequence[int], given: Mapping[str, Values]) -> pl.DataFrame:
+        columns: dict[str, pl.Series] = {}
+        for position in positions:
+            field = level.fields[position]
+            if field.lookup:
+                columns |= self._looked_up(level, position, given)
+            else:
+                columns[new(position)] = convert_column(field.column, given[field.inputs[0]], trim=level.trim)
+            # A trigger may fill the column, and a blank never replaces a protected value.
+            if position in level.key or not (
+                field.column.nullable or level.table.alters or position in level.protected
+            ):
+                why = "is part of the key" if position in level.key else "is required"
+                columns[new(position)] = columns[new(position)].fill_null(f"{BAD}is NULL, but {why}")
+        return pl.DataFrame(columns)
+
+    def _looked_up(self, level: Level, position: int, given: Mapping[str, Values]) -> dict[str, pl.Series]:
+        """A lookup's IDs. Beside them: why a code was left blank, or the further columns of a row to be created."""
+        field = level.fields[position]
+        codes, columns = self._lookups[field], {}
+        found = codes.resolve([given[name] for name in field.inputs], trim=level.trim)
+        if codes.lookup.unknown == "blank":
+            unmatched = found.str.starts_with(UNMATCHED).fill_null(False)
+            columns[f"unmatched{position}"] = found.set(~unmatched, None).str.strip_prefix(UNMATCHED)
+            found = found.set(unmatched, None)
+        is_new = found.str.starts_with(CODE).fill_null(False)
+        for n, (column, name) in enumerate(zip(codes.extras, map(str.lower, codes.lookup.extras.values()))):
+            extra = pl.repeat(None, len(found), dtype=pl.String, eager=True)
+            if name in given and is_new.any():
+                extra = convert_column(column, given[name], trim=level.trim).set(~is_new, None)
+                found = extra.zip_with(extra.str.starts_with(BAD).fill_null(False), found)
+            columns[f"extra{position}_{n}"] = extra
+        return columns | {new(position): found}

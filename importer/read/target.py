@@ -1,173 +1,263 @@
-"""Reads records from the target."""
+"""Reads rows from the target, as their stored forms."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
-from itertools import chain, repeat
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from importer.concurrency import paced
-from importer.databases.contract import Row
-from importer.databases.conversion import Bad
+from importer.databases.catalog import Column
+from importer.databases.columns import NO_NUMBERS, Numbers, stored_forms
 from importer.databases.dialect import Dialect
-from importer.databases.fingerprints import Batch, Numbers, among
 from importer.databases.placeholders import tokens
-from importer.databases.selection import Selection
-from importer.databases.target import TargetTransaction, Watched, WriteMarker
+from importer.databases.scanner import Batch
+from importer.databases.selection import Selection, Term
+from importer.databases.stored import BAD, CODE
+from importer.databases.transaction import TargetTransaction, Watched, WriteMarker
 from importer.definition import Scope
-from importer.read.convert import Converter
-from importer.read.lookups import Codes, NewCode
-from importer.records import Node, Rows, assemble
-from importer.schema.bound import BoundImport, Field, Level, select
-from importer.schema.queries import OWNED, PARENT, Query, target_queries
+from importer.read.convert import convert_column
+from importer.read.lookups import UNMATCHED, Codes
+from importer.read.records import Records, skipped
+from importer.schema.bound import BoundImport, Field, Level, old
+from importer.schema.queries import OWNED, TargetQueries
 
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30
+_FLAG = Column("", "boolean")
 
 
-def usable(key: Row) -> bool:
-    """Whether the target could hold a row with this key already."""
-    return not any(value is None or type(value) in (Bad, NewCode) for value in key)
+def storable(names: Iterable[str]) -> pl.Expr:
+    """Whether the target could hold these values already: none is NULL, bad, or a code that has no ID."""
+    marks = (pl.col(name).str.starts_with(mark) for name in names for mark in (BAD, CODE, UNMATCHED))
+    return ~pl.any_horizontal(mark.fill_null(True) for mark in marks)
 
 
 def _counting(selection: Selection, most: int) -> str:
     return f"(SELECT count(*) FROM ({selection.sql(['1'])} LIMIT {most}) c)"
 
 
+def _frame(batches: Sequence[Batch], columns: Mapping[str, Column]) -> pl.DataFrame:
+    frames = [
+        pl.DataFrame(
+            {"target_key": batch.key_hashes, "target_hash": batch.hashes}
+            | {name: stored_forms(column, held) for (name, column), held in zip(columns.items(), batch.columns)}
+        )
+        for batch in batches or [Batch(NO_NUMBERS, NO_NUMBERS, [()] * len(columns))]
+    ]
+    return pl.concat(frames, rechunk=True)
+
+
 class TargetReader:
     def __init__(
         self,
-        workspace: TargetTransaction,
+        transaction: TargetTransaction,
         dialect: Dialect,
-        layout: BoundImport,
+        bound: BoundImport,
         scope: Scope,
-        codes: Mapping[Field, Codes],
+        lookups: Mapping[Field, Codes],
     ) -> None:
-        self.workspace = workspace
-        self.fingerprints = workspace.fingerprints()
+        self.transaction = transaction
+        self.scanner = transaction.scanner()
+        self.queries = TargetQueries(bound, dialect)
         self._dialect = dialect
-        self._layout = layout
-        self._scope = scope
-        self._codes = codes
-        self._queries = target_queries(layout, dialect)
-        self.rescope()
+        self._bound = bound
+        self._lookups = lookups
+        scoped = ((scope.terms, bound.term), (scope.campuses, bound.campus))
+        self._allowed = {
+            position: self._forms(position, codes) for codes, position in scoped if codes and position is not None
+        }
+        self._filters = {position: self._among(position, forms) for position, forms in self._allowed.items()}
+        root = bound.root
+        nullable = [position for position in root.key if root.stored[position].nullable]
+        keyed = [f"{term.sql} IS NOT NULL" for term in self.queries.terms(root, nullable)]
+        self._in_scope = [*self._filters.values(), *keyed, *([OWNED.sql] if root.mapping.target_where else [])]
 
-    def rescope(self) -> None:
-        """Put the scope into the target's values, which change when a lookup creates a term."""
-        root, converter = self._layout.root, Converter(self._codes)
-        self._allowed: dict[int, set[object]] = {}
-        for codes, position in ((self._scope.terms, self._layout.term), (self._scope.campuses, self._layout.campus)):
-            if codes and position is not None:
-                values = converter.field(root, position, {root.fields[position].inputs[0]: codes}, [0] * len(codes))
-                self._allowed[position] = {value for value in values if usable((value,))}
-        self._filters = {position: self._among(position, values) for position, values in self._allowed.items()}
-        keyed = [
-            f"t0.{self._dialect.name(column.name)} IS NOT NULL" for column in root.columns(root.key) if column.nullable
-        ]
-        self._in_scope = [*self._filters.values(), *keyed, *(["t0.differ_owned"] if root.mapping.target_where else [])]
+    def _forms(self, position: int, codes: Sequence[str]) -> pl.Series:
+        """Terms or campuses as the target holds them."""
+        root = self._bound.root
+        if lookup := self._lookups.get(root.fields[position]):
+            return lookup.resolve([codes], trim=root.trim)
+        return convert_column(root.stored[position], codes, trim=root.trim)
 
-    def _among(self, position: int, values: Collection[object]) -> str:
-        column = self._layout.root.stored[position]
-        return self.workspace.matching("t0", [column], [(value,) for value in sorted(values, key=str)])
+    def _among(self, position: int, forms: pl.Series) -> str:
+        rows = forms.to_frame("form").filter(storable(["form"]))
+        return self.matching(self._bound.root, [position], rows)
 
-    def within(self, values: Row) -> bool:
-        """Whether a top row's term and campus are in scope."""
-        return all(values[position] in allowed for position, allowed in self._allowed.items())
+    def matching(self, level: Level, positions: Sequence[int], rows: pl.DataFrame) -> str:
+        """A condition: a level's columns hold one of these rows."""
+        return self.transaction.matching(self.queries.terms(level, positions), level.columns(positions), rows)
 
-    def surveyed(self) -> list[Selection]:
-        """What a survey fingerprints."""
-        return [query.selection.where(*self._in_scope) for query in self._queries if query.level.watched]
+    def within(self, side: Callable[[int], str]) -> pl.Expr:
+        """Whether a top row's term and campus, in its `old` or its `new` values, are in scope."""
+        tests = (
+            pl.col(side(position)).is_in(forms.implode()).fill_null(False) for position, forms in self._allowed.items()
+        )
+        return pl.all_horizontal(True, *tests)
 
-    async def witness(self, earlier: WriteMarker | None) -> WriteMarker | None:
-        """A witness of the watched tables, unless a row can enter or leave the scope without being written."""
-        levels = [level for level in self._layout.levels if level.watched]
+    def scanned(self) -> list[Selection]:
+        """What a scan hashes, for each watched level."""
+        return [self.queries.hashes(level).where(*self._in_scope) for level in self._bound.watched]
+
+    async def write_marker(self, earlier: WriteMarker | None) -> WriteMarker | None:
+        """A marker for the watched tables, unless a row can enter or leave the scope without being written."""
+        levels, term = self._bound.watched, self._bound.term
         for level in levels:
             code = (t.text for t in tokens(level.mapping.target_where or "", self._dialect) if t.kind != "string")
             if _NOT_ROW_LOCAL.search("".join(code).lower()) or "'now'" in (level.mapping.target_where or ""):
                 return None
         # Our writes never move a record to another term, so the counts for the job's terms stay true to them.
-        terms = self._filters.get(self._layout.term, "true") if self._layout.term is not None else "true"
-        return await self.workspace.witness([Watched(at.table, "true" if at.path else terms) for at in levels], earlier)
+        terms = self._filters.get(term, "true") if term is not None else "true"
+        async with self.transaction.reading():
+            watched = [Watched(level.table, "true" if level.parent else terms) for level in levels]
+            return await self.transaction.write_marker(watched, earlier)
 
     async def knows(self, position: int, code: str) -> bool:
         """Whether the target has a term or a campus, in a lookup table or in any row."""
-        root = self._layout.root
-        [value] = Converter(self._codes).field(root, position, {root.fields[position].inputs[0]: [code]}, [0])
-        if not usable((value,)) or root.fields[position].lookup:
-            return usable((value,))
-        return await self._count(self._queries[0].selection.where(self._among(position, [value])), 1) > 0
+        root, forms = self._bound.root, self._forms(position, [code])
+        if root.fields[position].lookup:
+            return bool(forms.to_frame("form").select(storable(["form"])).item())
+        return await self._counts([_counting(self.queries.rows(root, ()).where(self._among(position, forms)), 1)]) != [
+            0
+        ]
 
     async def is_empty(self) -> bool:
-        return not await self._count(self.surveyed()[0], 1)
+        return await self._counts([_counting(self.scanned()[0], 1)]) == [0]
 
-    async def records(self, keys: Collection[Row]) -> dict[Row, list[Node]]:
-        """The records with these keys, in scope or not. A key has several only where the table allows that."""
-        root = self._layout.root
-        if not keys:
-            return {}
-        matching = self.workspace.matching("t0", root.columns(root.key), list(keys))
-        batches = [await self._batch(query, matching) for query in self._queries]
-        return await paced(sum(len(batch.locators) for batch in batches), self._assemble, batches)
+    async def has_children(self, child: Level, links: pl.DataFrame) -> bool:
+        """Whether any of a child's rows belong to the parents that have these linking values."""
+        assert child.parent
+        rows = Selection((), (), (), self.queries.with_parents(child, child.parent))
+        return await self._counts(
+            [_counting(rows.where(self.matching(child.parent, child.parent_link, links)), 1)]
+        ) != [0]
 
-    async def _batch(self, query: Query, condition: str) -> Batch:
-        async with aclosing(self.fingerprints.rows(query.selection.where(condition, few=True))) as stream:
-            return Batch.joined([batch async for batch in stream], len(query.selection.terms))
+    async def _counts(self, queries: Sequence[str]) -> list[int]:
+        async with self.transaction.reading():
+            return list((await self.transaction.fetch(f"SELECT {', '.join(queries)}"))[0])
 
-    def _assemble(self, batches: Sequence[Batch]) -> dict[Row, list[Node]]:
-        rows = []
-        for (level, _, places), batch in zip(self._queries, batches):
-            values = [batch.columns[places[position]] for position in range(len(level.stored))]
-            down = [[values[position] for position in child.parent_link] for child in level.children]
-            up = [batch.columns[places[f"{PARENT}{n}"]] for n in range(len(level.link))]
-            rows.append(Rows(batch, values, up, down))
-        top, places = batches[0], self._queries[0].places
-        owned = top.columns[places[OWNED]] if OWNED in places else repeat(True)
-        keys = zip(*(rows[0].values[position] for position in self._layout.root.key))
-        records: dict[Row, list[Node]] = {}
-        for key, node in zip(keys, assemble(self._layout.root, rows, owned)):
-            records.setdefault(key, []).append(node)
+    async def _read(
+        self, selection: Selection, columns: Mapping[str, Column], key_hashes: Numbers | None = None
+    ) -> pl.DataFrame:
+        async with self.transaction.reading(), aclosing(self.scanner.read(selection, key_hashes)) as stream:
+            batches = [batch async for batch in stream]
+        return _frame(batches, columns)
+
+    async def keys(self, key_hashes: Numbers | None) -> pl.DataFrame:
+        """The keys of the records in scope, or of those of them with these key hashes."""
+        root = self._bound.root
+        columns = dict(zip(self._bound.key_names, root.columns(root.key)))
+        if key_hashes is not None and not len(key_hashes):
+            return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+        top = self.scanned()[0]
+        selection = replace(top, key=() if key_hashes is None else top.key, hashed=(), columns=top.key)
+        return (await self._read(selection, columns, key_hashes)).select(list(columns))
+
+    async def tops(self, keys: pl.DataFrame, *, hashed: bool = False) -> pl.DataFrame:
+        """The top rows with these keys, in scope or not, with the keys' other columns and whether each is `owned`."""
+        root, names = self._bound.root, self._bound.key_names
+        keys = keys.filter(storable(names))
+        selection, columns = self._whole_rows(root, hashed)
+        selection = replace(selection, key=self.queries.terms(root, root.key) if hashed else ())
+        if root.mapping.target_where:
+            selection, columns = replace(selection, columns=(*selection.columns, OWNED)), columns | {"owned": _FLAG}
+        found = _frame([], columns)
+        if len(keys):
+            found = await self._read(selection.where(self.matching(root, root.key, keys[names])), columns)
+        found = found.with_columns(owned=pl.col("owned") == "true" if root.mapping.target_where else pl.lit(True))
+        # The target may match loosely, as 'ABC' for 'abc', and that is another record.
+        return found.join(keys.unique(names), left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
+
+    def _whole_rows(self, level: Level, hashed: bool) -> tuple[Selection, dict[str, Column]]:
+        selection = self.queries.rows(level, range(len(level.stored)))
+        columns = {old(position): column for position, column in enumerate(level.stored)}
+        return replace(selection, hashed=self.queries.terms(level, level.hashed if hashed else ())), columns
+
+    async def records(self, keys: pl.DataFrame, *, hashed: bool = False) -> Records:
+        """The records with these keys. Each child's row has its `target_parent`'s position in the frame above."""
+        records = [await self.tops(keys, hashed=hashed)]
+        for level in self._bound.levels[1:]:
+            assert level.parent
+            parents = records[level.parent.number].drop("target_parent", strict=False).with_row_index("target_parent")
+            if skipped(level) in parents.columns:
+                parents = parents.filter(~pl.col(skipped(level)))
+            records.append(await self._children(level, level.parent, parents, hashed))
         return records
 
-    async def keys(self, locators: Numbers) -> list[Row]:
-        """The keys of the records in scope that have these locators."""
-        known = self.fingerprints.keys(locators) if len(locators) else {}
-        rest = locators[~among(locators, np.sort(np.fromiter(known, np.int64)))]
-        if not len(rest):
-            return list(known.values())
-        top = self.surveyed()[0]
-        root = self._layout.root
-        if [column.kind for column in root.columns(root.key)] == ["integer"]:
-            return [(locator,) for locator in rest.tolist()]
-        async with aclosing(self.fingerprints.rows(top.only(top.key_width), rest)) as stream:
-            return [*known.values(), *chain.from_iterable([zip(*batch.columns) async for batch in stream])]
+    async def _children(self, level: Level, parent: Level, parents: pl.DataFrame, hashed: bool) -> pl.DataFrame:
+        selection, columns = self._whole_rows(level, hashed)
+        ties = [f"tie{n}" for n in range(len(level.link))]
+        links = {tie: pl.col(old(position)) for tie, position in zip(ties, level.parent_link)}
+        parents = parents.select("target_parent", "target_key", **links).drop_nulls()
+        if all(c.kind == "integer" for c in (*level.columns(level.link), *parent.columns(level.parent_link))):
+            selection, on = selection.where(self._linked_to(level, parents[ties])), [*map(old, level.link)]
+        else:
+            # Only the target knows which values its columns take for equal, so it is left to do the join.
+            theirs = self.queries.terms(parent, level.parent_link)
+            selection = replace(
+                selection, columns=selection.columns + theirs, tables=self.queries.with_parents(level, parent)
+            )
+            selection, on = selection.where(self.matching(parent, level.parent_link, parents[ties])), ties
+            columns |= dict(zip(ties, parent.columns(level.parent_link)))
+        rows = await self._read(selection, columns) if len(parents) else _frame([], columns)
+        if on is ties and not any(
+            unique <= {c.name for c in parent.columns(level.parent_link)} for unique in parent.table.unique
+        ):
+            rows = rows.unique([*map(old, level.identity)], maintain_order=True)  # It came once for each such parent.
+        return rows.drop("target_key").join(parents, left_on=on, right_on=ties, maintain_order="left")
 
-    async def live(self, level: Level, most: Mapping[object, int]) -> dict[object, int]:
+    def _linked_to(self, level: Level, links: pl.DataFrame) -> str:
+        """A condition that lets through at least the rows with these integer links."""
+        numbers = links[:, 0].cast(pl.Int64, strict=False)
+        if links.width == 1 and len(links) > 1000 and not numbers.has_nulls():
+            low, high = np.min(numbers.to_numpy()), np.max(numbers.to_numpy())
+            if int(high) - int(low) < 2 * len(links):
+                return f"{self.queries.terms(level, level.link)[0].sql} BETWEEN {low} AND {high}"
+        return self.matching(level, level.link, links)
+
+    async def rows(
+        self, level: Level, identities: pl.DataFrame, positions: Sequence[int], *, lock: bool = False
+    ) -> pl.DataFrame:
+        """Some columns of the rows with these identities. With `lock`, of those that no other program holds."""
+        selection = self.queries.rows(level, positions).where(self.matching(level, level.identity, identities))
+        columns = dict(zip(map(old, positions), level.columns(positions)))
+        if not lock:
+            return await self._read(selection, columns)
+        batch = await self.transaction.lock(level.table, selection)
+        zeros = np.zeros(len(batch.columns[0]), np.int64)
+        return _frame([Batch(zeros, zeros, batch.columns)], columns)
+
+    async def live(self, level: Level, most: Mapping[str | None, int]) -> dict[str | None, int]:
         """For each term, how many of a level's rows in scope are not marked, counting at least as far as `most`."""
         conditions = list(self._in_scope)
-        for above in self._layout.levels:
+        for above in self._bound.levels:
             if above.mark and level in above.walk():
-                conditions.append(f"({self._marked(above)}) IS NOT TRUE")
-        selection, position = self._queries[level.number].selection.where(*conditions), self._layout.term
+                terms = self.queries.terms(above, above.mark)
+                conditions.append(
+                    f"({holding(self.transaction, terms, above.columns(above.mark), above.mark.values())}) IS NOT TRUE"
+                )
+        selection, root, position = self.queries.hashes(level).where(*conditions), self._bound.root, self._bound.term
         if position is None:
-            return {None: await self._count(selection, most[None])}
-        if len(most) <= _MOST_TERMS_APART and None not in most:
-            counts = [_counting(selection.where(self._among(position, [term])), most[term]) for term in most]
-            return dict(zip(most, (await self.workspace.fetch(f"SELECT {', '.join(counts)}"))[0]))
-        term = self.fingerprints.readable(*self._queries[0].selection.terms[self._queries[0].places[position]])
-        return dict(await self.workspace.fetch(selection.sql([term, "count(*)"]) + " GROUP BY 1"))
+            return dict(zip(most, await self._counts([_counting(selection, most[None])])))
+        [term] = self.queries.terms(root, [position])
+        if len(most) <= _MOST_TERMS_APART:
+            apart = {
+                form: selection.where(holding(self.transaction, [term], [root.stored[position]], [form]))
+                for form in most
+            }
+            return dict(zip(most, await self._counts([_counting(rows, most[form]) for form, rows in apart.items()])))
+        rows = await self._read(replace(selection, key=(), hashed=(), columns=(term,)), {"term": root.stored[position]})
+        return dict(rows["term"].value_counts().iter_rows())
 
-    async def _count(self, selection: Selection, most: int) -> int:
-        return int((await self.workspace.fetch(f"SELECT {_counting(selection, most)}"))[0][0])
 
-    def _marked(self, level: Level) -> str:
-        alias = f"t{level.number}"
-        return " AND ".join(
-            f"{alias}.{self._dialect.name(level.stored[position].name)} IS NULL"
-            if value is None
-            else self.workspace.matching(alias, [level.stored[position]], [(value,)])
-            for position, value in level.mark.items()
-        )
-
-    def key(self, record: Node) -> Row:
-        return select(record.values, self._layout.root.key)
+def holding(
+    transaction: TargetTransaction, terms: Sequence[Term], columns: Sequence[Column], forms: Iterable[str | None]
+) -> str:
+    """A condition: each term, which stands for a column, holds its value. That may be NULL."""
+    return " AND ".join(
+        f"{term.sql} IS NULL"
+        if form is None
+        else transaction.matching([term], [column], pl.DataFrame({"form": [form]}))
+        for term, column, form in zip(terms, columns, forms)
+    )

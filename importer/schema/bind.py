@@ -1,11 +1,11 @@
-"""Fits an import to its queries' and tables' columns, and says exactly what is wrong where it does not fit."""
+"""Binds an import to its queries' and tables' columns, and says exactly what is wrong where it does not fit."""
 
 import difflib
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
+from importer.databases.catalog import Column, Table
 from importer.databases.conversion import Bad, convert
-from importer.databases.target import Column, Table
+from importer.databases.stored import form_of
 from importer.definition import Child, Import, Mapping, Mark, Scope
 from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Field, Level, SourceColumns
@@ -14,7 +14,7 @@ Described = Sequence[tuple[str, str | None]]
 
 
 def mappings(mapping: Mapping) -> Iterator[Mapping]:
-    """An import and its children, in the order of a layout's levels."""
+    """An import and its children, in the order of a bound import's levels."""
     yield mapping
     for child in mapping.children.values():
         yield from mappings(child)
@@ -65,26 +65,26 @@ def _field(level: Level, name: str, why: str) -> int:
     raise unknown(f"{level.named(why)}: the import into {level.mapping.table} writes no column", name, names)
 
 
-def fit(
+def bind(
     definition: Import,
     scope: Scope,
     sources: Sequence[Described],
     tables: Sequence[Table],
     compare: Sequence[str] = (),
-    light: tuple[str, Described] | None = None,
+    detection_query: tuple[str, Described] | None = None,
 ) -> BoundImport:
     """`sources` and `tables` follow the order of `mappings`."""
     root = _level(definition, "", None, iter(enumerate(zip(sources, tables))))
-    layout = BoundImport(root, _scoping(root, definition.term, "term"), _scoping(root, definition.campus, "campus"))
-    for codes, position, name in ((scope.terms, layout.term, "term"), (scope.campuses, layout.campus, "campus")):
+    bound = BoundImport(root, _scoping(root, definition.term, "term"), _scoping(root, definition.campus, "campus"))
+    for codes, position, name in ((scope.terms, bound.term, "term"), (scope.campuses, bound.campus, "campus")):
         if codes and position is None:
             raise DefinitionError(f"the scope names a {name}, so the import needs `{name}:` with the column to filter")
-    for level in layout.levels[1:]:
+    for level in bound.levels[1:]:
         _check_inherited(level, definition)
-    if light:
-        layout.light = (light[0], _source_columns(light[1], "the differencer's query"))
-    _choose_compared(layout, compare, scope)
-    return layout
+    if detection_query:
+        bound.detection_query = (detection_query[0], _source_columns(detection_query[1], "the differencer's query"))
+    _choose_compared(bound, compare, scope)
+    return bound
 
 
 def _check_inherited(child: Level, definition: Import) -> None:
@@ -114,6 +114,7 @@ def _level(
         _source_columns(source, f"the query for {mapping.table}"),
         trim=parent.trim if parent and mapping.trim is None else bool(mapping.trim),
         guard=parent.guard if parent and "guard" not in mapping.model_fields_set else mapping.guard,
+        parent=parent,
     )
     link = _relate(level, parent, mapping) if parent and isinstance(mapping, Child) else {}
     level.fields = list(_fields(level, link))
@@ -181,13 +182,13 @@ def _fields(level: Level, link: Collection[Column]) -> Iterator[Field]:
 
 
 def _marks(level: Level, mark: Mark) -> None:
-    def values(given: dict[str, str | None], why: str) -> dict[int, Any]:
+    def values(given: dict[str, str | None], why: str) -> dict[int, str | None]:
         columns = {column_of(level.table, name, level.named(why)): value for name, value in given.items()}
         converted = {level.position(column): convert(column, value) for column, value in columns.items()}
         for position, value in converted.items():
             if isinstance(value, Bad):
                 raise DefinitionError(f"{level.named(why)}: {level.stored[position].name}: {value.reason}")
-        return converted
+        return {position: form_of(level.stored[position], value) for position, value in converted.items()}
 
     level.mark, restore = values(mark.set, "on_missing.set"), values(mark.restore, "on_missing.restore")
     level.restore = {position: value for position, value in restore.items() if position >= len(level.fields)}
@@ -202,14 +203,14 @@ def _marks(level: Level, mark: Mark) -> None:
             )
 
 
-def _choose_compared(layout: BoundImport, compare: Sequence[str], scope: Scope) -> None:
-    root = layout.root
+def _choose_compared(bound: BoundImport, compare: Sequence[str], scope: Scope) -> None:
+    root = bound.root
     if not compare:
-        available = layout.light[1] if layout.light else root.source
+        available = bound.detection_query[1] if bound.detection_query else root.source
         compare = [field.name for field in root.fields if set(field.inputs) <= set(available)]
         compare += [child.path for child in root.children if set(child.join) <= set(available)]
     choices: dict[str, list[tuple[Level, int | None]]] = {}
-    for level in layout.levels:
+    for level in bound.levels:
         for position, field in enumerate(level.fields):
             for name in {field.name, *map(level.named, field.inputs)}:
                 choices.setdefault(name.lower(), []).append((level, position))
@@ -222,25 +223,25 @@ def _choose_compared(layout: BoundImport, compare: Sequence[str], scope: Scope) 
             level.watched = True
             level.compared |= {chosen} if chosen is not None else set()
     root.watched = True
-    if layout.light:
-        _fit_light(layout, layout.light[1])
+    if bound.detection_query:
+        _check_detection_query(bound, bound.detection_query[1])
     # A section that moves to one of the job's campuses has to be written, or its row would stay out of scope.
-    if scope.campuses and layout.campus is not None:
-        root.compared.add(layout.campus)
-    for level in reversed(layout.levels):
+    if scope.campuses and bound.campus is not None:
+        root.compared.add(bound.campus)
+    for level in reversed(bound.levels):
         level.watched |= any(child.watched for child in level.children)
         level.compared |= {*level.key, *level.mark} if level.watched else set()
 
 
-def _fit_light(layout: BoundImport, light: SourceColumns) -> None:
-    root = layout.root
+def _check_detection_query(bound: BoundImport, columns: SourceColumns) -> None:
+    root = bound.root
     joins = [name for child in root.children if any(at.watched for at in child.walk()) for name in child.join]
     for name in (*root.inputs((*root.key, *root.compared)), *joins):
-        if name not in light:
-            raise unknown("the differencer's query needs the key and all that is compared, but lacks", name, light)
+        if name not in columns:
+            raise unknown("the differencer's query needs the key and all that is compared, but lacks", name, columns)
     for name in root.inputs(root.key):
-        if light[name][1] != root.source[name][1]:
+        if columns[name][1] != root.source[name][1]:
             raise DefinitionError(
-                f"the key column {name} is {light[name][1]} in the differencer's query, "
+                f"the key column {name} is {columns[name][1]} in the differencer's query, "
                 f"but {root.source[name][1]} in the import's; cast one of them"
             )

@@ -1,18 +1,26 @@
-"""An import fitted to the columns that its queries and tables really have."""
+"""An import bound to the columns that its queries and tables really have."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
-from importer.databases.contract import Row
-from importer.databases.target import Column, Table
+from importer.databases.catalog import Column, Table
 from importer.definition import Guard, Lookup, Mapping
 
 SourceColumns = dict[str, tuple[str, str | None]]
 """A query's columns by lower-case name: each one's exact name and its type."""
+
+
+def old(position: int) -> str:
+    """The name, in a frame of rows, of the target's value at a position."""
+    return f"old{position}"
+
+
+def new(position: int) -> str:
+    """The name of the source's value for that position, converted."""
+    return f"new{position}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,7 @@ class Level:
     source: SourceColumns
     trim: bool
     guard: Guard | None
+    parent: Level | None = field(default=None, repr=False)
     fields: list[Field] = field(default_factory=list)
     stored: list[Column] = field(default_factory=list)
     """The columns of a target row."""
@@ -49,9 +58,11 @@ class Level:
     compared: set[int] = field(default_factory=set)
     watched: bool = False
     """Whether a difference at this level is a reason to write the record."""
-    mark: dict[int, Any] = field(default_factory=dict)
-    restore: dict[int, Any] = field(default_factory=dict)
+    mark: dict[int, str | None] = field(default_factory=dict)
+    restore: dict[int, str | None] = field(default_factory=dict)
     join: tuple[str, ...] = ()
+    direct: bool = False
+    """Whether its source rows hold their record's key, and are read with no join to their parents."""
     link: tuple[int, ...] = ()
     parent_link: tuple[int, ...] = ()
     """The positions in the parent's row that `link` refers to."""
@@ -69,10 +80,10 @@ class Level:
             self.stored.append(column)
         return self.stored.index(column)
 
-    def columns(self, positions: tuple[int, ...]) -> list[Column]:
+    def columns(self, positions: Iterable[int]) -> list[Column]:
         return [self.stored[position] for position in positions]
 
-    def inputs(self, positions: tuple[int, ...]) -> tuple[str, ...]:
+    def inputs(self, positions: Iterable[int]) -> tuple[str, ...]:
         """The source columns behind some fields."""
         return tuple(dict.fromkeys(name for position in positions for name in self.fields[position].inputs))
 
@@ -80,8 +91,32 @@ class Level:
         """What reports call one of this level's columns or children."""
         return f"{self.path}.{name}" if self.path else name
 
-    def marked(self, row: Row) -> bool:
-        return bool(self.mark) and all(row[position] == value for position, value in self.mark.items())
+    @cached_property
+    def imported(self) -> tuple[int, ...]:
+        """The positions of the fields."""
+        return tuple(range(len(self.fields)))
+
+    @cached_property
+    def hashed(self) -> tuple[int, ...]:
+        """What a target row's hash covers: all that is compared, and what ties it to the rows above and below."""
+        below = (position for child in self.children if child.watched for position in child.parent_link)
+        return tuple(dict.fromkeys([*sorted(self.compared), *self.link, *below])) if self.watched else ()
+
+    @cached_property
+    def lasting(self) -> tuple[int, ...]:
+        """What a row is known by from run to run. With no key of any kind, that is all its unprotected values."""
+        own = [*self.primary, *self.key] if self.primary or self.mapping.key else self.imported
+        return tuple(position for position in dict.fromkeys([*own, *self.link]) if position not in self.protected)
+
+    @cached_property
+    def has_twins(self) -> bool:
+        """Whether two rows can be known by the same values."""
+        return not self.mapping.key and (not self.primary or not set(self.primary).isdisjoint(self.protected))
+
+    @cached_property
+    def may_be_orphaned(self) -> bool:
+        """Whether rows can be waiting for a parent that is yet to be inserted, since they link to imported values."""
+        return self.parent is not None and set(self.parent_link) <= {*self.parent.imported, *self.parent.link}
 
     @cached_property
     def names(self) -> list[str]:
@@ -107,16 +142,26 @@ class BoundImport:
     root: Level
     term: int | None
     campus: int | None
-    light: tuple[str, SourceColumns] | None = None
-    """The differencer's own query and its columns, which then stands in for the top query in surveys."""
+    detection_query: tuple[str, SourceColumns] | None = None
+    """The differencer's own query and its columns, which then stands in for the top query in scans."""
 
     @cached_property
     def levels(self) -> list[Level]:
         return list(self.root.walk())
 
     @cached_property
-    def protects(self) -> bool:
-        return any(level.protected for level in self.levels)
+    def watched(self) -> list[Level]:
+        return [level for level in self.levels if level.watched]
+
+    @cached_property
+    def key_names(self) -> list[str]:
+        """The names of the columns in a frame of records' keys."""
+        return [f"key{n}" for n in range(len(self.root.key))]
+
+    @cached_property
+    def given_names(self) -> list[str]:
+        """The same for keys as the source has them."""
+        return [f"given{n}" for n in range(len(self.root.inputs(self.root.key)))]
 
     @cached_property
     def alters(self) -> bool:
@@ -126,8 +171,3 @@ class BoundImport:
     def verbatim(self) -> bool:
         """Whether a record is one row that is written just as the source has it."""
         return not (self.root.children or self.root.trim or self.root.protected or self.root.mapping.lookups)
-
-
-def select(row: Row, positions: tuple[int, ...]) -> Row:
-    """Some of a row's values."""
-    return tuple([row[position] for position in positions])

@@ -1,6 +1,6 @@
-"""Builds the selections of both sides: for each level, its rows joined up to their record's key."""
+"""Builds the selections of both sides: for each level, its rows with the key of their record."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,164 +11,227 @@ from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level, SourceColumns
 from importer.schema.scope import scoped
 
-PARENT = "parent "
-"""Starts the name of a join column as the parent's row has it."""
+_MOST_LISTED_FOR_DIRECT = 1_000
+"""Past this many keys, a pass over a child's table is quicker than its index."""
 
 
 class Query(NamedTuple):
-    """A selection, and where in it each wanted column is: by name for a source, by position for a target."""
+    """A level's selection in the source."""
 
     level: Level
     selection: Selection
-    places: dict[str | int, int]
+    named: Mapping[str, Term]
+    """The columns of the user's query that are read, by lower-case name."""
+    up: Sequence[Term]
+    """What ties a row to its parent, beyond their record's key."""
+    down: Mapping[int, Sequence[Term]]
+    """The same in this level's rows, for each child by its number."""
 
 
-def _query(
-    level: Level,
-    key: Sequence[Term],
-    compared: Iterable[Term],
-    wanted: dict[str | int, Term],
-    tables: str,
-    conditions: Sequence[str],
-    with_items: Sequence[str] = (),
-) -> Query:
-    leading = list(dict.fromkeys([*key, *compared]))
-    terms = list(dict.fromkeys([*leading, *wanted.values()]))
-    selection = Selection(tuple(terms), len(key), len(leading), tables, tuple(conditions), tuple(with_items))
-    return Query(level, selection, {name: terms.index(term) for name, term in wanted.items()})
+class _Rows(NamedTuple):
+    """Where a level's rows come from."""
+
+    tables: str
+    conditions: Sequence[str]
+    with_items: Sequence[str]
+    key: Sequence[Term]
+    up: Sequence[Term] = ()
 
 
-def _tag(level: Level) -> list[Term]:
-    """Hashed with a child's rows, or one that moved to a sibling table would leave its record's sum the same."""
-    return [Term(str(level.number), "int4")] if level.path else []
+def _unique(*terms: Iterable[Term]) -> tuple[Term, ...]:
+    return tuple(dict.fromkeys(term for some in terms for term in some))
 
 
 class SourceQueries:
     """Selects from the user's queries."""
 
     def __init__(
-        self, layout: BoundImport, dialect: Dialect, scope: Scope, since: datetime | None = None, *, light: bool = False
+        self,
+        bound: BoundImport,
+        dialect: Dialect,
+        scope: Scope,
+        since: datetime | None = None,
+        *,
+        detecting: bool = False,
     ) -> None:
-        """`since` fills in the top query's `:since`. With `light`, the differencer's query stands in for that one."""
-        self._layout = layout
+        """`since` fills in the top query's `:since`.
+
+        With `detecting`, only the watched levels are selected, and the differencer's query stands in for the top one.
+        """
+        self._bound = bound
         self._dialect = dialect
         self._scope = scope
-        root = layout.root
-        query, self._columns = layout.light if light and layout.light else (root.mapping.query, root.source)
+        self._since = since
+        self._detecting = detecting
+        root = bound.root
+        query, self.columns = (detecting and bound.detection_query) or (root.mapping.query, root.source)
         self._top = dialect.nest(scoped(query, dialect, scope, since), "q0")
-        self._light = light
+        self._key_inputs = root.inputs(root.key)
 
     def has(self, name: str) -> bool:
-        return name.lower() in self._columns
+        return name.lower() in self.columns
 
     def term(self, name: str) -> Term:
         """One of the top query's columns."""
-        return self._term(self._layout.root, self._columns, name.lower())
+        return self._term(self._bound.root, name.lower())
 
-    def _term(self, level: Level, columns: SourceColumns, name: str) -> Term:
-        exact, type = columns[name]
+    def _term(self, level: Level, name: str) -> Term:
+        exact, type = self._columns_of(level)[name]
         return Term(f"q{level.number}.{self._dialect.name(exact)}", type)
 
-    def _plain(self, level: Level, term: Term) -> str:
-        return self._dialect.trimmed(*term) if level.trim else term.sql
+    def _columns_of(self, level: Level) -> SourceColumns:
+        return level.source if level.parent else self.columns
 
-    def build(self, *conditions: str) -> list[Query]:
-        """A query for each level, parents first, for the records in scope that meet the conditions."""
-        layout, root = self._layout, self._layout.root
-        filters = list(conditions)
-        for codes, position in ((self._scope.terms, layout.term), (self._scope.campuses, layout.campus)):
-            if codes and position is not None:
-                [name] = root.fields[position].inputs
-                if not self.has(name):
-                    raise DefinitionError(f"the differencer's query needs the column {name}, which the job filters")
-                filters.append(self._dialect.among(self._plain(root, self.term(name)), codes))
-        key = [self.term(name) for name in root.inputs(root.key)]
-        return self._descend(root, self._columns, key, {}, self._top[1], filters, self._top[0])
+    def _plain(self, level: Level, term: Term) -> Term:
+        """A code as the level's joins and filters compare it."""
+        return Term(self._dialect.trimmed(*term), term.type) if level.trim else term
 
-    def _descend(
-        self,
-        level: Level,
-        columns: SourceColumns,
-        key: list[Term],
-        parent: dict[str | int, Term],
-        tables: str,
-        conditions: list[str],
-        with_items: list[str],
-    ) -> list[Query]:
-        children = [child for child in level.children if child.watched or not self._light]
-        compared = [*level.inputs(tuple(sorted(p for p in level.compared if p < len(level.fields))))]
-        compared += [name for child in children if child.watched for name in child.join]
+    def _scope_filter(self, level: Level, position: int | None, codes: Sequence[str] | None) -> list[str]:
+        if not codes or position is None:
+            return []
+        [name] = self._bound.root.fields[position].inputs
+        if not self.has(name):
+            raise DefinitionError(f"the differencer's query needs the column {name}, which the job filters")
+        return [self._dialect.among(self._plain(level, self._term(level, name)).sql, codes)]
+
+    def build(self, *conditions: str, listed: Mapping[str, Sequence[str]] | None = None) -> list[Query]:
+        """A query for each level, parents first, for the records in scope that meet the conditions.
+
+        `listed` has values of the key's columns. It lets an index be used, and may let other records through too.
+        """
+        bound, root, listed = self._bound, self._bound.root, listed or {}
+        filters = [*conditions, *self._scope_filter(root, bound.term, self._scope.terms)]
+        filters += self._scope_filter(root, bound.campus, self._scope.campuses)
+        filters += [self._dialect.among(self.term(name).sql, values) for name, values in listed.items()]
+        key = [self.term(name) for name in self._key_inputs]
+        if any(child.direct for child in root.children):
+            key = [self._plain(root, term) for term in key]
+        queries = {0: self._query(root, top := _Rows(self._top[1], filters, self._top[0], key))}
+        rows = {0: top}
+        for level in (bound.watched if self._detecting else bound.levels)[1:]:
+            assert level.parent
+            if level.direct:
+                rows[level.number] = self._direct(level, top if conditions or self._since else None, listed)
+            else:
+                rows[level.number] = self._joined(level, level.parent, rows[level.parent.number])
+            queries[level.number] = self._query(level, rows[level.number])
+        return list(queries.values())
+
+    def _ties(self, child: Level) -> list[str]:
+        """The join columns that say more than the record's key does."""
+        known = self._key_inputs if child.direct or child.parent is self._bound.root else ()
+        return [name for name in child.join if name not in known]
+
+    def _query(self, level: Level, rows: _Rows) -> Query:
+        children = [child for child in level.children if child.watched or not self._detecting]
         extras = [name.lower() for lookup in level.mapping.lookups.values() for name in lookup.extras.values()]
-        names = [*level.inputs(tuple(range(len(level.fields)))), *extras, *(n for c in children for n in c.join)]
-        own: dict[str | int, Term] = {name: self._term(level, columns, name) for name in names if name in columns}
-        hashed = [*_tag(level), *parent.values(), *(own[name] for name in compared if name in own)]
-        queries = [_query(level, key, hashed, parent | own, tables, conditions, with_items)]
-        for child in children:
-            # Each child is joined to its parents in the source, so that scope and keys apply to it as they do to them.
-            shared = list(dict.fromkeys([*key, *(own[name] for name in child.join)]))
-            alias = f"p{child.number}"
-            passed = {term: Term(f"{alias}.c{n}", term.type) for n, term in enumerate(shared)}
-            where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
-            picks = [f"{term.sql} c{n}" for n, term in enumerate(shared)]
-            ties = {name: passed[own[name]].sql for name in child.join}
-            for n, name in enumerate(child.join):
-                if (plain := self._plain(child, own[name])) != own[name].sql:  # an engine can index only a column
-                    picks.append(f"{plain} j{n}")
-                    ties[name] = f"{alias}.j{n}"
-            hoisted, nested = self._dialect.nest(
-                scoped(child.mapping.query, self._dialect, self._scope), f"q{child.number}"
+        available = self._columns_of(level)
+        named = {
+            name: self._term(level, name) for name in (*level.inputs(level.imported), *extras) if name in available
+        }
+        down = {child.number: [self._term(level, name) for name in self._ties(child)] for child in children}
+        down |= {
+            child.number: [self._plain(child, term) for term in down[child.number]]
+            for child in children
+            if child.direct
+        }
+        compared = [named[name] for name in level.inputs(sorted(level.compared & {*level.imported})) if name in named]
+        hashed = _unique(
+            rows.key if level.parent else (), rows.up, compared, *(down[c.number] for c in children if c.watched)
+        )
+        columns = _unique(named.values(), rows.up, *down.values())
+        selection = Selection(
+            tuple(rows.key),
+            hashed if level.watched else (),
+            columns,
+            rows.tables,
+            tuple(rows.conditions),
+            tuple(rows.with_items),
+        )
+        return Query(level, selection, named, rows.up, down)
+
+    def _nested(self, child: Level) -> tuple[list[str], str]:
+        return self._dialect.nest(scoped(child.mapping.query, self._dialect, self._scope), f"q{child.number}")
+
+    def _direct(self, child: Level, narrowed: _Rows | None, listed: Mapping[str, Sequence[str]]) -> _Rows:
+        """A child's rows by themselves. Those with no parent come too, and are dropped later."""
+        hoisted, table = self._nested(child)
+        key = [self._plain(child, self._term(child, name)) for name in self._key_inputs]
+        conditions = self._scope_filter(child, self._bound.term, self._scope.terms)
+        if listed and not child.trim and max(map(len, listed.values())) <= _MOST_LISTED_FOR_DIRECT:
+            conditions += [self._dialect.among(self._term(child, name).sql, values) for name, values in listed.items()]
+        elif narrowed:
+            parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(
+                [t.sql for t in narrowed.key]
             )
-            same = " AND ".join(
-                f"{self._plain(child, self._term(child, child.source, name))} = {ties[name]}" for name in child.join
-            )
-            queries += self._descend(
-                child,
-                child.source,
-                [passed[term] for term in key],
-                {PARENT + name: passed[own[name]] for name in child.join},
-                f"{nested} JOIN (SELECT DISTINCT {', '.join(picks)} FROM {tables}{where}) {alias} ON {same}",
-                [],
-                [*with_items, *hoisted],
-            )
-        return queries
+            conditions.append(f"({', '.join(term.sql for term in key)}) IN ({parents})")
+        return _Rows(
+            table, conditions, hoisted, key, [self._plain(child, self._term(child, n)) for n in self._ties(child)]
+        )
+
+    def _joined(self, child: Level, parent: Level, above: _Rows) -> _Rows:
+        """A child's rows joined to their parents in the source, so that scope and keys apply to it as to them."""
+        theirs = {name: self._term(parent, name) for name in child.join}
+        alias = f"p{child.number}"
+        # What is compared is picked as a column of its own, since an engine can index only a column.
+        picked = _unique(above.key, theirs.values(), (self._plain(child, term) for term in theirs.values()))
+        passed = {term: Term(f"{alias}.c{n}", term.type) for n, term in enumerate(picked)}
+        picks = ", ".join(f"{term.sql} c{n}" for n, term in enumerate(picked))
+        where = f" WHERE {' AND '.join(above.conditions)}" if above.conditions else ""
+        same = " AND ".join(
+            f"{self._plain(child, self._term(child, name)).sql} = {passed[self._plain(child, term)].sql}"
+            for name, term in theirs.items()
+        )
+        hoisted, table = self._nested(child)
+        return _Rows(
+            f"{table} JOIN (SELECT DISTINCT {picks} FROM {above.tables}{where}) {alias} ON {same}",
+            (),
+            [*above.with_items, *hoisted],
+            [passed[term] for term in above.key],
+            [passed[theirs[name]] for name in self._ties(child)],
+        )
 
 
-OWNED = "owned"
-"""The place of the top table's `target_where` as a value."""
+OWNED = Term("t0.differ_owned", "bool")
+"""Whether a top row meets `target_where`."""
 
 
-def target_queries(layout: BoundImport, dialect: Dialect) -> list[Query]:
-    """A query for each level, with no condition on the top table, which is `t0`."""
-    root = layout.root
+class TargetQueries:
+    """Selects from the target's tables. A level's table is `t` and its number."""
 
-    def term(level: Level, position: int) -> Term:
-        column = level.stored[position]
-        return Term(f"t{level.number}.{dialect.name(column.name)}", column.type)
+    def __init__(self, bound: BoundImport, dialect: Dialect) -> None:
+        self._root = bound.root
+        self._dialect = dialect
 
-    def table(level: Level) -> str:
+    def terms(self, level: Level, positions: Iterable[int]) -> tuple[Term, ...]:
+        return tuple(Term(f"t{level.number}.{self._dialect.name(c.name)}", c.type) for c in level.columns(positions))
+
+    def _table(self, level: Level) -> str:
         where, alias = level.mapping.target_where, f"t{level.number}"
         if not where:
             return f"{level.table.sql} {alias}"
-        names = ", ".join(f"{name} AS {name}" for name in (dialect.name(column.name) for column in level.stored))
-        if level is root:
+        names = ", ".join(f"{name} AS {name}" for name in (self._dialect.name(column.name) for column in level.stored))
+        if level is self._root:
             return f"(SELECT {names}, ({where}\n) IS TRUE AS differ_owned FROM {level.table.sql}) {alias}"
         return f"(SELECT {names} FROM {level.table.sql} WHERE {where}\n) {alias}"
 
-    def descend(level: Level, parent: Level, tables: str) -> list[Query]:
-        wanted: dict[str | int, Term] = {position: term(level, position) for position in range(len(level.stored))}
-        wanted |= {f"{PARENT}{n}": term(parent, position) for n, position in enumerate(level.parent_link)}
-        if level is root and root.mapping.target_where:
-            wanted[OWNED] = Term("t0.differ_owned", "bool")
-        links = [
-            *level.link,
-            *(position for child in level.children if child.watched for position in child.parent_link),
-        ]
-        hashed = [*_tag(level), *(wanted[position] for position in (*sorted(level.compared), *links))]
-        queries = [_query(level, [term(root, position) for position in root.key], hashed, wanted, tables, ())]
-        for child in level.children:
-            pairs = zip(child.link, child.parent_link)
-            same = " AND ".join(f"{term(child, ours).sql} = {term(level, theirs).sql}" for ours, theirs in pairs)
-            queries += descend(child, level, f"{tables} JOIN {table(child)} ON {same}")
-        return queries
+    def _linked(self, level: Level, parent: Level) -> str:
+        pairs = zip(self.terms(level, level.link), self.terms(parent, level.parent_link))
+        return f"JOIN {self._table(level)} ON {' AND '.join(f'{ours.sql} = {theirs.sql}' for ours, theirs in pairs)}"
 
-    return descend(root, root, table(root))
+    def rows(self, level: Level, positions: Iterable[int]) -> Selection:
+        """Some columns of a level's table, with no join and no condition on the top table."""
+        return Selection((), (), self.terms(level, positions), self._table(level))
+
+    def with_parents(self, level: Level, parent: Level) -> str:
+        """A child's table joined to its parent's."""
+        return f"{self._table(parent)} {self._linked(level, parent)}"
+
+    def hashes(self, level: Level) -> Selection:
+        """The hashes of a level's rows, joined up to their record's key."""
+        tables = (
+            f"{self.hashes(level.parent).tables} {self._linked(level, level.parent)}"
+            if level.parent
+            else self._table(level)
+        )
+        return Selection(self.terms(self._root, self._root.key), self.terms(level, level.hashed), (), tables)

@@ -1,98 +1,189 @@
-"""Writes a set of changes with one statement for each table and kind of edit."""
+"""Writes a changeset with one statement for each table and kind of edit."""
 
-from collections import defaultdict
-from collections.abc import Awaitable, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
 
-from importer.compare.diff import Edit, distinct
+import numpy as np
+import polars as pl
+
+from importer.candidates import fingerprint
+from importer.changeset import Changeset, Rows
+from importer.compare.names import identities
+from importer.compare.protect import baselines_of
 from importer.context import SyncContext
-from importer.databases.contract import Row
-from importer.databases.target import Column, Table
+from importer.databases.catalog import Column, Table
+from importer.databases.columns import map_where, stored_forms
+from importer.databases.stored import CODE
+from importer.databases.transaction import Returning
 from importer.errors import DataError
-from importer.plan import Change
-from importer.read.lookups import NewCode
-from importer.records import Node
-from importer.schema.bound import Level, select
-
-Owned = list[tuple[Change, Edit]]
+from importer.read.lookups import Codes
+from importer.schema.bound import Field, Level, new, old
+from importer.write.checks import RefusedError, have_children, require_keys, require_removed
 
 
-class Statements:
-    """One attempt at a set of changes. After a failure, `last` is the statement's rows and the change behind each."""
+class StatementError(DataError):
+    """The target refused a statement. This says which rows were in it, so that the ones at fault can be looked for."""
 
-    def __init__(self, visit: SyncContext) -> None:
-        self._visit = visit
-        self._workspace = visit.stored.workspace
-        self.last: tuple[Table, Sequence[Column], Sequence[Row], Sequence[Change]] | None = None
+    def __init__(
+        self, cause: DataError, table: Table, columns: Sequence[Column], rows: pl.DataFrame, records: pl.Series
+    ) -> None:
+        super().__init__(str(cause))
+        self.cause, self.table, self.columns, self.rows, self.records = cause, table, columns, rows, records
 
-    async def write(self, changes: Sequence[Change]) -> None:
-        """Delete from the bottom up, then update, then insert from the top down, so that references hold throughout."""
-        edits: dict[tuple[str, int], Owned] = defaultdict(list)
-        for change in changes:
-            for edit in change.edits:
-                edits[edit.action, edit.level].append((change, edit))
-        levels = self._visit.layout.levels
-        for level in reversed(levels):
-            if doomed := edits["delete", level.number]:
-                rows = [select(edit.row, level.identity) for _, edit in doomed]
-                await self._workspace.delete(level.table, level.columns(level.identity), rows)
-        for level in levels:
-            await self._update(level, edits["update", level.number])
-        for level in levels:
-            if new := edits["insert", level.number]:
-                await self._insert(level, new, edits)
 
-    async def _update(self, level: Level, edits: Owned) -> None:
-        # Rows share a statement if each can take all its columns. A column that is not changing is given the value
-        # that was read, except where the target's own users may be editing it: in protected and unimported columns.
-        optional = frozenset([*level.protected, *range(len(level.fields), len(level.stored))])
-        groups: dict[frozenset[int], Owned] = defaultdict(list)
-        for change, edit in edits:
-            marks = edit.values == level.mark
-            groups[frozenset(edit.values) if marks else optional.intersection(edit.values)].append((change, edit))
-        for group in groups.values():
-            positions = tuple(sorted({position for _, edit in group for position in edit.values}))
-            rows = [(*select(e.row, level.identity), *[e.values.get(p, e.row[p]) for p in positions]) for _, e in group]
-            identity, columns = level.columns(level.identity), level.columns(positions)
-            rows = await self._with_new_codes(level, (*level.identity, *positions), rows)
-            updating = self._workspace.update(level.table, identity, columns, rows)
-            await self._run(updating, level, [*identity, *columns], rows, group)
+@asynccontextmanager
+async def _statement(rows: Rows, positions: Sequence[int], values: pl.DataFrame) -> AsyncIterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise StatementError(
+            error, rows.level.table, rows.level.columns(positions), values, rows.frame["record"]
+        ) from None
 
-    async def _insert(self, level: Level, new: Owned, edits: dict[tuple[str, int], Owned]) -> None:
-        positions = (*range(len(level.fields)), *level.link)
-        rows = await self._with_new_codes(level, positions, [edit.values.values + edit.row for _, edit in new])
-        returning = tuple(dict.fromkeys(position for child in level.children for position in child.parent_link))
-        columns, owned = level.columns(positions), level.mapping.target_where or ""
-        inserting = self._workspace.insert(level.table, columns, rows, level.columns(returning), owned)
-        for (change, edit), result in zip(new, await self._run(inserting, level, columns, rows, new)):
-            if not result[-1]:
-                raise DataError(f"the new row of {level.mapping.table} would be outside target_where")
-            parent: Node = edit.values
-            for child, nodes in zip(level.children, parent.children):
-                link = tuple(result[returning.index(position)] for position in child.parent_link)
-                if nodes and None in link:
-                    raise DataError(f"{child.path} cannot be linked, since the parent's linking column is NULL")
-                edits["insert", child.number] += [
-                    (change, Edit("insert", child.number, link, n)) for n in distinct(child, nodes)
-                ]
 
-    async def _run(
-        self, statement: Awaitable[Any], level: Level, columns: Sequence[Column], rows: Sequence[Row], edits: Owned
-    ) -> Any:
-        self.last = (level.table, columns, rows, [change for change, _ in edits])
-        result = await statement
-        self.last = None
-        return result
+async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tuple[SyncContext, Changeset]:
+    """Write a changeset, and give it back with the IDs of its new rows, their baselines and, if `hashed`, fingerprints.
 
-    async def _with_new_codes(self, level: Level, positions: Sequence[int], rows: list[Row]) -> list[Row]:
-        """The rows with real IDs, once the lookup rows that they need are created."""
-        for n, position in enumerate(positions):
-            if position >= len(level.fields) or not level.fields[position].lookup:
-                continue
-            if wanted := [row[n] for row in rows if type(row[n]) is NewCode]:
-                codes = self._visit.codes[level.fields[position]]
-                await codes.create(self._workspace, wanted)
-                rows = [
-                    (*row[:n], codes.created(row[n]), *row[n + 1 :]) if type(row[n]) is NewCode else row for row in rows
-                ]
-        return rows
+    The context that comes with it knows the lookup rows that were created.
+    """
+    context, changes = await _with_new_codes(context, changes)
+    levels, edits = context.bound.levels, {(rows.edit, rows.level): rows for rows in changes.written()}
+    # Deleting from the bottom up and inserting from the top down keeps every reference whole.
+    for level in reversed(levels):
+        if rows := edits.get(("delete", level)):
+            edits["delete", level] = await _delete(context, rows)
+    for rows in [each for each in edits.values() if each.edit in ("update", "mark")]:
+        edits[rows.edit, rows.level] = await _update(context, rows, hashed)
+    baselines, adopts = [changes.baselines], False
+    for level in levels:
+        if rows := edits.get(("insert", level)):
+            parents = edits.get(("insert", level.parent)) if level.parent else None
+            edits["insert", level] = rows = await _insert(context, _linked(rows, parents), hashed)
+            adopts = adopts or await have_children(context, rows)
+            named = rows.frame.with_columns(identity=identities(level, new)) if level.protected else rows.frame
+            baselines += [baselines_of(context.formatter, level, position, named) for position in level.protected]
+    changes = replace(
+        changes, rows=[edits.get((r.edit, r.level), r) for r in changes.rows], baselines=pl.concat(baselines)
+    )
+    changes = replace(changes, records=changes.records.with_columns(to_verify=adopts or context.bound.alters))
+    if context.bound.alters:
+        await require_keys(context, changes)
+    return context, _with_fingerprints(changes) if hashed else changes
+
+
+def with_ids(forms: pl.Series, codes: Codes) -> pl.Series:
+    """A looked-up column, with IDs in place of the codes that have one by now."""
+    return map_where(forms, forms.str.starts_with(CODE), lambda code: codes.ids.get(code, code))
+
+
+async def _with_new_codes(context: SyncContext, changes: Changeset) -> tuple[SyncContext, Changeset]:
+    lookups: dict[Field, Codes] = dict(context.formatter.lookups)
+    for rows in changes.written():
+        for position, codes in _creating(rows, lookups).items():
+            wanted = (changes.new_codes or {})[codes.field.name]
+            if len(wanted := wanted.join(rows.frame, on=new(position), how="semi", maintain_order="left")):
+                lookups[codes.field] = await codes.create(context.target.transaction, wanted)
+                # Another field may look in the same table.
+                for field, other in lookups.items():
+                    if other.table == codes.table and field is not codes.field and lookups[codes.field] is not codes:
+                        lookups[field] = await other.read(context.target.transaction, object())
+    if not any(map(len, (changes.new_codes or {}).values())):
+        return context, changes
+    context, root = context.with_lookups(lookups), context.bound.root
+
+    def resolved(rows: Rows) -> Rows:
+        columns = {new(p): with_ids(rows.frame[new(p)], codes) for p, codes in _creating(rows, lookups).items()}
+        return replace(rows, frame=rows.frame.with_columns(**columns))
+
+    keys = zip(context.bound.key_names, (context.formatter.codes(root, position) for position in root.key))
+    records = changes.records.with_columns(
+        **{name: with_ids(changes.records[name], codes) for name, codes in keys if codes}
+    )
+    return context, replace(changes, formatter=context.formatter, records=records, rows=[*map(resolved, changes.rows)])
+
+
+def _creating(rows: Rows, lookups: Mapping[Field, Codes]) -> dict[int, Codes]:
+    """The columns with new values that are filled by a lookup which creates rows."""
+    fields = (
+        (p, rows.level.fields[p]) for p in rows.positions if p in rows.level.imported and new(p) in rows.frame.columns
+    )
+    return {p: lookups[field] for p, field in fields if field.lookup and field.lookup.unknown == "create"}
+
+
+async def _delete(context: SyncContext, rows: Rows) -> Rows:
+    level = rows.level
+    await context.target.transaction.delete(
+        level.table, level.columns(level.identity), rows.frame[[*map(old, level.identity)]]
+    )
+    if level.table.alters and level.parent:
+        await require_removed(context, rows)
+    return replace(rows, frame=rows.frame.with_columns(written_hash=pl.lit(0, pl.Int64)))
+
+
+async def _update(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
+    level = rows.level
+    values = rows.frame[[*map(old, level.identity), *map(new, rows.positions)]]
+    identity, columns = level.columns(level.identity), level.columns(rows.positions)
+    async with _statement(rows, (*level.identity, *rows.positions), values):
+        hashes = await context.target.transaction.update(
+            level.table, identity, columns, values, level.columns(level.hashed if hashed else ())
+        )
+    if level.table.alters and rows.edit == "mark":
+        await require_removed(context, rows)
+    return replace(rows, frame=rows.frame.with_columns(written_hash=hashes))
+
+
+def _linked(rows: Rows, parents: Rows | None) -> Rows:
+    """New rows with the links to those of their parents that have just been inserted."""
+    level, frame = rows.level, rows.frame
+    if parents:
+        links = {f"link{n}": new(position) for n, position in enumerate(level.parent_link)}
+        found = frame.select("parent").join(
+            parents.frame.select(parent="row", **links), on="parent", how="left", maintain_order="left"
+        )
+        frame = frame.with_columns(pl.coalesce(found[link], new(p)).alias(new(p)) for link, p in zip(links, level.link))
+    if level.link and len(loose := frame.filter(pl.any_horizontal(pl.col(new(p)).is_null() for p in level.link))):
+        raise RefusedError(loose["record"], f"{level.path} cannot be linked, since the parent's linking column is NULL")
+    return replace(rows, frame=frame)
+
+
+async def _insert(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
+    level, values = rows.level, rows.frame[[*map(new, rows.positions)]]
+    made = _made_by_the_target(level, rows.positions)
+    returning = Returning(
+        level.columns(level.key if hashed and not level.parent else ()),
+        level.columns(level.hashed if hashed else ()),
+        level.columns(made),
+        level.mapping.target_where,
+    )
+    async with _statement(rows, rows.positions, values):
+        returned = await context.target.transaction.insert(
+            level.table, level.columns(rows.positions), values, returning
+        )
+    if returning.required and not all(returned.columns[-1]):
+        outside = rows.frame["record"].filter([not inside for inside in returned.columns[-1]])
+        raise RefusedError(outside, f"the new row of {level.mapping.table} would be outside target_where")
+    filled = {new(p): stored_forms(level.stored[p], held) for p, held in zip(made, returned.columns)}
+    hashes = {"target_key": pl.Series(returned.key_hashes), "written_hash": pl.Series(returned.hashes)}
+    return replace(rows, frame=rows.frame.with_columns(**filled, **hashes, target_hash=pl.lit(0, pl.Int64)))
+
+
+def _made_by_the_target(level: Level, given: Sequence[int]) -> list[int]:
+    """What has to be known of a new row and only the target can say, such as its ID."""
+    links = [position for child in level.children for position in child.parent_link]
+    wanted = dict.fromkeys([*level.lasting, *links])
+    return [position for position in wanted if position not in given or (level.table.alters and position in links)]
+
+
+def _with_fingerprints(changes: Changeset) -> Changeset:
+    """Each written row's old hash is taken out of its record's fingerprint, and its new one put in."""
+    records = changes.records
+    for rows in (each for each in changes.written() if each.level.watched):
+        name, at = fingerprint("target", rows.level.number), records["record"].search_sorted(rows.frame["record"])
+        sums = records[name].to_numpy(writable=True)
+        np.add.at(sums, at.to_numpy(), rows.frame["written_hash"].to_numpy() - rows.frame["target_hash"].to_numpy())
+        records = records.with_columns(pl.Series(name, sums))
+        if rows.edit == "insert" and not rows.level.parent:
+            records = records.with_columns(records["target_key"].clone().scatter(at, rows.frame["target_key"]))
+    return replace(changes, records=records)

@@ -1,87 +1,147 @@
-"""Writes changes, and sets aside those that the target refuses while the rest go through."""
+"""Writes what can be written of a changeset, and sets aside the records that the target refuses or that are in use."""
 
-import random
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+import polars as pl
+
+from importer.changeset import Changeset
 from importer.context import SyncContext
-from importer.errors import DataError
-from importer.plan import Change
-from importer.write.apply import Statements
-
-Refusals = list[tuple[Change, str]]
+from importer.databases.columns import hash_rows
+from importer.databases.transaction import ConflictError
+from importer.errors import BusyError, DataError
+from importer.write.apply import StatementError, apply
+from importer.write.checks import InUseError, RefusedError, require_unchanged
 
 _PIECES = 8
 _MOST_RETRIED_ALONE = 200
+_MOST_WAITS = 15
+"""Each wait for a lock is short, but our own locks are held meanwhile."""
+
+
+@dataclass
+class Attempted:
+    """What became of a changeset's records."""
+
+    written: list[Changeset] = field(default_factory=list)
+    refused: list[Changeset] = field(default_factory=list)
+    """By a constraint, which another record's write may yet satisfy."""
+    rejected: list[Changeset] = field(default_factory=list)
+    in_use: list[Changeset] = field(default_factory=list)
 
 
 class Writer:
-    def __init__(self, visit: SyncContext, refused_before: Mapping[int, str]) -> None:
-        self._visit = visit
+    def __init__(self, context: SyncContext, refused_before: Mapping[int, str], *, hashed: bool) -> None:
+        self.context = context
+        """It changes as lookup rows are created."""
         self._refused_before = refused_before
+        self._hashed = hashed
         self._retries_left = _MOST_RETRIED_ALONE
+        self._waits_left = _MOST_WAITS
+        self._rechecking = False
 
-    async def write(self, changes: Sequence[Change]) -> tuple[list[Change], Refusals]:
-        """The changes that were written, and those refused with the reasons.
+    async def write(self, changes: Changeset) -> Attempted:
+        """Write what can be written.
 
         Finding a bad record costs a statement, so those refused last time and unchanged since are tried together, and
         only a sample of them alone. A new change is always tried alone if need be.
         """
-        before = self._refused_before
-        fresh: list[Change] = []
-        again: list[Change] = []
-        for change in changes:
-            (again if before and signature(change) in before else fresh).append(change)
-        refusals = await self.isolate(fresh)
+        done = Attempted()
+        if not self._refused_before:
+            return await self.isolate(changes, done)
+        reasons = pl.Series([self._refused_before.get(each) for each in signatures(changes)], dtype=pl.String)
+        again = changes.records.select("record", why=reasons).drop_nulls()
+        await self.isolate(changes.without(again["record"]), done)
         if len(again) > self._retries_left:
-            if not await self._attempt(again):
-                again = []
-            random.shuffle(again)
-            refusals += [(change, before[signature(change)]) for change in again[self._retries_left :]]
-            again = again[: self._retries_left]
+            try:
+                done.written.append(await self._attempt(changes.only(again["record"])))
+                return done
+            except (DataError, ConflictError, BusyError):
+                again = again.sample(fraction=1, shuffle=True)
+                done.rejected.append(_rejected(changes, again[self._retries_left :]))
+                again = again[: self._retries_left]
         self._retries_left -= len(again)
-        refusals += await self.isolate(again)
-        refused = {id(change) for change, _ in refusals}
-        return [change for change in changes if id(change) not in refused], refusals
+        return await self.isolate(changes.only(again["record"]), done)
 
-    async def isolate(self, changes: Sequence[Change]) -> Refusals:
-        """Write what can be written of a set, by splitting it."""
-        refusals: Refusals = []
-        while changes and (failure := await self._attempt(changes)):
-            error, statements = failure
-            if len(changes) == 1:
-                return [*refusals, (changes[0], str(error))]
-            culprits = await self._culprits(error, statements)
-            if not culprits:
-                step = -(-len(changes) // _PIECES)
-                for start in range(0, len(changes), step):
-                    refusals += await self.isolate(changes[start : start + step])
+    async def isolate(self, changes: Changeset, done: Attempted) -> Attempted:
+        """Write what can be written, by taking out the records at fault or, failing that, by splitting."""
+        while len(changes):
+            try:
+                done.written.append(await self._attempt(changes))
                 break
+            except (DataError, ConflictError, BusyError) as error:
+                if isinstance(error, DataError | InUseError) or self._rechecking:
+                    changes = await self._after_failure(changes, error, done)
+                self._rechecking |= not isinstance(error, DataError)
+        return done
+
+    async def _attempt(self, changes: Changeset) -> Changeset:
+        async with self.context.target.transaction.attempt(rechecked=self._rechecking):
+            if self._rechecking:
+                await require_unchanged(self.context, changes)
+            context, written = await apply(self.context, changes, hashed=self._hashed)
+        self.context = context
+        # Only the written columns were checked, so the others may no longer be as they were compared.
+        return replace(written, records=written.records.with_columns(in_sync=False)) if self._rechecking else written
+
+    async def _after_failure(self, changes: Changeset, error: Exception, done: Attempted) -> Changeset:
+        """Deal with some or all of the records, and give those that are left."""
+        records = changes.records["record"]
+        self._waits_left -= isinstance(error, BusyError)
+        if isinstance(error, InUseError):
+            done.in_use.append(changes.only(records := error.records))
+        elif isinstance(error, RefusedError):
+            done.rejected.append(_rejected(changes, error.reasons))
+            records = error.reasons["record"]
+        elif not isinstance(error, DataError) and (len(changes) == 1 or self._waits_left < 0):
+            done.in_use.append(changes)
+        elif len(changes) == 1:
+            done.refused.append(_with_reasons(changes, records.to_frame().with_columns(why=pl.lit(str(error)))))
+        elif len(culprits := await self._culprits(error)):
             # The error's details are about one row, and would be wrong for the others.
-            refusals += [(change, str(error).partition(" (Key ")[0]) for change in changes if id(change) in culprits]
-            changes = [change for change in changes if id(change) not in culprits]
-        return refusals
+            why = pl.lit(str(error).partition(" (Key ")[0])
+            done.refused.append(_with_reasons(changes, (records := culprits).to_frame().with_columns(why=why)))
+        else:
+            for piece in records.to_frame().iter_slices(-(-len(changes) // _PIECES)):
+                await self.isolate(changes.only(piece["record"]), done)
+        return changes.without(records)
 
-    async def _attempt(self, changes: Sequence[Change]) -> tuple[DataError, Statements] | None:
-        statements, workspace = Statements(self._visit), self._visit.stored.workspace
+    async def _culprits(self, error: Exception) -> pl.Series:
+        if not isinstance(error, StatementError) or len(error.rows) <= _PIECES:
+            return pl.Series([], dtype=pl.UInt32)
         try:
-            async with workspace.attempt():
-                await statements.write(changes)
-        except DataError as error:
-            for codes in self._visit.codes.values():
-                await codes.undo(workspace)
-            return error, statements
-        return None
-
-    async def _culprits(self, error: DataError, statements: Statements) -> set[int]:
-        if not statements.last or len(statements.last[2]) <= _PIECES:
-            return set()
-        table, columns, rows, owners = statements.last
-        try:
-            return {id(owners[n]) for n in await self._visit.stored.workspace.culprits(error, table, columns, rows)}
-        except DataError:
-            return set()
+            places = await self.context.target.transaction.culprits(error.cause, error.table, error.columns, error.rows)
+        except (DataError, BusyError):
+            places = []
+        return error.records.gather(pl.Series(places, dtype=pl.UInt32)).unique()
 
 
-def signature(change: Change) -> int:
-    """Tells one change from another within this process."""
-    return hash((change.name, *change.fields))
+def _with_reasons(changes: Changeset, reasons: pl.DataFrame) -> Changeset:
+    """Some of the records, each with its reason. They can still be written."""
+    some = changes.only(reasons["record"])
+    return replace(
+        some,
+        records=some.records.with_columns(reason=pl.col("record").replace_strict(reasons["record"], reasons["why"])),
+    )
+
+
+def as_rejected(refused: Changeset) -> Changeset:
+    return refused.set_aside("rejected", refused.records["reason"])
+
+
+def _rejected(changes: Changeset, reasons: pl.DataFrame) -> Changeset:
+    return as_rejected(_with_reasons(changes, reasons))
+
+
+def signatures(changes: Changeset) -> Sequence[int]:
+    """For each record, a number that tells its change from any other within this process."""
+    sums = changes.records["key"].hash().reinterpret(signed=True).to_numpy(writable=True)
+    for rows in changes.written():
+        at = changes.records["record"].search_sorted(rows.frame["record"]).to_numpy()
+        for position in rows.positions:
+            values = rows.frame.select(pl.col(f"^(old|new){position}$"), position=position)
+            np.add.at(
+                sums, at, hash_rows(values).to_numpy() * rows.frame.select(rows.differs(position))[:, 0].to_numpy()
+            )
+    return sums.tolist()  # type: ignore[no-any-return]

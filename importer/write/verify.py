@@ -1,97 +1,118 @@
-"""Reads written records back, to settle them, to note their protected values, and to catch what triggers did."""
+"""Compares written records again where a trigger may have stored something else, or old rows were adopted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from importer.compare.align import ConflictError, identical
-from importer.compare.diff import Merge
+import polars as pl
+
+from importer.candidates import fingerprint
+from importer.changeset import Changeset, Rows
+from importer.compare import notices
 from importer.concurrency import paced
 from importer.context import SyncContext
-from importer.databases.contract import Row
-from importer.deciding import Remembered
-from importer.plan import Change, Plan, digest
-from importer.read.lookups import NewCode
-from importer.read.target import usable
-from importer.records import Node
-from importer.report import Entry
-from importer.schema.bound import Level
+from importer.read.baselines import ALTERED, Baselines
+from importer.read.records import Records, skipped
+from importer.read.sides import Part
+from importer.report import WRITES
+from importer.schema.bound import new, old
+from importer.write.apply import with_ids
 
 
-class Verification:
-    """Compares some records again, inside the transaction that wrote them."""
+async def verify(
+    context: SyncContext, baselines: Baselines, written: Changeset, source: Records, *, hashed: bool
+) -> tuple[Changeset, Changeset, Changeset]:
+    """Three changesets: what was really stored, what the target altered, and what is left to write."""
+    bound, present = context.bound, written.records.filter("in_source")
+    source = [_with_ids(context, level, rows) for level, rows in zip(range(len(source)), source)]
+    source[0] = source[0].join(present, on="source_key", how="semi", maintain_order="left")
+    keys = present.select(*bound.key_names, *map(skipped, bound.root.children))
+    part = Part(source, await context.target.records(keys, hashed=hashed), scanned=True)
+    again = await paced(len(present), context.comparer(baselines.with_updates(written.baselines)).compare, part)
 
-    def __init__(self, visit: SyncContext, plan: Plan) -> None:
-        self._visit = visit
-        self._plan = plan
-        self._settled: list[tuple[int, int, int, int]] = []
-        self._remember: dict[str, str] = {}
-        self.altered: list[Entry] = []
-        self.unfinished: list[Change] = []
-        """What is left to write where somebody edited a record after we read it."""
+    # What we did not try to write is somebody's edit, a row left behind, or a trigger's work on another column.
+    left = [entry for entry in again.writes.entries() if entry.action in WRITES]
+    wanted = written.only(present.join(again.writes.records, on="key", how="semi")["record"]).entries()
+    tried = {
+        (entry.key, change.field, change.new) for entry in wanted if entry.action in WRITES for change in entry.fields
+    }
+    futile = [
+        e.key for e in left if bound.alters and all((e.key, change.field, change.new) in tried for change in e.fields)
+    ]
+    altered = again.writes.only(again.writes.records.filter(pl.col("key").is_in(futile))["record"])
+    unfinished = again.writes.without(altered.records["record"])
 
-    async def of(self, written: Sequence[Change]) -> "Verification":
-        visit = self._visit
-        if any(codes.creates for codes in visit.codes.values()):
-            visit.stored.rescope()
-            written = [self._with_ids(change) for change in written]
-        targets = await visit.stored.records([change.key for change in written if change.source and usable(change.key)])
-        await paced(len(written), self._compare_all, written, targets)
-        self._plan.settle(self._settled)
-        if self._remember:
-            self._plan.remember.add(self._remember, len(self._remember))
-        return self
+    hashes = ["target_key", *(fingerprint("target", level.number) for level in bound.watched)]
+    settled = pl.concat([records.select("key", *hashes) for records in (again.unwritten, altered.records)])
+    records = written.records.update(settled, on="key").with_columns(
+        in_sync=pl.col("in_sync") & pl.col("key").is_in(settled["key"].implode())
+    )
+    return (
+        _as_stored(replace(written, records=records), altered),
+        _reported(altered, notices.differences(left)),
+        unfinished,
+    )
 
-    def _compare_all(self, written: Sequence[Change], targets: Mapping[Row, Sequence[Node]]) -> None:
-        for change in written:
-            if change.source:
-                self._compare(change, change.source, targets.get(change.key, ()))
 
-    def _compare(self, change: Change, source: Node, found: Sequence[Node]) -> None:
-        if not found and self._visit.layout.alters:
-            self.altered.append(Entry(change.name, "altered", (), "the target changed its key"))
-        unfinished = len(self.unfinished)
-        if len(found) == 1 and self._stands(change, source, found[0]) and change.surveyed:
-            self._settled.append((source.locator, source.fingerprint, found[0].locator, found[0].fingerprint))
-        elif len(self.unfinished) == unfinished:
-            self._plan.postpone(change.key, source if change.surveyed else None)
+def with_second_writes(written: Changeset, others: Sequence[Changeset]) -> Changeset:
+    """A changeset with what was written for the same records afterwards."""
+    rows, baselines = list(written.rows), [written.baselines]
+    for other in others:
+        numbers = other.records.join(written.records, on="key")
+        record = pl.col("record").replace_strict(numbers["record"], numbers["record_right"])
+        rows += [replace(each, frame=each.frame.with_columns(record)) for each in other.written()]
+        baselines.append(other.baselines.with_columns(record))
+    return replace(written, rows=rows, baselines=pl.concat(baselines), formatter=(others or [written])[-1].formatter)
 
-    def _stands(self, change: Change, source: Node, target: Node) -> bool:
-        """Whether a record that was just written needs nothing more."""
-        layout = self._visit.layout
-        if not layout.protects and not change.remembered and identical(layout.root, source, target):
-            return True
-        try:
-            merge = Merge(self._visit.words, Remembered.read(change.remembered).protected).record(
-                layout.root, source, target
-            )
-        except ConflictError:
-            return False
-        if merge.edits:
-            wanted = {(field.field, field.new) for field in change.fields}
-            if not layout.alters or any((field.field, field.new) not in wanted for field in merge.fields):
-                fields = [*change.fields, *merge.fields]
-                self.unfinished.append(replace(change, edits=merge.edits, fields=fields))
-                return False
-            self.altered.append(
-                Entry(change.name, "altered", merge.fields, "the target stored other values than were written")
-            )
-        later = Remembered(merge.later, digest(merge.fields) if merge.edits else None).text()
-        if later != "{}" or change.remembered:
-            self._remember[change.name] = later
-        return True
 
-    def _with_ids(self, change: Change) -> Change:
-        """A change with the IDs that its new codes were given. A code that was not written has none yet."""
-        codes = self._visit.codes
+def _with_ids(context: SyncContext, number: int, rows: pl.DataFrame) -> pl.DataFrame:
+    level = context.bound.levels[number]
+    lookups = ((position, context.formatter.codes(level, position)) for position in level.imported)
+    return rows.with_columns(**{new(p): with_ids(rows[new(p)], codes) for p, codes in lookups if codes})
 
-        def known(level: Level, node: Node) -> Node:
-            values = node.values
-            if NewCode in map(type, values):
-                values = tuple(codes[f].known(v) if type(v) is NewCode else v for f, v in zip(level.fields, values))
-            children = tuple([known(child, n) for n in nodes] for child, nodes in zip(level.children, node.children))
-            return Node(values, children, *node[2:])
 
-        if change.source:
-            change.source = known(self._visit.layout.root, change.source)
-            change.key = self._visit.stored.key(change.source)
-        return change
+def _reported(altered: Changeset, digests: dict[str, str]) -> Changeset:
+    records = altered.records.with_columns(action=pl.lit(None, pl.String), repeated=False)
+    rows = [Rows(each.level, "altered", tuple(each.reported()), each.frame) for each in altered.written()]
+    remembered = records.with_columns(value=pl.Series([digests[key] for key in records["key"]], dtype=pl.String))
+    return Changeset(altered.formatter, records, rows, baselines=notices.noted(ALTERED, remembered))
+
+
+def _as_stored(written: Changeset, altered: Changeset) -> Changeset:
+    """A record whose every update was undone was not updated."""
+    stored = {rows.level: rows for rows in altered.rows if rows.edit == "update"}
+    if not stored:
+        return written
+    rows = [
+        _with_stored(each, stored[each.level]) if each.edit in ("insert", "update") and each.level in stored else each
+        for each in written.rows
+    ]
+    written = replace(written, rows=[each for each in rows if len(each.frame)])
+    changed = pl.concat([written.records["record"].clear(), *(each.frame["record"] for each in written.written())])
+    return replace(
+        written,
+        records=written.records.with_columns(action=pl.when(pl.col("record").is_in(changed.implode())).then("action")),
+    )
+
+
+def _with_stored(rows: Rows, stored: Rows) -> Rows:
+    level, side = rows.level, new if rows.edit == "insert" else old
+    if level.has_twins:
+        return rows
+    identity = [*map(side, level.lasting)]
+    found = rows.frame[identity].join(
+        stored.frame.select(pl.all().name.prefix("stored ")),
+        left_on=identity,
+        right_on=[f"stored {old(position)}" for position in level.lasting],
+        how="left",
+        coalesce=False,
+        maintain_order="left",
+    )
+    frame = rows.frame
+    for p in set(rows.positions) & set(stored.positions):
+        held = found[f"stored {old(p)}"]
+        frame = frame.with_columns(
+            held.zip_with(held.ne_missing(found[f"stored {new(p)}"]), frame[new(p)]).alias(new(p))
+        )
+    return replace(
+        rows, frame=frame.filter(pl.any_horizontal(rows.edit == "insert", *map(rows.differs, rows.positions)))
+    )

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from importer.databases.fingerprints import LocalFingerprints
-from importer.databases.postgresql.fingerprints import ServerFingerprints
+from importer.databases.postgresql.scanner import PostgresScanner
+from importer.databases.scanner import LocalScanner
 from importer.write.rejects import Writer
 
 MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "guard": "off"}}
@@ -43,8 +43,8 @@ async def test_the_target_converges(sync, seed, children, monkeypatch):
                 disturb(getattr(sync, name), dice, children)
 
     # The writers strike between any two reads of a tick, which is where timing alone would seldom put them.
-    for engine in (LocalFingerprints, ServerFingerprints):
-        for method in ("survey", "rows"):
+    for engine in (LocalScanner, PostgresScanner):
+        for method in ("scan", "read"):
             original = getattr(engine, method)
             monkeypatch.setattr(engine, method, lambda *given, call=original: (meddle(), call(*given))[1])
 

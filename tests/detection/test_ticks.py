@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from importer.databases.postgresql.fingerprints import ServerFingerprints
+from importer.databases.postgresql.scanner import PostgresScanner
 from tests.support.syncing import Notes, Sync
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
@@ -170,15 +170,15 @@ async def test_a_row_added_in_mid_tick_does_not_hide_one_deleted(pg_sync, monkey
     await pg_sync.tick()
     pg_sync.source.insert("section", [(9, "t", "new", None)] * in_source)
     pg_sync.target.run("update section set notes = null where id = 2")
-    original = ServerFingerprints.survey
+    original = PostgresScanner.scan
 
-    def survey(self, selections, *rest):
+    def scan(self, selections, *rest):
         if "t0" in selections[0].tables:
             monkeypatch.undo()
             pg_sync.target.run("insert into section (id) values (9)")
         return original(self, selections, *rest)
 
-    monkeypatch.setattr(ServerFingerprints, "survey", survey)
+    monkeypatch.setattr(PostgresScanner, "scan", scan)
     assert await pg_sync.tick() == ({"updated": 1} if in_source else {"removed": 1, "missing": 1})
     pg_sync.target.run("delete from section where id = 1")
     assert await pg_sync.tick() == {"inserted": 1}

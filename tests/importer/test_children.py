@@ -208,3 +208,13 @@ async def test_many_records_with_children_in_another_order(sync):
     sync.define(children={"meetings": {"table": "meeting", "query": "select * from meeting", "key": ["n"]}})
     assert [await sync.tick(), await sync.tick()] == [{"inserted": 12_000}, {}]
     sync.assert_equal(table="meeting")
+
+
+async def test_meetings_that_a_deleted_section_left_behind_are_not_doubled_when_it_returns(sync):
+    sync.tables("id integer primary key")
+    sync.tables("id integer, day text", name="meeting")
+    sync.source.run("insert into section values (1); insert into meeting values (1, 'M'), (1, 'W')")
+    sync.target.run("insert into meeting values (1, 'M'), (1, 'F')")
+    sync.define(children={"meetings": {"table": "meeting", "query": "select * from meeting"}})
+    assert await sync.run() == {"inserted": 1}
+    sync.assert_equal(table="meeting")

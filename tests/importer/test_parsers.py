@@ -10,15 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from importer import keys
-from importer.databases.conversion import Bad, convert, convert_all
+from importer.databases.catalog import Column, Kind
+from importer.databases.conversion import Bad, convert
 from importer.databases.dialect import Dialect
 from importer.databases.mysql import MySqlDialect
 from importer.databases.placeholders import bind, names, tokens
 from importer.databases.sqlite.dialect import SqliteDialect
-from importer.databases.target import Column, Kind
+from importer.databases.stored import BAD, form_of, value_of
 from importer.databases.url import Url
 from importer.definition import Scope
 from importer.errors import DefinitionError
+from importer.read.convert import convert_column
 from importer.schema.scope import scoped
 
 PIECES = [
@@ -96,18 +98,18 @@ VALUES = st.one_of(
 
 
 @pytest.mark.parametrize("kind", get_args(Kind))
-@given(values=st.lists(VALUES, min_size=1, max_size=2), scale=st.sampled_from([None, 0, 2]))
+@given(values=st.lists(VALUES, min_size=1, max_size=2), scale=st.sampled_from([None, 0, 2, 6]))
 def test_a_column_converts_as_its_values_do_and_converting_again_changes_nothing(kind, values, scale):
     column = Column("c", kind, size=16, scale=scale)
     singly = [convert(column, value) for value in values]
-    together, bad = convert_all(column, values)
-
-    def plain(converted):
-        return [Bad if isinstance(value, Bad) else repr(value) for value in converted]
-
-    assert plain(together) == plain(singly) and bad == (Bad in plain(singly))
     good = [value for value in singly if not isinstance(value, Bad)]
-    assert plain(convert(column, value) for value in good) == plain(good)
+
+    def plain(forms):
+        return [BAD if form and form.startswith(BAD) else form for form in forms]
+
+    assert plain(convert_column(column, values)) == plain(form_of(column, value) for value in singly)
+    assert [repr(convert(column, value)) for value in good] == list(map(repr, good))
+    assert [value_of(column, form_of(column, value)) for value in good if value == value] == [v for v in good if v == v]
 
 
 @pytest.mark.parametrize("password", ["p@ss", "a/b#c", "100%", "Winter%2027", "x?y=z&w", "a:b@c/d"])

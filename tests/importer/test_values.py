@@ -2,8 +2,8 @@
 
 import pytest
 
+from importer.databases.catalog import Column
 from importer.databases.conversion import Bad, convert
-from importer.databases.target import Column
 from tests.support.syncing import Sync
 
 

@@ -5,23 +5,23 @@ import signal
 import sys
 
 from differ.cli import main
-from differ.jobs.changes.events import ChangeEvents
+from differ.jobs.sync.memory import StoredMemory
 
 
 def interrupted(moment, end):
-    """The method of ChangeEvents to replace, and with what, so that `end` is called at that moment."""
-    record = ChangeEvents.record
+    """The method of StoredMemory to replace, and with what, so that `end` is called at that moment."""
+    store = StoredMemory.store
 
-    async def before(events, entries):
-        await record(events, entries)
+    async def before(*arguments):
+        await store(*arguments)
         end()
 
-    async def after(_):
+    async def after(*_, **__):
         end()
 
-    return ("record", before) if moment == "before" else ("committed", after)
+    return ("store", before) if moment == "before" else ("confirm", after)
 
 
 if __name__ == "__main__":
-    setattr(ChangeEvents, *interrupted(sys.argv.pop(1), lambda: os.kill(os.getpid(), signal.SIGKILL)))
+    setattr(StoredMemory, *interrupted(sys.argv.pop(1), lambda: os.kill(os.getpid(), signal.SIGKILL)))
     main()

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from differ.jobs.changes.duty import deliver
-from differ.jobs.changes.events import ChangeEvents
 from differ.jobs.contract import JobError
+from differ.jobs.sync.memory import StoredMemory
 from differ.notify import duty
 from differ.operations import outbox
 from tests.jobs.dying import interrupted
@@ -150,7 +150,8 @@ def test_a_run_that_ends_in_doubt_announces_what_it_committed_and_no_more(campus
     saved = {table: campus.source.rows(f"select * from {table}") for table in ("section", "meeting")}
     campus.source.run(edit)
     with monkeypatch.context() as patch:
-        patch.setattr(ChangeEvents, *interrupted(moment, fail))
+        for failing in (moment, "after"):  # so that nothing is confirmed until the next run
+            patch.setattr(StoredMemory, *interrupted(failing, fail))
         run(campus.site, "job", "failed")
     (staged,) = waiting(campus.site)
     assert not campus.heard()

@@ -25,8 +25,7 @@ def report(place, struck, findings):
         print(f"{count:4} {name}, {moment}")
     print(f"\nRuns: {', '.join(f'{count:,} {status}' for status, count in statuses)}")
     print(f"Runs taken over: {state.value(f'select count(*) from {checker.RUNS} where crashes > 0')}")
-    repeats, extra = len(events) - len(set(events)), len(set(events) - changes)
-    print(f"Changes: {len(changes):,}. Events: {len(events):,}, of which {repeats} repeats and {extra} of no change.\n")
+    print(f"Changes: {len(changes):,}. Events: {len(events):,}, of which {len(events) - len(set(events))} repeats.\n")
     for promise, breaches in findings.items():
         print(f"{'BROKEN' if breaches else 'kept':6} {promise}{f' ({len(breaches)} times)' if breaches else ''}")
         print("".join(f"         {breach}\n" for breach in breaches[:5]), end="")

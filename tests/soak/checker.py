@@ -76,6 +76,11 @@ def lost_events(target, requests):
     return [f"no event told of {change}" for change in changes(target) - set(events(requests))]
 
 
+def false_events(target, requests):
+    told = set(events(requests))  # First, since a change is committed before its event is sent.
+    return [f"an event told of {change}, which was never committed" for change in told - changes(target)]
+
+
 def check(source, target, state, requests):
     """For each promise, the ways in which it was broken."""
     # The comparison comes first, so that all the changes which it has seen are owed their events.
@@ -88,5 +93,6 @@ def check(source, target, state, requests):
         "no job overlapped itself": overlaps(state),
         "no run was left unfinished": unfinished(state),
         "every change event was delivered": lost_events(target, requests),
+        "no event told of a change that was not committed": false_events(target, requests),
     }
     return {promise: list(breaches) for promise, breaches in found.items()}

@@ -5,9 +5,12 @@ import sys
 
 def _in_doubt_events():
     """Take a commit whose reply never came for one that did not happen."""
-    from differ.jobs.changes import events
+    from importer import receipts
 
-    events._happened = lambda *_: False
+    async def never(*_):
+        return False
+
+    receipts.was_committed = never
 
 
 def _late_instants():

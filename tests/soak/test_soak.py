@@ -1,5 +1,8 @@
 """The short form of `make soak`."""
 
+import json
+from dataclasses import replace
+
 from tests.soak import checker
 from tests.soak.campus import campus
 from tests.soak.faults import FAULTS
@@ -31,6 +34,7 @@ def test_faults_lose_nothing_and_the_checker_would_notice(tmp_path):
         ]
         state.rows(f"delete from {checker.RUNS} where id = ?", ticks[2])
         state.rows(f"update {checker.RUNS} set started_at = scheduled_for, finished_at = null where id = ?", ticks[0])
+        requests.append(replace(requests[0], body=json.dumps({"action": "updated", "key": last, "new": -1}).encode()))
         assert [
             promise for promise, breaches in checker.check(source, target, state, requests).items() if not breaches
         ] == []

@@ -47,7 +47,7 @@ def _comparable(value):
     """The same form from either database."""
     if isinstance(value, datetime):
         return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
-    return int(value) if isinstance(value, bool) else value
+    return int(value) if isinstance(value, bool) else bytes(value) if isinstance(value, memoryview) else value
 
 
 def contents(state, columns):
@@ -62,6 +62,7 @@ def contents(state, columns):
 def test_the_state_of_an_earlier_version_opens_whole(site, new_database, dump):
     load(site, new_database, dump)
     columns = columns_of(site.state)
+    columns.pop("earlier_values", None)  # They have become baselines, which tests/sync/test_upgrade.py puts to use.
     before = contents(site.state, columns)
     assert [table for table, rows in before.items() if not rows] == []
 

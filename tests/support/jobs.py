@@ -36,7 +36,7 @@ def within(site, work, at=timedelta()):
 
 def run(site, job, status="success", at=timedelta(), **request):
     ended = within(site, lambda runtime: run_now(runtime, job, by="tester", **request), at)
-    assert ended.status == status, ended.message
+    assert status in (None, ended.status), ended.message
     return ended
 
 

@@ -1,7 +1,6 @@
 """What is stored about records, on both kinds of state database."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -12,7 +11,7 @@ from differ.operations.history import search
 from differ.state import records as stored
 from differ.state import runs
 from differ.state.history import Filter
-from importer.memory import Hold
+from importer.memory import Commit, Hold
 from importer.report import FieldChange
 from tests.conftest import ENGINES
 from tests.sync.college import College, counts
@@ -106,7 +105,7 @@ async def test_more_changes_than_fit_in_memory_all_reach_the_history(site, new_d
         assert await history(runtime, "202710,n30999") == [("updated", [FieldChange("capacity", "1", "2")])]
 
 
-async def test_memory_is_shared_and_keeps_the_latest_values(runtime):
+async def test_memory_is_shared_and_keeps_only_what_is_confirmed(runtime):
     one, other = StoredMemory(runtime.resources()), StoredMemory(runtime.resources())
     hold = Hold("1,İ", "1", None, "gone", [FieldChange("room", 'a"b', None, "2")], "digest")
     assert await other.holds("t") == {}
@@ -116,8 +115,12 @@ async def test_memory_is_shared_and_keeps_the_latest_values(runtime):
     assert await other.holds("t") == {hold.key: hold._replace(digest="later")}
     assert await other.holds("another") == {}
 
-    now = datetime.now(UTC)
-    await one.update_earlier("t", {"007": '["A\\u0000"]', 'q"': "new"}, now)
-    await other.update_earlier("t", {'q"': "stale", "7": "1"}, now - timedelta(seconds=1))
-    assert await other.earlier("t", ["007", "7", 'q"', "x", "\0"]) == {"007": '["A\\u0000"]', "7": "1", 'q"': "new"}
-    assert await other.earlier("another", ["007"]) == {}
+    for name, replaces, committed in (("a", False, True), ("b", True, True), ("c", True, False), ("d", False, True)):
+        await one.store("t", Commit(name, "receipt", {}, [name.encode(), b"\0"], replaces))
+        assert await other.unconfirmed("t") == {name: "receipt"}
+        assert name not in await other.baseline_commits("t")
+        await other.confirm("t", name, committed=committed)
+        await one.confirm("t", name, committed=not committed)
+    assert await other.baseline_commits("t") == ["b", "d"]
+    assert await other.baselines("t", ["b", "d"]) == [b"b", b"\0", b"d", b"\0"]
+    assert [await other.baseline_commits("another"), await other.unconfirmed("t")] == [[], {}]

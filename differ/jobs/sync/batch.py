@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from differ.jobs.contract import Context, Resources
+from differ.jobs.contract import Context, Resources, Result
 from differ.jobs.sync.job import SyncJob
 
 if TYPE_CHECKING:
-    from importer.report import Journal, Outcome
-    from importer.updater import Updater
+    from differ.detection.differencer import Differencer
+    from importer.journal import Journal
+    from importer.report import Outcome
 
 
 class BatchJob(SyncJob):
@@ -17,13 +18,18 @@ class BatchJob(SyncJob):
 
     summary: ClassVar[str] = "Imports every record of some terms and campuses"
 
-    def updater(self, resources: Resources) -> Updater:
+    def differencer(self, resources: Resources) -> Differencer:
+        from differ.detection.differencer import Differencer
         from differ.jobs.sync.memory import StoredMemory
-        from importer.updater import Updater
 
         definition = self.sync.definition
         source, target = resources.databases[definition.source], resources.databases[definition.target]
-        return Updater(definition, source, target, scope=self.scope, memory=StoredMemory(resources))
+        return Differencer(definition, source, target, scope=self.scope, memory=StoredMemory(resources))
+
+    async def run(self, context: Context) -> Result:
+        from differ.jobs.sync.running import perform
+
+        return await perform(self, context)
 
     async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
-        return await self.updater_for_run(context).run(journal=journal)
+        return await self.differencer_for_run(context).batch(journal)

@@ -11,13 +11,15 @@ from pydantic import Field, PrivateAttr
 from differ.config.references import References
 from differ.config.sync import Sync, load_sync
 from differ.jobs.changes.definition import OnChange, load_triggers
-from differ.jobs.contract import Context, JobError, JobType, Resources, Result
+from differ.jobs.contract import Context, JobError, JobType, Resources
 from importer.definition import Names, Scope
 from importer.errors import DefinitionError
 from importer.keys import parts
 
 if TYPE_CHECKING:
-    from importer.report import Finding, Journal, Outcome
+    from differ.detection.differencer import Differencer
+    from importer.journal import Journal
+    from importer.report import Finding, Outcome
     from importer.updater import Updater
 
 Codes = Annotated[Names, Field(min_length=1)]
@@ -63,21 +65,26 @@ class SyncJob(JobType):
             raise JobError(str(error)) from None
 
     @abstractmethod
+    def differencer(self, resources: Resources) -> Differencer:
+        """A new differencer that sees the records as this job's runs do."""
+
     def updater(self, resources: Resources) -> Updater:
-        """An updater that sees the records as this job's runs do."""
+        return self.differencer(resources).updater
+
+    def differencer_for_run(self, context: Context) -> Differencer:
+        """The one that is kept between runs. After a start, or a change of scope or config, it is a new one."""
+        return context.slot.get(lambda: self.differencer(context))
 
     def updater_for_run(self, context: Context) -> Updater:
-        """The same, kept between runs."""
-        return context.slot.get(lambda: self.updater(context))
+        return self.differencer_for_run(context).updater
+
+    def may_give_way(self, context: Context) -> bool:
+        """Whether a run that met another program's lock is skipped, and does not fail."""
+        return False
 
     @abstractmethod
     async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
         """Bring all the job's records up to date."""
-
-    async def run(self, context: Context) -> Result:
-        from differ.jobs.sync.running import perform
-
-        return await perform(self, context)
 
     async def check(self, resources: Resources) -> list[Finding]:
         from differ.jobs.changes.checking import check_triggers

@@ -1,34 +1,73 @@
-"""Listens to the importer during a run, and keeps what it hears until the target has committed."""
+"""Listens to the importer during a run: stores its changesets and events, and keeps the rest until it has committed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
-from differ.jobs.changes.events import ChangeEvents
+import polars as pl
+
+from differ.jobs.changes.definition import OnChange
+from differ.jobs.changes.events import events_of
 from differ.jobs.contract import Context
 from differ.jobs.sync.log import SyncLog
-from importer.report import Entry, Journal
+from differ.state import changesets, outbox
+from differ.state.bulk import batches
+from importer.changeset import Changeset
+from importer.concurrency import paced
+from importer.journal import Journal
+from importer.report import Entry
 from importer.spool import Spool
 
 
 class RunJournal(Journal):
-    """Nothing reaches the history or the logs from here, so a run that rolls back claims no change."""
+    """Nothing that it stores counts until the commit is confirmed, so a run that rolls back claims no change."""
 
-    def __init__(self, context: Context, log: SyncLog, events: ChangeEvents) -> None:
+    def __init__(self, context: Context, table_id: str, log: SyncLog, triggers: Sequence[OnChange]) -> None:
         self.wants_queried = log.wants_queried
-        self.wants_loaded = events.wants_loaded
-        self.has_committed = False
+        self.wants_loaded = any("inserted" in trigger.when for trigger in triggers)
+        self.has_news = self.has_committed = False
+        self.committing_counts: Mapping[str, int] | None = None
+        """Set once it is too late to stop."""
         self._context = context
+        self._table_id = table_id
         self._log = log
-        self._events = events
-        self._waiting: Spool[list[Entry]] = Spool()
+        self._triggers = triggers
+        self._set_aside: Spool[list[Entry]] = Spool()
+
+    def begin(self) -> None:
+        self.has_news, self._set_aside = False, Spool()
+        self._log.forget()
 
     async def record(self, entries: Sequence[Entry]) -> None:
-        await self._events.record(entries)
-        self._waiting.add(list(entries), len(entries))
+        self._set_aside.add(list(entries), 4 * len(entries))
+
+    async def store(self, commit_id: str, changes: Changeset) -> None:
+        repeated = changes.records.filter(pl.col("repeated"))["record"]
+        if len(repeated) and self._context.run.requested_by is not None:
+            await self._store(commit_id, changes.only(repeated), is_news=False)
+        if len(news := changes.without(repeated)):
+            self.has_news = True
+            await self._store(commit_id, news, is_news=True)
+            for entries in batches(await paced(len(news), news.entries) if self._triggers else ()):
+                if events := events_of(self._context.run, self._triggers, entries):
+                    await self._context.state.write(outbox.add, events, commit_id)
+
+    async def _store(self, commit_id: str, changes: Changeset, *, is_news: bool) -> None:
+        def encode() -> changesets.Encoded:
+            if is_news:
+                self._log.prepare(changes)
+            return changesets.encode(changes.plain(), changes.counts())
+
+        encoded = await paced(len(changes), encode)
+        await self._context.state.write(
+            changesets.add, commit_id, self._context.run.id, self._table_id, encoded, is_news=is_news
+        )
+
+    def committing(self, counts: Mapping[str, int]) -> None:
+        self.committing_counts = counts
 
     async def committed(self) -> None:
         self.has_committed = True
-        await self._events.committed()
+        await self._log.write_prepared()
 
     def queried(self, keys: Sequence[str]) -> None:
         self._log.queried(keys)
@@ -36,6 +75,6 @@ class RunJournal(Journal):
     def progress(self, stage: str, done: int, total: int | None) -> None:
         self._context.progress(stage, done, total)
 
-    def entries(self) -> Iterator[Entry]:
-        """All that was recorded, in order."""
-        return chain.from_iterable(self._waiting)
+    def set_aside(self) -> Iterator[Entry]:
+        """The entries of the records that were held or rejected, in order."""
+        return chain.from_iterable(self._set_aside)

@@ -1,29 +1,41 @@
 """What a sync run writes to logs/Differencer (what it found) and logs/Importer (what became of it)."""
 
 import time
-from asyncio import CancelledError
-from collections.abc import Iterator, Sequence
+from asyncio import CancelledError, sleep
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import orjson
+import polars as pl
 
 from differ import logs
 from differ.config.sync import Sync
 from differ.state.run import Run
+from importer.changeset import Changeset
 from importer.errors import UnavailableError
-from importer.report import Entry, Outcome
+from importer.report import WRITES, Entry, Outcome
+from importer.spool import Spool
 
-_WRITES = ("inserted", "updated", "removed")
-_CHANGES = frozenset({*_WRITES, "loaded", "missing", "rejected", "held"})
+_CHANGES = (*WRITES, "loaded", "missing", "rejected", "held")
 _KEYS_A_LINE = 100
 _VALUE_FREE_REASONS = frozenset({"held", "loaded"})
 """Any other reason may quote the value at fault."""
 
 
-def _written(entries: Sequence[Entry]) -> Iterator[dict[str, Any]]:
-    for action in _WRITES:
-        keys = [entry.key for entry in entries if entry.action == action]
-        for start in range(0, len(keys), _KEYS_A_LINE):
-            yield {"action": action, "keys": keys[start : start + _KEYS_A_LINE]}
+class _Lines(NamedTuple):
+    channel: logs.Channel
+    event: str
+    encoded: bytes
+
+
+def _encoded(lines: pl.DataFrame) -> bytes:
+    """Lines that are there as `text` already, or that are to be made from all the columns."""
+    if "text" in lines.columns:
+        return b"".join(lines["text"])
+    lines.write_ndjson(file := BytesIO())
+    return file.getvalue()
 
 
 class SyncLog:
@@ -37,20 +49,55 @@ class SyncLog:
         self._started = time.monotonic()
         self._finder: logs.Channel = "Differencer" if self._is_tick else "Importer"
         self.wants_queried = sync.detection.log_records
+        self._prepared: Spool[_Lines] = Spool()
 
     def queried(self, keys: Sequence[str]) -> None:
         logs.write_now(self._finder, "queried", ({"key": key} for key in keys), **self._shared)
 
+    def prepare(self, changes: Changeset) -> None:
+        """Make the lines for a changeset, to be written if it is committed."""
+        in_detail = self._values or changes.records["reason"].is_not_null().any()
+        self._keep(self._detailed(changes.entries()) if in_detail else changes.outline())
+
     async def entries(self, entries: Sequence[Entry]) -> None:
-        lines = [self._line(entry) for entry in entries]
-        shared = self._shared | {"table": self._table}
+        self._keep(self._detailed(entries))
+        await self.write_prepared()
+
+    async def write_prepared(self) -> None:
+        prepared = self._prepared
+        self.forget()
+        for channel, event, encoded in prepared:
+            table = {"table": self._table} if channel == "Importer" else {}
+            logs.write_encoded(channel, event, encoded, **self._shared, **table)
+            await sleep(0)
+
+    def forget(self) -> None:
+        self._prepared = Spool()
+
+    def _keep(self, lines: pl.DataFrame) -> None:
+        """Share out lines, each with a `key` and an `action`, among the logs."""
+        action, size = pl.col("action"), len(lines)
         if self._is_tick:
-            changes = [line for line in lines if line["action"] in _CHANGES]
-            await logs.write_many("Differencer", "change", changes, **self._shared)
+            self._prepared.add(_Lines("Differencer", "change", _encoded(lines.filter(action.is_in(_CHANGES)))), size)
             # Their fields have just been logged, so the keys will do, at a fraction of the cost.
-            await logs.write_many("Importer", "written", _written(entries), **shared)
-            lines = [line for line in lines if line["action"] not in _WRITES]
-        await logs.write_many("Importer", "record", lines, **shared)
+            keys = {name: lines.filter(action=name)["key"].to_list() for name in WRITES}
+            written = (
+                orjson.dumps(
+                    {"action": name, "keys": some[start : start + _KEYS_A_LINE]}, option=orjson.OPT_APPEND_NEWLINE
+                )
+                for name, some in keys.items()
+                for start in range(0, len(some), _KEYS_A_LINE)
+            )
+            self._prepared.add(_Lines("Importer", "written", b"".join(written)), size // 4)
+            lines = lines.filter(~action.is_in(WRITES))
+        self._prepared.add(_Lines("Importer", "record", _encoded(lines)), len(lines))
+
+    def _detailed(self, entries: Sequence[Entry]) -> pl.DataFrame:
+        rows = [
+            (entry.key, entry.action, orjson.dumps(self._line(entry), option=orjson.OPT_APPEND_NEWLINE))
+            for entry in entries
+        ]
+        return pl.DataFrame(rows, schema={"key": pl.String, "action": pl.String, "text": pl.Binary}, orient="row")
 
     def _line(self, entry: Entry) -> dict[str, Any]:
         key, action, fields, reason = entry

@@ -1,4 +1,4 @@
-"""Tells the first tick after a pause, which has to be a full comparison, from one in an unbroken series."""
+"""Where a tick stands among its job's others: whether it follows a pause, and how long it has before the next."""
 
 from datetime import datetime, timedelta
 
@@ -7,6 +7,7 @@ from differ.jobs.contract import Context
 from differ.scheduling.timetable import Timetable
 from differ.state import history
 from differ.state.run import COMPLETED, Run
+from importer.updater import PATIENCE
 
 
 async def follows_pause(context: Context) -> bool:
@@ -19,6 +20,15 @@ async def follows_pause(context: Context) -> bool:
     last = await context.state.read(history.search, ticks, limit=1)
     job = context.site.jobs.get(run.job)
     return not (job and last and last[0].finished_at and _comes_next(job, run, last[0].finished_at))
+
+
+def patience(context: Context) -> float:
+    """The seconds for which a tick keeps trying while others hold locks. It need not if another tick comes soon."""
+    now, job = context.clock.now(), context.site.jobs.get(context.run.job)
+    following = (
+        Timetable.of(job, context.run.schedules).next(now) if job and context.run.trigger == "schedule" else None
+    )
+    return 0 if following and (following.at - now).total_seconds() <= PATIENCE else PATIENCE
 
 
 def _comes_next(job: LoadedJob, run: Run, finished: datetime) -> bool:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
 from typing import TYPE_CHECKING, ClassVar
 
-from differ.jobs.contract import Context, Resources
+from differ.jobs.contract import Context, Resources, Result
 from differ.jobs.sync.job import SyncJob
 
 if TYPE_CHECKING:
     from differ.detection.differencer import Differencer
-    from importer.report import Journal, Outcome
-    from importer.updater import Updater
+    from importer.journal import Journal
+    from importer.report import Outcome
+
+_LONGEST_GIVING_WAY = timedelta(minutes=5)
 
 
 class RealtimeJob(SyncJob):
@@ -18,7 +21,7 @@ class RealtimeJob(SyncJob):
 
     summary: ClassVar[str] = "Finds what changed in the source, as often as every second, and imports it"
 
-    def _new_differencer(self, resources: Resources) -> Differencer:
+    def differencer(self, resources: Resources) -> Differencer:
         from differ.detection.differencer import Differencer
         from differ.jobs.sync.memory import StoredMemory
 
@@ -36,20 +39,25 @@ class RealtimeJob(SyncJob):
             full_every=detection.full_every,
         )
 
-    def _differencer(self, context: Context) -> Differencer:
-        # A start, or a change of scope or config, empties the slot, and a new differencer first compares in full.
-        return context.slot.get(lambda: self._new_differencer(context))
+    async def run(self, context: Context) -> Result:
+        from differ.jobs.sync.running import perform
 
-    def updater(self, resources: Resources) -> Updater:
-        return self._new_differencer(resources).updater
-
-    def updater_for_run(self, context: Context) -> Updater:
-        return self._differencer(context).updater
+        return await perform(self, context)
 
     async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
-        from differ.jobs.sync.pauses import follows_pause
+        from differ.jobs.sync.pauses import follows_pause, patience
 
         run = context.run
         asked = run.trigger == "manual" or bool(run.options.get("full"))
         full = asked or (self.sync.detection.activity_date is not None and await follows_pause(context))
-        return await self._differencer(context).tick(context.clock.now(), journal=journal, full=full)
+        return await self.differencer_for_run(context).tick(
+            context.clock.now(), journal=journal, full=full, patience=patience(context)
+        )
+
+    def may_give_way(self, context: Context) -> bool:
+        since = self.differencer_for_run(context).blocked_since
+        return (
+            context.run.trigger == "schedule"
+            and since is not None
+            and context.clock.now() - since < _LONGEST_GIVING_WAY
+        )

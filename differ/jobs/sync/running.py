@@ -3,75 +3,88 @@
 import asyncio
 from dataclasses import asdict
 
-from differ.jobs.changes.events import ChangeEvents
-from differ.jobs.contract import Context, Result
-from differ.jobs.stopping import to_the_end
-from differ.jobs.sync.filing import Filing
+from differ.jobs.contract import Context, JobError, Result
 from differ.jobs.sync.job import SyncJob
 from differ.jobs.sync.journal import RunJournal
 from differ.jobs.sync.log import SyncLog
-from differ.jobs.sync.memory import subject_of
+from differ.jobs.sync.memory import table_id
+from differ.jobs.sync.problems import ProblemWriter
 from differ.jobs.sync.wording import coverage, message
-from differ.state import holds, runs
+from differ.state import commits, holds, runs
 from differ.state.errors import StateError
 from importer.concurrency import together
-from importer.errors import ImporterError
-from importer.report import Counts, Journal, Outcome
+from importer.errors import BusyError, ImporterError
+from importer.journal import Journal
+from importer.report import WRITES, Counts, Outcome
 from importer.wording import plural
 
 
 async def perform(job: SyncJob, context: Context) -> Result:
-    log = SyncLog(context.run, job.sync)
-    context.counts.update(asdict(Counts()))  # A run that fails has them all too, for the scripts that read them.
+    log, run = SyncLog(context.run, job.sync), context.run
+    # A run that fails has all the counts too, for the scripts that read them. One that is repeated keeps its own.
+    context.counts.update(asdict(Counts()) | {action: run.counts.get(action, 0) for action in WRITES})
     try:
-        subject = subject_of(await job.updater_for_run(context).table_id())
-        outcome, news = await _import_and_file(job, context, subject, log)
-    except (ImporterError, StateError, asyncio.CancelledError) as error:
+        outcome, news = await _import_and_record(job, context, log)
+    except (ImporterError, StateError, JobError, asyncio.CancelledError) as error:
+        if isinstance(error, BusyError) and job.may_give_way(context):
+            return Result(skipped=True, message=f"{error}, so this tick gave way")
         log.failure(error)
         raise
-    counts = outcome.counts
-    idle = not (news or counts.inserted or counts.updated or counts.removed)
+    finally:
+        if run.crashes:
+            context.counts.update(await context.state.read(commits.committed_by, run.id))
+    idle = not (news or any(context.counts[action] for action in WRITES))
     log.summary(outcome, idle=idle)
     return Result(
-        counts=asdict(counts),
-        message=message(outcome, context.run.job),
-        result=None if context.run.kind == "approval" else coverage(outcome),
-        errors=bool(counts.rejected or counts.held),
-        idle=idle and context.run.requested_by is None,
+        message=message(outcome, run.job),
+        result=None if run.kind == "approval" else coverage(outcome),
+        errors=bool(outcome.counts.rejected or outcome.counts.held),
+        idle=idle and run.requested_by is None,
     )
 
 
-async def _import_and_file(job: SyncJob, context: Context, subject: str, log: SyncLog) -> tuple[Outcome, bool]:
-    events = await ChangeEvents.begin(context, job.on_change, job.updater_for_run(context))
-    filing = Filing(context, subject, log)
-    journal = RunJournal(context, log, events)
+async def _import_and_record(job: SyncJob, context: Context, log: SyncLog) -> tuple[Outcome, bool]:
+    """The importer's outcome, and whether it had anything new to say."""
+    table = table_id(await job.updater_for_run(context).table_id())
+    journal, problems = RunJournal(context, table, log, job.on_change), ProblemWriter(context, table, log)
+
+    async def work() -> tuple[Outcome, bool]:
+        outcome, _ = await together(_import(job, context, table, journal), problems.prepare())
+        context.counts.update(asdict(outcome.counts))
+        return outcome, await problems.write(journal.set_aside()) or journal.has_news
+
+    task = asyncio.create_task(work())
     try:
-        outcome, _ = await together(_import(job, context, subject, journal), filing.prepare())
-    except BaseException:
-        # What the target has committed belongs in the history, even if the run is told to stop now.
-        if journal.has_committed:
-            await to_the_end(filing.file(journal.entries()))
-        raise
-    context.counts.update(asdict(outcome.counts))
-    return outcome, await to_the_end(filing.file(journal.entries()))
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            # Once the target has been told to commit, the run goes on to its end and says what it did.
+            if journal.committing_counts is None:
+                task.cancel()
+            return await task
+    except StateError as error:
+        if not (journal.has_committed and journal.committing_counts):
+            raise
+        context.counts.update(journal.committing_counts)
+        raise JobError(f"the changes were committed, but not all of them could be recorded yet: {error}") from None
 
 
-async def _import(job: SyncJob, context: Context, subject: str, journal: Journal) -> Outcome:
+async def _import(job: SyncJob, context: Context, table: str, journal: Journal) -> Outcome:
     run = context.run
     if run.kind == "approval":
-        return await _approve(job, context, subject, journal)
+        return await _approve(job, context, table, journal)
     if run.kind == "records":
         return await job.updater_for_run(context).run(journal=journal, keys=run.options["keys"])
     return await job.cover_scope(context, journal)
 
 
-async def _approve(job: SyncJob, context: Context, subject: str, journal: Journal) -> Outcome:
+async def _approve(job: SyncJob, context: Context, table: str, journal: Journal) -> Outcome:
     """Apply what an earlier run held, but no hold that has come or changed since: nobody has seen that."""
     state, options = context.state, context.run.options
     seen = await state.read(runs.get, options["approve"]) if options["approve"] else None
     if seen is None or not seen.counts.get("held"):
         return Outcome(full=False, messages=["Nothing was held, so there was nothing to approve."])
-    approved = {hold.key: hold.digest for hold in await state.read(holds.of_run, subject, seen)}
+    approved = {hold.key: hold.digest for hold in await state.read(holds.of_run, table, seen)}
     wanted = seen.counts["held"]
     if "keys" in options:
         approved = {key: approved[key] for key in options["keys"] if key in approved}

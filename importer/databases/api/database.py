@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 
 from importer.databases.api.client import Client
-from importer.databases.api.definition import table_label
+from importer.databases.api.definition import Api, table_label
 from importer.databases.api.fetching import Fetcher, first_addresses
 from importer.databases.api.paging import Reading, read_all
 from importer.databases.api.reader import ApiReader
@@ -55,7 +55,7 @@ class RestApi(Database):
 
     def __init__(self, name: str, url: Url, base: Path) -> None:
         super().__init__(name, url, base)
-        if url.api is None:
+        if not isinstance(url.api, Api):
             raise DefinitionError(f"{name} is the address of an API, which also needs its tables")
         self.api = url.api
         self._client = Client(name, self.api)

@@ -9,18 +9,21 @@ from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanage
 from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from importer.databases.contract import Database, Identity, Parameters, Reader, Row, Session
 from importer.databases.csv_folder.folder import File, Folder, Source
 from importer.databases.csv_folder.options import Options
 from importer.databases.csv_folder.store import Store
-from importer.databases.fingerprints import Fingerprints, LocalFingerprints, exact_bytes
 from importer.databases.sqlite.database import SQLite
 from importer.databases.staging import in_thread, missing_table
 from importer.databases.url import Url
 from importer.durations import spell_duration
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
 from importer.wording import quote
+
+if TYPE_CHECKING:
+    from importer.databases.scanner import Scanner
 
 
 class _Reader(Reader):
@@ -68,8 +71,8 @@ class _Reader(Reader):
             async for batch in batches:
                 yield batch
 
-    def fingerprints(self) -> Fingerprints:
-        return LocalFingerprints(self, exact_bytes)
+    def scanner(self) -> "Scanner":
+        return self._reader.scanner()
 
 
 class CsvFolder(Database):

@@ -14,7 +14,7 @@ from importer.databases.url import Url
 from importer.errors import DatabaseError
 
 if TYPE_CHECKING:
-    from importer.databases.fingerprints import Fingerprints
+    from importer.databases.scanner import Scanner
 
 
 def _bound(connection: Connection, sql: str, parameters: Parameters | None) -> tuple[str, list[object]]:
@@ -53,10 +53,10 @@ class _Reader(Reader):
                 raise DatabaseError("a query's rows were cut short by a later statement on the same connection")
         self._link.mid_result = False
 
-    def fingerprints(self) -> "Fingerprints":
-        from importer.databases.dbapi.digests import Digests  # It brings NumPy, which only imports need.
+    def scanner(self) -> "Scanner":
+        from importer.databases.scanner import LocalScanner  # It brings Polars, which only imports need.
 
-        return Digests(self, self._connection.digest) if self._connection.digest else super().fingerprints()
+        return LocalScanner(self.stream, digest=self._connection.digest)
 
 
 class _Session(Session):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from importer.databases.catalog import Column, Kind, Table
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
-from importer.databases.target import Column, Kind, Table
 from importer.errors import DefinitionError
 
 _KINDS: dict[str, Kind] = {
@@ -38,7 +38,8 @@ _TABLE = """
                SELECT FROM pg_trigger g WHERE NOT g.tgisinternal AND g.tgenabled <> 'D'
                AND (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) AS intervenes,
            EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid
-                   AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))) AS cascades
+                   AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))) AS cascades,
+           has_any_column_privilege(c.oid, 'UPDATE') AND pg_relation_is_updatable(c.oid, false) & 4 > 0 AS lockable
     FROM pg_class c WHERE c.oid = {table}
 """
 _COLUMNS = """
@@ -60,7 +61,7 @@ _VERSION = """
     (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = {table}),
     (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = {table}),
     (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = {table}),
-    row_security_active({table})
+    row_security_active({table}), has_any_column_privilege({table}, 'UPDATE')
 """
 
 
@@ -97,6 +98,8 @@ async def describe(link: Link, name: str) -> Table:
         address=_ADDRESS if table["relkind"] == "r" else (),
         alters=table["intervenes"] or rounds or not stored,
         cascades=table["cascades"],
+        versioned=stored,
+        lockable=table["lockable"],
     )
 
 

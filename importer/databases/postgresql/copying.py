@@ -1,22 +1,69 @@
-"""Fills a PostgreSQL table with COPY."""
+"""Moves rows out of and into PostgreSQL with COPY."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from typing import Any, Literal
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, suppress
+from io import BytesIO
+from typing import Literal
 
+import polars as pl
+
+from importer.databases.catalog import Column, Table
 from importer.databases.postgresql.dialect import NATIVE
 from importer.databases.postgresql.link import Link
-from importer.databases.selection import Selection
-from importer.databases.target import Column, Table
+from importer.databases.selection import Selection, Term
+from importer.errors import DataError, ImporterError
 
-_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 # COPY treats these types as `conversion` would: it rounds to a scale in the same way, and refuses what does not fit.
 _PIPED = {*NATIVE, "bpchar", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid"}
-_CHUNKS_AHEAD = 16
+_CHUNK = 2 << 20
+_PIPED_CHUNK = 1 << 17
+_BYTES_AHEAD = 4 << 20
+
+
+async def read(
+    link: Link, query: str, format: Literal["csv", "binary"] = "csv", size: int = _CHUNK
+) -> AsyncGenerator[bytes, None]:
+    """A query's output in chunks of whole rows. The server works on the next while the caller has this one."""
+    chunks: asyncio.Queue[bytes | Exception | None] = asyncio.Queue(_BYTES_AHEAD // size)
+    gathered = bytearray()
+
+    async def gather(rows: bytes) -> None:
+        gathered.extend(rows)
+        if len(gathered) >= size:
+            await hand_over()
+
+    async def hand_over() -> None:
+        if chunk := bytes(gathered):
+            gathered.clear()
+            await chunks.put(chunk)
+
+    async def copy() -> None:
+        try:
+            async with link.call() as connection:
+                await connection.copy_from_query(query, output=gather, format=format)
+            await hand_over()
+            await chunks.put(None)
+        except Exception as error:
+            await chunks.put(error)
+
+    copying = asyncio.create_task(copy())
+    try:
+        while (chunk := await chunks.get()) is not None:
+            if isinstance(chunk, Exception):
+                raise chunk
+            yield chunk
+    finally:
+        if copying.cancel():
+            await asyncio.wait([copying])
 
 
 async def _copy_in(
-    link: Link, table: Table, columns: Sequence[Column], data: AsyncIterator[bytes], format: Literal["text", "binary"]
+    link: Link,
+    table: Table,
+    columns: Sequence[Column],
+    data: AsyncIterator[bytes] | BytesIO,
+    format: Literal["csv", "binary"],
 ) -> int:
     names = [column.name for column in columns]
     async with link.call(timeout=None) as connection:
@@ -26,60 +73,34 @@ async def _copy_in(
     return int(status.split()[1])
 
 
-def _cells(column: Column, values: Sequence[Any]) -> Sequence[str]:
-    if column.kind == "bytes":
-        return ["\\N" if value is None else "\\\\x" + value.hex() for value in values]
-    if column.kind in ("integer", "boolean"):
-        return ["\\N" if value is None else str(value) for value in values]
-    if column.kind in ("text", "char") and any(map("".join(filter(None, values)).__contains__, "\\\t\n\r")):
-        values = [value and value.translate(_ESCAPES) for value in values]
-    return ["\\N" if value is None else value for value in values] if None in values else values
+async def write(link: Link, table: Table, columns: Sequence[Column], rows: pl.DataFrame) -> None:
+    """Insert rows of stored forms."""
+    cells = [
+        "\\x" + cell if column.kind == "bytes" else cell for column, cell in zip(columns, map(pl.col, rows.columns))
+    ]
+    text = BytesIO()
+    # Every value is quoted, which keeps it apart from NULL and from the line that ends the data.
+    rows.select(cell.alias(str(n)) for n, cell in enumerate(cells)).write_csv(
+        text, include_header=False, quote_style="non_numeric"
+    )
+    text.seek(0)
+    await _copy_in(link, table, columns, text, "csv")
 
 
-async def load(link: Link, table: Table, columns: Sequence[Column], batches: AsyncIterator[list[Sequence[Any]]]) -> int:
-    async def lines() -> AsyncIterator[bytes]:
-        async for batch in batches:
-            yield ("\n".join(map("\t".join, zip(*map(_cells, columns, batch)))) + "\n").encode()
-
-    return await _copy_in(link, table, columns, lines(), "text")
+def pipes(term: Term, column: Column) -> bool:
+    """Whether a value is of its column's family."""
+    return column.type in _PIPED and NATIVE.get(term.type or "", term.type) == NATIVE.get(column.type, column.type)
 
 
-async def pipe(source: Link, rows: Selection, target: Link, table: Table, columns: Sequence[Column]) -> int | None:
-    """Pass the source's binary COPY straight on, if each value is of its column's family."""
-    for term, column in zip(rows.terms, columns):
-        if column.type not in _PIPED or NATIVE.get(term.type or "", term.type) != NATIVE.get(column.type, column.type):
-            return None
-    query = rows.sql([f"{term.sql}::{column.cast}" for term, column in zip(rows.terms, columns)])
-    chunks: asyncio.Queue[bytes | BaseException | None] = asyncio.Queue(_CHUNKS_AHEAD)
-    abandoned = False
-
-    async def put(chunk: bytes) -> None:
-        if not abandoned:
-            await chunks.put(chunk)
-
-    async def read() -> None:
-        try:
-            async with source.call(timeout=None) as connection:
-                await connection.copy_from_query(query, output=put, format="binary", timeout=source.timeout)
-            await chunks.put(None)
-        except Exception as error:
-            await chunks.put(error)
-
-    async def data() -> AsyncIterator[bytes]:
-        while (chunk := await chunks.get()) is not None:
-            if isinstance(chunk, BaseException):
-                raise chunk
-            yield chunk
-
-    reading = asyncio.create_task(read())
+async def pipe(source: Link, rows: Selection, target: Link, table: Table, columns: Sequence[Column]) -> int:
+    """Pass the source's binary COPY straight on."""
+    query = rows.sql([f"{term.sql}::{column.cast}" for term, column in zip(rows.columns, columns)])
+    # A failure on either side ends the source's query. The savepoint keeps its snapshot for the slower path.
+    await source.run("SAVEPOINT pipe")
     try:
-        return await _copy_in(target, table, columns, data(), "binary")
-    except Exception:
-        # Cancelling the read would end the source's snapshot, which the slower path is about to need.
-        abandoned = True
-        while not chunks.empty():
-            chunks.get_nowait()
-        await reading
+        async with aclosing(read(source, query, "binary", _PIPED_CHUNK)) as chunks:
+            return await _copy_in(target, table, columns, chunks, "binary")
+    except DataError:
+        with suppress(ImporterError):  # The slower path meets the same fault at its first statement.
+            await source.run("ROLLBACK TO pipe")
         raise
-    finally:
-        reading.cancel()

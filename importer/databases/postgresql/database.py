@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from importer.databases.contract import Identity, Reader, Session
 from importer.databases.pool import Pool
@@ -11,9 +12,12 @@ from importer.databases.postgresql import locking
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.reader import PostgresReader
-from importer.databases.postgresql.transaction import PostgresTransaction
-from importer.databases.target import Target, TargetTransaction
+from importer.databases.target import Target
 from importer.databases.url import Url
+from importer.errors import ReadAgainError
+
+if TYPE_CHECKING:
+    from importer.databases.transaction import TargetTransaction
 
 _SETTINGS = (
     "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 1; "
@@ -24,6 +28,16 @@ _SETTINGS = (
     "SET LOCAL min_parallel_table_scan_size = '3MB'; "
     "SET LOCAL lock_timeout = '60s'"
 )
+# Well under the server's deadlock_timeout of a second, so that in a deadlock it is always we who give up.
+_GIVING_WAY = "SET LOCAL lock_timeout = '100ms'"
+_SNAPSHOT = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
+# TRUNCATE gives a table a new file, in which an older snapshot sees no rows at all. So do REFRESH and most rewrites,
+# and a table may be swapped for a new one by name. The snapshot's view of the catalogue then differs from the present.
+_REPLACED = """
+    SELECT l.relation::regclass::text FROM pg_locks l LEFT JOIN pg_class c ON c.oid = l.relation
+    WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' AND l.relation >= 16384
+      AND (c.oid IS NULL OR c.relfilenode <> pg_relation_filenode(l.relation))
+"""
 
 
 class PostgreSQL(Target):
@@ -37,7 +51,7 @@ class PostgreSQL(Target):
     async def _transaction(self, begin: str) -> AsyncIterator[Link]:
         async with self._pool.lend(lambda link: link.run(begin, link.connect_timeout)) as link:
             yield link
-            if link.connection.is_in_transaction():
+            if not link.connection.is_closed() and link.connection.is_in_transaction():
                 await link.run("ROLLBACK")
 
     async def identify(self) -> Identity:
@@ -55,8 +69,16 @@ class PostgreSQL(Target):
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
-        async with self._transaction(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}") as link:
+        async with self._transaction(_SNAPSHOT) as link:
             yield PostgresReader(link)
+
+    @asynccontextmanager
+    async def import_snapshot(self) -> AsyncIterator[Reader]:
+        async with self._transaction(f"{_SNAPSHOT}; {_GIVING_WAY}") as link:
+            yield PostgresReader(link)
+            replaced = await link.fetch(_REPLACED)
+        if replaced:
+            raise ReadAgainError(f"{self.name}: {replaced[0][0]} was emptied or replaced while it was being read")
 
     @asynccontextmanager
     async def session(self, *, transaction: bool = True) -> AsyncIterator[Session]:
@@ -67,13 +89,15 @@ class PostgreSQL(Target):
             await link.run("DISCARD ALL")  # whatever the user's statements set must not reach an import
 
     @asynccontextmanager
-    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[TargetTransaction]:
-        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}; {_SETTINGS}; {locking.SETTINGS}"
-        async with self._transaction(begin) as link:
+    async def transaction(self, lock: Sequence[str]) -> AsyncIterator["TargetTransaction"]:
+        from importer.databases.postgresql.transaction import PostgresTransaction  # It brings Polars.
+
+        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}"
+        async with self._transaction(f"{begin}; {_SETTINGS}; {_GIVING_WAY}; {locking.SETTINGS}") as link:
             await locking.acquire(link, lock)
             keeper = asyncio.create_task(locking.keep_alive(link))
             try:
-                yield PostgresTransaction(link)
+                yield await PostgresTransaction(link).begin()
                 await link.turn.acquire()  # a ping is never cut off halfway
                 link.turn.release()
             finally:

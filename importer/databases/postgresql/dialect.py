@@ -1,6 +1,5 @@
 """PostgreSQL's SQL."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from importer.databases.dialect import Dialect
@@ -20,23 +19,6 @@ class PostgresDialect(Dialect):
 
     def trimmed(self, expression: str, type: str | None) -> str:
         return f"btrim({expression})" if type in ("text", "varchar", "bpchar") else expression
-
-    def array(self, values: Iterable[object], of: str) -> str:
-        """An array literal. Unlike a parameter, it tells the planner how many items there are."""
-        values = list(values)
-        if set(map(type, values)) == {int}:
-            return f"'{{{','.join(map(str, values))}}}'::{of}[]"
-        items = (
-            str(value)
-            if isinstance(value, int)
-            else '"' + _plain(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
-            for value in values
-        )
-        return f"{self.text('{' + ','.join(items) + '}')}::{of}[]"
-
-
-def _plain(value: object) -> str:
-    return "\\x" + value.hex() if isinstance(value, bytes) else str(value)
 
 
 def readable(sql: str, type: str | None, *, padded: bool = False) -> str:

@@ -9,8 +9,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from importer.databases.catalog import Table
+from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
-from importer.databases.target import Watched, WriteMarker
+from importer.databases.transaction import Watched, WriteMarker
+
+STATISTICS_RESET = "(SELECT extract(epoch FROM stats_reset)::text FROM pg_stat_bgwriter)"
+"""Changes when the server recovers from a crash or a backup, after which it may give out a transaction ID again."""
 
 
 @dataclass
@@ -26,7 +31,7 @@ class Writes:
     side_effects: bool = False
     """Whether a trigger or a cascade may have written more."""
     uncounted: bool = False
-    """Whether it wrote over a row that somebody else had added since the witness was taken."""
+    """Whether it may have written over a row that somebody else had added since the marker was taken."""
 
     def include(self, other: "Writes") -> None:
         self.added.update(other.added)
@@ -38,17 +43,26 @@ class Writes:
 
 @dataclass
 class RowVersions(WriteMarker):
-    subject: object
-    """What is watched, and when the server started: a restored database may have used the same IDs for other writes."""
+    origin: object
+    """What is watched, and where it is stored. A restored or a copied table may have as many old rows, but others."""
     oldest_running: int
     next_to_end: int
     rows: list[int]
     writes: Writes
-    vouches: bool
+    unchanged: Sequence[bool]
 
-    def counted(self, alias: str) -> str:
-        """A condition: the row is old enough to be among those that were counted."""
-        return f"age({alias}.xmin) > (SELECT age('{self.oldest_running % (1 << 32)}'::xid))"
+
+def written_before(alias: str, transaction: int) -> str:
+    """A condition: the row was last written by an earlier transaction than this one."""
+    return f"age({alias}.xmin) > (SELECT age('{transaction % (1 << 32)}'::xid))"
+
+
+def _files(table: Table) -> str:
+    """An expression for the files that hold a table's rows."""
+    oid = f"{DIALECT.text(table.sql)}::regclass"
+    return (
+        f"pg_relation_filenode({oid}) || ' ' || ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = {oid})::text"
+    )
 
 
 def _quiet(earlier: RowVersions) -> str:
@@ -66,7 +80,7 @@ def _counts(earlier: RowVersions | None) -> str:
         return "count(*), 0, 0"
     ours = f"xmin = ANY('{{{','.join(map(str, earlier.writes.transactions))}}}'::xid[])"
     # Frozen rows keep their xmin, so a very old one may pass for recent. That costs a scan, and misses nothing.
-    recent = f"NOT {earlier.counted('t0')} AND age(xmin) >= 0"
+    recent = f"NOT {written_before('t0', earlier.oldest_running)} AND age(xmin) >= 0"
     own = f"count(*) FILTER (WHERE {ours})" if earlier.writes.side_effects else "-1"
     return f"count(*), count(*) FILTER (WHERE {recent} AND NOT {ours}), {own}"
 
@@ -78,21 +92,23 @@ async def take(
         return None
     earlier = before if isinstance(before, RowVersions) and not before.writes.uncounted else None
     counts = ", ".join(f"(SELECT ARRAY[{_counts(earlier)}] FROM {t.sql} t0 WHERE {where})" for t, where in watched)
+    files = ", ".join(_files(table) for table, _ in watched)
     # One statement, so that age() takes its reference after the snapshot that all the counts share.
-    [(started, oldest, next_to_end, found)] = await link.fetch(f"""
-        SELECT pg_postmaster_start_time(), pg_snapshot_xmin(pg_current_snapshot())::text::int8,
-               pg_snapshot_xmax(pg_current_snapshot())::text::int8,
+    [(stored, oldest, next_to_end, found)] = await link.fetch(f"""
+        SELECT concat_ws(' ', pg_postmaster_start_time(), {STATISTICS_RESET}, {files},
+                         (SELECT oid FROM pg_database WHERE datname = current_database())),
+               pg_snapshot_xmin(pg_current_snapshot())::text::int8, pg_snapshot_xmax(pg_current_snapshot())::text::int8,
                CASE WHEN NOT ({_quiet(earlier) if earlier else "false"}) THEN ARRAY[{counts}] END
     """)
-    subject = (watched, started)
-    if not earlier or earlier.subject != subject or not 0 <= oldest - earlier.oldest_running < 1 << 30:
-        return (
-            RowVersions(subject, oldest, next_to_end, [rows for rows, _, _ in found], writes, False) if found else None
-        )
-    done = earlier.writes
-    expected = [
-        [rows + done.added[table.sql], 0, done.versions[table.sql] if done.side_effects else -1]
-        for (table, _), rows in zip(watched, earlier.rows)
-    ]
-    found = found or expected
-    return RowVersions(subject, oldest, next_to_end, [rows for rows, _, _ in found], writes, found == expected)
+    origin, unchanged = (watched, stored), [False] * len(watched)
+    if earlier and earlier.origin == origin and 0 <= oldest - earlier.oldest_running < 1 << 30:
+        done = earlier.writes
+        expected = [
+            [rows + done.added[table.sql], 0, done.versions[table.sql] if done.side_effects else -1]
+            for (table, _), rows in zip(watched, earlier.rows)
+        ]
+        found = found or expected
+        unchanged = [counted == due for counted, due in zip(found, expected)]
+    return (
+        RowVersions(origin, oldest, next_to_end, [rows for rows, _, _ in found], writes, unchanged) if found else None
+    )

@@ -20,7 +20,7 @@ from importer.errors import DataError
 if TYPE_CHECKING:
     from asyncpg.prepared_stmt import PreparedStatement
 
-    from importer.databases.fingerprints import Fingerprints
+    from importer.databases.scanner import Scanner
 
 _cursors = itertools.count()
 
@@ -141,7 +141,7 @@ class PostgresReader(Reader, Session):
         finally:
             self.link.connection.remove_log_listener(listen)
 
-    def fingerprints(self) -> "Fingerprints":
-        from importer.databases.postgresql.fingerprints import ServerFingerprints
+    def scanner(self) -> "Scanner":
+        from importer.databases.postgresql.scanner import PostgresScanner
 
-        return ServerFingerprints(self, padded=True)
+        return PostgresScanner(self.link, is_source=True)

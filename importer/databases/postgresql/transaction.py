@@ -1,22 +1,26 @@
 """Writes to PostgreSQL, a set of rows at a time."""
 
+import asyncio
 from collections.abc import AsyncIterator, Hashable, Sequence
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self
 
-from importer.databases.contract import Reader, Row
-from importer.databases.postgresql import catalog, copying, marker
-from importer.databases.postgresql.dialect import DIALECT, readable
+import numpy as np
+import polars as pl
+
+from importer.databases.catalog import Column, Table
+from importer.databases.columns import NO_NUMBERS, Numbers, Values
+from importer.databases.contract import Reader
+from importer.databases.postgresql import arrays, catalog, copying, marker
+from importer.databases.postgresql.dialect import DIALECT
+from importer.databases.postgresql.hashing import key_hash, row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
 from importer.databases.postgresql.reader import PostgresReader
-from importer.databases.selection import Selection
-from importer.databases.target import Column, Table, TargetTransaction, Watched, WriteMarker
-from importer.errors import DataError
-
-if TYPE_CHECKING:
-    from importer.databases.fingerprints import Fingerprints
-
-_CARRIERS = {"integer": "int8", "boolean": "bool", "bytes": "bytea"}
+from importer.databases.postgresql.scanner import PostgresScanner, printed
+from importer.databases.scanner import Batch
+from importer.databases.selection import Selection, Term
+from importer.databases.transaction import ConflictError, Returning, TargetTransaction, Watched, WriteMarker
+from importer.errors import BusyError, DataError, UnavailableError
 
 _CONSTRAINT = """
     SELECT pg_get_expr(conbin, conrelid), confrelid::regclass::text,
@@ -27,38 +31,58 @@ _CONSTRAINT = """
     FROM pg_constraint WHERE conrelid = $1::text::regclass AND conname = $2 AND contype IN ('c', 'f')
       AND confrelid <> conrelid
 """
+_STATUS = f"SELECT pg_xact_status($1::text::xid8), {marker.STATISTICS_RESET}"
+_UNDONE = (DataError, ConflictError, BusyError)
+"""The failures after which the transaction goes on."""
 
 
-def _carrier(column: Column) -> str:
-    return _CARRIERS.get(column.kind, "text")
+def _terms(columns: Sequence[Column], alias: str = "") -> list[Term]:
+    return [Term(alias + DIALECT.name(column.name), column.type) for column in columns]
 
 
-def _given(columns: Sequence[Column]) -> tuple[str, list[str]]:
-    """A table made of one array parameter for each column, and an expression for each column's value in it."""
-    arrays = ", ".join(f"${n + 1}::{_carrier(column)}[]" for n, column in enumerate(columns))
-    names = ", ".join(f"c{n}" for n in range(len(columns)))
-    values = [f"given.c{n}::{column.cast}" for n, column in enumerate(columns)]
-    return f"unnest({arrays}) WITH ORDINALITY given({names}, place)", values
+def _numbers(values: Sequence[int]) -> Numbers:
+    return np.array(values, np.int64)
 
 
-def _same(identity: Sequence[Column], values: Sequence[str]) -> str:
-    return " AND ".join(f"t.{DIALECT.name(column.name)} = {value}" for column, value in zip(identity, values))
+def _texts(columns: Sequence[Sequence[Any]]) -> list[Values]:
+    return [pl.Series(column, dtype=pl.String) for column in columns]
 
 
 class PostgresTransaction(PostgresReader, TargetTransaction):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._witness: marker.RowVersions | None = None
+        self._oldest_running = 0
+        self._reading = asyncio.Lock()
+        self._has_written = self._rechecked = self._marked = False
         self._kept = marker.Writes()
         self._attempted = marker.Writes()
 
-    def fingerprints(self) -> "Fingerprints":
-        from importer.databases.postgresql.fingerprints import ServerFingerprints
+    async def begin(self) -> Self:
+        """Call this once the import's lock is held, which has to outlast the savepoint."""
+        [(self._oldest_running,)] = await self.link.fetch("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8")
+        await self.link.run("SAVEPOINT reading")
+        return self
 
-        return ServerFingerprints(self, padded=False)
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[None]:
+        async with self._reading:
+            try:
+                yield
+            except DataError:
+                await self._release_locks()
+                raise
+            await self._release_locks()
 
-    async def version(self, sql: str) -> Hashable:
-        return tuple((await self.link.fetch(f"SELECT sum(hashtextextended(r::text, 1)) FROM ({sql}) r"))[0])
+    async def _release_locks(self) -> None:
+        if not self._has_written:
+            await self.link.run("ROLLBACK TO reading")
+
+    def scanner(self) -> PostgresScanner:
+        return PostgresScanner(self.link, is_source=False)
+
+    async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
+        sums = ", ".join(f"({each.sql([f'sum({row_hash(each.columns)})'])})" for each in selections)
+        return tuple((await self.link.fetch(f"SELECT {sums}"))[0])
 
     async def table(self, name: str) -> Table:
         return await catalog.describe(self.link, name)
@@ -66,18 +90,19 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         return await catalog.schema_version(self.link, names)
 
-    async def witness(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
-        self._witness = await marker.take(self.link, watched, earlier, self._kept)
-        return self._witness
+    async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
+        self._marked = True
+        return await marker.take(self.link, watched, earlier, self._kept)
 
-    def matching(self, alias: str, columns: Sequence[Column], keys: Sequence[Row]) -> str:
-        if not keys:
+    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+        if rows.is_empty():
             return "false"
-        names = ", ".join(f"{alias}.{DIALECT.name(column.name)}" for column in columns)
-        arrays = [f"{DIALECT.array(values, _carrier(c))}::{c.cast}[]" for c, values in zip(columns, zip(*keys))]
+        lists = list(map(arrays.literal, columns, rows.get_columns()))
         if len(columns) == 1:
-            return f"{names} = ANY({arrays[0]})"
-        return f"({names}) IN (SELECT * FROM unnest({', '.join(arrays)}))"
+            return f"{terms[0].sql} = ANY({lists[0]})"
+        names = [f"differ_{n}" for n in range(len(columns))]
+        same = " AND ".join(f"{term.sql} = {name}" for term, name in zip(terms, names))
+        return f"EXISTS (SELECT FROM unnest({', '.join(lists)}) wanted({', '.join(names)}) WHERE {same})"
 
     @asynccontextmanager
     async def _savepoint(self, begin: str = "", end: str = "") -> AsyncIterator[None]:
@@ -85,96 +110,156 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         try:
             yield
             await self.link.run(f"{end} RELEASE attempt")
-        except DataError:
+        except _UNDONE:
             await self.link.run("ROLLBACK TO attempt; RELEASE attempt")
             raise
 
     async def normalise(self, column: Column, values: Sequence[str]) -> Sequence[str]:
-        given, [value] = _given([column])
-        async with self._savepoint():
-            rows = await self.link.fetch(f"SELECT {value}::text FROM {given} ORDER BY place", values)
-        return [row[0] for row in rows]
+        given, [value] = arrays.table([column])
+        return [row[0] for row in await self.link.fetch(f"SELECT {value}::text FROM {given} ORDER BY place", values)]
 
     @asynccontextmanager
-    async def attempt(self) -> AsyncIterator[None]:
-        self._attempted = marker.Writes()
-        async with self._savepoint("SET CONSTRAINTS ALL DEFERRED", "SET CONSTRAINTS ALL IMMEDIATE;"):
-            yield
+    async def attempt(self, *, rechecked: bool = False) -> AsyncIterator[None]:
+        if not self._has_written:
+            await self.link.run("RELEASE reading")
+        had_written, self._has_written = self._has_written, True
+        self._attempted, self._rechecked = marker.Writes(uncounted=rechecked), rechecked
+        try:
+            async with self._savepoint("SET CONSTRAINTS ALL DEFERRED", "SET CONSTRAINTS ALL IMMEDIATE;"):
+                yield
+        except _UNDONE:
+            if not had_written:
+                self._has_written = False
+                await self.link.run("SAVEPOINT reading")
+            raise
         self._kept.include(self._attempted)
 
-    async def _write(self, table: Table, statement: str, rows: Sequence[Row], *returning: str) -> list[Any]:
-        """Run a statement on rows, and note for the witness what it did."""
+    async def lock(self, table: Table, selection: Selection) -> Batch:
+        sql = selection.sql([f"{printed(term)}::text" for term in selection.columns])
+        rows = await self.link.fetch(f"{sql} FOR NO KEY UPDATE SKIP LOCKED" if table.lockable else sql)
+        if table.lockable and table.alters:
+            # A row security policy hides rows from the lock too. They are not busy, and their writes have no effect.
+            with suppress(BusyError):
+                async with self._savepoint():
+                    await self.link.fetch(f"{selection.sql(['1'])} FOR NO KEY UPDATE NOWAIT")
+                rows = await self.link.fetch(sql)
+        return Batch(NO_NUMBERS, NO_NUMBERS, _texts(list(zip(*rows)) or [()] * len(selection.columns)))
+
+    async def _write(
+        self, table: Table, statement: str, columns: Sequence[Column], rows: pl.DataFrame, returning: Sequence[str]
+    ) -> list[Sequence[Any]]:
+        """Run a statement on rows, and note for the marker what it did. Gives the returned columns, and one more."""
         deletes = statement.startswith("DELETE")
-        writer = f"{'xmax' if deletes else 'xmin'}::text" if table.address else "'0'"
-        writer += " || ' ' || (SELECT pg_current_xact_id()::xid::text)"
-        results = await self.link.fetch(f"{statement} RETURNING {', '.join([writer, *returning])}", *zip(*rows))
+        writer = ("xmax" if deletes else "xmin") if table.address else "0"
+        sql = f"{statement} RETURNING {', '.join([*returning, writer])}"
+        results = await self.link.fetch(sql, *arrays.parameters(columns, rows))
         writes = self._attempted
         writes.versions[table.sql] += 0 if deletes else len(results)
-        writes.transactions.update(int(n) for result in results[:1] for n in result[0].split())
+        writes.transactions.update(result[-1] for result in results[:1])
         writes.side_effects |= table.alters or table.cascades
-        return results
+        return list(zip(*results)) or [()] * (len(returning) + 1)
 
-    async def _replace(self, table: Table, statement: str, rows: Sequence[Row], given: str, same: str) -> int:
-        """Update or delete rows. Doing so to one that the witness never counted would hide that it was added."""
-        counted = "NULL"
-        if self._witness and table.address:
-            counted = f"(SELECT count(*) FROM {table.sql} t, {given} WHERE {same} AND {self._witness.counted('t')})"
-        results = await self._write(table, statement, rows, counted)
-        self._attempted.uncounted |= bool(results) and results[0][1] != len(results)
-        return len(results)
+    def _same_row(self, table: Table, identity: Sequence[Column], values: Sequence[str]) -> str:
+        """A condition: the row is the given one, and is as it was read."""
+        same = [f"{term.sql} = {value}" for term, value in zip(_terms(identity, "t."), values)]
+        if not self._rechecked:
+            if not table.versioned:
+                raise ConflictError(f"{table.sql} does not say when its rows were written")
+            same.append(marker.written_before("t", self._oldest_running))
+        return " AND ".join(same)
 
-    async def insert(
-        self, table: Table, columns: Sequence[Column], rows: Sequence[Row], returning: Sequence[Column], owned: str
-    ) -> Sequence[Row]:
-        given, values = _given(columns)
-        names = ", ".join(DIALECT.name(column.name) for column in columns)
-        wanted = [*(readable(DIALECT.name(column.name), column.type) for column in returning), f"({owned or 'true'}\n)"]
+    def _all_written(self, table: Table, written: int, given: int) -> None:
+        # A trigger or a policy may pass over a row. That shows when the rows are read back.
+        if written != given and not (self._rechecked and table.alters):
+            raise ConflictError(f"rows of {table.sql} were changed by another program")
+
+    async def insert(self, table: Table, columns: Sequence[Column], rows: pl.DataFrame, returning: Returning) -> Batch:
+        zeros = np.zeros(len(rows), np.int64)
+        if not any(returning) and not table.alters and not self._marked:
+            await copying.write(self.link, table, columns, rows)
+            return Batch(zeros, zeros, [])
+        given, values = arrays.table(columns)
+        names = ", ".join(term.sql for term in _terms(columns))
+        wanted = [key_hash(_terms(returning.key)), row_hash(_terms(returning.hashed))]
+        wanted += [f"{printed(term)}::text" for term in _terms(returning.columns)]
+        wanted += [f"({returning.required}\n) IS TRUE"] if returning.required else []
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
-        results = await self._write(table, statement, rows, *wanted)
-        if len(results) != len(rows):
+        keys, hashes, *others, _ = await self._write(table, statement, columns, rows, wanted)
+        if len(keys) != len(rows):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         self._attempted.added[table.sql] += len(rows)
-        return [result[1:] for result in results] if returning or owned else []
+        width = len(returning.columns)
+        return Batch(_numbers(keys), _numbers(hashes), [*_texts(others[:width]), *others[width:]])
 
     async def update(
-        self, table: Table, identity: Sequence[Column], columns: Sequence[Column], rows: Sequence[Row]
-    ) -> None:
-        given, values = _given([*identity, *columns])
-        changes = ", ".join(f"{DIALECT.name(c.name)} = {value}" for c, value in zip(columns, values[len(identity) :]))
-        same = _same(identity, values)
-        await self._replace(table, f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {same}", rows, given, same)
+        self,
+        table: Table,
+        identity: Sequence[Column],
+        columns: Sequence[Column],
+        rows: pl.DataFrame,
+        hashed: Sequence[Column],
+    ) -> pl.Series:
+        given, values = arrays.table([*identity, *columns])
+        changes = ", ".join(f"{term.sql} = {value}" for term, value in zip(_terms(columns), values[len(identity) :]))
+        statement = f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {self._same_row(table, identity, values)}"
+        returning = ["given.place - 1", row_hash(_terms(hashed, "t."))]
+        places, written, _ = await self._write(table, statement, [*identity, *columns], rows, returning)
+        self._all_written(table, len(places), len(rows))
+        hashes = np.zeros(len(rows), np.int64)
+        hashes[_numbers(places)] = _numbers(written)
+        return pl.Series(hashes)
 
-    async def delete(self, table: Table, identity: Sequence[Column], rows: Sequence[Row]) -> None:
-        given, values = _given(identity)
-        same = _same(identity, values)
-        deleted = await self._replace(table, f"DELETE FROM {table.sql} t USING {given} WHERE {same}", rows, given, same)
-        self._attempted.added[table.sql] -= deleted
+    async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
+        given, values = arrays.table(identity)
+        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {self._same_row(table, identity, values)}"
+        [deleted] = await self._write(table, statement, identity, rows, [])
+        self._all_written(table, len(deleted), len(rows))
+        self._attempted.added[table.sql] -= len(deleted)
 
     async def culprits(
-        self, error: Exception, table: Table, columns: Sequence[Column], rows: Sequence[Row]
-    ) -> set[int]:
+        self, error: Exception, table: Table, columns: Sequence[Column], rows: pl.DataFrame
+    ) -> list[int]:
         name = error.constraint if isinstance(error, RefusedRowError) and not table.alters else None
         found = await self.link.fetch(_CONSTRAINT, table.sql, name) if name else []
         if not found or not set(found[0][2]) <= {column.name for column in columns}:
-            return set()
+            return []
         check, parent, ours, theirs = found[0]
         if not check:
             ours, theirs = [f"t.{DIALECT.name(n)}" for n in ours], [f"p.{DIALECT.name(n)}" for n in theirs]
             same = f"({', '.join(ours)}) = ({', '.join(theirs)})"
             check = f"NOT ROW({', '.join(ours)}) IS NOT NULL OR EXISTS (SELECT FROM {parent} p WHERE {same})"
-        given, values = _given(columns)
+        given, values = arrays.table(columns)
         named = ", ".join(f"{value} AS {DIALECT.name(c.name)}" for c, value in dict(zip(columns, values)).items())
         sql = f"SELECT differ_place FROM (SELECT {named}, place - 1 AS differ_place FROM {given}) t WHERE NOT ({check})"
         async with self._savepoint():
-            return {row[0] for row in await self.link.fetch(sql, *zip(*rows))}
+            return [row[0] for row in await self.link.fetch(sql, *arrays.parameters(columns, rows))]
 
-    async def load(self, table: Table, columns: Sequence[Column], batches: AsyncIterator[list[Sequence[Any]]]) -> int:
-        return await copying.load(self.link, table, columns, batches)
+    def can_pipe(self, columns: Sequence[Column], source: Reader, rows: Selection) -> bool:
+        return isinstance(source, PostgresReader) and all(map(copying.pipes, rows.columns, columns))
 
-    async def pipe(self, table: Table, columns: Sequence[Column], source: Reader, rows: Selection) -> int | None:
-        if not isinstance(source, PostgresReader):
-            return None
+    async def pipe(self, table: Table, columns: Sequence[Column], source: Reader, rows: Selection) -> int:
+        assert isinstance(source, PostgresReader)
         return await copying.pipe(source.link, rows, self.link, table, columns)
 
+    async def transaction_id(self) -> str:
+        [(own, reset)] = await self.link.fetch(f"SELECT pg_current_xact_id()::text, {marker.STATISTICS_RESET}")
+        self._kept.transactions.add(int(own) % (1 << 32))
+        return f"{own} {reset}"
+
+    async def has_committed(self, transaction_id: str) -> bool | None:
+        number, _, reset_then = transaction_id.partition(" ")
+        try:
+            async with self.reading():
+                [(status, reset)] = await self.link.fetch(_STATUS, number)
+        except DataError:  # The server has yet to give out that ID, so it has no such commit.
+            return False
+        if status == "in progress" and str(reset) == reset_then:
+            raise BusyError(f"{self.link.name} has not yet finished an earlier run's commit")
+        return {"aborted": False, "committed": True if str(reset) == reset_then else None}.get(status)
+
     async def commit(self) -> None:
-        await self.link.run("COMMIT")
+        try:
+            await self.link.run("COMMIT")
+        except UnavailableError:
+            self.link.connection.terminate()
+            raise

@@ -2,9 +2,9 @@
 
 import re
 
+from importer.databases.catalog import Column, Kind, Table
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
-from importer.databases.target import Column, Kind, Table
 from importer.errors import DefinitionError
 
 # The first pattern to match the declared type decides, as in SQLite's own rules for a column's affinity.

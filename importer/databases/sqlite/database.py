@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
@@ -13,10 +14,12 @@ from importer.databases.pool import Pool
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader
-from importer.databases.sqlite.transaction import SqliteTransaction
-from importer.databases.target import Target, TargetTransaction
+from importer.databases.target import Target
 from importer.databases.url import Url
 from importer.errors import DefinitionError, UnavailableError
+
+if TYPE_CHECKING:
+    from importer.databases.transaction import TargetTransaction
 
 _WRITING = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768;"
 
@@ -58,10 +61,12 @@ class SQLite(Target):
                 await link.fetch("COMMIT")
 
     @asynccontextmanager
-    async def workspace(self, lock: Sequence[str]) -> AsyncIterator[TargetTransaction]:
+    async def transaction(self, lock: Sequence[str]) -> AsyncIterator["TargetTransaction"]:
+        from importer.databases.sqlite.transaction import SqliteTransaction  # It brings Polars.
+
         pool = self._writers if lock else self._readers
         async with self._locked(bool(lock)), pool.lend(lambda link: link.begin(_WRITING)) as link:
-            yield SqliteTransaction(link)
+            yield await SqliteTransaction(link).begin()
             if link.connection.in_transaction:
                 await link.fetch("ROLLBACK")
 

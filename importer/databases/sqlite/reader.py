@@ -11,7 +11,7 @@ from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 
 if TYPE_CHECKING:
-    from importer.databases.fingerprints import Fingerprints
+    from importer.databases.scanner import LocalScanner
 
 
 def _bound(sql: str, parameters: Parameters | None) -> tuple[str, list[object]]:
@@ -73,7 +73,7 @@ class SqliteReader(Reader, Session):
                 return Result([column[0] for column in cursor.description], rows, count)
             return Result(row_count=cursor.rowcount if cursor.rowcount >= 0 else None)
 
-    def fingerprints(self) -> "Fingerprints":
-        from importer.databases.fingerprints import LocalFingerprints, exact_bytes
+    def scanner(self) -> "LocalScanner":
+        from importer.databases.scanner import LocalScanner, exact_bytes
 
-        return LocalFingerprints(self, exact_bytes)
+        return LocalScanner(self.stream, exact_bytes)

@@ -1,21 +1,26 @@
 """Writes to SQLite. The write transaction opens at the first write, so that other programs wait as little as can be."""
 
-import asyncio
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, cast
+from typing import Any, Self
 
+import numpy as np
 import orjson
+import polars as pl
 
+from importer.databases import stored
+from importer.databases.catalog import Column, Table
 from importer.databases.contract import Row
+from importer.databases.scanner import Batch
+from importer.databases.selection import Selection, Term
 from importer.databases.sqlite import catalog
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader
-from importer.databases.target import Column, Table, TargetTransaction, Watched, WriteMarker
+from importer.databases.transaction import ConflictError, Returning, TargetTransaction, Watched, WriteMarker
 from importer.errors import DatabaseError, DataError
 
 _MOST_ARGUMENTS = 8_000
@@ -29,19 +34,46 @@ class DataVersion(WriteMarker):
     version: int
     changes: int
     """The rows that the connection has changed. It may have served another run, or fired a trigger."""
-    vouches: bool = field(default=False, compare=False)
+    unchanged: Sequence[bool] = field(default=(), compare=False)
 
 
-def _names(columns: Sequence[Column]) -> str:
-    return ", ".join(DIALECT.name(column.name) for column in columns)
+def _terms(columns: Sequence[Column]) -> tuple[Term, ...]:
+    return tuple(Term(DIALECT.name(column.name)) for column in columns)
+
+
+def _listed(terms: Sequence[Term]) -> str:
+    return ", ".join(term.sql for term in terms)
+
+
+def _values(column: Column, forms: pl.Series) -> list[Any]:
+    if not forms.str.starts_with(stored.TAG).any():
+        if stored.usual_types(column) == (str,):
+            return forms.to_list()
+        if column.kind == "integer":
+            return forms.cast(pl.Int64).to_list()
+    known = {form: stored.value_of(column, form) for form in forms.unique()}
+    return list(map(known.__getitem__, forms.to_list()))
+
+
+def _rows(columns: Sequence[Column], rows: pl.DataFrame) -> list[Row]:
+    return list(zip(*map(_values, columns, rows.get_columns())))
 
 
 class SqliteTransaction(SqliteReader, TargetTransaction):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._witness: DataVersion | None = None
+        self._marker: DataVersion | None = None
+        self._began_at = 0
+        self._others_wrote = self._rechecked = False
         self._deferring: list[str] = []
         self._dangling: Counter[Row] = Counter()
+
+    async def begin(self) -> Self:
+        self._began_at = await self._data_version()
+        return self
+
+    async def _data_version(self) -> int:
+        return int((await self.link.fetch("PRAGMA data_version"))[0][0])
 
     async def table(self, name: str) -> Table:
         return await catalog.describe(self.link, name)
@@ -49,19 +81,18 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         return tuple(await self.link.fetch("SELECT sql FROM sqlite_master"))
 
-    async def witness(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
-        [(version,)] = await self.link.fetch("PRAGMA data_version")
-        self._witness = DataVersion(self.link, version, self.link.connection.total_changes)
-        self._witness.vouches = self._witness == earlier
-        return self._witness
+    async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
+        self._marker = DataVersion(self.link, await self._data_version(), self.link.connection.total_changes)
+        self._marker.unchanged = [self._marker == earlier] * len(watched)
+        return self._marker
 
-    def matching(self, alias: str, columns: Sequence[Column], keys: Sequence[Row]) -> str:
-        names = ", ".join(f"{alias}.{DIALECT.name(column.name)}" for column in columns)
+    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+        keys = _rows(columns, rows)
         if {bytes, float} & set(map(type, chain.from_iterable(keys))):  # which JSON does not carry exactly
-            rows = (", ".join(map(_literal, key)) for key in keys)
-            return f"({names}) IN (VALUES ({'), ('.join(rows)}))"
+            literals = (", ".join(map(_literal, key)) for key in keys)
+            return f"({_listed(terms)}) IN (VALUES ({'), ('.join(literals)}))"
         parts = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(columns)))
-        return f"({names}) IN (SELECT {parts} FROM json_each({DIALECT.text(orjson.dumps(list(keys)).decode())}))"
+        return f"({_listed(terms)}) IN (SELECT {parts} FROM json_each({DIALECT.text(orjson.dumps(keys).decode())}))"
 
     async def _broken_references(self) -> Counter[Row]:
         found: Counter[Row] = Counter()
@@ -70,19 +101,21 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         return found
 
     @asynccontextmanager
-    async def attempt(self) -> AsyncIterator[None]:
+    async def attempt(self, *, rechecked: bool = False) -> AsyncIterator[None]:
         if not self.link.connection.in_transaction:
             await self.link.fetch("BEGIN IMMEDIATE")
+            self._others_wrote = await self._data_version() != self._began_at
             # SQLite checks a deferred key only at the commit, which is too late to tell whose fault it is.
             sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE '%initially%deferred%'"
             self._deferring = [name for (name,) in await self.link.fetch(sql)]
             self._dangling = await self._broken_references()
+        self._rechecked = rechecked
         await self.link.fetch("SAVEPOINT attempt")
         try:
             yield
             for table, _, parent, _ in await self._broken_references() - self._dangling:
                 raise DataError(f"{self.link.name}: FOREIGN KEY constraint failed, from {table} to {parent}")
-        except DataError as error:
+        except (DataError, ConflictError) as error:
             if not self.link.connection.in_transaction:
                 raise DatabaseError(f"{error}; it rolled the whole transaction back") from None
             await self.link.fetch("ROLLBACK TO attempt")
@@ -90,68 +123,77 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
             raise
         await self.link.fetch("RELEASE attempt")
 
-    def _wrote(self, rows: int) -> int:
-        if self._witness:
-            self._witness.changes += rows
-        return rows
+    async def lock(self, table: Table, selection: Selection) -> Batch:
+        # The attempt holds the whole database.
+        scanner = self.scanner()
+        return scanner.batch(selection, await self.fetch(selection.sql([_listed(scanner.terms(selection))])))
 
-    async def _write(self, statement: str, rows: Sequence[Row], *, singly: bool = False) -> list[Sequence[Row]]:
-        """Run a statement on as many rows at a time as it can take in place of `VALUES ()`, and give each result."""
+    def _require_unchanged(self, table: Table) -> None:
+        if self._others_wrote and not self._rechecked:
+            raise ConflictError(f"another program has written to {self.link.name} since {table.sql} was read")
+
+    async def _write(self, statement: str, rows: Sequence[Row], *, singly: bool = False) -> list[Row]:
+        """Run a statement on as many rows at a time as it can take in place of `VALUES ()`, and give the results."""
         head, tail = statement.split("VALUES ()", 1)
         marks = f"({', '.join('?' * len(rows[0]))})"
         step = 1 if singly else max(1, _MOST_ARGUMENTS // len(rows[0]))
-        results: list[Sequence[Row]] = []
+        results: list[Row] = []
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
             sql = f"{head}VALUES {', '.join([marks] * len(some))}{tail}"
-            results.append(await self.link.fetch(sql, *chain.from_iterable(some)))
-            if self._witness:
-                self._witness.changes += (await self.link.fetch("SELECT changes()"))[0][0]
+            results += await self.link.fetch(sql, *chain.from_iterable(some))
+            if self._marker:
+                self._marker.changes += (await self.link.fetch("SELECT changes()"))[0][0]
         return results
 
-    async def insert(
-        self, table: Table, columns: Sequence[Column], rows: Sequence[Row], returning: Sequence[Column], owned: str
-    ) -> Sequence[Row]:
+    async def insert(self, table: Table, columns: Sequence[Column], rows: pl.DataFrame, returning: Returning) -> Batch:
         # OR ABORT overrides a table's own ON CONFLICT REPLACE, which would delete another row without a word.
-        statement = f"INSERT OR ABORT INTO {table.sql} ({_names(columns)}) VALUES ()"
-        if not returning and not owned:
-            await self._write(statement, rows)
-            return []
-        wanted = f"{_names([*columns, *returning])}, ({owned or 1}\n)"
-        returned = list(chain(*await self._write(f"{statement} RETURNING {wanted}", rows, singly=table.alters)))
-        if len(returned) != len(rows):
+        statement, given = (
+            f"INSERT OR ABORT INTO {table.sql} ({_listed(_terms(columns))}) VALUES ()",
+            _rows(columns, rows),
+        )
+        if not any(returning):
+            await self._write(statement, given)
+            return Batch(np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64), [])
+        required = (Term(f"({returning.required}\n) IS TRUE"),) if returning.required else ()
+        wanted = Selection(_terms(returning.key), _terms(returning.hashed), _terms(returning.columns) + required, "")
+        scanner = self.scanner()
+        statement += f" RETURNING {_listed([*_terms(columns), *scanner.terms(wanted)])}"
+        returned = await self._write(statement, given, singly=table.alters)
+        if len(returned) != len(given):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         # The order of RETURNING's rows is not promised, so each is matched to its input by the values given.
         results: dict[Row, deque[Row]] = defaultdict(deque)
-        for row, result in zip(rows, returned):
+        for row, result in zip(given, returned):
             results[row if table.alters else result[: len(columns)]].append(result[len(columns) :])
-        return [results[row].popleft() for row in rows]
+        return scanner.batch(wanted, [results[row].popleft() for row in given])
 
     async def update(
-        self, table: Table, identity: Sequence[Column], columns: Sequence[Column], rows: Sequence[Row]
-    ) -> None:
-        changes = ", ".join(
-            f"{DIALECT.name(c.name)} = given.column{n}" for n, c in enumerate(columns, len(identity) + 1)
-        )
-        same = " AND ".join(f"t.{DIALECT.name(column.name)} = given.column{n}" for n, column in enumerate(identity, 1))
-        await self._write(f"UPDATE OR ABORT {table.sql} AS t SET {changes} FROM (VALUES ()) given WHERE {same}", rows)
+        self,
+        table: Table,
+        identity: Sequence[Column],
+        columns: Sequence[Column],
+        rows: pl.DataFrame,
+        hashed: Sequence[Column],
+    ) -> pl.Series:
+        self._require_unchanged(table)
+        given, width = _rows([*identity, *columns], rows), len(identity)
+        changes = ", ".join(f"{term.sql} = given.column{n}" for n, term in enumerate(_terms(columns), width + 1))
+        same = " AND ".join(f"t.{term.sql} = given.column{n}" for n, term in enumerate(_terms(identity), 1))
+        statement = f"UPDATE OR ABORT {table.sql} AS t SET {changes} FROM (VALUES ()) given WHERE {same}"
+        if not hashed:
+            await self._write(statement, given)
+            return pl.zeros(len(rows), pl.Int64, eager=True)
+        returned = await self._write(f"{statement} RETURNING {_listed(_terms([*identity, *hashed]))}", given)
+        hashes = self.scanner().batch(Selection((), _terms(hashed), (), ""), [row[width:] for row in returned]).hashes
+        # A row whose identity was itself changed gets no hash, and so is compared again.
+        by_identity = dict(zip((row[:width] for row in returned), hashes.tolist()))
+        return pl.Series([by_identity.get(row[:width], 0) for row in given], dtype=pl.Int64)
 
-    async def delete(self, table: Table, identity: Sequence[Column], rows: Sequence[Row]) -> None:
-        await self._write(f"DELETE FROM {table.sql} WHERE ({_names(identity)}) IN (SELECT * FROM (VALUES ()))", rows)
-
-    async def load(self, table: Table, columns: Sequence[Column], batches: AsyncIterator[list[Sequence[Any]]]) -> int:
-        count, batch = 0, await anext(batches, None)
-        while batch:
-            count += len(batch[0])
-            # The next batch is read and converted while SQLite writes this one.
-            outcomes = await asyncio.gather(
-                self.insert(table, columns, list(zip(*batch)), (), ""), anext(batches, None), return_exceptions=True
-            )
-            for outcome in outcomes:
-                if isinstance(outcome, BaseException):
-                    raise outcome
-            batch = cast("list[Sequence[Any]] | None", outcomes[1])
-        return count
+    async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
+        self._require_unchanged(table)
+        statement = f"DELETE FROM {table.sql} WHERE ({_listed(_terms(identity))}) IN (SELECT * FROM (VALUES ()))"
+        await self._write(statement, _rows(identity, rows))
 
     async def commit(self) -> None:
         if self.link.connection.in_transaction:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from differ.state.bulk import among
 from differ.state.schema import Instant, Json, Serial, bulk_insert, metadata
 
-standing = sa.Table(
+open_problems = sa.Table(
     "standing",
     metadata,
     sa.Column("id", Serial, primary_key=True),
@@ -34,7 +34,9 @@ _runs = sa.table(
     sa.column("started_at", Instant),
     sa.column("finished_at", Instant),
 )
-_OPEN = sa.select(standing.c.digest).where(standing.c.job == sa.bindparam("job"), standing.c.until.is_(None))
+_OPEN = sa.select(open_problems.c.digest).where(
+    open_problems.c.job == sa.bindparam("job"), open_problems.c.until.is_(None)
+)
 
 
 def _stamp(moment: datetime) -> int:
@@ -50,16 +52,18 @@ def begin(db: sa.Connection, job: str, now: datetime, rows: Iterable[tuple[int, 
     """Store records, each a digest and an encoded outcome, that stand from the running run on."""
     head = (job, _stamp(now))
     columns = ("job", "since", "digest", "key", "outcome", "message", "fields")
-    bulk_insert(db, standing, columns, [(*head, digest, *row) for digest, row in rows])
+    bulk_insert(db, open_problems, columns, [(*head, digest, *row) for digest, row in rows])
 
 
 def end(db: sa.Connection, job: str, now: datetime, ended: Collection[int]) -> None:
     """Note that the running run no longer met some records, and forget those that no remaining run met."""
-    ours = standing.c.job == job
-    closing = standing.update().where(ours, standing.c.until.is_(None), among(db, standing.c.digest, ended))
+    ours = open_problems.c.job == job
+    closing = open_problems.update().where(
+        ours, open_problems.c.until.is_(None), among(db, open_problems.c.digest, ended)
+    )
     db.execute(closing.values(until=_stamp(now)))
     oldest = db.scalar(sa.select(sa.func.min(_runs.c.scheduled_for)).where(_runs.c.job == job))
-    db.execute(standing.delete().where(ours, standing.c.until <= _stamp(oldest or now)))
+    db.execute(open_problems.delete().where(ours, open_problems.c.until <= _stamp(oldest or now)))
 
 
 def carried(db: sa.Connection, run_id: str) -> sa.Select[*tuple[Any, ...]] | None:
@@ -67,18 +71,20 @@ def carried(db: sa.Connection, run_id: str) -> sa.Select[*tuple[Any, ...]] | Non
     run = db.execute(_runs.select().where(_runs.c.id == run_id, _runs.c.status == "completed_with_errors")).first()
     if run is None or run.kind != "whole":
         return None
-    columns = (standing.c[name] for name in ("id", "key", "outcome", "fields", "message"))
-    still = sa.or_(standing.c.until.is_(None), standing.c.until > _stamp(run.finished_at))
-    return sa.select(*columns).where(standing.c.job == run.job, standing.c.since < _stamp(run.started_at), still)
+    columns = (open_problems.c[name] for name in ("id", "key", "outcome", "fields", "message"))
+    still = sa.or_(open_problems.c.until.is_(None), open_problems.c.until > _stamp(run.finished_at))
+    return sa.select(*columns).where(
+        open_problems.c.job == run.job, open_problems.c.since < _stamp(run.started_at), still
+    )
 
 
 def rejection(db: sa.Connection, job: str, key: str) -> tuple[str | None, Sequence[Any] | None] | None:
     """The reason and the fields, if the job's last run rejected the record."""
     wanted = (
-        standing.c.job == job,
-        standing.c.until.is_(None),
-        standing.c.key == key,
-        standing.c.outcome == "rejected",
+        open_problems.c.job == job,
+        open_problems.c.until.is_(None),
+        open_problems.c.key == key,
+        open_problems.c.outcome == "rejected",
     )
-    row = db.execute(sa.select(standing.c.message, standing.c.fields).where(*wanted)).first()
+    row = db.execute(sa.select(open_problems.c.message, open_problems.c.fields).where(*wanted)).first()
     return (row.message, row.fields) if row else None

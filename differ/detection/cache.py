@@ -1,0 +1,138 @@
+"""The fingerprints of the records that are known to need no write. It is a cache: losing it costs one slower run.
+
+An entry pairs the fingerprints of the very values that were compared, on each side and in each table, and stands only
+while both sides still show them. So narrowing can err only towards too many candidates.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct
+from importer.databases.scanner import BUCKETS, Scan, bucket_of, bucket_sums
+
+SOURCE, TARGET = 0, 1
+Places = NDArray[np.intp]
+
+_AT_ONCE = 100_000
+"""Keeps NumPy's temporary arrays small beside the cache itself."""
+
+
+class FingerprintCache:
+    """Arrays have an axis for the side, then one for the table if they hold fingerprints, and one for the entry.
+
+    A fingerprint of zero means that there are no such rows. The first table is the top one.
+    """
+
+    def __init__(self, tables: int) -> None:
+        self.key_hashes = np.empty((2, 0), np.int64)
+        self.fingerprints = np.empty((2, tables, 0), np.int64)
+        self._buckets = np.empty((2, 0), np.uint16)
+        self._used = 0
+        self.sums = np.zeros((2, tables, BUCKETS), np.int64)
+        self.entries = 0
+        self.sources = 0
+        """How many entries have a top row in the source."""
+        self.missing = 0
+        """How many have one in the target only."""
+
+    def has_top(self, side: int, places: Places) -> Mask:
+        found: Mask = self.fingerprints[side, 0, places] != 0
+        return found
+
+    def on_side(self, side: int, places: Places) -> Places:
+        """Those of the entries that have rows on a side."""
+        return places.compress(self.fingerprints[side][:, places].any(axis=0))
+
+    def _in_buckets(self, side: int, buckets: Mask) -> Places:
+        return np.flatnonzero(buckets.take(self._buckets[side, : self._used]))
+
+    def find(self, side: int, key_hashes: Numbers) -> Places:
+        """The entries that have one of these key hashes on a side."""
+        if not len(key_hashes) or not self.entries:
+            return np.empty(0, np.intp)
+        buckets = np.zeros(BUCKETS, np.bool_)
+        buckets[bucket_of(key_hashes)] = True
+        places = self._in_buckets(side, buckets)
+        return self.on_side(side, places[among(self.key_hashes[side, places], key_hashes)])
+
+    def changed(self, side: int, table: int, scan: Scan, only: Numbers | None = None) -> tuple[Numbers, Numbers]:
+        """The key hashes whose fingerprint in one table is not the cached one, and the fingerprint that each has now.
+
+        A scan has all the rows of its buckets or, if it was of `only` some records, all of theirs.
+        """
+        if only is not None:
+            return self._changed(side, table, scan.key_hashes, scan.hashes, self.find(side, only))
+        buckets = scan.buckets & (bucket_sums(scan.key_hashes, scan.hashes) != self.sums[side, table])
+        of_rows, found = bucket_of(scan.key_hashes), [(NO_NUMBERS, NO_NUMBERS)]
+        numbers = np.flatnonzero(buckets)
+        for some in np.array_split(
+            numbers, 1 + max(self.entries, len(of_rows)) * len(numbers) // BUCKETS // (2 * _AT_ONCE)
+        ):
+            chosen = np.zeros(BUCKETS, np.bool_)
+            chosen[some] = True
+            rows = np.flatnonzero(chosen.take(of_rows))
+            found.append(
+                self._changed(side, table, scan.key_hashes[rows], scan.hashes[rows], self._in_buckets(side, chosen))
+            )
+        return np.concatenate([keys for keys, _ in found]), np.concatenate([sums for _, sums in found])
+
+    def _changed(
+        self, side: int, table: int, keys: Numbers, hashes: Numbers, places: Places
+    ) -> tuple[Numbers, Numbers]:
+        """Each key's rows are summed with its cached fingerprint taken off, which leaves zero where nothing changed."""
+        cached = self.fingerprints[side, table, places]
+        places, cached = places[cached != 0], cached[cached != 0]
+        keys = np.concatenate([keys, self.key_hashes[side, places]])
+        if not len(keys):
+            return NO_NUMBERS, NO_NUMBERS
+        order = np.argsort(keys)
+        keys = keys[order]
+        starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
+        now = np.add.reduceat(np.concatenate([hashes, np.zeros_like(cached)])[order], starts)
+        differs = now != np.add.reduceat(np.concatenate([np.zeros_like(hashes), cached])[order], starts)
+        return keys[starts[differs]], now[differs]
+
+    def drop(self, places: Places) -> None:
+        """Forget some entries."""
+        places = distinct(places)
+        for start in range(0, len(places), _AT_ONCE):
+            self._account(places[start : start + _AT_ONCE], -1)
+        self.fingerprints[:, :, places] = 0
+
+    def add(self, key_hashes: Numbers, fingerprints: Numbers) -> None:
+        """Add entries. This may move the others, so that places found earlier mean nothing."""
+        count = key_hashes.shape[1]
+        self.reserve(count)
+        for start in range(0, count, _AT_ONCE):
+            some = slice(start, min(count, start + _AT_ONCE))
+            places = slice(self._used, self._used + some.stop - start)
+            self.key_hashes[:, places], self.fingerprints[:, :, places] = key_hashes[:, some], fingerprints[:, :, some]
+            self._buckets[:, places] = bucket_of(key_hashes[:, some])
+            self._used = places.stop
+            self._account(places, 1)
+
+    def _account(self, places: Places | slice, sign: int) -> None:
+        fingerprints = self.fingerprints[:, :, places]
+        for side, table in np.ndindex(fingerprints.shape[:2]):
+            (np.add if sign > 0 else np.subtract).at(
+                self.sums[side, table], self._buckets[side, places], fingerprints[side, table]
+            )
+        in_source, in_target = fingerprints[:, 0] != 0
+        self.entries += sign * int(np.count_nonzero(fingerprints.any(axis=(0, 1))))
+        self.sources += sign * int(np.count_nonzero(in_source))
+        self.missing += sign * int(np.count_nonzero(in_target & ~in_source))
+
+    def reserve(self, count: int) -> None:
+        """Make room for more entries, where dropped ones were if that is enough."""
+        if self._used + count <= self.key_hashes.shape[1]:
+            return
+        live = self.fingerprints[:, :, : self._used].any(axis=(0, 1))
+        grows = self.entries + count > self.key_hashes.shape[1] - self.entries // 50
+        for name in ("key_hashes", "fingerprints", "_buckets"):
+            before = after = getattr(self, name)
+            if grows:
+                after = np.empty((*before.shape[:-1], (self.entries + count) * 9 // 8 + 1000), before.dtype)
+            for row in np.ndindex(before.shape[:-1]):
+                after[row][: self.entries] = before[row][: self._used][live]
+            setattr(self, name, after)
+        self._used = self.entries

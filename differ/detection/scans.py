@@ -1,0 +1,89 @@
+"""A full comparison's scan: finds the records that may need a write, out of all those in scope."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from differ.detection.cache import SOURCE, TARGET
+from differ.detection.narrowing import Knowledge, Narrowed, with_keys
+from importer.candidates import EVERY_RECORD
+from importer.concurrency import paced, together
+from importer.context import SyncContext
+from importer.databases.scanner import Scan
+from importer.databases.transaction import WriteMarker
+
+Scans = Sequence[Scan | None]
+
+
+async def everything(context: SyncContext, known: Knowledge, *, remembering: bool) -> Narrowed:
+    """`remembering` says that what the run finds will serve later runs too."""
+    cache, bound, source, target = known.cache, context.bound, context.source, context.target
+    earlier, known.marker = known.marker if cache.entries else None, None
+    selections = [query.selection for query in source.detection_queries().build()]
+
+    async def scan_source() -> Scans:
+        return await source.scanner.scan(selections, cache.sums[SOURCE] if cache.entries else None, cache.entries)
+
+    async def take_marker() -> WriteMarker | None:
+        return await target.write_marker(earlier) if remembering else None
+
+    async def scan_target() -> tuple[WriteMarker | None, Scans]:
+        marker = await take_marker()
+        return marker, await _scan_written(context, known, marker)
+
+    if cache.entries or bound.detection_query:
+        ours, (marker, theirs) = await together(scan_source(), scan_target())
+    else:
+        marker, theirs = await take_marker(), [None]
+        if not (known.pending is None and _hashes_agree(context) and await _assume_twins(context, known)):
+            return Narrowed(replace(EVERY_RECORD, refused=known.refused, hashed=remembering), marker=marker)
+        ours = await scan_source()
+
+    def narrow() -> Narrowed:
+        return known.narrow(known.changes(SOURCE, ours), known.changes(TARGET, theirs), full=True)
+
+    narrowed = await paced(sum(len(scan.hashes) for scan in (*ours, *theirs) if scan) // 50, narrow)
+    sources = narrowed.candidates.sources
+    narrowed = replace(narrowed, marker=marker)
+    return with_keys(narrowed, source.scanner.keys(sources)) if sources is not None and len(sources) else narrowed
+
+
+async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMarker | None) -> Scans:
+    """Scan the target's tables that others may have written to, and those below them."""
+    levels, cache, target = context.bound.watched, known.cache, context.target
+    written = [level for n, level in enumerate(levels) if not (marker and marker.unchanged[n])]
+    tables = [n for n, level in enumerate(levels) if any(level in above.walk() for above in written)]
+    if not tables:
+        return [None] * len(levels)
+    selections, expected = target.scanned(), cache.sums[TARGET, tables] if cache.entries else None
+    async with target.transaction.reading():
+        scans = dict(zip(tables, await target.scanner.scan([selections[n] for n in tables], expected, cache.entries)))
+    return [scans.get(n) for n in range(len(levels))]
+
+
+def _hashes_agree(context: SyncContext) -> bool:
+    """Whether a source row and a target row with equal hashes are known to need no write."""
+    root, source = context.bound.root, context.source
+    key = {column.name for column in root.columns(root.key)}
+    return (
+        context.bound.verbatim
+        and any(unique <= key for unique in root.table.unique)
+        and source.scanner.alike(
+            source.queries.build()[0].selection, context.target.scanned()[0], context.target.scanner
+        )
+    )
+
+
+async def _assume_twins(context: SyncContext, known: Knowledge) -> bool:
+    """Cache each target row with its twin in the source. A scan of the source then finds those that have none."""
+    [scan] = await _scan_written(context, known, None)
+    assert scan
+    count = len(scan.hashes)
+    await paced(
+        count,
+        known.cache.add,
+        np.broadcast_to(scan.key_hashes, (2, count)),
+        np.broadcast_to(scan.hashes, (2, 1, count)),
+    )
+    return count > 0

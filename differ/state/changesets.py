@@ -1,0 +1,90 @@
+"""What sync runs wrote and noticed: each changeset in its plain form, compressed, many records to a row.
+
+A changeset is stored before the target commits, and counts only once its commit is confirmed.
+"""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from differ.state.schema import Json, Serial, insert, metadata, to_json
+from importer.entries import Plain, entries
+from importer.report import Entry
+
+commits = sa.Table(
+    "commits",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("table_id", sa.Text),
+    sa.Column("run_id", sa.Text),
+    sa.Column("receipt", sa.Text),
+    sa.Column("counts", Json),
+    sa.Column("confirmed", sa.Boolean),
+)
+changesets = sa.Table(
+    "changesets",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("commit_id", sa.Text),
+    sa.Column("run_id", sa.Text),
+    # NULL for notices that a run repeated to the person who asked for it. Those stay out of each record's history.
+    sa.Column("table_id", sa.Text),
+    sa.Column("outcomes", Json),
+    sa.Column("keys", sa.Text),
+    sa.Column("data", sa.LargeBinary),
+)
+CONFIRMED = sa.exists().where(commits.c.id == changesets.c.commit_id, commits.c.confirmed)
+
+
+class Encoded(NamedTuple):
+    outcomes: Mapping[str, int]
+    """How many entries it has of each action."""
+    keys: str
+    """As a JSON list, in which a key can be looked for."""
+    data: bytes
+
+
+def encode(plain: Plain, outcomes: Mapping[str, int]) -> Encoded:
+    return Encoded(outcomes, to_json(plain["keys"]), zlib.compress(orjson.dumps({**plain, "keys": None}), 1))
+
+
+def decode(keys: str, data: bytes, only: str | None = None) -> list[Entry]:
+    """A stored changeset's entries, or those of one key."""
+    plain: Plain = orjson.loads(zlib.decompress(data))
+    plain["keys"] = orjson.loads(keys)
+    return entries(plain, None if only is None else [only])
+
+
+def add(db: sa.Connection, commit_id: str, run_id: str, table_id: str, changeset: Encoded, *, is_news: bool) -> None:
+    commit = {"id": commit_id, "table_id": table_id, "run_id": run_id, "confirmed": False}
+    db.execute(insert(db, commits).on_conflict_do_nothing(), commit)
+    row = {"commit_id": commit_id, "run_id": run_id, "table_id": table_id if is_news else None}
+    db.execute(changesets.insert(), row | changeset._asdict())
+
+
+def of_run(db: sa.Connection, run_id: str) -> list[tuple[int, Mapping[str, int]]]:
+    """The ID and the outcomes of each of a run's changesets, in order."""
+    query = sa.select(changesets.c.id, changesets.c.outcomes).where(changesets.c.run_id == run_id, CONFIRMED)
+    return [(row.id, row.outcomes) for row in db.execute(query.order_by(changesets.c.id))]
+
+
+def read(db: sa.Connection, changeset_id: int, only: str | None = None) -> list[Entry]:
+    row = db.execute(sa.select(changesets.c["keys"], changesets.c.data).where(changesets.c.id == changeset_id)).first()
+    return decode(*row, only) if row else []
+
+
+def with_key(db: sa.Connection, table_id: str, key: str, limit: int) -> Iterator[tuple[str, list[Entry]]]:
+    """The run and the entries of each of the last changesets that have a record, newest first."""
+    find: Any = sa.func.instr if db.dialect.name == "sqlite" else sa.func.strpos
+    wanted = (changesets.c.table_id == table_id, find(changesets.c["keys"], to_json(key)) > 0, CONFIRMED)
+    query = sa.select(changesets.c.id, changesets.c.run_id).where(*wanted).order_by(changesets.c.id.desc()).limit(limit)
+    return ((run_id, read(db, changeset_id, key)) for changeset_id, run_id in db.execute(query).all())
+
+
+def delete(db: sa.Connection, run_ids: Sequence[str]) -> None:
+    """Remove runs' changesets. An unconfirmed commit stays, since its baselines and its events still wait for it."""
+    db.execute(changesets.delete().where(changesets.c.run_id.in_(run_ids)))
+    db.execute(commits.delete().where(commits.c.run_id.in_(run_ids), commits.c.confirmed))

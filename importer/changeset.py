@@ -1,0 +1,188 @@
+"""What a run changes: the one thing that the guard, the writer, the history, events and previews all read."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import polars as pl
+
+from importer import entries
+from importer.entries import WRITTEN, Edit, Plain, PlainColumn, PlainRows
+from importer.read import baselines
+from importer.read.formatter import Formatter
+from importer.report import Action, Entry
+from importer.schema.bound import Level, new, old
+
+_NO_REASONS = pl.DataFrame(schema={"record": pl.UInt32, "reason": pl.String})
+_NO_BASELINES = pl.DataFrame(schema={"record": pl.UInt32, **baselines.SCHEMA})
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows of one table to which the same kind of thing happens."""
+
+    level: Level
+    edit: Edit
+    positions: tuple[int, ...]
+    """The columns that it is about."""
+    frame: pl.DataFrame
+    """Each row's `record`, its `name` in reports, its identity, and the stored forms of those columns.
+
+    An insert has no old values, and a delete no new ones. Where a row's old and new value are the same, only other rows
+    change in that column.
+    """
+
+    def differs(self, position: int) -> pl.Expr:
+        before, after = (
+            pl.col(name) if name in self.frame.columns else None for name in (old(position), new(position))
+        )
+        return before.ne_missing(after) if before is not None else pl.col(new(position)).is_not_null()
+
+    def reported(self) -> dict[int, str]:
+        """The columns that reports show, with their names there. Of a whole row, those are its fields."""
+        whole = self.edit in ("insert", "delete")
+        return {p: self.level.names[p] for p in self.positions if not whole or p < len(self.level.fields)}
+
+
+@dataclass(frozen=True)
+class Changeset:
+    """Some whole records, and all that happens to them. Every frame has a column `record`, which ties it to one."""
+
+    formatter: Formatter
+    records: pl.DataFrame
+    """Each one's `key` as people type it, its `action` if it has more than notes, and the `reason` for that."""
+    rows: Sequence[Rows] = ()
+    unmatched: pl.DataFrame = field(default_factory=lambda: _NO_REASONS)
+    """The codes that were left blank, as reasons."""
+    baselines: pl.DataFrame = field(default_factory=lambda: _NO_BASELINES)
+    """What to remember once it is committed."""
+    new_codes: Mapping[str, pl.DataFrame] | None = None
+    """By field, the lookup rows that may have to be created: each code's form, and then the further columns."""
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def where(self, chosen: pl.Expr) -> Self:
+        """The part whose `record` numbers meet a condition."""
+        rows = (replace(each, frame=each.frame.filter(chosen)) for each in self.rows)
+        return replace(
+            self,
+            records=self.records.filter(chosen),
+            rows=[each for each in rows if len(each.frame)],
+            unmatched=self.unmatched.filter(chosen),
+            baselines=self.baselines.filter(chosen),
+        )
+
+    def only(self, records: pl.Series) -> Self:
+        return self.where(pl.col("record").is_in(records.implode()))
+
+    def without(self, records: pl.Series) -> Self:
+        return self.where(~pl.col("record").is_in(records.implode())) if len(records) else self
+
+    def joined(self, others: Sequence[Self]) -> Self:
+        """This and other parts of the same changeset, as one."""
+        if not others:
+            return self
+        parts = [self, *others]
+        alike: dict[tuple[Level, Edit, tuple[int, ...]], list[pl.DataFrame]] = {}
+        for each in (each for part in parts for each in part.rows):
+            alike.setdefault((each.level, each.edit, each.positions), []).append(each.frame)
+        return replace(
+            others[-1],
+            records=pl.concat(part.records for part in parts).sort("record"),
+            rows=[Rows(*kind, pl.concat(frames)) for kind, frames in alike.items()],
+            unmatched=pl.concat(part.unmatched for part in parts),
+            baselines=pl.concat(part.baselines for part in parts),
+        )
+
+    def written(self) -> Iterator[Rows]:
+        return (each for each in self.rows if each.edit in WRITTEN)
+
+    def set_aside(self, action: Action, reasons: pl.Series | str) -> Self:
+        """The same records as held or rejected. They still show what would have been written."""
+        records = self.records.with_columns(action=pl.lit(action), reason=pl.lit(reasons))
+        return type(self)(self.formatter, records, list(self.written()))
+
+    def counts(self) -> Counter[str]:
+        """How many entries it has of each action."""
+        counts = Counter(dict(self.records["action"].drop_nulls().value_counts().iter_rows()))
+        for note in {each.edit for each in self.rows}.difference(WRITTEN):
+            counts[note] = pl.concat(each.frame["record"] for each in self.rows if each.edit == note).n_unique()
+        return counts + Counter(unmatched=len(self.unmatched))
+
+    def entries(self) -> list[Entry]:
+        """What happens to each record, as text."""
+        return entries.entries(self.plain())
+
+    def outline(self) -> pl.DataFrame:
+        """A row for each entry, with its `key`, its `action` and the names of its `fields`, but with no value."""
+        parts = [self._with_fields(self.records.select("record", "action").drop_nulls(), list(self.written()))]
+        parts.append(self._with_fields(self.unmatched.select("record", action=pl.lit("unmatched")), []))
+        for note in dict.fromkeys(each.edit for each in self.rows if each.edit not in WRITTEN):
+            rows = [each for each in self.rows if each.edit == note]
+            records = pl.concat(each.frame.select("record") for each in rows).unique()
+            parts.append(self._with_fields(records.with_columns(action=pl.lit(note)), rows))
+        lines = pl.concat(parts).sort("record", maintain_order=True)
+        return lines.select(
+            key=self.records["key"].gather(self.records["record"].search_sorted(lines["record"])),
+            action="action",
+            fields="fields",
+        )
+
+    @staticmethod
+    def _with_fields(records: pl.DataFrame, rows: Sequence[Rows]) -> pl.DataFrame:
+        """Records mostly change alike, so each different list of fields is made once."""
+        masks: dict[str, pl.Expr] = {}
+        for each in rows:
+            for position, name in each.reported().items():
+                some = each.frame.select(pl.col("record").filter(each.differs(position)))["record"]
+                masks[name] = pl.col("record").is_in(some.implode()) | masks.get(name, False)
+        changed = records.select(pl.repeat(0, pl.len()).alias(""), **masks)
+        kinds = changed.with_columns(changed.hash_rows().alias(""))
+        lists = {row[0]: [name for name, mask in zip(masks, row[1:]) if mask] for row in kinds.unique("").iter_rows()}
+        fields = pl.Series(list(lists.values()), dtype=pl.List(pl.String))
+        return records.with_columns(
+            fields=fields.gather(kinds[""].replace_strict(list(lists), range(len(lists)), return_dtype=pl.UInt32))
+        )
+
+    def plain(self) -> Plain:
+        records = self.records
+        return Plain(
+            records=records["record"].to_list(),
+            keys=records["key"].to_list(),
+            actions=records["action"].to_list(),
+            reasons=records["reason"].to_list(),
+            rows=[self._plain_rows(each) for each in self.rows],
+            unmatched=self.unmatched.rows(),
+        )
+
+    def _plain_rows(self, rows: Rows) -> PlainRows:
+        level, frame, side = rows.level, rows.frame, new if rows.edit == "insert" else old
+        identity = level.lasting if rows.edit in WRITTEN else ()
+        return PlainRows(
+            table=level.mapping.table,
+            edit=rows.edit,
+            records=frame["record"].to_list(),
+            names=frame["name"].to_list() if level.parent else None,
+            identity={level.stored[p].name: frame[side(p)].to_list() for p in identity if side(p) in frame.columns},
+            columns=[self._plain_column(rows, position) for position in rows.positions],
+        )
+
+    def _plain_column(self, rows: Rows, position: int) -> PlainColumn:
+        level, column = rows.level, rows.level.stored[position]
+        names = [name for name in (old(position), new(position)) if name in rows.frame.columns]
+        forms = rows.frame.select(pl.when(rows.differs(position)).then(name).alias(name) for name in names).to_dict()
+        codes = None
+        if self.formatter.codes(level, position):
+            ids = pl.concat(forms.values()).unique().drop_nulls()
+            codes = dict(zip(ids.to_list(), self.formatter.values(level, position, ids).to_list()))
+        before, after = (forms[name].to_list() if name in forms else None for name in (old(position), new(position)))
+        return PlainColumn(
+            column=column.name,
+            kind=column.kind,
+            field=rows.reported().get(position),
+            old=before,
+            new=after,
+            codes=codes,
+        )

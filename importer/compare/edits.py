@@ -1,0 +1,135 @@
+"""Turns a level's compared rows into the rows of a changeset."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from importer.changeset import Rows
+from importer.compare.align import marked
+from importer.compare.diff import differs, updatable
+from importer.compare.names import row_names
+from importer.compare.protect import blank
+from importer.databases.stored import CODE
+from importer.entries import Edit
+from importer.read.formatter import Formatter
+from importer.read.records import Records
+from importer.schema.bound import Level, new, old
+
+_NEW = ~pl.col("in_target")
+_REMOVED = pl.col("deleted") | pl.col("marked")
+
+
+def _any(names: Sequence[str | pl.Expr]) -> pl.Expr:
+    return pl.any_horizontal(False, *names)
+
+
+def edited(level: Level) -> pl.Expr:
+    """Whether a row would be written, if its record is."""
+    return _NEW | _REMOVED | _any([*map(differs, updatable(level))])
+
+
+def matters(level: Level) -> pl.Expr:
+    """Whether a row is a reason to write its record. A mark is written whatever is compared, and so is lifted too."""
+    lifted = marked(level) & _any([differs(p) for p in level.mark])
+    return (
+        ((_NEW | _REMOVED) & level.watched)
+        | _any([differs(p) for p in updatable(level) if p in level.compared])
+        | lifted
+    )
+
+
+def noticed(level: Level) -> pl.Expr:
+    """Whether a row has a local value that stays."""
+    return _any([f"kept{p}" for p in level.protected])
+
+
+class Edits:
+    """The rows of one level that are written or reported."""
+
+    def __init__(self, formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Records) -> None:
+        self._level = level
+        self._levels = levels
+        self._rows = rows.with_columns(name=row_names(formatter, level, rows, levels))
+
+    def all(self) -> Iterator[Rows]:
+        if self._rows.is_empty():
+            return
+        for make in (self._updates, self._inserts, self._marks, self._deletes, self._kept, self._to_review):
+            if (rows := make()) and len(rows.frame):
+                yield rows
+
+    def _changed(self, edit: Edit, masks: dict[int, pl.Expr], *more: str) -> Rows | None:
+        """The rows in which a mask holds, with the columns in which one does."""
+        rows = self._rows.filter(_any(list(masks.values())))
+        if rows.is_empty():
+            return None
+        used = rows.select(mask.any().alias(str(p)) for p, mask in masks.items()).row(0)
+        positions = tuple(position for position, is_used in zip(masks, used) if is_used)
+        values = {new(p): pl.when(masks[p]).then(new(p)).otherwise(old(p)) for p in positions}
+        return Rows(
+            self._level, edit, positions, rows.select("record", "name", *more, *self._olds(positions), **values)
+        )
+
+    def _olds(self, positions: Sequence[int]) -> list[str]:
+        return list(map(old, dict.fromkeys([*self._level.identity, *self._level.lasting, *positions])))
+
+    def _updates(self) -> Rows | None:
+        return self._changed("update", {p: pl.col(differs(p)) for p in updatable(self._level)}, "target_hash")
+
+    def _inserts(self) -> Rows | None:
+        level, rows = self._level, self._rows.filter(_NEW)
+        if rows.is_empty():
+            return None
+        links = {}
+        if level.parent:
+            # NULL under a new parent, whose ID is not known until it is written.
+            parents = self._levels[level.parent.number][rows["parent"]]
+            links = {new(ours): parents[old(theirs)] for ours, theirs in zip(level.link, level.parent_link)}
+            links["parent"] = rows["parent"]
+        values = [
+            *map(new, level.imported),
+            *(f"{name}{p}" for p in level.protected for name in ("baseline", "withdrawn")),
+        ]
+        return Rows(
+            level, "insert", (*level.imported, *level.link), rows.select("record", "name", "row", *values, **links)
+        )
+
+    def _marks(self) -> Rows:
+        level, values = self._level, {new(p): pl.lit(form, pl.String) for p, form in self._level.mark.items()}
+        rows = self._rows.filter("marked").select(
+            "record", "name", "lost", "target_hash", *self._olds([*level.mark]), **values
+        )
+        return Rows(level, "mark", tuple(level.mark), rows)
+
+    def _deletes(self) -> Rows:
+        level = self._level
+        positions = tuple(p for p, column in enumerate(level.stored) if column not in level.table.address)
+        rows = self._rows.filter("deleted").select("record", "name", "lost", "target_hash", *self._olds(positions))
+        return Rows(level, "delete", positions, rows)
+
+    def _kept(self) -> Rows | None:
+        return self._changed("protected", {p: pl.col(f"kept{p}") for p in self._level.protected})
+
+    def _to_review(self) -> Rows | None:
+        """Other changes to a row that holds a local value, and the local values of a child's row that is deleted."""
+        level = self._level
+        if not level.protected:
+            return None
+        holds_local = _any([pl.col(f"kept{p}") & ~blank(old(p)) for p in level.protected])
+        masks = {p: holds_local & pl.col(differs(p)) for p in updatable(level)}
+        if level.parent:
+            of_live_record = pl.lit(self._levels[0]["in_source"]).gather("record")
+            for p in level.protected:
+                is_local = pl.col(old(p)).is_not_null() & pl.col(old(p)).ne_missing(pl.col(f"earlier{p}"))
+                masks[p] |= pl.col("deleted") & is_local & of_live_record
+        return self._changed("review", masks)
+
+    def new_codes(self) -> dict[str, pl.DataFrame]:
+        """By field, the codes that have no row yet, each with the further columns of one."""
+        found = {}
+        for p, field in enumerate(self._level.fields):
+            if field.lookup and field.lookup.unknown == "create":
+                columns = [new(p), *(f"extra{p}_{n}" for n in range(len(field.lookup.extras)))]
+                rows = self._rows.select(columns).filter(pl.col(new(p)).str.starts_with(CODE))
+                found[field.name] = rows.unique(new(p), keep="first", maintain_order=True)
+        return found

@@ -1,0 +1,52 @@
+"""What a row is called: in reports, and among the baselines."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from importer.read.formatter import Formatter
+from importer.schema.bound import Level, new, old
+
+
+def value(rows: pl.DataFrame, position: int) -> pl.Series:
+    """The target's value, or the source's for a row that the target does not have."""
+    if new(position) not in rows.columns or "in_target" not in rows.columns:
+        return rows[old(position)]
+    return rows[old(position)].zip_with(rows["in_target"], rows[new(position)])
+
+
+def identities(level: Level, side: Callable[[int], str]) -> pl.Expr:
+    """A row's identity as one text, from its `old` or its `new` values."""
+    parts = [pl.col(side(position)).fill_null("\0") for position in level.lasting]
+    return pl.concat_str(parts, separator="\x1f") if parts else pl.lit("")
+
+
+def record_keys(formatter: Formatter, root: Level, rows: pl.DataFrame) -> pl.Series:
+    """Records' keys as people type them."""
+    return formatter.keys(root, [value(rows, position) for position in root.key])
+
+
+def row_names(formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Sequence[pl.DataFrame]) -> pl.Series:
+    """What reports call a child's rows. Each row has its `parent`'s position among the rows of its own level."""
+    if not level.parent:
+        return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+
+    def below_parent(own: pl.Series | pl.Expr) -> pl.Expr:
+        assert level.parent
+        if not level.parent.parent:
+            return pl.lit(own) if isinstance(own, pl.Series) else own
+        above = row_names(formatter, level.parent, levels[level.parent.number][rows["parent"]], levels)
+        return pl.concat_str(above, own, separator=" / ")
+
+    if level.mapping.key:
+        key = [value(rows, position) for position in level.key]
+        name = below_parent(formatter.keys(level, key) if key else pl.lit(""))
+    elif level.primary:
+        name = pl.concat_str([f"{level.stored[p].name} " + pl.col(old(p)) for p in level.primary], separator=", ")
+    else:
+        plain = [formatter.values(level, p, rows[old(p)]) for p in level.imported if p not in level.protected]
+        shown = [pl.lit(forms).replace("", None).fill_null("-") for forms in plain]
+        name = below_parent(pl.concat_str(shown, separator=" ") if shown else pl.lit(""))
+    if not level.mapping.key and "in_target" in rows.columns and not rows["in_target"].all():
+        name = pl.when("in_target").then(name).otherwise(below_parent(pl.lit("new")))
+    return rows.with_columns(name=name)["name"]

@@ -1,0 +1,88 @@
+"""Notices need no action, and come again whenever their record is compared. This tells the repeats from the news."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from importer.changeset import Changeset
+from importer.compare.protect import forgotten
+from importer.databases.columns import hash_rows
+from importer.read.baselines import ALTERED, NOTICES, SCHEMA, Baselines
+from importer.read.records import Records, skipped
+from importer.report import WRITES, Entry
+from importer.schema.bound import BoundImport, Level
+
+_NO_HASHES = pl.DataFrame(schema={"record": pl.UInt32, "hash": pl.Int64})
+
+
+def digest(value: object) -> str:
+    """A short name for a value, the same in every process."""
+    return hashlib.blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def unmatched(level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """By record, why a level's codes were left blank."""
+    return [
+        rows.select("record", reason=f"{field.name}: " + pl.col(f"unmatched{p}")).drop_nulls()
+        for p, field in enumerate(level.fields)
+        if f"unmatched{p}" in rows.columns
+    ]
+
+
+def noted(field: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """Updates that keep a `value` under each record's `key`."""
+    return rows.select(
+        "record", field=pl.lit(field), row="key", value="value", code=None, withdrawn=False, known=True
+    ).cast(SCHEMA)
+
+
+def with_repeats(
+    bound: BoundImport, baselines: Baselines, changes: Changeset, levels: Records, examined: pl.DataFrame
+) -> Changeset:
+    """Say which records have only `repeated` notices, and remember the others' for next time."""
+    updates = [changes.baselines]
+    for level in bound.levels:
+        name, now = NOTICES + level.path, _hashes(level, changes, levels[level.number])
+        if now.is_empty() and not baselines.has(name):
+            continue
+        branch = next((child for child in bound.root.children if level in child.walk()), None)
+        read = examined.filter(~pl.col(skipped(branch))) if branch else examined
+        before = baselines.of(name, read["key"]).select(key="row", before="value")
+        rows = read.select("record", "key").join(now, on="record", how="left").join(before, on="key", how="left")
+        rows = rows.filter(pl.col("value").ne_missing(pl.col("before")))
+        updates += [
+            noted(name, rows.drop_nulls("value")),
+            forgotten(name, rows.filter(pl.col("value").is_null()), "key"),
+        ]
+    news = pl.concat([changes.baselines.clear(), *updates[1:]]).filter("known")["record"]
+    repeated = ~pl.col("record").is_in(news.implode()) & ~pl.col("action").is_in(WRITES).fill_null(False)
+    return replace(changes, records=changes.records.with_columns(repeated=repeated), baselines=pl.concat(updates))
+
+
+def _hashes(level: Level, changes: Changeset, rows: pl.DataFrame) -> pl.DataFrame:
+    """By record, a hash of its notices at one level."""
+    notices = unmatched(level, rows)
+    for each in changes.rows:
+        if each.level is level and each.edit == "protected":
+            for p in each.positions:
+                notices.append(each.frame.filter(each.differs(p)).select("record", "name", pl.col(f"^(old|new){p}$")))
+    if not level.parent:
+        notices.append(changes.records.filter(action="missing").select("record", "action"))
+    hashes = [frame.select("record", hash=hash_rows(frame.drop("record"))) for frame in notices if len(frame)]
+    return pl.concat([_NO_HASHES, *hashes]).group_by("record").agg(value=pl.col("hash").sum().cast(pl.String))
+
+
+def differences(entries: Sequence[Entry]) -> dict[str, str]:
+    """By key, a digest of what is to be written."""
+    return {entry.key: digest(list(entry.fields)) for entry in entries if entry.action in WRITES}
+
+
+def altered_before(baselines: Baselines, changes: Changeset) -> pl.Series:
+    """The records whose changes are just those that the target undid or altered the last time they were written."""
+    known = changes.records.join(baselines.of(ALTERED, changes.records["key"]), left_on="key", right_on="row")
+    now = differences(changes.only(known["record"]).entries()) if len(known) else {}
+    return known.filter(
+        pl.Series([now.get(key) == value for key, value in known[["key", "value"]].iter_rows()], dtype=pl.Boolean)
+    )["record"]

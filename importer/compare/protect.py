@@ -1,0 +1,175 @@
+"""Merges protected fields three ways: from the source's value, the target's, and the baseline.
+
+The baseline is the source's value when the row was last compared. It is a stored form, kept under the row's identity.
+"""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from importer.compare import pairing
+from importer.compare.diff import PAIRED, differs
+from importer.compare.names import identities, record_keys, row_names
+from importer.databases.columns import hash_rows, map_distinct
+from importer.databases.stored import code_form, readable
+from importer.read.baselines import REPORTED, SCHEMA, Baselines
+from importer.read.formatter import Formatter
+from importer.read.records import Records
+from importer.schema.bound import BoundImport, Level, new, old
+
+
+def blank(name: str) -> pl.Expr:
+    return pl.col(name).str.strip_chars().fill_null("") == ""
+
+
+def _field(level: Level, position: int) -> str:
+    return f"{level.table.name}.{level.stored[position].name}"
+
+
+def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, target: Records) -> Records:
+    """The target's rows, each with its `identity` and each protected field's `earlier` value, if it is `known`."""
+    levels = list(target)
+    for level in (level for level in bound.levels if level.protected):
+        rows = levels[level.number].with_columns(identity=identities(level, old))
+        for p in level.protected:
+            stored = _as_of_now(formatter, level, p, baselines.of(_field(level, p), rows["identity"]), rows["identity"])
+            found = _assigned(stored, rows["identity"], rows[old(p)], twins=level.has_twins)
+            known = found["row"].is_not_null()
+            rows = rows.with_columns(
+                known.alias(f"known{p}"),
+                found["earlier"].alias(f"earlier{p}"),
+                found["withdrawn"].fill_null(False).alias(f"was_withdrawn{p}"),
+                (known & found["value"].eq_missing(found["earlier"])).alias(f"stored{p}"),
+            )
+            if baselines.has(REPORTED + level.names[p]):
+                rows = _recall_by_name(bound, formatter, baselines, level, p, rows, target)
+        levels[level.number] = rows
+    return levels
+
+
+def _as_of_now(
+    formatter: Formatter, level: Level, position: int, stored: pl.DataFrame, wanted: pl.Series
+) -> pl.DataFrame:
+    """The wanted baselines. A looked-up value is the one that its code gives now."""
+    stored = stored.join(wanted.to_frame("row"), on="row", how="semi")
+    if not (codes := formatter.codes(level, position)):
+        return stored.with_columns(earlier="value")
+    distinct = stored.select("value", "code").drop_nulls("code").unique()
+    now = pl.Series([codes.current(*pair) for pair in distinct.iter_rows()], dtype=pl.String)
+    moved = distinct.with_columns(now=now).filter(pl.col("now").ne_missing(pl.col("value")))
+    if moved.is_empty():
+        return stored.with_columns(earlier="value")
+    stored = stored.join(moved, on=["value", "code"], how="left", nulls_equal=True)
+    return stored.with_columns(earlier=pl.coalesce("now", "value")).drop("now")
+
+
+def _assigned(stored: pl.DataFrame, names: pl.Series, held: pl.Series, *, twins: bool) -> pl.DataFrame:
+    """The baseline of each named row. Among twins, one that still holds a baseline's value takes that baseline."""
+    if not twins:
+        return names.to_frame("name").join(
+            stored.unique("row"), left_on="name", right_on="row", how="left", coalesce=False, maintain_order="left"
+        )
+    ours = pl.DataFrame({"name": names, "value": held}).with_row_index("row").sort("value")
+    theirs = stored.select(name="row", value="earlier").with_row_index("row")
+    ours, theirs = (side.with_columns(both=hash_rows(side[["name", "value"]])) for side in (ours, theirs))
+    same = pairing.in_order(ours, theirs, "both")
+    rest = pairing.in_order(pairing.unpaired(ours, same[0]), pairing.unpaired(theirs, same[1]), "name")
+    return stored[pl.repeat(None, len(names), dtype=pl.UInt32, eager=True).scatter(*same).scatter(*rest)]
+
+
+def _recall_by_name(
+    bound: BoundImport,
+    formatter: Formatter,
+    baselines: Baselines,
+    level: Level,
+    position: int,
+    rows: pl.DataFrame,
+    target: Records,
+) -> pl.DataFrame:
+    """Take in baselines from state revision 0004, which are text under the names in reports."""
+    levels = [frame.with_columns(parent="target_parent") if n else frame for n, frame in enumerate(target)]
+    tops = levels[level.number]
+    for above in reversed([each for each in bound.levels if each is not level and level in each.walk()]):
+        tops = levels[above.number][tops["parent"]]
+    own = row_names(formatter, level, levels[level.number], levels).fill_null("")
+    names = record_keys(formatter, bound.root, tops) + "\t" + own
+    stored = baselines.of(REPORTED + level.names[position], names).join(names.to_frame("row"), on="row", how="semi")
+    earlier = stored["value"]
+    if codes := formatter.codes(level, position):
+        ids = {readable(code): value for value, code in codes.codes.items()}
+        earlier = map_distinct(earlier, lambda text: ids.get(text) or code_form(text.split(" ", len(codes.match) - 1)))
+    found = _assigned(stored.with_columns(earlier=earlier), names, rows[old(position)], twins=True)
+    known = pl.col(f"known{position}")
+    return rows.with_columns(
+        pl.when(known).then(f"earlier{position}").otherwise(found["earlier"]).alias(f"earlier{position}"),
+        (known | found["row"].is_not_null()).alias(f"known{position}"),
+        found["row"].alias(f"reported{position}"),
+    )
+
+
+def protect(bound: BoundImport, compared: Records) -> Records:
+    """Take out of each mask the cells whose local value stays. They are `kept`. Each gets its next `baseline`."""
+    levels = list(compared)
+    for level in bound.levels:
+        for p in level.protected:
+            earlier, changed = pl.col(f"earlier{p}"), pl.col(differs(p))
+            follows = (
+                pl.when(~changed).then(True)
+                .when(~pl.col(f"known{p}")).then(blank(old(p)))
+                .when(blank(new(p))).then(pl.col(old(p)).eq_missing(earlier) & ~pl.col(f"was_withdrawn{p}"))
+                .otherwise(pl.col(new(p)).ne_missing(earlier))
+            )  # fmt: skip
+            # A blank that is not written leaves the baseline, or the source's old value would come back as a change.
+            withdrawn = pl.when("in_source").then(blank(new(p)) & ~follows).otherwise(f"was_withdrawn{p}")
+            levels[level.number] = levels[level.number].with_columns(
+                (changed & follows).alias(differs(p)),
+                (~follows & ~(blank(old(p)) & blank(new(p)))).alias(f"kept{p}"),
+                pl.when(withdrawn | ~pl.col("in_source")).then(earlier).otherwise(new(p)).alias(f"baseline{p}"),
+                withdrawn.alias(f"withdrawn{p}"),
+            )
+    return levels
+
+
+def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """The baselines to change, by `record`, once a level's rows are written. Those of new rows wait for their IDs."""
+    rows = rows.filter("in_target")
+    written = {
+        f"after{p}": pl.when(differs(p)).then(new(p)).otherwise(old(p)) for p in level.lasting if p in level.imported
+    }
+    after: Callable[[int], str] = lambda p: f"after{p}" if p in level.imported else old(p)  # noqa: E731
+    renamed = pl.any_horizontal(False, *(differs(p) for p in level.lasting if p in level.imported))
+    updates = []
+    for p in level.protected:
+        is_known = PAIRED | pl.col(f"known{p}")
+        moved = pl.col(f"baseline{p}").ne_missing(pl.col(f"earlier{p}")) | (
+            pl.col(f"withdrawn{p}") != pl.col(f"was_withdrawn{p}")
+        )
+        stale = pl.col("deleted") | renamed | (is_known & (moved | ~pl.col(f"stored{p}")))
+        # Twins' baselines are replaced all together, and a new row may be a twin too.
+        chosen = rows.filter(stale.any().over("record") | pl.col("has_inserts") if level.has_twins else stale)
+        if chosen.is_empty():
+            continue
+        name = _field(level, p)
+        updates.append(forgotten(name, chosen.filter(pl.col("deleted") | renamed), "identity"))
+        if f"reported{p}" in chosen.columns:
+            updates.append(forgotten(REPORTED + level.names[p], chosen.drop_nulls(f"reported{p}"), f"reported{p}"))
+        staying = chosen.filter(~pl.col("deleted") & is_known).with_columns(**written)
+        updates.append(baselines_of(formatter, level, p, staying.with_columns(identity=identities(level, after))))
+    return updates
+
+
+def baselines_of(formatter: Formatter, level: Level, position: int, rows: pl.DataFrame) -> pl.DataFrame:
+    """The next baselines of rows that have a `record` and an `identity`."""
+    values, codes = rows[f"baseline{position}"], formatter.codes(level, position)
+    code = map_distinct(values, codes.code) if codes else pl.lit(None, pl.String)
+    name = pl.lit(_field(level, position))
+    return rows.select(
+        "record", field=name, row="identity", value=values, code=code, withdrawn=f"withdrawn{position}", known=True
+    )
+
+
+def forgotten(field: str, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Updates that drop the baselines of the rows which a column names."""
+    return rows.select(
+        "record", field=pl.lit(field), row=name, value=None, code=None, withdrawn=False, known=False
+    ).cast(SCHEMA)

@@ -1,0 +1,65 @@
+"""A target's tables and columns, as each engine describes them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "text",
+    "char",  # text whose trailing spaces mean nothing
+    "integer",
+    "decimal",  # exact, held as text
+    "number",  # an integer or a double, whichever is exact
+    "float",
+    "boolean",
+    "date",
+    "time",
+    "timestamp",
+    "instant",  # a timestamp with a zone
+    "bytes",
+    "any",  # takes what it is given
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A target column. Its values are held as `conversion` gives them, so that equal values are stored alike."""
+
+    name: str
+    kind: Kind
+    type: str = ""
+    """The engine's short name for the type."""
+    declared: str = ""
+    """The type as people know it, such as numeric(4,2)."""
+    cast: str = ""
+    """The type as a cast that cuts nothing short."""
+    size: int | None = None
+    """The most characters, the most digits, or an integer's bits."""
+    scale: int | None = None
+    """Digits after the point, of a number or of a second."""
+    nullable: bool = True
+    defaulted: bool = False
+    generated: bool = False
+    opaque: bool = False
+    """Only the server knows how it stores a value: see `TargetTransaction.normalise`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A target table."""
+
+    sql: str
+    schema: str
+    name: str
+    columns: tuple[Column, ...]
+    primary_key: tuple[str, ...]
+    unique: tuple[frozenset[str], ...]
+    address: tuple[Column, ...]
+    """Hidden columns that single out a row when there is no primary key."""
+    alters: bool
+    """Whether it may store something other than what is written, as a trigger can."""
+    cascades: bool = False
+    """Whether a foreign key passes its changes on to other rows."""
+    versioned: bool = True
+    """Whether the engine can tell, as it writes a row, that nobody has changed it since it was read."""
+    lockable: bool = True
+    """Whether its rows can be locked before they are written."""

@@ -1,0 +1,92 @@
+"""Columns of values as the readers give them, and the few operations that every stage needs on them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from importer.databases import stored, values
+from importer.databases.catalog import Column
+
+Values = pl.Series | Sequence[Any]
+"""A column that was read: a series if its values have one type, or else whatever the driver gave."""
+
+Numbers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+NO_NUMBERS: Numbers = np.empty(0, np.int64)
+
+
+def as_series(column: Values) -> pl.Series | None:
+    """A column as a series, if it is one already or holds only text or only integers."""
+    if isinstance(column, pl.Series):
+        return column
+    types = set(map(type, column)) - {NoneType}
+    with suppress(TypeError, UnicodeEncodeError, OverflowError):
+        if types <= {str} or types == {int}:
+            return pl.Series(column, dtype=pl.Int64 if int in types else pl.String)
+    return None
+
+
+def as_text(column: Values) -> pl.Series:
+    """A source's values as text, for messages and for telling them apart."""
+    series = as_series(column)
+    if series is None:
+        return pl.Series([None if value is None else _text(value) for value in column], dtype=pl.String)
+    return series.bin.encode("hex") if series.dtype == pl.Binary else series.cast(pl.String)
+
+
+def _text(value: object) -> str:
+    return value.hex() if isinstance(value, bytes) else values.text(value).encode(errors="backslashreplace").decode()
+
+
+def stored_forms(column: Column, held: Values) -> pl.Series:
+    """The stored forms of values that were read from a target's column."""
+    if isinstance(held, pl.Series):
+        return held
+    series = as_series(held)
+    if series is not None:
+        if series.dtype == pl.Int64 and int in stored.usual_types(column):
+            return series.cast(pl.String)
+        if series.dtype == pl.Int64:
+            return map_distinct(series, lambda value: stored.form_of(column, value))
+        if str in stored.usual_types(column) and not series.str.starts_with(stored.TAG).any():
+            return series
+    return pl.Series([stored.form_of(column, value) for value in held], dtype=pl.String)
+
+
+def map_distinct(series: pl.Series, function: Callable[[Any], str | None]) -> pl.Series:
+    """Apply a Python function once for each distinct value, since most columns repeat few. NULL stays NULL."""
+    distinct = series.unique().drop_nulls()
+    results = pl.Series(list(map(function, distinct.to_list())), dtype=pl.String)
+    return series.replace_strict(distinct, results, default=None, return_dtype=pl.String)
+
+
+def map_where(series: pl.Series, chosen: pl.Series, function: Callable[[Any], str | None]) -> pl.Series:
+    """The same for the chosen values of a text column. The others stay as they are."""
+    if not chosen.any():
+        return series
+    chosen = chosen.fill_null(False)
+    return pl.select(pl.when(chosen).then(map_distinct(series.set(~chosen, None), function)).otherwise(series))[:, 0]
+
+
+def hash_rows(frame: pl.DataFrame) -> pl.Series:
+    """64 bits of each row. They mean nothing to another version of Polars."""
+    return frame.hash_rows().reinterpret(signed=True)
+
+
+def distinct(*arrays: NDArray[Any]) -> NDArray[Any]:
+    """The arrays' values, sorted and each once. NumPy's own `unique` hashes, which is many times slower on these."""
+    ordered = np.sort(np.concatenate(arrays))
+    return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(ordered)])
+
+
+def among(numbers: NDArray[Any], others: NDArray[Any]) -> Mask:
+    """Which of the numbers are among the others."""
+    if not len(others) or not len(numbers):
+        return np.zeros(len(numbers), np.bool_)
+    found: Mask = pl.Series(numbers).is_in(pl.Series(others).implode()).to_numpy()
+    return found

@@ -1,0 +1,132 @@
+"""What an engine provides so that an import can write to it. Values come and go as their stored forms."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from typing import NamedTuple
+
+import polars as pl
+
+from importer.databases.catalog import Column, Table
+from importer.databases.contract import Reader
+from importer.databases.scanner import Batch
+from importer.databases.selection import Selection, Term
+from importer.errors import DatabaseError
+
+
+class ConflictError(DatabaseError):
+    """A row that was to be updated or deleted may have changed since it was read."""
+
+
+class Watched(NamedTuple):
+    """The rows of one table that a `WriteMarker` watches."""
+
+    table: Table
+    condition: str
+
+
+class WriteMarker:
+    """A cheap proof that nobody else has written to some tables."""
+
+    unchanged: Sequence[bool]
+    """For each table, whether it is as the run that took the earlier marker left it."""
+
+
+class Returning(NamedTuple):
+    """What to give back for each written row, as a `Selection` of these columns would."""
+
+    key: Sequence[Column] = ()
+    hashed: Sequence[Column] = ()
+    columns: Sequence[Column] = ()
+    required: str | None = None
+    """A condition. Whether each row meets it is given as one more column, of booleans."""
+
+
+class TargetTransaction(Reader):
+    """One run's hold on a target. Its writes are one transaction, which only `commit` keeps."""
+
+    def reading(self) -> AbstractAsyncContextManager[None]:
+        """Surrounds every read. Until the first write, no lock on a table outlasts it."""
+        return nullcontext()
+
+    @abstractmethod
+    async def table(self, name: str) -> Table:
+        """Describe a table."""
+
+    @abstractmethod
+    async def schema_version(self, names: Sequence[str]) -> Hashable:
+        """Something that changes when the definition of one of the tables does."""
+
+    async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
+        """For each small selection, something that changes when its columns' values do."""
+        return [hash(repr(await self.fetch(each.sql([term.sql for term in each.columns])))) for each in selections]
+
+    @abstractmethod
+    async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
+        """Take a marker, which goes on to account for this transaction's own writes."""
+
+    @abstractmethod
+    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+        """A condition: the terms, which stand for the columns, hold one of these rows. No value may be NULL."""
+
+    async def normalise(self, column: Column, values: Sequence[str]) -> Sequence[str]:
+        """The values as an opaque column would store them. Raises DataError if it cannot take one."""
+        return values
+
+    @abstractmethod
+    def attempt(self, *, rechecked: bool = False) -> AbstractAsyncContextManager[None]:
+        """Writes that are kept or undone together. A deferred constraint fails here, and not at the commit.
+
+        An update or a delete raises `ConflictError` unless the engine can tell that its rows are as they were when
+        this transaction began. With `rechecked`, the caller has made sure of that itself, through `lock`.
+        A row that another program holds raises `BusyError`.
+        """
+
+    @abstractmethod
+    async def lock(self, table: Table, selection: Selection) -> Batch:
+        """Lock and read the selected rows of a table, passing over those that another program holds."""
+
+    @abstractmethod
+    async def insert(self, table: Table, columns: Sequence[Column], rows: pl.DataFrame, returning: Returning) -> Batch:
+        """Insert rows, and give what is asked for each, in the same order."""
+
+    @abstractmethod
+    async def update(
+        self,
+        table: Table,
+        identity: Sequence[Column],
+        columns: Sequence[Column],
+        rows: pl.DataFrame,
+        hashed: Sequence[Column],
+    ) -> pl.Series:
+        """Update rows, each given as its identity and then its new values. Gives each row's new hash."""
+
+    @abstractmethod
+    async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
+        """Delete the rows with these identities."""
+
+    def can_pipe(self, columns: Sequence[Column], source: Reader, rows: Selection) -> bool:
+        """Whether a source's rows can go straight into these columns, with no conversion."""
+        return False
+
+    async def pipe(self, table: Table, columns: Sequence[Column], source: Reader, rows: Selection) -> int:
+        """Insert such rows, and give their count."""
+        raise NotImplementedError
+
+    async def culprits(
+        self, error: Exception, table: Table, columns: Sequence[Column], rows: pl.DataFrame
+    ) -> list[int]:
+        """The positions of the rows that break the constraint which `error` names, where one query can tell."""
+        return []
+
+    async def transaction_id(self) -> str | None:
+        """What `has_committed` knows this transaction by, where the engine keeps track."""
+        return None
+
+    async def has_committed(self, transaction_id: str) -> bool | None:
+        """Whether an earlier transaction, which has ended, was committed. None if the engine cannot be sure."""
+        return None
+
+    @abstractmethod
+    async def commit(self) -> None:
+        """Keep the writes. After `UnavailableError`, they may or may not have been kept."""

@@ -1,0 +1,41 @@
+"""Hears of a run as it goes."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from importer.report import Entry
+
+if TYPE_CHECKING:
+    from importer.changeset import Changeset
+
+
+class Journal:
+    """This one ignores it all. Subclass it to keep a history or draw progress."""
+
+    wants_queried = False
+    """Whether to call `queried`, which costs a read of every key."""
+    wants_loaded = False
+    """Whether a first load has to be told record by record, which makes it slower."""
+
+    def begin(self) -> None:
+        """The run begins. If it gives way to a lock it begins again, and all that was recorded is void."""
+
+    async def record(self, entries: Sequence[Entry]) -> None:
+        """Take a batch of entries. They are not yet committed, and an error here undoes the run."""
+
+    async def store(self, commit_id: str, changes: "Changeset") -> None:
+        """Take what was written, and what was noticed, before the commit. By default, `record` gets it as entries."""
+        if type(self).record is not Journal.record and (entries := changes.entries()):
+            await self.record(entries)
+
+    def committing(self, counts: Mapping[str, int]) -> None:
+        """The target is about to commit so many records inserted, updated and removed. It is too late to cancel."""
+
+    async def committed(self) -> None:
+        """All that was recorded is now in the target."""
+
+    def queried(self, keys: Sequence[str]) -> None:
+        """Take a batch of the keys that the source returned."""
+
+    def progress(self, stage: str, done: int, total: int | None) -> None:
+        """Note how many records a stage (reading, comparing, writing) has got through."""

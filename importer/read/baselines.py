@@ -1,0 +1,107 @@
+"""What earlier runs learnt about a table's rows: above all, the source's last known values of protected fields.
+
+The memory stores it as a list of Parquet files, to which each commit adds. A later file replaces all that the earlier
+ones say about the rows that it names.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Self
+
+import polars as pl
+
+from importer.concurrency import paced
+from importer.memory import Memory
+
+SCHEMA = pl.Schema(
+    {
+        "field": pl.String,
+        "row": pl.String,
+        "value": pl.String,
+        "code": pl.String,
+        "withdrawn": pl.Boolean,
+        "known": pl.Boolean,
+    }
+)
+"""`field` is as `meeting.room_id`, `row` is the row's identity and `value` a stored form. A looked-up value also has
+the form of its `code`. It is `withdrawn` if the source has gone blank since, and a local value stayed.
+A row that is not `known` has no baseline any more."""
+
+ALTERED = "altered"
+"""Not a field. By record: a digest of what still differed after it was last written."""
+NOTICES = "notices "
+"""Nor is this, followed by a level's path. By record: a hash of what was last reported that needed no action."""
+REPORTED = "as reported "
+"""Followed by a field's name in reports: baselines from state revision 0004, which knew rows only by name."""
+
+_EMPTY = pl.DataFrame(schema=SCHEMA)
+_MOST_COMMITS = 100
+_MOST_SEARCHED_WHOLE = 150_000
+
+
+def encode(rows: pl.DataFrame) -> bytes:
+    file = BytesIO()
+    rows.select(SCHEMA.names()).write_parquet(file, compression_level=1, statistics=False)
+    return file.getvalue()
+
+
+@dataclass(frozen=True)
+class Baselines:
+    commits: Sequence[str] = ()
+    """Those whose files it was made from, in order."""
+    fields: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    _indexes: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
+
+    def has(self, name: str) -> bool:
+        return name in self.fields and not self.fields[name].is_empty()
+
+    def of(self, name: str, rows: pl.Series) -> pl.DataFrame:
+        """At least the named rows of a field, each with its value and its code."""
+        if not self.has(name):
+            return _EMPTY.drop("field", "known")
+        known = self.fields[name]
+        if len(known) < _MOST_SEARCHED_WHOLE:
+            return known
+        if name not in self._indexes:
+            self._indexes[name] = known.select(hash=pl.col("row").hash()).with_row_index().sort("hash")
+        index, wanted = self._indexes[name], rows.unique().hash().sort()
+        first, last = (index["hash"].search_sorted(wanted, side) for side in ("left", "right"))
+        return known[index["index"].gather(pl.int_ranges(first, last, eager=True).explode().drop_nulls())]
+
+    def with_updates(self, updates: pl.DataFrame) -> Self:
+        """These baselines as they will be after a commit."""
+        return type(self)(self.commits, self._with([updates.select(SCHEMA.names())]))
+
+    async def current(self, memory: Memory, table: str) -> Self:
+        """These baselines with what has been stored since."""
+        commits = list(await memory.baseline_commits(table))
+        if commits == self.commits:
+            return self
+        start = self if commits[: len(self.commits)] == self.commits else type(self)()
+        files = await memory.baselines(table, commits[len(start.commits) :])
+        size = sum(map(len, files)) + sum(map(len, start.fields.values()))
+        return type(self)(commits, await paced(size // 20, start._with_files, files))
+
+    def _with_files(self, files: Sequence[bytes]) -> dict[str, pl.DataFrame]:
+        return self._with([pl.read_parquet(file) for file in files])
+
+    def _with(self, updates: Sequence[pl.DataFrame]) -> dict[str, pl.DataFrame]:
+        fields = dict(self.fields)
+        numbered = [update.with_columns(file=n) for n, update in enumerate(updates)]
+        for (name,), rows in pl.concat(numbered).partition_by("field", as_dict=True).items() if updates else ():
+            if rows["file"].min() != rows["file"].max() and (again := rows["row"].hash().is_duplicated()).any():
+                latest = rows.filter(again).filter(pl.col("file") == pl.col("file").max().over("row"))
+                rows = pl.concat([rows.filter(~again), latest])
+            known = rows.filter("known").select("row", "value", "code", "withdrawn")
+            fields[name] = (
+                pl.concat([fields[name].join(rows, on="row", how="anti"), known]) if name in fields else known
+            )
+        return fields
+
+    def to_store(self, files: Sequence[bytes]) -> tuple[Sequence[bytes], bool]:
+        """A commit's files, and whether they hold everything, so that those of earlier commits can go."""
+        if not files or len(self.commits) < _MOST_COMMITS:
+            return files, False
+        fields = self._with_files(files).items()
+        return [encode(rows.with_columns(field=pl.lit(name), known=True)) for name, rows in fields], True

@@ -1,0 +1,126 @@
+"""Takes in what becomes of each record in a run: tells the journal, and adds up the result and the commit."""
+
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from importer import receipts
+from importer.candidates import Candidates, Result, fingerprint
+from importer.changeset import Changeset
+from importer.compare.changes import Comparison
+from importer.concurrency import paced
+from importer.context import SyncContext
+from importer.journal import Journal
+from importer.read import baselines
+from importer.report import WRITES, Counts, Outcome
+from importer.wording import plural
+from importer.write.batches import Written
+from importer.write.load import loaded
+from importer.write.rejects import signatures
+
+_MOST_REASONS_KEPT = 200_000
+_NOTED = {
+    "review": "{} changed while holding a value that was set locally, and should be reviewed",
+    "unmatched": "{} had a code that no lookup matched, which was left blank",
+    "altered": "{} stored with other values than were written, as by a trigger in the target",
+    "in use": "{} in use in the target, and left for the next run",
+}
+
+
+class Tally:
+    def __init__(self, context: SyncContext, candidates: Candidates, journal: Journal, *, as_one: bool = False) -> None:
+        """With `as_one`, the inserts are a large first load, and are reported as one entry."""
+        self._context = context
+        self._candidates = candidates
+        self._journal = journal
+        self._as_one = as_one
+        self.commit_id = uuid.uuid4().hex
+        self.counts: Counter[str] = Counter()
+        self.has_stored = False
+        self.baselines: list[bytes] = []
+        self.signs: list[receipts.Sign] = []
+        self.in_use: set[str] = set()
+        """The keys of the records that were left for the next run."""
+        self._in_sync: list[pl.DataFrame] = []
+        self._missing: list[pl.DataFrame] = []
+        self._pending: list[pl.DataFrame] = []
+        self._refused: dict[int, str] = {}
+
+    async def compared(self, comparison: Comparison) -> None:
+        """Take the records that need no write."""
+        for records in (comparison.unwritten, comparison.writes.records, comparison.rejected.records):
+            in_source = int(records["in_source"].sum())
+            self.counts.update(compared=len(records), queried=in_source, gone=len(records) - in_source)
+        self._left(comparison.unwritten)
+        if self._candidates.hashed:
+            self._missing.append(
+                comparison.unwritten.filter(~pl.col("in_source"))["target_key", *self._context.bound.key_names]
+            )
+        await self.set_aside(comparison.rejected)
+        await self.store(comparison.notices)
+
+    async def set_aside(self, changes: Changeset) -> None:
+        """Take records that are held or rejected."""
+        if len(changes):
+            self.counts.update(changes.counts())
+            self._left(changes.records.with_columns(in_sync=False))
+            await self._journal.record(await paced(len(changes), changes.entries))
+
+    async def written(self, written: Written) -> None:
+        root = self._context.bound.root
+        for changes in written.changes[:1]:
+            self.signs += receipts.signs(changes)[: receipts.MOST_SIGNS - len(self.signs)]
+            records = changes.records.filter("in_source") if root.removes and not root.mark else changes.records
+            # A mark may take a row out of the scope.
+            self._left(records.with_columns(in_sync=pl.col("in_sync") & pl.col("in_source")))
+        for changes in written.changes:
+            await self.store(changes)
+        for changes in written.rejected:
+            if len(self._refused) < _MOST_REASONS_KEPT:
+                self._refused.update(zip(signatures(changes), changes.records["reason"]))
+            await self.set_aside(changes)
+        for changes in written.in_use:
+            self.in_use.update(changes.records["key"])
+            self._left(changes.records.with_columns(in_sync=False))
+        self._journal.progress("writing", sum(self.counts[action] for action in WRITES), None)
+
+    async def store(self, changes: Changeset) -> None:
+        """Take what is written or noticed."""
+        if len(changes.baselines):
+            self.baselines.append(await paced(len(changes.baselines), baselines.encode, changes.baselines))
+        if not len(changes):
+            return
+        self.counts.update(changes.counts())
+        if self._as_one and "inserted" in changes.records["action"]:
+            noted = changes.only(changes.unmatched["record"])
+            changes = replace(noted, records=noted.records.with_columns(action=pl.lit(None, pl.String)), rows=[])
+        if len(changes):
+            self.has_stored = True
+            await self._journal.store(self.commit_id, changes)
+
+    async def finish(self) -> None:
+        if self._as_one and self.counts["inserted"]:
+            await self.store(loaded(self._context, self.counts["inserted"]))
+
+    def _left(self, records: pl.DataFrame) -> None:
+        """Note where some records stand, for a caller that will run again."""
+        if self._candidates.hashed and len(records):
+            bound = self._context.bound
+            hashes = [fingerprint(side, level.number) for side in ("source", "target") for level in bound.watched]
+            self._in_sync.append(records.filter("in_sync").select("source_key", "target_key", *hashes))
+            keys = ["source_key", "scanned", "listable", "in_target", *bound.given_names, *bound.key_names]
+            self._pending.append(records.filter(~pl.col("in_sync")).select(keys))
+
+    def result(self, held_for: Sequence[str] = (), orphans: Sequence[pl.DataFrame] = ()) -> Result:
+        tally = self.counts + Counter({"in use": len(self.in_use)})
+        missing = 0 if self._context.bound.root.mapping.partial else tally["gone"]
+        counts = Counts(
+            tally["inserted"], tally["updated"], tally["removed"], missing, tally["rejected"], tally["held"]
+        )
+        messages = [f"Held for approval: {reason}." for reason in held_for]
+        messages += [text.format(plural(tally[note], "record")) + "." for note, text in _NOTED.items() if tally[note]]
+        outcome = Outcome(counts, self._candidates.full, tally["queried"], tally["compared"], messages)
+        return Result(outcome, [*self._in_sync, *orphans], self._missing, self._pending, self._refused)

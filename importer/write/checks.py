@@ -1,0 +1,77 @@
+"""Makes sure, within an attempt, that a write is one that should stand."""
+
+import polars as pl
+
+from importer.changeset import Changeset, Rows
+from importer.compare.align import marked
+from importer.context import SyncContext
+from importer.databases.transaction import ConflictError
+from importer.errors import DataError
+from importer.schema.bound import new, old
+
+_KEPT = "the target did not remove its row of {}; a trigger or a policy there keeps it"
+
+
+class RefusedError(DataError):
+    """These records cannot be written, whatever the others do."""
+
+    def __init__(self, records: pl.Series, reasons: str | pl.Series) -> None:
+        super().__init__("some records cannot be written")
+        self.reasons = records.to_frame("record").with_columns(why=pl.lit(reasons)).unique("record", keep="first")
+
+
+class InUseError(ConflictError):
+    """Another program holds rows of these records, or has changed them since they were read."""
+
+    def __init__(self, records: pl.Series) -> None:
+        super().__init__("some records are in use")
+        self.records = records
+
+
+async def require_unchanged(context: SyncContext, changes: Changeset) -> None:
+    """Lock the rows that are to be updated or deleted, and see that they still have the values that were read."""
+    in_use = []
+    for rows in (each for each in changes.written() if each.edit != "insert"):
+        level = rows.level
+        positions = list(dict.fromkeys([*level.identity, *rows.positions]))
+        found = await context.target.rows(level, rows.frame[[*map(old, level.identity)]], positions, lock=True)
+        in_use.append(rows.frame.join(found, on=[*map(old, positions)], how="anti", nulls_equal=True)["record"])
+    if any(map(len, in_use)):
+        raise InUseError(pl.concat(in_use))
+
+
+async def require_removed(context: SyncContext, rows: Rows) -> None:
+    """See that rows which were just deleted or marked are so."""
+    level = rows.level
+    identity = [*map(old, level.identity)]
+    found = await context.target.rows(level, rows.frame[identity], list(dict.fromkeys([*level.identity, *level.mark])))
+    if len(kept := rows.frame.join(found.filter(~marked(level)), on=identity, how="semi")):
+        raise RefusedError(kept["record"], _KEPT.format(level.mapping.table))
+
+
+async def have_children(context: SyncContext, inserted: Rows) -> bool:
+    """Whether any of the rows that were just inserted have children already, which a deleted parent left behind."""
+    for child in (child for child in inserted.level.children if child.may_be_orphaned):
+        links = inserted.frame[[*map(new, child.parent_link)]].drop_nulls()
+        if len(links) and await context.target.has_children(child, links):
+            return True
+    return False
+
+
+async def require_keys(context: SyncContext, changes: Changeset) -> None:
+    """See that the target has each written record under its key, and none that was deleted.
+
+    A row that a trigger files under another key would be inserted again by every run.
+    """
+    root, names = context.bound.root, context.bound.key_names
+    found = await context.target.tops(changes.records[names])
+    found = found.select("owned", **{name: old(position) for name, position in zip(names, root.key)})
+    moved = changes.records.filter("in_source").join(found, on=names, how="anti")
+    deleted = changes.records.filter(~pl.col("in_source") & (root.removes and not root.mark))
+    kept = deleted.join(found.filter("owned"), on=names, how="semi")
+    if len(moved) or len(kept):
+        why = (
+            "the target would store it under another key, as a trigger can; have the query give the key as it is stored"
+        )
+        reasons = pl.Series([why] * len(moved) + [_KEPT.format(root.mapping.table)] * len(kept))
+        raise RefusedError(pl.concat([moved["record"], kept["record"]]), reasons)
