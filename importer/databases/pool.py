@@ -1,5 +1,6 @@
 """Keeps a few idle connections, so that a tick does not pay for a login."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Generic, TypeVar
@@ -10,6 +11,8 @@ from importer.errors import UnavailableError
 C = TypeVar("C")
 
 _MOST_IDLE = 4
+_SPARE_FOR = 1
+"""The seconds for which any others are kept, so that a burst of runs does not log in again and again."""
 
 
 class Pool(Generic[C]):
@@ -21,6 +24,7 @@ class Pool(Generic[C]):
         self._disconnect = disconnect
         self._logins = Logins()
         self._idle: list[C] = []
+        self._trimming: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def lend(self, begin: Callable[[C], Awaitable[object]], *, reuse: bool = True) -> AsyncIterator[C]:
@@ -34,10 +38,17 @@ class Pool(Generic[C]):
         except BaseException:
             await self._disconnect(connection)
             raise
-        if reuse and len(self._idle) < _MOST_IDLE:
-            self._idle.append(connection)
-        else:
+        if not reuse:
             await self._disconnect(connection)
+            return
+        self._idle.append(connection)
+        if len(self._idle) > _MOST_IDLE and (not self._trimming or self._trimming.done()):
+            self._trimming = asyncio.create_task(self._trim())
+
+    async def _trim(self) -> None:
+        await asyncio.sleep(_SPARE_FOR)
+        while len(self._idle) > _MOST_IDLE:
+            await self._disconnect(self._idle.pop(0))
 
     async def _begin(self, begin: Callable[[C], Awaitable[object]]) -> C:
         was_idle = bool(self._idle)
