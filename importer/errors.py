@@ -27,3 +27,7 @@ class BusyError(UnavailableError):
 
 class ReadAgainError(BusyError):
     """What was read cannot be relied on, and nothing was written. Reading again at once is likely to work."""
+
+
+class InTransactionError(DatabaseError):
+    """A statement cannot run inside a transaction, as VACUUM or a procedure that commits cannot."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from differ.config.references import References
-from differ.config.values import Duration, PositiveDuration
+from differ.config.values import Duration, DurationOrOff, PositiveDuration
 from importer.definition import Import, Model, Names, Scope, Sql
 
 
@@ -25,6 +25,8 @@ class Detection(Model):
     """With activity_date: how far back each tick looks again."""
     full_every: PositiveDuration = timedelta(minutes=10)
     """With activity_date: the longest time between full comparisons."""
+    reconcile_every: DurationOrOff = timedelta(days=1)
+    """With compare or query: how often a tick compares every imported field, or off."""
     log_records: bool = False
     """Log a line for each record queried, not only for each change."""
     log_values: bool = False

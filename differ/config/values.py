@@ -76,6 +76,13 @@ def _positive(duration: timedelta) -> timedelta:
     return duration
 
 
+def _duration_or_off(value: object) -> timedelta | None:
+    try:
+        return None if str(value).lower() in ("off", "false") else _positive(parse_duration(value))
+    except ValueError as error:
+        raise ValueError(f"{error}; or write off") from None
+
+
 def _size(value: object) -> int:
     match = re.fullmatch(r"(\d{1,12}) ?(?:([kmg])i?)?b?", str(value).strip().lower(), re.ASCII)
     if not match or not int(match[1]):
@@ -115,6 +122,9 @@ Weekdays = Annotated[
 """Days of the week, from Monday's 0."""
 FreeText = Annotated[str, FREE_TEXT]
 """An item of a list of the user's data. Where one value is given for the list, its commas do not split it."""
+DurationOrOff = Annotated[
+    timedelta | None, as_text(_duration_or_off, lambda value: format_duration(value) if value else "off")
+]
 Size = Annotated[int, as_text(_size)]
 MailAddress = Annotated[str, AfterValidator(_address)]
 WebAddress = Annotated[str, AfterValidator(check_web_address)]

@@ -17,7 +17,7 @@ from differ.state import steps
 from differ.state.errors import StateError
 from differ.state.run import Run
 from importer.definition import Model, Sql
-from importer.errors import DatabaseError, ImporterError, UnavailableError
+from importer.errors import DatabaseError, ImporterError, InTransactionError, UnavailableError
 
 _UPKEEP = {"vacuum", "analyze", "reindex", "cluster", "checkpoint", "pragma"}
 _TRACE_EVERY = 0.5
@@ -135,8 +135,7 @@ class SqlJob(ParameterisedJob):
         if len(self.steps) > 1 and index < len(self.steps):
             fate = f" (the steps before it {'were undone' if atomic else 'stay done'})" if index else ""
             message = f"step {self.steps[index].name or index + 1} failed{fate}: {message}"
-        refusals = ("inside a transaction", "within a transaction", "invalid transaction termination")
-        if atomic and any(refusal in message for refusal in refusals):
+        if atomic and isinstance(error, InTransactionError):
             message += "; set transaction: false on this job"
         return message
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from differ.state.schema import Instant, Json, metadata, upsert
+from differ.state.schema import Instant, Json, insert, metadata, upsert
 
 ABSENT = ""
 """The digest of a job that is not in the files. As the current one, it means that the job is retired."""
@@ -67,6 +67,7 @@ _MARKS = (
     .order_by(jobs.c.name)
     .with_for_update()
 )
+_RECONCILED = sa.select(jobs.c.reconciled_at).where(jobs.c.name == sa.bindparam("job"))
 _MARK = jobs.update().where(jobs.c.name == sa.bindparam("job")).values(fired=sa.bindparam("instant"))
 
 
@@ -78,3 +79,15 @@ def lock_marks(db: sa.Connection, names: Sequence[str]) -> dict[str, tuple[str, 
 def mark(db: sa.Connection, fired: Mapping[str, datetime]) -> None:
     if fired:
         db.execute(_MARK, [{"job": name, "instant": instant} for name, instant in fired.items()])
+
+
+def reconciled_at(db: sa.Connection, name: str) -> datetime | None:
+    """When a real-time job last compared every field."""
+    found: datetime | None = db.scalar(_RECONCILED, {"job": name})
+    return found
+
+
+def note_reconciled(db: sa.Connection, name: str, type_: str, at: datetime) -> None:
+    # A job that has only run in the foreground has no row yet, and no server has published its definition.
+    row = {"name": name, "type": type_, "digest": ABSENT, "superseded": [], "schedules": {}, "reconciled_at": at}
+    db.execute(insert(db, jobs).values(row).on_conflict_do_update(index_elements=["name"], set_={"reconciled_at": at}))

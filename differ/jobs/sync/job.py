@@ -28,7 +28,7 @@ Codes = Annotated[Names, Field(min_length=1)]
 class SyncJob(JobType):
     """A job that makes a target table follow a source query."""
 
-    imports = ("differ.jobs.sync.running", "differ.detection.differencer")
+    imports = ("differ.jobs.sync.running", "differ.jobs.sync.reconciling", "differ.detection.differencer")
 
     config: str
     """The import or differencer file, in configs/."""

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, ClassVar
 
 from differ.jobs.contract import Context, Resources, Result
 from differ.jobs.sync.job import SyncJob
+from differ.state.errors import StateError
 
 if TYPE_CHECKING:
     from differ.detection.differencer import Differencer
@@ -16,12 +20,21 @@ if TYPE_CHECKING:
 _LONGEST_GIVING_WAY = timedelta(minutes=5)
 
 
+@dataclass
+class _Kept:
+    """What the job keeps between its runs in one process."""
+
+    usual: Differencer
+    of_every_field: Differencer | None = None
+    """Takes the usual one's place while the job is reconciling."""
+
+
 class RealtimeJob(SyncJob):
     """On each tick, finds the records that changed and imports those."""
 
     summary: ClassVar[str] = "Finds what changed in the source, as often as every second, and imports it"
 
-    def differencer(self, resources: Resources) -> Differencer:
+    def differencer(self, resources: Resources, *, every_field: bool = False) -> Differencer:
         from differ.detection.differencer import Differencer
         from differ.jobs.sync.memory import StoredMemory
 
@@ -32,17 +45,44 @@ class RealtimeJob(SyncJob):
             resources.databases[definition.target],
             scope=self.scope,
             memory=StoredMemory(resources),
-            compare=detection.compare,
-            query=detection.query,
-            activity_date=detection.activity_date,
+            compare=() if every_field else detection.compare,
+            query=None if every_field else detection.query,
+            # The import's own query need not have the column, if the differencer has a query.
+            activity_date=None if every_field and detection.query else detection.activity_date,
             overlap=detection.overlap,
             full_every=detection.full_every,
         )
 
     async def run(self, context: Context) -> Result:
+        from differ.jobs.sync import reconciling
         from differ.jobs.sync.running import perform
 
-        return await perform(self, context)
+        detection, kept = self.sync.detection, self._kept(context)
+        every = detection.reconcile_every if detection.compare or detection.query else None
+        if not every or not (since := await reconciling.due_since(context, every)):
+            kept.of_every_field = None
+            return await perform(self, context)
+        kept.of_every_field = kept.of_every_field or self.differencer(context, every_field=True)
+        if not context.run.is_whole:
+            return await perform(self, context)
+        try:
+            result = await perform(self, context)
+        except BaseException:
+            with suppress(StateError):
+                await reconciling.put_off(context, every)
+            raise
+        if result.skipped:
+            return result
+        # Its work is committed, so a stop is too late. If this is not noted, the next tick only compares again.
+        with suppress(StateError, asyncio.CancelledError):
+            await reconciling.finish(context, since)
+        return replace(result, result=f"{result.result} Every field was compared.")
+
+    def _kept(self, context: Context) -> _Kept:
+        return context.slot.get(lambda: _Kept(self.differencer(context)))
+
+    def differencer_for_run(self, context: Context) -> Differencer:
+        return (kept := self._kept(context)).of_every_field or kept.usual
 
     async def cover_scope(self, context: Context, journal: Journal) -> Outcome:
         from differ.jobs.sync.pauses import follows_pause, patience

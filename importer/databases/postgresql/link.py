@@ -11,12 +11,21 @@ import asyncpg
 
 from importer.databases.logins import RefusedLoginError
 from importer.databases.url import Url
-from importer.errors import BusyError, DatabaseError, DataError, DefinitionError, ImporterError, UnavailableError
+from importer.errors import (
+    BusyError,
+    DatabaseError,
+    DataError,
+    DefinitionError,
+    ImporterError,
+    InTransactionError,
+    UnavailableError,
+)
 
 _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError, ValueError)
 # By SQLSTATE: bad data, constraints, triggers, check options, a value too large for an index.
 _BAD_DATA = ("22", "23", "27", "44", "54000", "P0")
 _GONE = ("08", "25P03", "3D", "53", "57")
+_NOT_IN_A_TRANSACTION = ("25001", "2D000")
 _LOCKED = ("55P03", "40P01")
 
 
@@ -91,6 +100,8 @@ class Link:
             refusal = RefusedRowError(f"{self.name}: {cause}")
             refusal.constraint = getattr(error, "constraint_name", None)
             return refusal
+        if state in _NOT_IN_A_TRANSACTION:
+            return InTransactionError(f"{self.name}: {cause}")
         if state in _LOCKED:
             return BusyError(f"{self.name} is locked by another program")
         return (UnavailableError if state.startswith(_GONE) else DatabaseError)(f"{self.name}: {cause}")

@@ -10,7 +10,7 @@ import aiosqlite
 
 from importer.databases.contract import Row
 from importer.databases.url import Url
-from importer.errors import DatabaseError, DataError, UnavailableError
+from importer.errors import DatabaseError, DataError, InTransactionError, UnavailableError
 
 _STEPS_BETWEEN_CHECKS = 1_000_000
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOTADB")
@@ -67,6 +67,8 @@ class Link:
         except (sqlite3.IntegrityError, sqlite3.DataError, OverflowError) as error:
             raise DataError(f"{self.name}: {error}") from None
         except sqlite3.Error as error:
+            if "within a transaction" in str(error):  # SQLite has no code of its own for this.
+                raise InTransactionError(f"{self.name}: {error}") from None
             unavailable = getattr(error, "sqlite_errorname", "").startswith(_UNAVAILABLE)
             raise (UnavailableError if unavailable else DatabaseError)(f"{self.name}: {error}") from None
 
