@@ -37,6 +37,8 @@ async def check(context: SyncContext) -> AsyncIterator[Finding]:
     await source.read_children()
     for part in range(source.parts):
         census.count(source.take(part))
+    for message in source.messages:
+        yield Finding("warning", "source", message)
     for finding in census.findings():
         yield finding
 

@@ -115,8 +115,8 @@ class Connector:
             reader = await snapshot.enter_async_context(self._source.import_snapshot())
             binding, holds = await together(self._bind(reader, transaction), remembered())
             bound, lookups = binding.bound, binding.lookups
-            source = SourceReader(reader, self._source.dialect, bound, self.scope, lookups, transaction)
             target = TargetReader(transaction, self.target.dialect, bound, self.scope, lookups)
+            source = SourceReader(reader, self._source.dialect, bound, self.scope, lookups, transaction, target.respell)
             yield SyncContext(self, bound, Formatter(lookups), source, target, holds, binding.version, snapshot)
 
     async def confirm_earlier(self) -> None:

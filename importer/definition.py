@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from importer.wording import FLAGS
+
 Sql = Annotated[str, Field(min_length=1, json_schema_extra={"contentMediaType": "application/sql"})]
 """SQL text. Config readers leave it exactly as it was typed."""
 
@@ -52,11 +54,8 @@ class Guard(Model):
 
 def _switch(value: Any) -> Any:
     if isinstance(value, str | bool):
-        word = str(value).strip().lower()
-        if word in ("off", "no", "false"):
-            return None
-        if word in ("on", "yes", "true"):
-            return {}
+        if (word := str(value).strip().lower()) in FLAGS:
+            return {} if FLAGS[word] else None
         raise ValueError(f"{value!r} is not a guard; write off, or give removed, blanked and more_than")
     return value
 

@@ -91,7 +91,9 @@ async def apply(context: SyncContext, compared: Compared, journal: Journal, *, d
         await context.connector.memory.update_holds(context.connector.table, guard.new_holds(), ())
         await _commit(context, tally, journal, compared.baselines)
         await context.connector.memory.update_holds(context.connector.table, (), guard.ended_holds(tally.in_use))
-    return tally.result(guard.reasons(), compared.sides.orphans())
+    result = tally.result(guard.reasons(), compared.sides.orphans())
+    result.outcome.messages += compared.sides.messages
+    return result
 
 
 async def first_load(context: SyncContext, journal: Journal) -> Result | None:

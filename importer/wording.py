@@ -1,4 +1,10 @@
-"""Numbers and users' values, as messages put them."""
+"""Numbers and users' values, as messages put them, and the words that people type for yes and no."""
+
+FLAGS = {
+    **dict.fromkeys(("y", "yes", "t", "true", "on", "1"), True),
+    **dict.fromkeys(("n", "no", "f", "false", "off", "0"), False),
+}
+"""The same in sources, in URLs and in config files."""
 
 
 def plural(count: int, noun: str) -> str:

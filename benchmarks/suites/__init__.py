@@ -16,6 +16,7 @@ SUITES = {
     "commands": Suite("the tree by a batch, after a restart, and by diff, explain and approve", by_default=False),
     "distant": Suite("the tree from a source 20 ms away: time, round trips and bytes", by_default=False),
     "shapes": Suite("flat tables with text keys, wide rows, joins and many terms", by_default=False),
+    "history": Suite("the rows that a tick reads from an SIS with sixty terms", by_default=False),
     "rejected": Suite("a flat table of which every row is rejected", by_default=False),
     "startup": Suite("every command's start-up, and an idle service's CPU"),
     "contention": Suite("one-second ticks during a million-row load", by_default=False),

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from differ.config.forms import ANYTHING, Form, keys_of
 from differ.config.tree import squash
-from importer.databases.values import FLAGS
+from importer.wording import FLAGS
 
 Schema = dict[str, Any]
 

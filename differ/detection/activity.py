@@ -46,7 +46,9 @@ class Activity:
         selection = self.queries(context, recent=recent)[0].selection
         stamp = context.source.detection_queries().term(self._column).sql
         past = f"NOT {context.source.dialect.since(stamp, values.in_utc(now))}"
-        [(found,)] = await context.source.reader.fetch(selection.where(past).sql([f"MAX({stamp})"]))
+        # The Oracle adapter selects a zoned column again by its name, so it needs one.
+        newest = f"MAX({stamp}) {context.source.dialect.name('NEWEST')}"
+        [(found,)] = await context.source.reader.fetch(selection.where(past).sql([newest]))
         if isinstance(found, str | int) and not _SORTS_BY_TIME.match(str(found)):
             return None  # the source could not tell which rows are recent, so every tick compares them all
         try:

@@ -1,7 +1,10 @@
 """A target's tables and columns, as each engine describes them."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase, ascii_uppercase
 from typing import Literal
+
+_ASCII = str.maketrans(ascii_uppercase, ascii_lowercase)
 
 Kind = Literal[
     "text",
@@ -41,6 +44,12 @@ class Column:
     generated: bool = False
     opaque: bool = False
     """Only the server knows how it stores a value: see `TargetTransaction.normalise`."""
+    ignores_case: Literal["all", "ascii"] | None = None
+    """The letters whose case makes no difference to whether two of its values are the same key."""
+
+    def folded(self, text: str) -> str:
+        """A text that is the same for all the spellings that the column takes for one."""
+        return text.lower() if self.ignores_case == "all" else text.translate(_ASCII) if self.ignores_case else text
 
 
 @dataclass(frozen=True, slots=True)

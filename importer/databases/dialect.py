@@ -5,6 +5,10 @@ from datetime import datetime
 
 from importer.errors import DefinitionError
 
+_PADDING = " " * 255
+_MOST_RANGES = 50
+"""With more codes than this, an index is unlikely to be quicker than reading the table."""
+
 
 class Dialect:
     """Standard SQL. An engine overrides what it does differently."""
@@ -39,6 +43,29 @@ class Dialect:
     def trimmed(self, expression: str, type: str | None) -> str:
         """A code without its padding, for comparing. Most engines ignore padding when they compare."""
         return expression
+
+    def among_trimmed(self, expression: str, type: str | None, codes: Sequence[str]) -> str:
+        """A condition: without its padding, the expression is one of these codes.
+
+        No index serves a trimmed column, so this also names the ranges in which each code's padded forms sort.
+        """
+        trimmed = self.trimmed(expression, type)
+        if trimmed == expression or len(codes) > _MOST_RANGES:
+            return self.among(trimmed, codes)
+        ranges = " OR ".join(
+            f"{expression} BETWEEN {self.text(least)} AND {self.text(most)}"
+            for code in codes
+            for least, most in (
+                (code + " ", code + _PADDING),
+                (f" {code}", f" {code}{_PADDING}"),
+                (_PADDING + code, f" {code}"),
+            )
+        )
+        return f"({self.among(expression, codes)} OR ({self.among(trimmed, codes)} AND ({ranges})))"
+
+    def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
+        """A source's column and its type, in a form that the engine neither rounds nor decorates when it prints it."""
+        return expression, type
 
     def since(self, expression: str, moment: datetime) -> str:
         """A condition: the stamp is no earlier than the moment, or is unknown."""

@@ -41,6 +41,10 @@ class MySqlDialect(Dialect):
     def trimmed(self, expression: str, type: str | None) -> str:
         return f"TRIM({expression})" if type == "text" else expression
 
+    def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
+        # The server prints only six digits of a FLOAT, but all those of a DOUBLE.
+        return f"({expression} + 0e0)" if type == "float4" else expression, type
+
     def timestamp(self, value: datetime) -> str:
         return super().timestamp(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
 
@@ -131,7 +135,9 @@ class MySqlConnection(Connection):
         types = self.driver.FIELD_TYPE
         if column[1] in (types.TINY, types.SHORT, types.INT24, types.LONG, types.LONGLONG):
             return "int8"
-        return "text" if column[1] in (types.STRING, types.VAR_STRING, types.BLOB) else None
+        if column[1] in (types.STRING, types.VAR_STRING, types.BLOB):
+            return "text"
+        return {types.FLOAT: "float4", types.BIT: f"bit({column[3]})"}.get(column[1])
 
     def interrupt(self) -> None:
         """Hanging up would leave the statement running."""

@@ -43,6 +43,9 @@ class _PostgresDialect(PostgresDialect):
         # The driver describes any type that it does not know, such as an enum, as text.
         return f"btrim({expression}::text)" if type == "text" else expression
 
+    def among_trimmed(self, expression: str, type: str | None, codes: Sequence[str]) -> str:
+        return super().among_trimmed(f"{expression}::text" if type == "text" else expression, type, codes)
+
 
 def _datetimeoffset(packed: bytes | None) -> datetime | None:
     if packed is None:

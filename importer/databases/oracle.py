@@ -38,7 +38,8 @@ class OracleDialect(Dialect):
         return "UNISTR('" + "".join(f"\\{unit}" for unit in units) + "')"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"TRIM({expression})" if type == "text" else expression
+        # A blank trims to the empty string, which is NULL here and would join nothing. It becomes one space instead.
+        return f"COALESCE(TRIM({expression}), SUBSTR({expression}, 1, 1))" if type == "text" else expression
 
     def timestamp(self, value: datetime) -> str:
         if not value.tzinfo:
@@ -122,6 +123,8 @@ class OracleConnection(Connection):
     def type_of(self, column: Any) -> str | None:
         if column.type_code is self.driver.DB_TYPE_NUMBER:
             return "int8" if column.precision and column.scale == 0 else None
+        if column.type_code is self.driver.DB_TYPE_BINARY_FLOAT:
+            return "float4"
         return "text" if column.type_code == self.driver.STRING else None
 
     def interrupt(self) -> None:

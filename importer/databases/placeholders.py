@@ -74,8 +74,13 @@ def tokens(sql: str, dialect: Dialect) -> Iterator[Token]:
 
 
 def statement(sql: str, dialect: Dialect) -> list[Token]:
-    """A query's tokens, without the semicolons and comments at its end, so that it can sit inside another."""
+    """A query's tokens, without the semicolons and comments at its end, so that it can sit inside another.
+
+    A semicolon before its first word goes too, since SQL Server's users write ;WITH.
+    """
     parts = list(tokens(sql, dialect))
+    start = next((n for n, part in enumerate(parts) if not part.blank and part.text != ";"), 0)
+    parts[:start] = [part for part in parts[:start] if part.blank]
     while parts and (parts[-1].blank or parts[-1].text == ";"):
         parts.pop()
     return parts

@@ -4,11 +4,8 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
-FLAGS = {
-    **dict.fromkeys(("y", "yes", "t", "true", "on", "1"), True),
-    **dict.fromkeys(("n", "no", "f", "false", "off", "0"), False),
-}
-"""The words for yes and no, in sources, in URLs and in config files."""
+from importer.wording import FLAGS
+
 DATE_ORDERS = ("mdy", "dmy")
 MONTHS = (
     "January", "February", "March", "April", "May", "June",
@@ -43,6 +40,9 @@ def text(value: object) -> str:
             return "true" if value else "false"
         case Decimal():
             return format(value, "f")
+        case timedelta():
+            hours, rest = divmod(abs(value), timedelta(hours=1))
+            return f"{'-' * (value.days < 0)}{hours:02}{(datetime.min + rest).time().isoformat()[2:]}"
         case bytes():
             try:
                 return value.decode()

@@ -5,6 +5,7 @@ from functools import partial
 from types import NoneType
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column
@@ -14,6 +15,7 @@ from importer.databases.stored import BAD, TAG, form_of
 from importer.databases.transaction import TargetTransaction
 from importer.errors import DataError
 
+_BITS = ("bit", "varbit")
 _DIGITS_THAT_FIT = {16: 4, 32: 9, 64: 18}
 _WHOLE_SECONDS = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-5][0-9]"
 _FRACTION = r"(\.[0-9]{0,5}[1-9])?"
@@ -21,6 +23,20 @@ _FRACTION = r"(\.[0-9]{0,5}[1-9])?"
 
 def _form(column: Column, value: object) -> str | None:
     return form_of(column, convert(column, value))
+
+
+def as_meant(values: Values, type: str | None, column: Column) -> Values:
+    """A source's column, of this type, with the values that a target's column would misread put right."""
+    if type == "float4" and not isinstance(values, pl.Series):
+        # Drivers widen it, and 1234.567 arrives as 1234.5670166015625.
+        return [float(str(np.float32(value))) if isinstance(value, float) else value for value in values]
+    if type in _BITS and (
+        column.kind not in ("text", "char", "bytes", "any") or (column.opaque and column.type not in _BITS)
+    ):
+        return [int(value, 2) if value else None for value in values]
+    if type and type.startswith("bit(") and column.type in _BITS:  # MySQL's, which are read as numbers
+        return [None if value is None else f"{value:0{type[4:-1]}b}" for value in values]
+    return values
 
 
 def convert_column(column: Column, values: Values, *, trim: bool = False) -> pl.Series:

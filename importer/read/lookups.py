@@ -117,7 +117,17 @@ class Codes:
         reasons = {code: self._miss(code, [given[n] for given in inputs], trim) for code, n in first.items()}
         return map_where(codes.zip_with(missed, found), missed, reasons.get)
 
+    def _folded(self, code: str) -> str:
+        return TAG.join(map(Column.folded, self.match, code.removeprefix(CODE).split(TAG)))
+
+    @cached_property
+    def _spellings(self) -> Mapping[str, str]:
+        """Where the table ignores letter case: each of its codes, by the form that all its spellings share."""
+        return {self._folded(code): code for code in self.ids} if any(c.ignores_case for c in self.match) else {}
+
     def _miss(self, code: str, given: Sequence[Any], trim: bool) -> str | None:
+        if code not in self.ids and _splits_into(code, len(self.match)):
+            code = self._spellings.get(self._folded(code), code)
         if self.ids.get(code, _AMBIGUOUS) != _AMBIGUOUS:
             return self.ids[code]
         described = ", ".join(shown(value.strip() if trim and type(value) is str else value) for value in given)

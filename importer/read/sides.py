@@ -66,6 +66,10 @@ class Sides:
     def size(self) -> int:
         return sum(len(records.converted_keys) for records in self._readings) + len(self.gone)
 
+    @property
+    def messages(self) -> list[str]:
+        return self._scanned.messages
+
     async def read(self, snapshot: AsyncExitStack) -> None:
         """Read everything, and let go of the source as soon as can be."""
         candidates = self._candidates

@@ -1,6 +1,6 @@
 """Reads rows from the source, within one snapshot, and converts them."""
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import datetime
@@ -17,7 +17,7 @@ from importer.databases.selection import Term
 from importer.databases.stored import BAD, CODE, TAG
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Scope
-from importer.read.convert import convert_column, normalised
+from importer.read.convert import as_meant, convert_column, normalised
 from importer.read.lookups import UNMATCHED, Codes
 from importer.schema.bound import BoundImport, Field, Level, new
 from importer.schema.queries import Query, SourceQueries
@@ -50,7 +50,9 @@ class SourceReader:
         scope: Scope,
         lookups: Mapping[Field, Codes],
         transaction: TargetTransaction,
+        respell: Callable[[pl.DataFrame], Awaitable[pl.DataFrame]],
     ) -> None:
+        """`respell` gives keys as the target's rows have them, where it ignores their letter case."""
         self.reader = reader
         self.dialect = dialect
         self.bound = bound
@@ -59,6 +61,7 @@ class SourceReader:
         self._scope = scope
         self._lookups = lookups
         self._transaction = transaction
+        self._respell = respell
 
     def detection_queries(self, since: datetime | None = None) -> SourceQueries:
         """The queries that scans use: of the watched levels, and the differencer's own if it has one."""
@@ -115,7 +118,7 @@ class SourceReader:
             field = root.fields[position]
             term = self.queries.term(field.inputs[0])
             held = _KINDS.get(term.type or self.scanner.key_types.get(term.sql) or "")
-            respelt = field.lookup or field.column.opaque or (root.trim and held == "text")
+            respelt = field.lookup or field.column.opaque or field.column.ignores_case or (root.trim and held == "text")
             if held == field.column.kind and not respelt and not keys[name].str.contains(TAG, literal=True).any():
                 listed[field.inputs[0]] = keys[name].unique(maintain_order=True).to_list()
         top = SourceQueries(self.bound, self.dialect, scope).build(listed=listed)[0]
@@ -135,6 +138,8 @@ class SourceReader:
             if field.column.opaque and new(position) in frame.columns:
                 forms = await normalised(self._transaction, field.column, frame[new(position)])
                 frame = frame.with_columns(forms.alias(new(position)))
+        if not level.parent and any(column.ignores_case for column in level.columns(level.key)):
+            return frame.with_columns(await self._respell(frame[[*map(new, level.key)]]))
         return frame
 
     def _frame(self, query: Query, batch: Batch) -> pl.DataFrame:
@@ -153,6 +158,10 @@ class SourceReader:
             columns |= dict(zip(self.bound.given_names, map(as_text, key)))
             columns["listable"] = pl.repeat(all(map(listable_type, key)), len(batch.hashes), eager=True)
         positions = [position for position, field in enumerate(level.fields) if given.keys() >= {*field.inputs}]
+        for field in (level.fields[position] for position in positions):
+            if not field.lookup:
+                [name] = field.inputs
+                given[name] = as_meant(given[name], query.named[name].type, field.column)
         return pl.DataFrame(columns).hstack(self._fields(level, positions, given).get_columns())
 
     def _fields(self, level: Level, positions: Sequence[int], given: Mapping[str, Values]) -> pl.DataFrame:

@@ -154,6 +154,22 @@ class TargetReader:
         selection = replace(top, key=() if key_hashes is None else top.key, hashed=(), columns=top.key)
         return (await self._read(selection, columns, key_hashes)).select(list(columns))
 
+    async def respell(self, keys: pl.DataFrame) -> pl.DataFrame:
+        """Keys as the target spells them. One that differs from a row's only in case that it ignores is that row's."""
+        root, names = self._bound.root, keys.columns
+        columns, asked = dict(zip(names, root.columns(root.key))), keys.filter(storable(names))
+        if asked.is_empty():
+            return keys
+        held = await self._read(self.queries.rows(root, root.key).where(self.matching(root, root.key, asked)), columns)
+
+        def folded(key: tuple[str | None, ...]) -> tuple[str | None, ...]:
+            return tuple(part and column.folded(part) for column, part in zip(columns.values(), key))
+
+        exact = dict.fromkeys(held[names].sort(names).iter_rows())
+        alike = {folded(key): key for key in exact}
+        spelt = [key if key in exact else alike.get(folded(key), key) for key in keys.iter_rows()]
+        return pl.DataFrame(spelt, schema=keys.schema, orient="row")
+
     async def tops(self, keys: pl.DataFrame, *, hashed: bool = False) -> pl.DataFrame:
         """The top rows with these keys, in scope or not, with the keys' other columns and whether each is `owned`."""
         root, names = self._bound.root, self._bound.key_names

@@ -114,6 +114,11 @@ class Level:
         return not self.mapping.key and (not self.primary or not set(self.primary).isdisjoint(self.protected))
 
     @cached_property
+    def lineage(self) -> list[Level]:
+        """The levels from the top one down to this."""
+        return [*(self.parent.lineage if self.parent else ()), self]
+
+    @cached_property
     def may_be_orphaned(self) -> bool:
         """Whether rows can be waiting for a parent that is yet to be inserted, since they link to imported values."""
         return self.parent is not None and set(self.parent_link) <= {*self.parent.imported, *self.parent.link}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from importer.databases.dialect import Dialect
@@ -73,9 +74,10 @@ class SourceQueries:
 
     def term(self, name: str) -> Term:
         """One of the top query's columns."""
-        return self._term(self._bound.root, name.lower())
+        return self.column(self._bound.root, name.lower())
 
-    def _term(self, level: Level, name: str) -> Term:
+    def column(self, level: Level, name: str) -> Term:
+        """One of the columns of a level's query, by its name in lower case."""
         exact, type = self._columns_of(level)[name]
         return Term(f"q{level.number}.{self._dialect.name(exact)}", type)
 
@@ -86,27 +88,39 @@ class SourceQueries:
         """A code as the level's joins and filters compare it."""
         return Term(self._dialect.trimmed(*term), term.type) if level.trim else term
 
+    def _exact(self, level: Level, name: str) -> Term:
+        """A column as it is imported. It is not cast to another type if the target's columns have its own."""
+        term = self.column(level, name)
+        exact = Term(*self._dialect.exact(*term))
+        same = {field.column.type for field in level.fields if name in field.inputs} == {term.type}
+        return term if same and exact.type != term.type else exact
+
     def _scope_filter(self, level: Level, position: int | None, codes: Sequence[str] | None) -> list[str]:
         if not codes or position is None:
             return []
         [name] = self._bound.root.fields[position].inputs
         if not self.has(name):
             raise DefinitionError(f"the differencer's query needs the column {name}, which the job filters")
-        return [self._dialect.among(self._plain(level, self._term(level, name)).sql, codes)]
+        term, padded = self.column(level, name), any(above.trim for above in level.lineage)
+        return [self._dialect.among_trimmed(*term, codes) if padded else self._dialect.among(term.sql, codes)]
+
+    def _top_rows(self, *conditions: str) -> _Rows:
+        bound, root = self._bound, self._bound.root
+        filters = [*conditions, *self._scope_filter(root, bound.term, self._scope.terms)]
+        filters += self._scope_filter(root, bound.campus, self._scope.campuses)
+        key = [self.term(name) for name in self._key_inputs]
+        if any(child.direct for child in root.children):
+            key = [self._plain(root, term) for term in key]
+        return _Rows(self._top[1], filters, self._top[0], key)
 
     def build(self, *conditions: str, listed: Mapping[str, Sequence[str]] | None = None) -> list[Query]:
         """A query for each level, parents first, for the records in scope that meet the conditions.
 
         `listed` has values of the key's columns. It lets an index be used, and may let other records through too.
         """
-        bound, root, listed = self._bound, self._bound.root, listed or {}
-        filters = [*conditions, *self._scope_filter(root, bound.term, self._scope.terms)]
-        filters += self._scope_filter(root, bound.campus, self._scope.campuses)
-        filters += [self._dialect.among(self.term(name).sql, values) for name, values in listed.items()]
-        key = [self.term(name) for name in self._key_inputs]
-        if any(child.direct for child in root.children):
-            key = [self._plain(root, term) for term in key]
-        queries = {0: self._query(root, top := _Rows(self._top[1], filters, self._top[0], key))}
+        bound, listed = self._bound, listed or {}
+        top = self._top_rows(*conditions, *(self._dialect.among(self.term(n).sql, some) for n, some in listed.items()))
+        queries = {0: self._query(bound.root, top)}
         rows = {0: top}
         for level in (bound.watched if self._detecting else bound.levels)[1:]:
             assert level.parent
@@ -117,7 +131,32 @@ class SourceQueries:
             queries[level.number] = self._query(level, rows[level.number])
         return list(queries.values())
 
-    def _ties(self, child: Level) -> list[str]:
+    def carries_the_term(self, level: Level) -> bool:
+        """Whether the term is among the join columns of a child and of all above it, so that it can filter them."""
+        root, position = self._bound.root, self._bound.term
+        return position is not None and all({*root.inputs([position])} <= {*at.join} for at in level.lineage[1:])
+
+    def _in_the_terms(self, child: Level) -> list[str]:
+        return self._scope_filter(child, self._bound.term, self._scope.terms) if self.carries_the_term(child) else []
+
+    def _alone(self, level: Level) -> _Rows:
+        if not level.parent:
+            return self._top_rows()
+        hoisted, table = self._nested(level)
+        return _Rows(table, self._in_the_terms(level), hoisted, ())
+
+    def joining(self, levels: Sequence[Level], names: Sequence[str] = ()) -> Selection:
+        """Some columns of the last level's rows that join to those of the levels before it, parents first.
+
+        The first level's rows need have no parent themselves, and only the scope filters them.
+        """
+        rows = self._alone(levels[0])
+        for parent, level in pairwise(levels):
+            rows = self._joined(level, parent, rows)
+        columns = tuple(self.column(levels[-1], name) for name in names)
+        return Selection((), (), columns, rows.tables, tuple(rows.conditions), tuple(rows.with_items))
+
+    def ties(self, child: Level) -> list[str]:
         """The join columns that say more than the record's key does."""
         known = self._key_inputs if child.direct or child.parent is self._bound.root else ()
         return [name for name in child.join if name not in known]
@@ -127,9 +166,9 @@ class SourceQueries:
         extras = [name.lower() for lookup in level.mapping.lookups.values() for name in lookup.extras.values()]
         available = self._columns_of(level)
         named = {
-            name: self._term(level, name) for name in (*level.inputs(level.imported), *extras) if name in available
+            name: self._exact(level, name) for name in (*level.inputs(level.imported), *extras) if name in available
         }
-        down = {child.number: [self._term(level, name) for name in self._ties(child)] for child in children}
+        down = {child.number: [self.column(level, name) for name in self.ties(child)] for child in children}
         down |= {
             child.number: [self._plain(child, term) for term in down[child.number]]
             for child in children
@@ -156,22 +195,22 @@ class SourceQueries:
     def _direct(self, child: Level, narrowed: _Rows | None, listed: Mapping[str, Sequence[str]]) -> _Rows:
         """A child's rows by themselves. Those with no parent come too, and are dropped later."""
         hoisted, table = self._nested(child)
-        key = [self._plain(child, self._term(child, name)) for name in self._key_inputs]
-        conditions = self._scope_filter(child, self._bound.term, self._scope.terms)
+        key = [self._plain(child, self.column(child, name)) for name in self._key_inputs]
+        conditions = self._in_the_terms(child)
         if listed and not child.trim and max(map(len, listed.values())) <= _MOST_LISTED_FOR_DIRECT:
-            conditions += [self._dialect.among(self._term(child, name).sql, values) for name, values in listed.items()]
+            conditions += [self._dialect.among(self.column(child, name).sql, values) for name, values in listed.items()]
         elif narrowed:
             parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(
                 [t.sql for t in narrowed.key]
             )
             conditions.append(f"({', '.join(term.sql for term in key)}) IN ({parents})")
         return _Rows(
-            table, conditions, hoisted, key, [self._plain(child, self._term(child, n)) for n in self._ties(child)]
+            table, conditions, hoisted, key, [self._plain(child, self.column(child, n)) for n in self.ties(child)]
         )
 
     def _joined(self, child: Level, parent: Level, above: _Rows) -> _Rows:
         """A child's rows joined to their parents in the source, so that scope and keys apply to it as to them."""
-        theirs = {name: self._term(parent, name) for name in child.join}
+        theirs = {name: self.column(parent, name) for name in child.join}
         alias = f"p{child.number}"
         # What is compared is picked as a column of its own, since an engine can index only a column.
         picked = _unique(above.key, theirs.values(), (self._plain(child, term) for term in theirs.values()))
@@ -179,16 +218,16 @@ class SourceQueries:
         picks = ", ".join(f"{term.sql} c{n}" for n, term in enumerate(picked))
         where = f" WHERE {' AND '.join(above.conditions)}" if above.conditions else ""
         same = " AND ".join(
-            f"{self._plain(child, self._term(child, name)).sql} = {passed[self._plain(child, term)].sql}"
+            f"{self._plain(child, self.column(child, name)).sql} = {passed[self._plain(child, term)].sql}"
             for name, term in theirs.items()
         )
         hoisted, table = self._nested(child)
         return _Rows(
             f"{table} JOIN (SELECT DISTINCT {picks} FROM {above.tables}{where}) {alias} ON {same}",
-            (),
+            self._in_the_terms(child),  # The join implies this, but an index cannot serve a join of trimmed columns.
             [*above.with_items, *hoisted],
             [passed[term] for term in above.key],
-            [passed[theirs[name]] for name in self._ties(child)],
+            [passed[theirs[name]] for name in self.ties(child)],
         )
 
 

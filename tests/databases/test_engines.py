@@ -1,8 +1,10 @@
 """What is particular to MySQL, ODBC, Oracle and SQL Server."""
 
+import asyncio
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
@@ -12,6 +14,7 @@ from importer.databases.oracle import OracleDialect
 from importer.errors import DatabaseError, DataError, DefinitionError, UnavailableError
 from tests.databases.engines import only, read
 from tests.support.servers import free_port
+from tests.support.tls import certify
 
 
 @pytest.mark.parametrize(
@@ -121,3 +124,20 @@ def test_oracle_literals():
     assert (
         dialect.timestamp(datetime.fromisoformat("2027-01-04T12:00+05:00")) == "TIMESTAMP '2027-01-04 07:00:00 +00:00'"
     )
+
+
+async def test_postgresql_says_what_to_do_about_an_untrusted_certificate(reach, tmp_path):
+    context, other = certify(tmp_path), tmp_path / "other"
+    other.mkdir()
+    certify(other)
+
+    async def offer_tls(reader, writer):
+        await reader.readexactly(8)
+        writer.write(b"S")
+        with suppress(OSError):
+            await writer.start_tls(context)
+
+    async with await asyncio.start_server(offer_tls, "127.0.0.1", 0) as server:
+        port = server.sockets[0].getsockname()[1]
+        with pytest.raises(UnavailableError, match=r"certificate is not trusted \(.*\)\. .* sslrootcert"):
+            await reach(f"postgresql://a@127.0.0.1:{port}/b?sslmode=verify-ca&sslrootcert={other}/ca.pem").identify()

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from importer.databases.logins import RefusedLoginError
 from importer.errors import DatabaseError, UnavailableError
 from tests.databases.engines import read
 from tests.support.stand_ins import OracleStandIn, SqlServerStandIn
+from tests.support.syncing import Sync
 
 either_driver = pytest.mark.parametrize("scheme", ["mssql", "odbc"])
 
@@ -76,3 +78,18 @@ async def test_oracle_s_login_and_values(new_database, reach):
             await read(database, "drop table odd")
         with pytest.raises(RefusedLoginError, match="ORA-01017"):
             await reach(oracle.url("mistyped")).identify()
+
+
+async def test_the_newest_activity_date_is_read_from_a_zoned_column_on_oracle(new_database):
+    """Later ticks cannot be tried here, since the stand-in refuses a literal with a zone."""
+    with OracleStandIn(new_database("postgresql")) as oracle:
+        oracle.database.run(
+            'create table section ("ID" numeric(5), "TITLE" varchar(9), "STAMP" timestamptz);'
+            "insert into section values (1, 'Logic', '2020-01-04 12:00+05'), (2, 'Sets', '2019-01-04 12:00+05')"
+        )
+        sync = Sync(SimpleNamespace(url=oracle.url()), new_database("sqlite"))
+        sync.target.run("create table section (id integer primary key, title text)")
+        sync.define(ignore=["stamp"])
+        sync.watch(activity_date="stamp")
+        assert await sync.tick() == {"inserted": 2}
+        await sync.close()

@@ -240,3 +240,36 @@ async def test_a_typed_key_is_read_as_its_column_would_be(pg_sync, type, value, 
     pg_sync.source.insert("section", [(value,)])
     pg_sync.define()
     assert await pg_sync.run(keys=[typed]) == {"inserted": 1}
+
+
+def caseless(target):
+    if target.engine == "postgresql":
+        target.run("create extension citext")
+    return "citext" if target.engine == "postgresql" else "text collate nocase"
+
+
+@pytest.mark.parametrize("on_missing", ["keep", "delete"])
+async def test_a_key_whose_case_the_target_ignores_is_that_row_s(sync, on_missing):
+    sync.tables(
+        "term integer, id text, title text", f"term integer, id {caseless(sync.target)}, title text, unique (term, id)"
+    )
+    sync.target.insert("section", [(1, "pat@example.edu", "old"), (2, "PAT@example.edu", "old")])
+    sync.source.insert("section", [(term, "Pat@example.edu", "new") for term in (1, 2, 3)])
+    sync.define(key=["term", "id"], on_missing=on_missing)
+    assert [await sync.tick(), await sync.tick(), await sync.run()] == [{"inserted": 1, "updated": 2}, {}, {}]
+    sync.target.run("update section set title = 'edited' where term = 1")
+    assert await sync.tick() == {"updated": 1}
+    assert sync.rows() == [(1, "pat@example.edu", "new"), (2, "PAT@example.edu", "new"), (3, "Pat@example.edu", "new")]
+    sync.source.insert("section", [(1, "PAT@example.edu", "other")])
+    assert await sync.tick() == {"rejected": 1}
+
+
+async def test_so_is_a_lookup_s_code(sync):
+    sync.tables("id integer, email text", "id integer primary key, person_id integer")
+    sync.target.run(f"create table person (id serial primary key, email {caseless(sync.target)} unique)")
+    sync.target.run("insert into person (email) values ('pat@example.edu')")
+    sync.source.insert("section", [(1, "Pat@example.edu"), (2, "Lee@example.edu")])
+    person = {"from": ["email"], "table": "person", "match": ["email"], "take": "id", "unknown": "create"}
+    sync.define(lookups={"person_id": person})
+    assert [await sync.run(), await sync.run()] == [{"inserted": 2}, {}]
+    assert sync.rows() == [(1, 1), (2, 2)]

@@ -13,8 +13,8 @@ from differ.config.values import FreeText
 from differ.jobs.query.dates import When
 from differ.jobs.sheets import as_text
 from importer.databases.contract import Row
-from importer.databases.values import FLAGS
 from importer.definition import Model
+from importer.wording import FLAGS
 
 Test = Callable[[Row], bool]
 

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import timedelta
 from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
@@ -14,6 +13,7 @@ from zlib import error as ZlibError
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from importer.databases import values
 from importer.databases.csv_folder.layout import SAMPLE, header_line
 from importer.databases.csv_folder.table import BadFile, Format, Table
 
@@ -75,12 +75,9 @@ def _text(value: object) -> str:
             return str(int(value)) if value.is_integer() else format(Decimal(f"{value:.15g}"), "f")
         case bool():
             return str(value).upper()
-        case timedelta():
-            minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
-            return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
         case CellError():
             return value.value
-    return str(value)
+    return values.text(value)
 
 
 def _zero_formats(path: Path, name: str) -> dict[tuple[int, int], str]:

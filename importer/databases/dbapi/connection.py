@@ -143,12 +143,14 @@ class Connection(ABC):
         return [column[0] for column in self.cursor.description or ()]
 
     def types(self) -> list[str | None]:
-        """For each column of the result, "text" or "int8" if it is one of those, which lets a query filter on it."""
+        """Each column's type, where that matters. A query can filter on text and int8, and float4 has few digits."""
         columns = enumerate(self.cursor.description)
         return [None if position in self._converters else self.type_of(column) for position, column in columns]
 
     def type_of(self, column: Any) -> str | None:
         """The type of an item of the cursor's description."""
+        if column[1] is float and column[4] in (7, 24):  # ODBC gives the precision of REAL in digits or in bits
+            return "float4"
         return {str: "text", int: "int8"}.get(column[1])
 
     def fetch(self) -> list[Row]:

@@ -125,4 +125,5 @@ def _column(row: Any) -> Column:
         defaulted=row["defaulted"],
         generated=row["generated"],
         opaque=kind == "float" or type not in _KINDS,
+        ignores_case="all" if type == "citext" else None,
     )

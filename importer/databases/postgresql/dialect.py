@@ -20,6 +20,11 @@ class PostgresDialect(Dialect):
     def trimmed(self, expression: str, type: str | None) -> str:
         return f"btrim({expression})" if type in ("text", "varchar", "bpchar") else expression
 
+    def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
+        # As text, money has a currency sign and an address has /32.
+        forms = {"money": (f"{expression}::numeric", "numeric"), "inet": (f"abbrev({expression})", "text")}
+        return forms.get(type or "", (expression, type))
+
 
 def readable(sql: str, type: str | None, *, padded: bool = False) -> str:
     """An expression whose value survives the driver exactly: asyncpg takes infinity for the year 9999, for one."""

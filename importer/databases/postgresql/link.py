@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import asyncpg
 
-from importer.databases.logins import RefusedLoginError
+from importer.databases.logins import RefusedLoginError, untrusted_certificate
 from importer.databases.url import Url
 from importer.errors import (
     BusyError,
@@ -117,6 +117,8 @@ class Link:
 
 
 def _cause(error: Exception) -> str:
+    if untrusted := untrusted_certificate(error):
+        return f"{untrusted}. Name its authority with sslrootcert in the URL"
     if isinstance(error, OSError) and (error.errno or 0) > 0:
         return os.strerror(error.errno or 0).lower()
     if isinstance(error, AttributeError):

@@ -1,6 +1,7 @@
 """Describes SQLite tables. SQLite would store nearly anything, so the declared types are enforced for it."""
 
 import re
+from dataclasses import replace
 
 from importer.databases.catalog import Column, Kind, Table
 from importer.databases.sqlite.dialect import DIALECT
@@ -22,6 +23,10 @@ _KINDS: list[tuple[str, Kind]] = [
 ]
 _ROWID = (Column("rowid", "integer"),)
 _TABLE = "SELECT name, type, sql FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')"
+_CASELESS = """
+    SELECT c.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) c
+    WHERE i."unique" AND c.key AND upper(c.coll) = 'NOCASE'
+"""
 
 
 async def describe(link: Link, name: str) -> Table:
@@ -31,7 +36,8 @@ async def describe(link: Link, name: str) -> Table:
         raise DefinitionError(f"{link.name} has no table {name!r}; create it first")
     bare, type, sql = found[0]
     rows = await link.fetch('SELECT name, type, "notnull", hidden, pk, dflt_value FROM pragma_table_xinfo(?)', bare)
-    columns = tuple(_column(*row) for row in rows)
+    caseless = {name for (name,) in await link.fetch(_CASELESS, bare)}
+    columns = tuple(replace(_column(*row), ignores_case="ascii" if row[0] in caseless else None) for row in rows)
     primary_key = tuple(row[0] for row in sorted(rows, key=lambda row: row[4]) if row[4])
     unique = [frozenset(primary_key)] if primary_key else []
     for (index,) in await link.fetch('SELECT name FROM pragma_index_list(?) WHERE "unique" AND NOT partial', bare):

@@ -27,6 +27,7 @@ import:
            ssbsect_activity_date as activity_date
     from ssbsect
     left join ssrxlst on ssrxlst_term_code = ssbsect_term_code and ssrxlst_crn = ssbsect_crn
+                     and ssrxlst_term_code in (:terms)   -- the job's terms, which spares reading those of the past
   ignore: [activity_date]                 # a differencer may narrow by it, but a meeting's change need not touch it
   trim: true
   target_where: origin = 'SIS'

@@ -21,7 +21,7 @@ import:
     from PS_CLASS_TBL c
     left join PS_SCTN_CMBND x
       on x.INSTITUTION = c.INSTITUTION and x.STRM = c.STRM and x.SESSION_CODE = c.SESSION_CODE
-     and x.CLASS_NBR = c.CLASS_NBR
+     and x.CLASS_NBR = c.CLASS_NBR and x.STRM in (:terms)   -- the job's terms, which spares reading those of the past
   trim: true                              # PeopleSoft's blank is one space, and it pads CATALOG_NBR on the left
   target_where: origin = 'SIS'
   on_missing: {set: {status: REMOVED}}
@@ -52,6 +52,7 @@ import:
         join PS_CLASS_TBL c
           on c.CRSE_ID = m.CRSE_ID and c.CRSE_OFFER_NBR = m.CRSE_OFFER_NBR and c.STRM = m.STRM
          and c.SESSION_CODE = m.SESSION_CODE and c.CLASS_SECTION = m.CLASS_SECTION
+        where m.STRM in (:terms)
       join: [term, crn]
       link: {section_id: id}
       key: [meeting_code]
@@ -74,7 +75,8 @@ import:
               on c.CRSE_ID = i.CRSE_ID and c.CRSE_OFFER_NBR = i.CRSE_OFFER_NBR and c.STRM = i.STRM
              and c.SESSION_CODE = i.SESSION_CODE and c.CLASS_SECTION = i.CLASS_SECTION
             left join PS_PERSONAL_DATA p on p.EMPLID = i.EMPLID
-            where i.EMPLID <> ' '         -- an assignment that nobody fills yet
+            where i.STRM in (:terms)
+              and i.EMPLID <> ' '         -- an assignment that nobody fills yet
             group by c.STRM, c.CLASS_NBR, i.CLASS_MTG_NBR, i.EMPLID, p.NAME
           join: [term, crn, meeting_code]
           link: {meeting_id: id}

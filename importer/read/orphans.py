@@ -1,0 +1,70 @@
+"""Counts the source's child rows that have no parent, which a join would pass over without a word."""
+
+from collections import Counter
+from contextlib import aclosing
+
+from importer.databases.conversion import shown
+from importer.databases.selection import Selection
+from importer.definition import Scope
+from importer.errors import ImporterError
+from importer.read.source import SourceReader, Wanted
+from importer.schema.bound import Level
+from importer.schema.queries import SourceQueries
+from importer.wording import plural
+
+
+async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[int]) -> list[str]:
+    """A sentence about each child that has such rows. `read` has the rows that were found of each level that was read.
+
+    They are counted when every record was read, and whenever a child gave no rows at all. If none of its rows has a
+    parent, the two queries spell a join column differently, and this raises before all its rows can be removed.
+    """
+    bound, messages = source.bound, []
+    whole = wanted.key_hashes is None and not wanted.conditions
+    for level in bound.levels[1:]:
+        assert level.parent
+        # Rows of other terms can be told from orphans only by their own term, or else by reading every term's parents.
+        in_scope = not wanted.scope.terms or source.queries.carries_the_term(level)
+        if (
+            level.number not in read
+            or not read[level.parent.number]
+            or (read[level.number] and not (whole and in_scope))
+        ):
+            continue
+        scope = Scope(terms=wanted.scope.terms if in_scope else None)
+        queries = SourceQueries(bound, source.dialect, scope)
+        total = await _count(source, queries.joining([level]))
+        counted = whole and scope == wanted.scope and not (level.direct and source.queries.ties(level))
+        joined = read[level.number] if counted or not total else await _count(source, queries.joining(level.lineage))
+        # Rows whose parents are there, but have no parents themselves, are no sign of a mistake in this join.
+        suspect = total and not joined and not bound.root.mapping.partial
+        if suspect and not await _count(source, queries.joining([level.parent, level])):
+            raise ImporterError(await _mismatch(source, queries, level, total))
+        if total > joined:
+            rows = plural(total - joined, "row")
+            messages.append(
+                f"Left out {rows} of {level.path} with no parent that has the same {' and '.join(level.join)}."
+            )
+    return messages
+
+
+async def _count(source: SourceReader, selection: Selection) -> int:
+    [(count,)] = await source.reader.fetch(selection.sql(["COUNT(*) c0"]))
+    return int(count)
+
+
+async def _mismatch(source: SourceReader, queries: SourceQueries, level: Level, total: int) -> str:
+    assert level.parent
+    child, parent = (queries.joining([each], level.join) for each in (level, level.parent))
+    return (
+        f"{level.path}: its query gives {plural(total, 'row')}, and none has a parent with the same "
+        f"{' and '.join(level.join)}, so nothing was imported. One of them has {await _example(source, child)}, and a "
+        f"parent has {await _example(source, parent)}. Have both queries spell these alike, or leave out the same rows"
+    )
+
+
+async def _example(source: SourceReader, selection: Selection) -> str:
+    sql = selection.sql([f"{term.sql} c{n}" for n, term in enumerate(selection.columns)])
+    async with aclosing(source.reader.stream(sql)) as batches:
+        row = (await anext(batches, [()]))[0]
+    return ", ".join("NULL" if value is None else shown(value) for value in row)

@@ -1,0 +1,103 @@
+"""How the scope and the joins reach the source: padding, indexes, and rows that have no parent."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from importer import ImporterError
+from importer.databases.oracle import OracleDialect
+from tests.databases.engines import only, read
+from tests.support.site import wait_until
+
+PADDED = ["2271", "2271 ", " 2271", "  2271", " 2271  ", "   2271 ", "2271" + " " * 20, " " * 20 + "2271"]
+OTHERS = ["2270", "2272", " 2270", "22710", "2271 A", "227", " ", None]
+
+
+@only("postgresql", "mysql", "odbc", "sqlite")
+async def test_a_padded_term_is_in_scope_in_any_collation(sis, database, request):
+    collations = [""]
+    if request.node.callspec.params["sis"] == "postgresql":
+        sis.run("create collation blind_to_spaces (provider = icu, locale = 'und-u-ka-shifted')")
+        collations += ['collate "und-x-icu"', "collate blind_to_spaces"]
+    for collation in collations:
+        table = sis.create({"id": "integer", "term": f"varchar(30) {collation}"}, list(enumerate(PADDED + OTHERS)))
+        condition = database.dialect.among_trimmed("term", "text", ["2271", "9999"])
+        found = await read(database, f"select id from {table} where {condition} order by id")
+        assert found == [(n,) for n in range(len(PADDED))]
+
+
+def test_on_oracle_a_blank_joins_a_blank_and_null_joins_nothing():
+    with closing(sqlite3.connect(":memory:")) as oracle:
+        oracle.create_function("trim", 1, lambda text: (text and text.strip(" ")) or None)
+        same = " = ".join(OracleDialect().trimmed(side, "text") for side in (":ours", ":theirs"))
+        pairs = [(" ", "  "), (" a", "a "), (" ", "a"), (" ", None), (None, None)]
+        joined = [oracle.execute(f"select {same}", {"ours": a, "theirs": b}).fetchone()[0] for a, b in pairs]
+    assert joined == [1, 1, 0, None, None]
+
+
+def define(sync, **keys):
+    sync.target.run(
+        "create table section (term text, crn text, campus text, primary key (term, crn));"
+        "create table meeting (term text, crn text, room text)"
+    )
+    meetings = {"table": "meeting", "query": "select * from meeting", "join": ["term", "crn"]}
+    children = {"meetings": meetings | {"link": {"term": "term", "crn": "crn"}}}
+    sync.define(key=["term", "crn"], term="term", campus="campus", trim=True, children=children, guard="off", **keys)
+
+
+@pytest.mark.parametrize("crn", ["text", "char(5)"], ids=["read alone", "joined"])
+async def test_other_terms_are_not_read(pg_sync, crn):
+    source = pg_sync.source
+    for table, column in (("section", "campus"), ("meeting", "room")):
+        source.run(
+            f"create table {table} as select (2000 + n / 300)::text as term, (n % 300)::text::{crn} as crn,"
+            f" 'A' as {column} from generate_series(0, 17999) n; create index on {table} (term, crn); analyze {table}"
+        )
+    define(pg_sync)
+    pg_sync.watch(terms=["2059"])
+
+    def rows_read():
+        others = "select count(*) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
+        wait_until(lambda: not source.value(others), "the source's sessions to end, and so report what they read")
+        return source.value("select sum(seq_tup_read + idx_tup_fetch) from pg_stat_user_tables")
+
+    before = rows_read()
+    assert [await pg_sync.tick(), await pg_sync.tick()] == [{"inserted": 300}, {}]
+    await pg_sync.close()
+    assert rows_read() - before < 18_000  # which one pass over one of the tables would take
+
+
+async def test_rows_with_no_parent_are_counted_and_all_of_them_is_an_error(sync):
+    sync.source.run(
+        "create table section (term text, crn text, campus text);"
+        "create table meeting (term text, crn text, room text);"
+        "insert into section values ('1', '10001', 'M'), ('1', '10002', 'N'), ('2', '10001', 'M');"
+        "insert into meeting values ('1', '10001', 'A'), ('1', '10002', 'B'), ('1', '9', 'C'), ('2', '9', 'D')"
+    )
+    define(sync)
+    for campuses in (["M"], None):
+        await sync.run(terms=["1"], campuses=campuses)
+        assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same term and crn."]
+    sync.watch(terms=["1"])
+    await sync.tick()
+
+    sync.source.run("update meeting set crn = crn || '.0'")
+    message = (
+        r"meetings: its query gives 3 rows, and none has a parent .* has '1', '10001\.0', and a parent has '1', '10001'"
+    )
+    for attempt in (sync.tick, sync.tick, lambda: sync.run(terms=["1"])):
+        with pytest.raises(ImporterError, match=message):
+            await attempt()
+    assert sync.rows("room", "meeting") == [("A",), ("B",)]
+    sync.source.run("delete from meeting")
+    assert await sync.tick() == {"updated": 2}
+
+
+async def test_a_child_without_the_term_is_not_blamed_for_other_terms(sync):
+    sync.tables("id integer primary key, term text")
+    sync.tables("id integer, room text", name="meeting")
+    sync.source.run("insert into section values (1, 'A'), (2, 'B'); insert into meeting values (2, 'x')")
+    meetings = {"table": "meeting", "query": ";with m as (select * from meeting) select * from m", "join": ["id"]}
+    sync.define(term="term", children={"meetings": meetings | {"link": {"id": "id"}}})
+    assert (await sync.run(terms=["A"]), sync.outcome.messages) == ({"inserted": 1}, [])
