@@ -61,7 +61,11 @@ class Dialect:
                 (_PADDING + code, f" {code}"),
             )
         )
-        return f"({self.among(expression, codes)} OR ({self.among(trimmed, codes)} AND ({ranges})))"
+        return self._bare_or_padded(self.among(expression, codes), ranges, self.among(trimmed, codes))
+
+    def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
+        # A planner guesses that hardly any row passes a test of a trimmed column, so the bare codes are spared it.
+        return f"({bare} OR ({trimmed} AND ({ranges})))"
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
         """A source's column and its type, in a form that the engine neither rounds nor decorates when it prints it."""

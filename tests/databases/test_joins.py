@@ -27,6 +27,17 @@ async def test_a_padded_term_is_in_scope_in_any_collation(sis, database, request
         assert found == [(n,) for n in range(len(PADDED))]
 
 
+@only("mysql", "sqlite")
+async def test_an_index_serves_a_trimmed_term(sis, database, request):
+    table = sis.create({"term": "varchar(6)", "id": "integer"}, [(str(2000 + n // 20), n) for n in range(1200)])
+    sis.run(f"create index by_term on {table} (term)")
+    query = f"select * from (select * from {table}) q where {database.dialect.among_trimmed('term', 'text', ['2059'])}"
+    if request.node.callspec.params["sis"] == "sqlite":
+        assert "MULTI-INDEX OR" in str(sis.run(f"explain query plan {query}"))
+    else:
+        assert sis.run(f"explain {query}")[0][3:6] == ("range", "by_term", "by_term")
+
+
 def test_on_oracle_a_blank_joins_a_blank_and_null_joins_nothing():
     with closing(sqlite3.connect(":memory:")) as oracle:
         oracle.create_function("trim", 1, lambda text: (text and text.strip(" ")) or None)

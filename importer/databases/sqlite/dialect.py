@@ -27,6 +27,10 @@ class SqliteDialect(Dialect):
     def trimmed(self, expression: str, type: str | None) -> str:
         return f"trim({expression})"
 
+    def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
+        # SQLite uses an index for an OR only if no branch has another OR inside it.
+        return f"({trimmed} AND ({bare} OR {ranges}))"
+
     def since(self, expression: str, moment: datetime) -> str:
         # Stamps are text in several forms, which do not sort together.
         return f"coalesce(julianday({expression}, 'auto') >= julianday({self.timestamp(moment)}), 1)"
