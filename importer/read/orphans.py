@@ -1,8 +1,12 @@
 """Counts the source's child rows that have no parent, which a join would pass over without a word."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import aclosing
 
+import numpy as np
+import polars as pl
+
+from importer.databases.columns import NO_NUMBERS, Numbers, among
 from importer.databases.conversion import shown
 from importer.databases.selection import Selection
 from importer.definition import Scope
@@ -11,6 +15,40 @@ from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import Level
 from importer.schema.queries import SourceQueries
 from importer.wording import plural
+
+
+class ParentedRows:
+    """Counts, for each level that is read, the rows that have a parent."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+        # For each child that the source does not join: the ties that its parents offer, and those that its rows have.
+        self._offered: dict[int, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
+        self._held: dict[int, list[Numbers]] = defaultdict(list)
+
+    def begin(self, level: Level) -> None:
+        self._counts[level.number] = 0
+
+    def add(self, level: Level, rows: pl.DataFrame) -> None:
+        """Add rows whose record is there."""
+        for child in level.children:
+            if child.direct and (down := f"down{child.number}") in rows.columns:
+                self._offered[child.number].append(_ties(rows, down))
+        if level.direct and "up" in rows.columns:
+            self._held[level.number].append(_ties(rows, "up"))
+        else:
+            self._counts[level.number] += len(rows)
+
+    def counts(self) -> Counter[int]:
+        counts = self._counts.copy()
+        for number, held in self._held.items():
+            counts[number] = int(among(np.concatenate(held), np.concatenate(self._offered[number])).sum())
+        return counts
+
+
+def _ties(rows: pl.DataFrame, column: str) -> Numbers:
+    tied = rows.select("source_key", column).drop_nulls()
+    return (tied["source_key"] ^ tied[column]).to_numpy()
 
 
 async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[int]) -> list[str]:
@@ -34,8 +72,10 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
         scope = Scope(terms=wanted.scope.terms if in_scope else None)
         queries = SourceQueries(bound, source.dialect, scope)
         total = await _count(source, queries.joining([level]))
-        counted = whole and scope == wanted.scope and not (level.direct and source.queries.ties(level))
-        joined = read[level.number] if counted or not total else await _count(source, queries.joining(level.lineage))
+        all_were_read = whole and scope == wanted.scope
+        joined = (
+            read[level.number] if all_were_read or not total else await _count(source, queries.joining(level.lineage))
+        )
         # Rows whose parents are there, but have no parents themselves, are no sign of a mistake in this join.
         suspect = total and not joined and not bound.root.mapping.partial
         if suspect and not await _count(source, queries.joining([level.parent, level])):

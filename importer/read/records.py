@@ -1,6 +1,5 @@
 """Gathers the source's rows into parts that each hold whole records, so that a large run needs little memory."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import aclosing
 from functools import cached_property
@@ -11,7 +10,7 @@ import polars as pl
 from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows
 from importer.databases.scanner import MOST_LISTED
-from importer.read.orphans import without_parents
+from importer.read.orphans import ParentedRows, without_parents
 from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import Level, new
 from importer.spool import Spool
@@ -42,7 +41,7 @@ class SourceRecords:
         self._index = pl.DataFrame(schema={"source_key": pl.Int64, "converted": pl.Int64, "part": pl.Int32})
         self._listable: list[pl.DataFrame] = []
         self._keys: Spool[pl.DataFrame] = Spool()
-        self._found: Counter[int] = Counter()
+        self._parented = ParentedRows()
         self.parts = 0
         self.messages: list[str] = []
         """What a person should know of the reading."""
@@ -65,8 +64,8 @@ class SourceRecords:
                     frame.select("source_key", converted=hash_rows(frame[[*map(new, self._root.key)]]), part=part)
                 )
                 top.add(frame, len(frame))
+                self._parented.add(self._root, frame)
         self._index = pl.concat(index)
-        self._found[0] = top.rows
         self.parts = -(-top.rows // size)
         if self.parts > 1 and self._index["converted"].n_unique() < top.rows:
             # Rows that the target would take for one have to be compared together.
@@ -92,11 +91,11 @@ class SourceRecords:
             wanted = self._narrowed(self._unchanged.get(branch.number, NO_NUMBERS))
             for query in self._source.queries_for(wanted)[branch.number :][: len(list(branch.walk()))]:
                 if wanted.key_hashes is None or len(wanted.key_hashes):
-                    self._found[query.level.number] = 0
+                    self._parented.begin(query.level)
                 async with aclosing(self._source.rows(query, wanted.key_hashes, hashed=self._hashed)) as frames:
                     async for frame in frames:
                         await paced(len(frame), self._keep_child, query.level.number, frame)
-        self.messages = await without_parents(self._source, self._wanted, self._found)
+        self.messages = await without_parents(self._source, self._wanted, self._parented.counts())
 
     def _narrowed(self, unchanged: Numbers) -> Wanted:
         """The records whose children are to be read. Their keys are known by now, unless some have no top row."""
@@ -125,7 +124,7 @@ class SourceRecords:
         for part, rows in _split(frame, found):
             if part >= 0:
                 self._spool.add((number, rows), len(rows), part)
-                self._found[number] += len(rows)
+                self._parented.add(self._source.bound.levels[number], rows)
             elif self._hashed:
                 self.orphans.setdefault(number, []).append(rows.select("source_key", "source_hash"))
 

@@ -156,7 +156,7 @@ class SourceQueries:
         columns = tuple(self.column(levels[-1], name) for name in names)
         return Selection((), (), columns, rows.tables, tuple(rows.conditions), tuple(rows.with_items))
 
-    def ties(self, child: Level) -> list[str]:
+    def _ties(self, child: Level) -> list[str]:
         """The join columns that say more than the record's key does."""
         known = self._key_inputs if child.direct or child.parent is self._bound.root else ()
         return [name for name in child.join if name not in known]
@@ -168,7 +168,7 @@ class SourceQueries:
         named = {
             name: self._exact(level, name) for name in (*level.inputs(level.imported), *extras) if name in available
         }
-        down = {child.number: [self.column(level, name) for name in self.ties(child)] for child in children}
+        down = {child.number: [self.column(level, name) for name in self._ties(child)] for child in children}
         down |= {
             child.number: [self._plain(child, term) for term in down[child.number]]
             for child in children
@@ -205,7 +205,7 @@ class SourceQueries:
             )
             conditions.append(f"({', '.join(term.sql for term in key)}) IN ({parents})")
         return _Rows(
-            table, conditions, hoisted, key, [self._plain(child, self.column(child, n)) for n in self.ties(child)]
+            table, conditions, hoisted, key, [self._plain(child, self.column(child, n)) for n in self._ties(child)]
         )
 
     def _joined(self, child: Level, parent: Level, above: _Rows) -> _Rows:
@@ -227,7 +227,7 @@ class SourceQueries:
             self._in_the_terms(child),  # The join implies this, but an index cannot serve a join of trimmed columns.
             [*above.with_items, *hoisted],
             [passed[term] for term in above.key],
-            [passed[theirs[name]] for name in self.ties(child)],
+            [passed[theirs[name]] for name in self._ties(child)],
         )
 
 

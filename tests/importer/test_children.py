@@ -2,6 +2,8 @@
 
 import pytest
 
+from importer import ImporterError
+
 SOURCE = """
 create table sect (term text, crn text, subject text, subject_name text);
 create table meet (term text, crn text, category text, days text, starts text, building text, room text);
@@ -122,6 +124,15 @@ async def test_with_nothing_on_record_a_target_room_stays(school):
     school.source.run("update meet set building = 'SCI', room = '2' where crn = '1'")
     assert await school.run() == {"updated": 1}
     assert [row[3] for row in meetings(school)] == [2, 1]
+
+
+async def test_a_grandchild_is_left_out_or_fails_the_run_by_its_own_join(school):
+    school.source.run("insert into teach values ('202710', '1', 'z', 'p3'), ('202710', '1', null, 'p3')")
+    assert await school.run() == {}
+    assert "Left out 2 rows of meetings.teachers with no parent" in school.outcome.messages[0]
+    school.source.run("update teach set category = upper(category)")
+    with pytest.raises(ImporterError, match=r"meetings\.teachers: its query gives 5 rows, and none has a parent"):
+        await school.tick()
 
 
 async def test_a_bad_child_keeps_its_whole_record_out(school):

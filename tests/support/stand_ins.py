@@ -82,7 +82,10 @@ class OracleStandIn:
         self._port = free_port()
         database.run(
             "create table dual as select 'X' as dummy;"
-            "create function sys_extract_utc(timestamptz) returns timestamp return $1 at time zone 'UTC'"
+            "create function sys_extract_utc(timestamptz) returns timestamp return $1 at time zone 'UTC';"
+            # In Oracle, NULL joins to text as the empty string does.
+            "create function joined(text, text) returns text return nullif(concat($1, $2), '');"
+            "create operator || (leftarg = text, rightarg = text, function = joined)"
         )
 
     def url(self, password=PASSWORD):
