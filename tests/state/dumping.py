@@ -64,22 +64,30 @@ def fill(site, state):
         )
 
 
-def _sqlite_dump(site):
-    fill(site, "sqlite:///data/state.db")
-    with closing(sqlite3.connect(site.folder / "data/state.db")) as db:
+def sqlite_dump(file):
+    with closing(sqlite3.connect(file)) as db:
         return "\n".join(db.iterdump())
 
 
-def _postgresql_dump(site):
-    with Postgres(fsync="off") as postgres:
-        fill(site, url := postgres.new_database())
-        options = ["--no-owner", "--rows-per-insert=1000", f"--schema={migrations.SCHEMA}"]
-        dump = subprocess.run([postgres.bin / "pg_dump", *options, url], check=True, capture_output=True, text=True)
+def postgresql_dump(postgres, url):
+    options = ["--no-owner", "--rows-per-insert=1000", f"--schema={migrations.SCHEMA}"]
+    dump = subprocess.run([postgres.bin / "pg_dump", *options, url], check=True, capture_output=True, text=True)
     return "\n".join(line for line in dump.stdout.splitlines() if line and not line.startswith(("--", "\\")))
 
 
+def _on_sqlite(site):
+    fill(site, "sqlite:///data/state.db")
+    return sqlite_dump(site.folder / "data/state.db")
+
+
+def _on_postgresql(site):
+    with Postgres(fsync="off") as postgres:
+        fill(site, url := postgres.new_database())
+        return postgresql_dump(postgres, url)
+
+
 def main():
-    for engine, dump in (("sqlite", _sqlite_dump), ("postgresql", _postgresql_dump)):
+    for engine, dump in (("sqlite", _on_sqlite), ("postgresql", _on_postgresql)):
         with tempfile.TemporaryDirectory() as folder:
             file = DUMPS / f"{migrations.revisions()[-1]}.{engine}.sql"
             file.write_text(dump(Site(Path(folder, "site"))).replace(folder, "/srv") + "\n")
