@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from importer.databases.contract import Database
+from importer.databases.postgresql import commits
 
 _CLASS = 0x44494647
 """Sets these advisory locks apart from an import's, and from those of the database's own application."""
@@ -48,9 +49,7 @@ async def fence(database: Database, job: str, *, one_transaction: bool) -> Fence
 def _in_transaction(number: int) -> Fence:
     """The lock ends with the transaction, which the server ends if its client stays silent for a minute."""
     return Fence(f"""
-        select pg_try_advisory_xact_lock({_CLASS}, {number})::int,
-               case when not pg_is_in_recovery() then txid_current() end,
-               extract(epoch from pg_postmaster_start_time())::bigint
+        select pg_try_advisory_xact_lock({_CLASS}, {number})::int, {commits.TICKET}
         from set_config('idle_in_transaction_session_timeout', '60s', true)
     """)
 

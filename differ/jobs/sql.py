@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -12,15 +13,18 @@ from differ.jobs import statements
 from differ.jobs import steps as durable
 from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.parameters import ParameterisedJob, require
-from differ.jobs.transactions import Ticket, Transaction, in_doubt, was_committed
+from differ.jobs.transactions import Transaction, in_doubt, was_committed
 from differ.state import steps
 from differ.state.errors import StateError
 from differ.state.run import Run
+from importer.databases.postgresql.commits import Ticket
 from importer.definition import Model, Sql
 from importer.errors import DatabaseError, ImporterError, InTransactionError, UnavailableError
 
 _UPKEEP = {"vacuum", "analyze", "reindex", "cluster", "checkpoint", "pragma"}
+_FIRST_TRACE = 0.01
 _TRACE_EVERY = 0.5
+_BEHIND = timedelta(seconds=0.25)
 _TIME_TO_ASK_AFTER_A_CRASH = 3
 
 
@@ -103,7 +107,7 @@ class SqlJob(ParameterisedJob):
 
     def _cut_short(self, transaction: Transaction, done: list[dict[str, Any]], atomic: bool) -> str | None:
         """What is to be said of a run that ended in mid-statement. Nothing, if it was all rolled back."""
-        if not transaction.has_begun or (transaction.all_or_nothing and transaction.committed is False):
+        if not transaction.begun.is_set() or (transaction.all_or_nothing and transaction.committed is False):
             return None
         if atomic:
             return in_doubt(transaction.ticket)
@@ -145,11 +149,15 @@ def _labels(done: list[dict[str, Any]]) -> list[str | int]:
 
 
 async def _leave_trace(context: Context, transaction: Transaction, done: list[dict[str, Any]]) -> None:
-    """Keep storing how far a slow run has got, for whoever finds its server dead. The run never waits for this."""
+    """Keep storing how far a run has got, for whoever finds its server dead. The run never waits for this."""
     stored: dict[str, Any] = {"ticket": None, "done": []}
+    # A server that is behind its schedule, as in a burst, spends no write on a run that is over in a moment.
+    is_behind = context.run.trigger == "schedule" and context.clock.now() - context.run.scheduled_for > _BEHIND
+    await transaction.begun.wait()
+    await asyncio.sleep(_TRACE_EVERY if is_behind else _FIRST_TRACE)
     with suppress(JobError, StateError):
         while True:
-            await asyncio.sleep(_TRACE_EVERY)
             if (trace := {"ticket": transaction.ticket and list(transaction.ticket), "done": _labels(done)}) != stored:
                 await durable.save(context, {context.run.id: trace})
                 stored = trace
+            await asyncio.sleep(_TRACE_EVERY)

@@ -1,9 +1,9 @@
 """A user's statements on one connection: alone among their job's, and with no doubt left about their commit."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from differ.jobs import statements
 from differ.jobs.contract import Context, JobError, Resources
@@ -11,6 +11,8 @@ from differ.jobs.fences import fence
 from differ.jobs.stopping import finishing
 from importer.databases import placeholders
 from importer.databases.contract import Database, Parameters, Result, Session
+from importer.databases.postgresql import commits
+from importer.databases.postgresql.commits import Ticket
 from importer.errors import DatabaseError, UnavailableError
 
 TIME_TO_COMMIT = 60
@@ -20,14 +22,6 @@ TIME_TO_ASK = 10
 _OWN_TRANSACTIONS = {"commit", "rollback", "transaction", "isolation"}
 
 
-class Ticket(NamedTuple):
-    """What PostgreSQL needs to say what became of a transaction."""
-
-    transaction: int
-    server_start: int
-    """After a crash the server may give the same number to another transaction."""
-
-
 async def was_committed(database: Database, ticket: Ticket | None, patience: float) -> bool | None:
     """Ask about a transaction whose client is gone. None means that the answer is not to be had in so many seconds.
 
@@ -35,23 +29,18 @@ async def was_committed(database: Database, ticket: Ticket | None, patience: flo
     """
     if not ticket:
         return None
-    question = f"""
-        select txid_status({ticket.transaction:d}), extract(epoch from pg_postmaster_start_time())::bigint, (
-            select count(pg_terminate_backend(pid)) from pg_stat_activity
-            where backend_xid::text = '{ticket.transaction % 2**32:d}' and query !~* '^commit'
-              and extract(epoch from pg_postmaster_start_time())::bigint = {ticket.server_start:d}
-        )
-    """
+
+    async def fetch(sql: str) -> Sequence[Sequence[Any]]:
+        async with database.snapshot() as reader:
+            return await reader.fetch(sql)
+
     with suppress(TimeoutError, DatabaseError):
         async with asyncio.timeout(patience):
             while True:
                 with suppress(UnavailableError):
-                    async with database.snapshot() as reader:
-                        [(status, start, _)] = await reader.fetch(question)
-                    if status == "aborted":
-                        return False
-                    if status != "in progress" or start != ticket.server_start:
-                        return True if status == "committed" and start == ticket.server_start else None
+                    if (fate := await commits.fate(fetch, ticket)) != "open":
+                        return None if fate == "unknown" else fate == "committed"
+                    await commits.abandon(fetch, ticket)
                 await asyncio.sleep(0.1)
     return None
 
@@ -89,16 +78,14 @@ class Transaction:
         self.ticket: Ticket | None = None
         self.committed: bool | None = False
         """None while that is unknown."""
-
-    @property
-    def has_begun(self) -> bool:
-        return self._session is not None
+        self.begun = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def execute(self, sql: str, values: Mapping[str, Any]) -> Result:
         self._session = self._session or await self._begin()
+        self.begun.set()
         return await statements.execute(self._database, self._session, sql, values)
 
     async def _connect(self, *, atomic: bool) -> Session:
@@ -128,7 +115,7 @@ class Transaction:
             await self._stack.aclose()
             context.progress(f"waiting for what an earlier run left running in {self._database.name}", 0, None)
             await asyncio.sleep(0.25)
-        self.ticket = Ticket(*ticket) if ticket and all(ticket) else None
+        self.ticket = Ticket(*ticket) if ticket and ticket[0] else None
         if guard.mark and self._atomic:
             # A new transaction, since the job's first statement may be one that has to come before any query.
             session = await self._connect(atomic=True)

@@ -7,7 +7,8 @@ import psycopg
 import pytest
 
 from differ.jobs import transactions
-from tests.support.jobs import run, workflow
+from importer.databases.postgresql import commits
+from tests.support.jobs import run, within, workflow
 from tests.support.proxy import Proxy
 from tests.support.site import wait_until
 
@@ -127,13 +128,36 @@ def test_when_the_reply_to_a_commit_is_lost_the_database_is_asked(site, pg, gate
         assert pg.value(message.partition("run: ")[2]) == "committed"
 
 
+def test_a_run_leaves_its_trace_as_soon_as_it_has_begun(site, pg, gate, monkeypatch):
+    monkeypatch.setattr("differ.jobs.sql._TRACE_EVERY", 3600)
+    define(site, [WRITE, WAIT])
+    with ThreadPoolExecutor() as threads, gate:
+        ending = threads.submit(run, site, "job")
+        wait_until(lambda: pg.value(WAITING))
+        wait_until(lambda: site.state.value("select count(*) from steps"))
+    ending.result()
+
+
+@pytest.mark.parametrize(("reused", "committed"), [(False, True), (True, None)])
+def test_a_commit_under_an_id_that_may_have_been_given_out_again_proves_nothing(site, pg, reused, committed):
+    (ticket,) = pg.rows(f"select {commits.TICKET}")
+    if reused:
+        pg.run("select pg_stat_reset_shared('bgwriter')")  # As recovery from a crash does, without a restart.
+
+    def ask(ticket):
+        return within(site, lambda runtime: transactions.was_committed(runtime.resources().databases["db"], ticket, 30))
+
+    assert ask(commits.Ticket(*ticket)) is committed
+    assert ask(commits.Ticket(ticket[0] + 10**6, ticket[1])) is False
+
+
 def test_a_job_may_still_choose_its_isolation_level(site, pg):
     define(site, ["set transaction isolation level serializable", "show transaction_isolation"])
     assert run(site, "job").result[1]["value"] == "serializable"
 
 
 def test_a_fence_that_the_database_refuses_stops_no_job(site, pg):
-    pg.run("alter function pg_postmaster_start_time() rename to hidden")
+    pg.run("alter function pg_try_advisory_xact_lock(int, int) rename to hidden")
     define(site, "select 1")
     run(site, "job")
     assert "cannot lock out an earlier one" in site.log(event="fence.refused")[0]["message"]

@@ -10,12 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from importer.databases.catalog import Table
+from importer.databases.postgresql.commits import STATISTICS_RESET
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.transaction import Watched, WriteMarker
-
-STATISTICS_RESET = "(SELECT extract(epoch FROM stats_reset)::text FROM pg_stat_bgwriter)"
-"""Changes when the server recovers from a crash or a backup, after which it may give out a transaction ID again."""
 
 
 @dataclass

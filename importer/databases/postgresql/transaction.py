@@ -11,7 +11,7 @@ import polars as pl
 from importer.databases.catalog import Column, Table
 from importer.databases.columns import NO_NUMBERS, Numbers, Values
 from importer.databases.contract import Reader
-from importer.databases.postgresql import arrays, catalog, copying, marker
+from importer.databases.postgresql import arrays, catalog, commits, copying, marker
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
@@ -31,7 +31,6 @@ _CONSTRAINT = """
     FROM pg_constraint WHERE conrelid = $1::text::regclass AND conname = $2 AND contype IN ('c', 'f')
       AND confrelid <> conrelid
 """
-_STATUS = f"SELECT pg_xact_status($1::text::xid8), {marker.STATISTICS_RESET}"
 _UNDONE = (DataError, ConflictError, BusyError)
 """The failures after which the transaction goes on."""
 
@@ -242,20 +241,19 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return await copying.pipe(source.link, rows, self.link, table, columns)
 
     async def transaction_id(self) -> str:
-        [(own, reset)] = await self.link.fetch(f"SELECT pg_current_xact_id()::text, {marker.STATISTICS_RESET}")
-        self._kept.transactions.add(int(own) % (1 << 32))
+        [(own, reset)] = await self.link.fetch(f"SELECT {commits.TICKET}")
+        self._kept.transactions.add(own % (1 << 32))
         return f"{own} {reset}"
 
     async def has_committed(self, transaction_id: str) -> bool | None:
-        number, _, reset_then = transaction_id.partition(" ")
-        try:
+        async def fetch(sql: str) -> Sequence[Sequence[Any]]:
             async with self.reading():
-                [(status, reset)] = await self.link.fetch(_STATUS, number)
-        except DataError:  # The server has yet to give out that ID, so it has no such commit.
-            return False
-        if status == "in progress" and str(reset) == reset_then:
+                return await self.link.fetch(sql)
+
+        number, _, reset = transaction_id.partition(" ")
+        if (fate := await commits.fate(fetch, commits.Ticket(int(number), reset))) == "open":
             raise BusyError(f"{self.link.name} has not yet finished an earlier run's commit")
-        return {"aborted": False, "committed": True if str(reset) == reset_then else None}.get(status)
+        return None if fate == "unknown" else fate == "committed"
 
     async def commit(self) -> None:
         try:
