@@ -40,7 +40,10 @@ def describe_job(job: LoadedJob) -> list[str]:
     lines = [describe(schedule, zone=schedule.timezone != job.zone) for schedule in job.schedules.values()]
     for after in job.job.after:
         start = f"{spell_duration(after.delay)} after" if after.delay else "After"
-        lines.append(f"{start} {after.job}{', even if it failed' if after.even_if_failed else ''}")
+        several = len(after.jobs) > 1
+        jobs = f"{_joined(after.jobs)} have each finished" if several else after.jobs[0]
+        failed = f", even if {'they' if several else 'it'} failed" if after.even_if_failed else ""
+        lines.append(f"{start} {jobs}{failed}")
     blackouts = [describe_blackout(blackout, zone=blackout.timezone != job.zone) for blackout in job.blackouts]
     return [*lines, *blackouts] if lines else ["Only when asked"]
 

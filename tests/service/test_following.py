@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 from differ.engine import transitions
+from differ.scheduling.english import describe_job
 from differ.state import runs
 from differ.state.run import Run
 from tests.support.jobs import problem, within
@@ -65,6 +66,12 @@ def test_all_means_once_when_each_has_finished_since_the_last_start(site, story)
 def test_a_failure_counts_if_asked_once_its_retries_are_used_up(site, retries, story):
     define(site, {"all": ["a", "b"], "even_if_failed": True}, retries=retries)
     assert play(site, story) == story
+
+
+def test_all_is_put_into_words(site):
+    define(site, [{"all": ["a", "b"], "delay": "10m", "even_if_failed": True}, {"all": ["a"]}])
+    words = describe_job(within(site, lambda runtime: runtime.catalog()).site.jobs["c"])
+    assert words == ["10 minutes after a and b have each finished, even if they failed", "After a"]
 
 
 def test_a_plain_list_means_any(site):

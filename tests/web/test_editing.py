@@ -160,6 +160,22 @@ def test_the_form_gives_back_what_it_was_given(site):
     assert after["definition"] == before["definition"] | changed
 
 
+def test_the_form_edits_a_wait_for_several_jobs_and_the_mail_template(site):
+    api, ada = site.script(), site.person("admin")
+    definition = {"type": "selftest", "after": {"all": ["filed", "echo"]}, "notify": {"template": "old.txt"}}
+    api.call("POST", "/jobs", {"name": "joined", "definition": definition})
+    page = ada.open("/jobs/joined/edit").text
+    assert 'name="together1-all" value="echo" checked' in page
+    assert 'value="old.txt"' in page
+    stored = site.operate(lambda runtime: editing.definition_of(runtime, "joined"))
+    form = job_form.fill(stored, Notify(to=("ops@example.edu",)))
+    assert 'name="together2-all"' in ada.submit("/jobs/joined/edit", action="add together", **form).text
+    form.put({"all": ["echo", "cleanup"], "delay": "5m"}, "together1")
+    ada.submit("/jobs/joined/edit", action="save", **form | {"template": "new.txt"})
+    saved = api.read("/jobs/joined/definition")["definition"]
+    assert (saved["after"], saved["notify"]) == ([{"all": ["echo", "cleanup"], "delay": "5m"}], {"template": "new.txt"})
+
+
 def test_running_later_with_parameters_then_moving_stopping_and_retrying(site):
     ada, api = site.person("admin"), site.script()
     assert "has passed" in ada.submit("/jobs/echo/run", 400, when="at", at="2020-01-01T09:00").text

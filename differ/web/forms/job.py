@@ -13,6 +13,7 @@ from differ.web.wording import parameters
 from importer.wording import quote
 
 AFTER = "after"
+AFTER_ALL = "together"
 _COMMON = ("description", "timezone", "timeout", "missed")
 _TEXTS = (
     "config",
@@ -27,6 +28,7 @@ _TEXTS = (
 )
 _LISTS = ("key", "mail_to")
 _CODES = ("terms", "campuses")
+_NOTIFY_TEXTS = ("overdue_after", "template")
 _SWITCHES = ("archive", "byte_order_mark")
 
 
@@ -35,7 +37,7 @@ def fill(definition: Mapping[str, Any], site: Notify) -> Fields:
     form, notify = Fields(), site.model_dump(mode="json") | definition.get("notify", {})
     form.put({key: definition.get(key) for key in (*_COMMON, *_TEXTS, *_CODES, *_SWITCHES)})
     form.put({key: joined(definition.get(key, ())) for key in _LISTS})
-    form.put({"to": joined(notify["to"]), "when": notify["when"], "overdue_after": notify["overdue_after"]})
+    form.put({"to": joined(notify["to"]), **{key: notify[key] for key in ("when", *_NOTIFY_TEXTS)}})
     form.put(
         {
             "webhook": [name for name in notify["webhook"] if "/" not in name],
@@ -48,8 +50,7 @@ def fill(definition: Mapping[str, Any], site: Notify) -> Fields:
     schedules.fill(form, definition.get("schedules", {}))
     criteria.fill(form, definition.get("criteria", ()))
     for after in definition.get("after", ()):
-        if "all" not in after:
-            form.add_row(AFTER, after)
+        form.add_row(AFTER_ALL if "all" in after else AFTER, after)
     return form
 
 
@@ -72,22 +73,26 @@ def _keys(form: Fields, kind: str, site: Notify) -> dict[str, Any]:
         "file": form.one("file") and f"{EXPORTS}/{form.one('file')}",
         "criteria": criteria.read(form),
     }
-    after = [
-        filled({"job": row.one("job"), "delay": row.one("delay"), "even_if_failed": bool(row.one("even_if_failed"))})
-        for row in map(form.row, form.rows(AFTER))
-        if row.one("job")
-    ]
     return {
         "type": kind,
         **{key: form.one(key) for key in _COMMON},
         **{key: value for key, value in own.items() if key in KEYS[kind]},
         "active": bool(form.one("active")),
         "schedules": schedules.read(form),
-        "after": after,
+        "after": _after(form),
         "parameters": read_parameters(form.one("parameters")),
         "retries": filled({"count": form.one("retries")}),
         "notify": _notify(form, site),
     }
+
+
+def _after(form: Fields) -> list[dict[str, Any]]:
+    """The rows that name a job to follow, or several to wait for."""
+    found = []
+    for row in map(form.row, [*form.rows(AFTER), *form.rows(AFTER_ALL)]):
+        if jobs := filled({"job": row.one("job"), "all": row.all("all")}):
+            found.append(jobs | filled({"delay": row.one("delay"), "even_if_failed": bool(row.one("even_if_failed"))}))
+    return found
 
 
 def _notify(form: Fields, site: Notify) -> dict[str, Any]:
@@ -96,8 +101,7 @@ def _notify(form: Fields, site: Notify) -> dict[str, Any]:
     lists = {"to": form.listed("to"), "when": form.all("when"), "webhook": form.all("webhook")}
     theirs = {"to": usual.listed("to"), "when": usual.all("when"), "webhook": usual.all("webhook")}
     found: dict[str, Any] = {key: items for key, items in lists.items() if set(items) != set(theirs[key])}
-    late = form.one("overdue_after")
-    return found | ({} if late in ("", usual.one("overdue_after")) else {"overdue_after": late})
+    return found | {key: form.one(key) for key in _NOTIFY_TEXTS if form.one(key) not in ("", usual.one(key))}
 
 
 def read(form: Fields, stored: Mapping[str, Any], site: Notify) -> dict[str, Any]:
@@ -106,10 +110,6 @@ def read(form: Fields, stored: Mapping[str, Any], site: Notify) -> dict[str, Any
     changed = {key: value for key, value in after.items() if value != before[key]}
     if changed.get("retries"):
         changed["retries"] = stored.get("retries", {}) | changed["retries"]
-    if "notify" in changed and "template" in stored.get("notify", {}):
-        changed["notify"]["template"] = stored["notify"]["template"]
-    if "after" in changed:
-        changed["after"] += [each for each in stored.get("after", ()) if "all" in each]
     return filled({**stored, **changed})
 
 

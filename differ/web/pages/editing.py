@@ -118,6 +118,9 @@ async def _submit(visit: Visit, draft: Draft) -> Response:
             focus = f"{criteria.add(form)}-column"
         case ["add", job_form.AFTER]:
             focus = f"{form.add_row(job_form.AFTER, {})}-job"
+        case ["add", job_form.AFTER_ALL]:
+            form.add_row(job_form.AFTER_ALL, {})
+            focus = f"add-{job_form.AFTER_ALL}"
         case ["remove", row]:
             form.remove_row(row)
             focus = f"add-{row.rstrip('0123456789')}"
