@@ -77,7 +77,7 @@ def _is_a_day(text: str) -> bool:
     with suppress(ValueError):
         return not isinstance(parse_date(text), datetime)
     with suppress(ValueError):
-        return bool(parse_weekdays(text))
+        return bool(parse_weekdays(text.strip().lower().removeprefix("last ")))
     return text.strip().lower() in ("yesterday", "today", "tomorrow")
 
 

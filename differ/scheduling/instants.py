@@ -11,6 +11,7 @@ from importer.wording import quote
 
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _FORMS = 'write one such as "2027-01-05 09:00", 18:00, "tomorrow 6am", "monday 08:00" or "in 2h"'
+_FORMS_BACK = 'write one such as "2027-01-05 09:00", 18:00, "yesterday 6am", "last monday" or 2h'
 
 
 def parse_instant(text: str, zone: ZoneInfo, now: datetime, *, back: bool = False) -> datetime:
@@ -29,7 +30,7 @@ def parse_instant(text: str, zone: ZoneInfo, now: datetime, *, back: bool = Fals
     try:
         return datetime.fromtimestamp(_undated(words, zone, now.timestamp(), back), UTC)
     except ValueError:
-        raise ValueError(f"{quote(text)} is not a time; {_FORMS}") from None
+        raise ValueError(f"{quote(text)} is not a time; {_FORMS_BACK if back else _FORMS}") from None
 
 
 def _dated(text: str, zone: ZoneInfo) -> float:
@@ -41,6 +42,9 @@ def _dated(text: str, zone: ZoneInfo) -> float:
 
 def _undated(words: str, zone: ZoneInfo, now: float, back: bool) -> int:
     today = day_of(now, zone)
+    if back and words.startswith("last "):
+        # On a Monday, last Monday is a week ago.
+        return _undated(words.removeprefix("last "), zone, fixed_time(today, time(), zone) - 1, back)
     first, _, rest = words.replace(" at ", " ").partition(" ")
     if first in _DAYS_AHEAD:
         return fixed_time(today + _DAYS_AHEAD[first], parse_time(rest or "00:00"), zone)

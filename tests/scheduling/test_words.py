@@ -82,6 +82,7 @@ def test_a_typed_instant_that_is_unclear(typed, cause):
     [
         ("monday", None, "03-08 00:00 to now"),
         ("saturday", None, "03-13 00:00 to now"),
+        ("last saturday", "Last Monday", "03-06 00:00 to 03-09 00:00"),
         ("sat 18:00", None, "03-06 18:00 to now"),
         ("18:00", None, "03-12 18:00 to now"),
         ("monday", "wednesday", "03-08 00:00 to 03-11 00:00"),
