@@ -12,6 +12,8 @@ from pydantic import Field
 from differ.config.values import Duration
 from importer.definition import Model
 
+_A_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+
 
 class Move(Model):
     """Files to move out of the way once they are old."""
@@ -24,14 +26,17 @@ class Move(Model):
     """How long a file has to have been left unchanged."""
 
     def due(self, home: Path, now: datetime, but: Collection[Path]) -> Iterator[tuple[Path, Path]]:
-        """Each old file with its day's folder. Links, and all that is or lies in `to` or `but`, stay where they are."""
-        spared = [path.resolve() for path in (home / self.to, *but)]
+        """Each old file with its day's folder. Links stay, and so does all that is in such a folder or in `but`."""
+        spared = [path.resolve() for path in (*(home / self.to).glob(_A_DAY), *but)]
         # Unlike Path.glob, it takes an absolute pattern and leaves out hidden files, such as uploads under way.
         for name in sorted(glob.glob(self.files, root_dir=home, recursive=True)):  # noqa: PTH207
             file = home / name
             if file.is_symlink() or not file.is_file() or any(map(file.resolve().is_relative_to, spared)):
                 continue
-            written = datetime.fromtimestamp(file.stat().st_mtime, now.tzinfo)
+            try:
+                written = datetime.fromtimestamp(file.stat().st_mtime, now.tzinfo)
+            except FileNotFoundError:  # Whatever delivers the files has just taken it away.
+                continue
             if written.timestamp() + self.older_than.total_seconds() <= now.timestamp():
                 yield file, home / self.to / f"{written:%Y-%m-%d}"
 

@@ -117,3 +117,10 @@ def test_old_files_are_moved_into_a_folder_for_their_day(site, lite):
         **{name: f"feeds/{name}" for name in (".upload", "fresh.csv", "blocked.csv")},
         **{name: f"feeds/{name}" for name in ("done/2020-01-01/b.csv", "done/2020-06-02")},
     }
+
+
+def test_the_dated_folders_can_be_in_the_folder_of_the_files(site):
+    site.define(tidy={"type": "cleanup", "move": {"files": "feeds/**/*.csv", "to": "feeds"}})
+    os.utime(site.write("feeds/a.csv", "1"), (1e9, 1e9))
+    assert [run(site, "tidy").counts["files_moved"] for _ in range(2)] == [1, 0]
+    assert (site.folder / "feeds/2001-09-09/a.csv").exists()
