@@ -33,11 +33,10 @@ def retry(db: sa.Connection, entry: Entry, run: Run, cause: Cause | None, now: d
 
 
 def drop_retries(db: sa.Connection, run: Run, now: datetime) -> None:
-    """A person's run that has completed makes the automatic retries of the same work needless."""
+    """A person's run that has completed makes the automatic repeats of the same work needless."""
     if run.requested_by and run.status in COMPLETED:
-        for waiting in runs.waiting(db, run.job, "retry"):
-            if waiting.retry and not waiting.requested_by and run.covers(waiting):
-                runs.end_queued(db, waiting.skipped(now, f"run {run.id} has done its work"))
+        for waiting in runs.waiting_repeats(db, run):
+            runs.end_queued(db, waiting.skipped(now, f"run {run.id} has done its work"))
 
 
 def followers(db: sa.Connection, catalog: Catalog, run: Run, now: datetime) -> Iterator[Run]:

@@ -36,9 +36,10 @@ async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = Non
 async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) -> Run:
     """Run a job here and now. Cancelling the call stops the run, which is then returned as usual."""
     entry = runtime.last_catalog.entries[run.job]
-    for lost in await clear_the_dead(runtime, run.job, run.id):
-        if entry.job.on_crash == "rerun" and lost.status == "processing" and run.covers(lost):
-            run = replace(run, resumes=lost.work)
+    lost = await clear_the_dead(runtime, run.job, run.id)
+    owed = [each for each in lost if entry.job.on_crash == "rerun" and each.status == "processing" and run.covers(each)]
+    if entry.job.resumable and (owed := owed or await runtime.state.read(runs.waiting_repeats, run)):
+        run = replace(run, resumes=run.resumes or owed[0].work)
     if await runtime.state.read(publishing.is_outdated, entry):
         run = run.skipped(run.scheduled_for, "the files here are older than those that the service runs this job from")
         await runtime.state.write(runs.add, [run])

@@ -151,6 +151,13 @@ def waiting(db: sa.Connection, job: str, trigger: Trigger) -> list[Run]:
     return fetch(db, runs.select().where(runs.c.job == job, runs.c.status == "scheduled", runs.c.trigger == trigger))
 
 
+def waiting_repeats(db: sa.Connection, run: Run) -> list[Run]:
+    """The queued runs that would repeat a run's work unasked, after a failure, a shutdown or the loss of a server."""
+    unasked = (runs.c.crashes > 0) | ((runs.c.trigger == "retry") & runs.c.requested_by.is_(None))
+    found = fetch(db, runs.select().where(runs.c.job == run.job, runs.c.status == "scheduled", unasked))
+    return [each for each in found if run.covers(each)]
+
+
 def hand_over(db: sa.Connection, run_ids: Collection[str], now: datetime) -> set[str]:
     """Note that the queue has these due runs, and return those that no other server got to first."""
     return set(db.scalars(_HAND_OVER, {"ids": list(run_ids), "now": now})) if run_ids else set()

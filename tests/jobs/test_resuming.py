@@ -189,3 +189,45 @@ def test_a_killed_foreground_run_is_resumed_with_no_service_to_notice(site, lite
     else:
         retry(site, site.state.value("select id from runs"))
     assert paths(web) == ["1", "2", "3", "3", "4"]
+
+
+@pytest.mark.parametrize("ending", ["shutdown", "kill"])
+def test_a_run_by_hand_takes_the_place_of_the_repeat_that_waits_for_a_service(site, lite, web, ending):
+    site.configure(shutdown_deadline="0s")
+    people(site, lite, web, 4, on_crash="rerun", stop_deadline="0s")
+    release, service = hold_at(web, "3"), site.serve()
+    site.call("submit", "job")
+    wait_until(lambda: "3" in paths(web))
+    service.stop() if ending == "shutdown" else service.kill()
+    release.set()
+    within(site, lambda runtime: foreground.clear_the_dead(runtime, "job"))
+    (repeat,) = state(site, runs.queued)
+    ended = run(site, "job")
+    assert paths(web) == ["1", "2", "3", "3", "4"]
+    assert state(site, runs.get, repeat.id).message == f"run {ended.id} has done its work"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_a_record_whose_first_step_was_cut_short_is_finished_though_it_left_the_selection(site, lite, web, ending):
+    steps = {"http": web.url + "/a{{ id }}"}, {"http": web.url + "/b{{ id }}"}
+    people(site, lite, web, 2, *steps, query="select id from person where told = 0 order by id", stop_deadline="0s")
+    release, command = hold_at(web, "a2"), site.start("run", "job")
+    wait_until(lambda: "a2" in paths(web))
+    lite.run("update person set told = 1")
+    command.signal(ending)
+    command.wait()
+    release.set()
+    retry(site, site.state.value("select id from runs"))
+    assert paths(web) == ["a1", "b1", "a2", "a2", "b2"]
+
+
+def test_a_half_done_record_that_could_not_be_kept_is_named(site, lite, web):
+    steps = {"sql": "update person set told = 1"}, {"http": web.url + "/{{ reset_token }}"}
+    people(site, lite, web, 1, *steps, query="select id, 's3cret' as reset_token from person where told = 0")
+    refuse(web, "s3cret")
+    ended = run(site, "job", "completed_with_errors")
+    for _ in range(2):
+        ended = retry(site, ended.id, "completed_with_errors")
+        ((key, outcome, message),) = outcomes(site, ended)
+        assert (key, outcome, "no longer selected" in message) == ("1", "failed", True)
+    assert "s3cret" not in str(site.state.rows("select * from steps"))

@@ -27,6 +27,10 @@ class Item:
     record: dict[str, Any]
     finished: dict[str, Any]
     """The workflow's steps that it has behind it."""
+    lost_key: str | None = None
+    """Its key, if that is all that is left of it: it is no longer selected, and its values could not be stored."""
+    is_cut_short: bool = False
+    """Whether a stop came in the middle of one of its steps, which may have taken effect."""
 
 
 def _digest(*values: object) -> str:
@@ -55,7 +59,7 @@ class Outcomes:
             if step["outcome"] == "success" or (step["outcome"] and step["run"] == context.run.id)
         }
         self.interrupted = False
-        """Whether a stop has cut a record's workflow in two."""
+        """Whether any record has been cut short."""
         self.by_this_run: int = sum(step["selected"] for step in own)
         """How many of the selected records this run has handled, on any server."""
         self.by_earlier_runs = len(self._over) - len(own)
@@ -91,17 +95,21 @@ class Outcomes:
             if name not in self._over:
                 yield Item(name or by_key, record, dict(self._stored.get(name or "", {}).get("finished", {})))
         for name, step in self._stored.items():
-            if "record" in step and name not in met and name not in self._over:
-                yield Item(name, unpack(step["record"]), dict(step["finished"]))
+            if "finished" in step and name not in met and name not in self._over:
+                yield Item(name, unpack(step.get("record")) or {}, dict(step["finished"]), step.get("key"))
+
+    def _key_of(self, item: Item) -> str:
+        return self.key(item.record) if item.lost_key is None else item.lost_key
 
     def _step(self, item: Item, outcome: str | None, *, selected: bool = True) -> dict[str, Any]:
         step: dict[str, Any] = {"run": self._context.run.id, "outcome": outcome, "selected": selected}
-        if outcome != "success" and item.finished:
-            step["finished"] = item.finished
-            # Its first steps may have taken it out of the selection, and its last ones are still owed.
+        if outcome == "success" or (outcome and not (item.finished or item.is_cut_short)):
+            return step
+        # Its first steps may have taken it out of the selection, and its last ones are still owed.
+        if item.lost_key is None:
             with suppress(SecretError):
-                step["record"] = pack(item.record)
-        return step
+                return step | {"finished": item.finished, "record": pack(item.record)}
+        return step | {"finished": item.finished, "key": self._key_of(item)}
 
     async def keep_place(self, item: Item) -> None:
         """Store how far a record's workflow has got."""
@@ -110,7 +118,7 @@ class Outcomes:
     async def add(self, ended: Sequence[tuple[Item, str | None]], *, selected: bool = True) -> None:
         """Store what became of records, each with its error if it failed."""
         records = [
-            Record(self.key(item.record), "failed" if error else "success", (), error and logs.redact(error))
+            Record(self._key_of(item), "failed" if error else "success", (), error and logs.redact(error))
             for item, error in ended
         ]
         for record in records:

@@ -14,8 +14,10 @@ from differ.jobs.query.outcomes import Item, Outcomes
 from differ.jobs.stopping import finishing
 from differ.jobs.workflow.definition import LoadedWorkflow
 from differ.jobs.workflow.progress import Progress
-from differ.jobs.workflow.runner import Runner, origin
+from differ.jobs.workflow.runner import Runner, can_be_half_done, origin
 from importer.wording import plural
+
+_CANNOT_FINISH = "its workflow is half done, but it is no longer selected, and it was not kept since it holds a secret"
 
 
 async def perform(job: QueryDefinition, workflow: LoadedWorkflow, context: Context) -> Result:
@@ -91,13 +93,19 @@ async def _handle_all(
 async def _handle(
     runner: Runner, workflow: LoadedWorkflow, values: dict[str, Any], item: Item, outcomes: Outcomes
 ) -> None:
+    if item.lost_key is not None:
+        await outcomes.add([(item, _CANNOT_FINISH)])
+        return
     progress, error = Progress(item.finished, lambda: outcomes.keep_place(item)), None
+    if not item.finished and can_be_half_done(workflow.definition):
+        # If the server is killed in the first step, that step may still take the record out of the selection.
+        await outcomes.keep_place(item)
     try:
         await runner.run(workflow, values | {"record": item.record} | item.record, progress)
     except JobError as failure:
         error = str(failure)
     except asyncio.CancelledError:
-        outcomes.interrupted = not progress.is_through(workflow.definition)
+        outcomes.interrupted = item.is_cut_short = not progress.is_through(workflow.definition)
         error = "the run ended in the middle of this record's workflow" if outcomes.interrupted else None
         await outcomes.add([(item, error)])
         raise

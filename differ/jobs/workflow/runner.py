@@ -71,6 +71,11 @@ def _units(workflow: Workflow) -> list[_Unit]:
     return units
 
 
+def can_be_half_done(workflow: Workflow) -> bool:
+    """Whether some of its steps can take effect without the others."""
+    return len(_units(workflow)) > 1
+
+
 class Runner:
     """Keeps HTTP connections and handlers' processes from one workflow to the next."""
 
