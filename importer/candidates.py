@@ -26,7 +26,7 @@ class Candidates:
     absent: pl.DataFrame | None = None
     """The keys of records that are to be compared only if the source has them again."""
     unchanged: Mapping[int, Numbers] = field(default_factory=dict)
-    """For a child of the top table, by number: the `sources` whose rows there and below are known to need no write."""
+    """For a child, by number: the `sources` whose rows there need no write as long as their parents stay."""
     refused: Mapping[int, str] = field(default_factory=dict)
     """From the last run's result."""
     full: bool = False

@@ -63,16 +63,22 @@ class Changeset:
     def __len__(self) -> int:
         return len(self.records)
 
+    @property
+    def has_inserts(self) -> bool:
+        return any(each.edit == "insert" for each in self.rows)
+
     def where(self, chosen: pl.Expr) -> Self:
         """The part whose `record` numbers meet a condition."""
-        rows = (replace(each, frame=each.frame.filter(chosen)) for each in self.rows)
-        return replace(
-            self,
-            records=self.records.filter(chosen),
-            rows=[each for each in rows if len(each.frame)],
-            unmatched=self.unmatched.filter(chosen),
-            baselines=self.baselines.filter(chosen),
-        )
+
+        def part(frame: pl.DataFrame) -> pl.DataFrame:
+            return frame.filter(chosen) if len(frame) else frame
+
+        records, rows = part(self.records), self.rows
+        if len(records) < len(self):
+            rows = [
+                Rows(r.level, r.edit, r.positions, frame) for r in rows if len(records) and len(frame := part(r.frame))
+            ]
+        return replace(self, records=records, rows=rows, unmatched=part(self.unmatched), baselines=part(self.baselines))
 
     def only(self, records: pl.Series) -> Self:
         return self.where(pl.col("record").is_in(records.implode()))

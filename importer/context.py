@@ -100,7 +100,8 @@ class Connector:
         self._mappings = list(mappings(definition))
         self._tables = [mapping.table for mapping in self._mappings]
         self._binding: _Binding | None = None
-        self._baselines = Baselines()
+        self.baselines = Baselines()
+        """As they were when they were last loaded."""
 
     @asynccontextmanager
     async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
@@ -124,11 +125,9 @@ class Connector:
         async with self.target.transaction(self._tables) as transaction:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
 
-    async def baselines(self, *, wanted: bool = True) -> Baselines:
-        """The table's baselines as they are now, unless they are not `wanted`."""
+    async def load_baselines(self, *, wanted: bool = True) -> None:
         if wanted:
-            self._baselines = await self._baselines.current(self.memory, self.table)
-        return self._baselines
+            self.baselines = await self.baselines.current(self.memory, self.table)
 
     async def _bind(self, reader: Reader, transaction: TargetTransaction) -> _Binding:
         async def schema_version() -> Hashable:

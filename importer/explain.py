@@ -13,7 +13,7 @@ from importer.context import SyncContext
 from importer.databases.stored import BAD
 from importer.journal import Journal
 from importer.read.baselines import ALTERED
-from importer.read.records import Records, SourceRecords, skipped
+from importer.read.records import Records, SourceRecords, none_skipped
 from importer.read.sides import Part
 from importer.report import Entry, Explanation, FieldView
 from importer.schema.bound import Level, new, old
@@ -35,13 +35,14 @@ async def explain(context: SyncContext, text: str) -> Explanation:
             text, False, False, "unknown", [f"No record can have this key: {bad.removeprefix(BAD)}."], []
         )
     name = context.formatter.keys(root, keys.get_columns()).item()
-    baselines = await context.connector.baselines()
+    await context.connector.load_baselines()
+    baselines = context.connector.baselines
     levels = context.comparer(baselines).levels(await _in_any_scope(context, keys))
     if levels[0].is_empty():
         return Explanation(name, False, False, "unknown", ["Neither the source's query nor the target has it."], [])
     top, notebook = levels[0].row(0, named=True), _Notebook()
-    compared = await run.compare(context, Candidates(keys=keys), notebook)
-    outcome = (await run.apply(context, compared, notebook, dry_run=True)).outcome
+    sides = await run.read(context, Candidates(keys=keys), notebook)
+    outcome = (await run.apply(context, sides, notebook, dry_run=True)).outcome
     explanation = Explanation(
         name, top["in_source"], top["in_target"], "equal", [], list(_views(context, root, levels, levels[0]))
     )
@@ -59,7 +60,7 @@ async def explain(context: SyncContext, text: str) -> Explanation:
             "It is not in the feed of changes." if partial else "It is gone from the source, and is marked."
         )
     if explanation.status == "equal" and any(
-        len(rows.filter(edited(at))) for at, rows in zip(context.bound.levels, levels)
+        len(rows) and len(rows.filter(edited(at))) for at, rows in zip(context.bound.levels, levels)
     ):
         altered = name in baselines.of(ALTERED, pl.Series([name]))["row"]
         why = "the target alters what is written" if altered else "this job does not compare those fields"
@@ -72,8 +73,9 @@ async def _in_any_scope(context: SyncContext, keys: pl.DataFrame) -> Part:
     source = SourceRecords(context.source, await context.source.find(keys, EVERYTHING), {}, hashed=False)
     await source.read_top()
     await source.read_children()
-    skips = dict.fromkeys(map(skipped, context.bound.root.children), False)
-    return Part(source.take(0), await context.target.records(keys.with_columns(**skips)), scanned=False)
+    return Part(
+        source.take(0), await context.target.records(keys.with_columns(**none_skipped(context.bound))), scanned=False
+    )
 
 
 def _take_in(explanation: Explanation, entry: Entry) -> None:
@@ -119,5 +121,5 @@ def _views(context: SyncContext, level: Level, levels: Records, rows: pl.DataFra
             same = ours == theirs or not imported
             state = "protected" if row.get(f"kept{position}") else "equal" if same else "differs"
             yield FieldView(level.names[position], ours, theirs, state, name)  # type: ignore[arg-type]
-        for child in level.children:
+        for child in (child for child in level.children if len(levels[child.number])):
             yield from _views(context, child, levels, levels[child.number].filter(parent=row["row"]))

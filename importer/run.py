@@ -6,9 +6,8 @@ Detecting is the caller's part: it names the candidates, and may learn from the 
 """
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
 
 from importer import receipts
 from importer.candidates import EVERY_RECORD, Candidates, Result
@@ -19,81 +18,78 @@ from importer.context import SyncContext
 from importer.errors import DatabaseError, ImporterError, UnavailableError
 from importer.journal import Journal
 from importer.memory import Commit
-from importer.read.baselines import Baselines
 from importer.read.sides import Sides
 from importer.report import WRITES
 from importer.spool import Spool
 from importer.tally import Tally
-from importer.write import batches, load
+from importer.write import load
+from importer.write.batches import Batch, BatchWriter, Written
 
 _SECONDS_TO_ASK = 5
 
 
-@dataclass(frozen=True)
-class Compared:
-    """What a run would do. Nothing has been written or reported yet."""
-
-    candidates: Candidates
-    sides: Sides
-    baselines: Baselines
-    parts: Spool[Comparison]
-    guard: Guard
-
-
-async def compare(
-    context: SyncContext, candidates: Candidates, journal: Journal, approved: Mapping[str, str] | None = None
-) -> Compared:
-    """Read and convert both sides, compare them part by part, and have the guard weigh the changes."""
+async def read(context: SyncContext, candidates: Candidates, journal: Journal) -> Sides:
+    """Read and convert the candidates on both sides, and let go of the source."""
     journal.begin()
     journal.progress("reading", 0, None)
     sides = Sides(context.source, context.target, context.scope, candidates)
-    _, baselines = await together(
-        sides.read(context.snapshot), context.connector.baselines(wanted=not candidates.is_empty)
-    )
+    await together(sides.read(context.snapshot), context.connector.load_baselines(wanted=not candidates.is_empty))
+    return sides
 
-    bound, done = context.bound, 0
-    guard = Guard(bound, context.scope, context.formatter, context.holds, approved or {}, full=candidates.full)
-    parts: Spool[Comparison] = Spool(shared=[context.formatter, *bound.levels])
-    for part in sides.parts():
-        journal.progress("comparing", done, sides.size)
-        comparison = await paced(part.rows, context.comparer(baselines).compare, part)
-        guard.count(comparison)
-        parts.add(comparison, comparison.rows)
-        done += len(part.source[0])
+
+async def apply(
+    context: SyncContext,
+    sides: Sides,
+    journal: Journal,
+    approved: Mapping[str, str] | None = None,
+    *,
+    dry_run: bool = False,
+) -> Result:
+    """Compare what was read, write all that the guard does not hold, store it and commit. A dry run only reports."""
+    memory, table = context.connector.memory, context.connector.table
+    guard = Guard(
+        context.bound, context.scope, context.formatter, context.holds, approved or {}, full=sides.candidates.full
+    )
+    as_one = sides.target_was_empty and sides.size >= load.LARGE and not (dry_run or journal.wants_loaded)
+    tally = Tally(context, sides.candidates, journal, sides.size, as_one=as_one)
+    async with aclosing(ahead(_outcomes(context, sides, guard, dry_run))) as outcomes:
+        async for outcome in outcomes:
+            await tally.take(outcome)
+    if not dry_run:
+        await tally.finish()
+        await memory.update_holds(table, guard.new_holds(), ())
+        await _commit(context, tally, journal)
+        await memory.update_holds(table, (), guard.ended_holds(tally.in_use))
+    return tally.result(guard.reasons(), sides.messages, sides.orphans())
+
+
+async def _outcomes(
+    context: SyncContext, sides: Sides, guard: Guard, dry_run: bool
+) -> AsyncGenerator[Comparison | Written, None]:
+    """Compare, guard and write, part by part. The next part is compared, and the last one stored, during each write."""
+    comparer, writer = context.comparer(context.connector.baselines), BatchWriter(context, sides.candidates)
+
+    async def write(batch: Batch) -> Written:
+        return Written([batch.changes], [], []) if dry_run else await writer.write(batch)
+
+    waiting: Spool[Batch] = Spool(shared=[context.formatter, *context.bound.levels])
+    comparisons = (await paced(part.rows, comparer.compare, part) for part in sides.parts())
+    async with aclosing(ahead(comparisons)) as compared:
+        async for comparison in compared:
+            yield comparison
+            batch = Batch(comparison.writes, comparison.source)
+            # The guard weighs losses against the rows that there were before this run.
+            if guard.count(comparison) or (batch.changes.has_inserts and not sides.target_was_empty):
+                waiting.add(batch, batch.rows)
+            elif len(batch.changes):
+                yield await write(batch)
     guard.count_absent(sides.gone)
     await guard.weigh(context.target)
-    return Compared(candidates, sides, baselines, parts, guard)
-
-
-async def apply(context: SyncContext, compared: Compared, journal: Journal, *, dry_run: bool = False) -> Result:
-    """Write all that the guard does not hold, store what was written, and commit. A dry run only reports."""
-    candidates, guard = compared.candidates, compared.guard
-    as_one = (
-        compared.sides.target_was_empty and compared.sides.size >= load.LARGE and not (dry_run or journal.wants_loaded)
-    )
-    tally = Tally(context, candidates, journal, as_one=as_one)
-    for comparison in compared.parts:
-        await tally.compared(comparison)
-        await tally.set_aside(guard.hold(comparison.writes))
-
-    def allowed() -> Iterator[batches.Batch]:
-        return (batches.Batch(guard.without_held(each.writes), each.source) for each in compared.parts)
-
-    if dry_run:
-        for changes, _ in allowed():
-            await tally.store(changes)
-    else:
-        # Each batch is stored while the target writes the next.
-        async with aclosing(ahead(batches.write(context, compared.baselines, candidates, allowed()))) as results:
-            async for written in results:
-                await tally.written(written)
-        await tally.finish()
-        await context.connector.memory.update_holds(context.connector.table, guard.new_holds(), ())
-        await _commit(context, tally, journal, compared.baselines)
-        await context.connector.memory.update_holds(context.connector.table, (), guard.ended_holds(tally.in_use))
-    result = tally.result(guard.reasons(), compared.sides.orphans())
-    result.outcome.messages += compared.sides.messages
-    return result
+    for batch in waiting:
+        yield Written([], [guard.hold(batch.changes)], [])
+        yield await write(batch._replace(changes=guard.without_held(batch.changes)))
+    async for written in writer.try_again():
+        yield written
 
 
 async def first_load(context: SyncContext, journal: Journal) -> Result | None:
@@ -102,14 +98,14 @@ async def first_load(context: SyncContext, journal: Journal) -> Result | None:
     if count is None:
         return None
     await context.snapshot.aclose()
-    tally = Tally(context, EVERY_RECORD, journal, as_one=True)
+    tally = Tally(context, EVERY_RECORD, journal, count, as_one=True)
     tally.counts.update(inserted=count, queried=count)
     await tally.finish()
-    await _commit(context, tally, journal, Baselines())
+    await _commit(context, tally, journal)
     return tally.result()
 
 
-async def _commit(context: SyncContext, tally: Tally, journal: Journal, baselines: Baselines) -> None:
+async def _commit(context: SyncContext, tally: Tally, journal: Journal) -> None:
     """Store the commit, make it, and confirm it. Whoever finds it stored and not confirmed asks the target."""
     transaction, memory, table = context.target.transaction, context.connector.memory, context.connector.table
     if not (tally.has_stored or tally.baselines):
@@ -117,7 +113,9 @@ async def _commit(context: SyncContext, tally: Tally, journal: Journal, baseline
         await journal.committed()
         return
     receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.signs)
-    files, is_whole = await paced(len(tally.baselines) and 10_000, baselines.to_store, tally.baselines)
+    files, is_whole = await paced(
+        len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines
+    )
     await memory.store(
         table, commit := Commit(tally.commit_id, receipt, {a: tally.counts[a] for a in WRITES}, files, is_whole)
     )

@@ -13,7 +13,7 @@ from importer.errors import ImporterError
 
 T = TypeVar("T")
 
-_ROWS_IN_MEMORY = 120_000
+_ROWS_IN_MEMORY = 40_000
 
 
 @dataclass(frozen=True, slots=True)

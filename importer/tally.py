@@ -31,11 +31,14 @@ _NOTED = {
 
 
 class Tally:
-    def __init__(self, context: SyncContext, candidates: Candidates, journal: Journal, *, as_one: bool = False) -> None:
+    def __init__(
+        self, context: SyncContext, candidates: Candidates, journal: Journal, total: int, *, as_one: bool = False
+    ) -> None:
         """With `as_one`, the inserts are a large first load, and are reported as one entry."""
         self._context = context
         self._candidates = candidates
         self._journal = journal
+        self._total = total
         self._as_one = as_one
         self.commit_id = uuid.uuid4().hex
         self.counts: Counter[str] = Counter()
@@ -49,27 +52,31 @@ class Tally:
         self._pending: list[pl.DataFrame] = []
         self._refused: dict[int, str] = {}
 
-    async def compared(self, comparison: Comparison) -> None:
+    async def take(self, outcome: Comparison | Written) -> None:
+        await (self._compared(outcome) if isinstance(outcome, Comparison) else self._written(outcome))
+
+    async def _compared(self, comparison: Comparison) -> None:
         """Take the records that need no write."""
         for records in (comparison.unwritten, comparison.writes.records, comparison.rejected.records):
             in_source = int(records["in_source"].sum())
             self.counts.update(compared=len(records), queried=in_source, gone=len(records) - in_source)
+        self._journal.progress("comparing", self.counts["compared"], self._total)
         self._left(comparison.unwritten)
-        if self._candidates.hashed:
+        if self._candidates.hashed and not comparison.unwritten["in_source"].all():
             self._missing.append(
                 comparison.unwritten.filter(~pl.col("in_source"))["target_key", *self._context.bound.key_names]
             )
-        await self.set_aside(comparison.rejected)
-        await self.store(comparison.notices)
+        await self._set_aside(comparison.rejected)
+        await self._store(comparison.notices)
 
-    async def set_aside(self, changes: Changeset) -> None:
+    async def _set_aside(self, changes: Changeset) -> None:
         """Take records that are held or rejected."""
         if len(changes):
             self.counts.update(changes.counts())
             self._left(changes.records.with_columns(in_sync=False))
             await self._journal.record(await paced(len(changes), changes.entries))
 
-    async def written(self, written: Written) -> None:
+    async def _written(self, written: Written) -> None:
         root = self._context.bound.root
         for changes in written.changes[:1]:
             self.signs += receipts.signs(changes)[: receipts.MOST_SIGNS - len(self.signs)]
@@ -77,17 +84,17 @@ class Tally:
             # A mark may take a row out of the scope.
             self._left(records.with_columns(in_sync=pl.col("in_sync") & pl.col("in_source")))
         for changes in written.changes:
-            await self.store(changes)
-        for changes in written.rejected:
-            if len(self._refused) < _MOST_REASONS_KEPT:
+            await self._store(changes)
+        for changes in filter(len, written.set_aside):
+            if changes.records["action"][0] == "rejected" and len(self._refused) < _MOST_REASONS_KEPT:
                 self._refused.update(zip(signatures(changes), changes.records["reason"]))
-            await self.set_aside(changes)
+            await self._set_aside(changes)
         for changes in written.in_use:
             self.in_use.update(changes.records["key"])
             self._left(changes.records.with_columns(in_sync=False))
         self._journal.progress("writing", sum(self.counts[action] for action in WRITES), None)
 
-    async def store(self, changes: Changeset) -> None:
+    async def _store(self, changes: Changeset) -> None:
         """Take what is written or noticed."""
         if len(changes.baselines):
             self.baselines.append(await paced(len(changes.baselines), baselines.encode, changes.baselines))
@@ -103,7 +110,7 @@ class Tally:
 
     async def finish(self) -> None:
         if self._as_one and self.counts["inserted"]:
-            await self.store(loaded(self._context, self.counts["inserted"]))
+            await self._store(loaded(self._context, self.counts["inserted"]))
 
     def _left(self, records: pl.DataFrame) -> None:
         """Note where some records stand, for a caller that will run again."""
@@ -114,7 +121,9 @@ class Tally:
             keys = ["source_key", "scanned", "listable", "in_target", *bound.given_names, *bound.key_names]
             self._pending.append(records.filter(~pl.col("in_sync")).select(keys))
 
-    def result(self, held_for: Sequence[str] = (), orphans: Sequence[pl.DataFrame] = ()) -> Result:
+    def result(
+        self, held_for: Sequence[str] = (), notes: Sequence[str] = (), orphans: Sequence[pl.DataFrame] = ()
+    ) -> Result:
         tally = self.counts + Counter({"in use": len(self.in_use)})
         missing = 0 if self._context.bound.root.mapping.partial else tally["gone"]
         counts = Counts(
@@ -122,5 +131,5 @@ class Tally:
         )
         messages = [f"Held for approval: {reason}." for reason in held_for]
         messages += [text.format(plural(tally[note], "record")) + "." for note, text in _NOTED.items() if tally[note]]
-        outcome = Outcome(counts, self._candidates.full, tally["queried"], tally["compared"], messages)
+        outcome = Outcome(counts, self._candidates.full, tally["queried"], tally["compared"], [*messages, *notes])
         return Result(outcome, [*self._in_sync, *orphans], self._missing, self._pending, self._refused)

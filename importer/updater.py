@@ -74,9 +74,7 @@ class Updater:
             result = None if dry_run else await run.first_load(context, listener)
             return (
                 result
-                or await run.apply(
-                    context, await run.compare(context, EVERY_RECORD, listener), listener, dry_run=dry_run
-                )
+                or await run.apply(context, await run.read(context, EVERY_RECORD, listener), listener, dry_run=dry_run)
             ).outcome
 
         if keys is None:
@@ -96,8 +94,8 @@ class Updater:
     ) -> tuple[Outcome, int]:
         async def work(context: SyncContext) -> tuple[Outcome, int]:
             wanted = await context.keys(keys)
-            compared = await run.compare(context, Candidates(keys=wanted), journal, approved)
-            return (await run.apply(context, compared, journal, dry_run=dry_run)).outcome, len(wanted)
+            sides = await run.read(context, Candidates(keys=wanted), journal)
+            return (await run.apply(context, sides, journal, approved, dry_run=dry_run)).outcome, len(wanted)
 
         return await self.within(work, write=not dry_run)
 

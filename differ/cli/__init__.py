@@ -4,11 +4,14 @@ import gc
 import io
 import sys
 
+from differ.cli.allocators import use_one_pool
+
 
 def main() -> None:
     # Collecting while modules load, and again as the interpreter exits, finds nothing and takes a fifth of a
     # command's time. The collector is turned on again once the command's module has loaded.
     gc.disable()
+    use_one_pool()
     from differ.cli.app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):

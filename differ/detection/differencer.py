@@ -7,6 +7,7 @@ from differ.detection import scans
 from differ.detection.activity import Activity
 from differ.detection.narrowing import Knowledge, Narrowed
 from importer import run
+from importer.compare.changes import SkippedTooMuchError
 from importer.context import SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
@@ -120,18 +121,22 @@ async def _import(
 ) -> Outcome:
     """Hand the candidates to the importer, and learn from what it does."""
     candidates = narrowed.candidates
-    compared = await run.compare(context, candidates, journal)
-    met, sources = compared.sides.target_keys, candidates.sources
+    sides = await run.read(context, candidates, journal)
+    met, sources = sides.target_keys, candidates.sources
     if (
         context.bound.detection_query
         and sources is not None
         and len(sources)
-        and not (compared.sides.found or known.cache.entries)
+        and not (sides.found or known.cache.entries)
     ):
         raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
     if known.drop_rivals(narrowed, met):
         raise ReadAgainError("two of the source's keys stand for one record")
-    result = await run.apply(context, compared, journal, dry_run=dry_run)
+    try:
+        result = await run.apply(context, sides, journal, dry_run=dry_run)
+    except SkippedTooMuchError:
+        known.may_skip = False
+        raise
     known.learn(
         narrowed,
         met,

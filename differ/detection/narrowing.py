@@ -10,6 +10,7 @@ from differ.detection.cache import SOURCE, TARGET, FingerprintCache, Places
 from importer.candidates import Candidates, Result, fingerprint
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct
 from importer.databases.scanner import Scan
+from importer.databases.selection import COUNT_BITS
 from importer.databases.transaction import WriteMarker
 from importer.read.target import storable
 from importer.schema.bound import BoundImport, Level
@@ -18,6 +19,8 @@ Changes = Sequence[tuple[Numbers, Numbers]]
 """For each watched table on one side: the key hashes whose fingerprints changed, and what those are now."""
 
 _UNCHANGED = (NO_NUMBERS, NO_NUMBERS)
+_MANY = 200
+"""With fewer candidates, passing over their grandchildren saves less than the risk of having to begin again."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Knowledge:
         self.absent: pl.DataFrame | None = None
         """The keys of cached missing records, where one could return in a campus that no scan covers."""
         self.refused: Mapping[int, str] = {}
+        self.may_skip = True
+        """False from when skipping unchanged children has proved wrong until a run has finished."""
+        self.rows_written: int | None = None
+        """The source's own count, at the last scan."""
 
     def changes(self, side: int, scans: Sequence[Scan | None], *, only: Numbers | None = None) -> Changes:
         return [self.cache.changed(side, n, scan, only) if scan else _UNCHANGED for n, scan in enumerate(scans)]
@@ -80,18 +87,37 @@ class Knowledge:
         return Narrowed(candidates, stale, ours, cache.sources - int(cache.has_top(SOURCE, stale).sum()))
 
     def _unchanged(self, paired: Places, ours: Changes, theirs: Changes) -> dict[int, Numbers]:
-        """For each child of the top table, the records whose rows there have not changed on either side."""
-        bound, (sources, targets) = self._bound, self.cache.key_hashes[:, paired]
-        if bound.alters or not len(paired):
+        """For each child, the records whose rows there need not be read."""
+        bound = self._bound
+        if bound.alters or not self.may_skip or not len(paired) or not bound.root.children:
             return {}
-        present = ~among(targets, theirs[0][0][theirs[0][1] == 0])
-        unchanged = {}
-        for branch in filter(_is_compared_whole, bound.root.children):
-            same = present.copy()
-            for n in (bound.watched.index(level) for level in branch.walk()):
-                same &= ~among(sources, ours[n][0]) & ~among(targets, theirs[n][0])
-            unchanged[branch.number] = sources[same]
-        return unchanged
+        (sources, targets), levels = self.cache.key_hashes[:, paired], bound.watched
+        in_target = {level: ~among(targets, theirs[n][0]) for n, level in enumerate(levels)}
+        on_both = {level: ~among(sources, ours[n][0]) & in_target[level] for n, level in enumerate(levels) if n}
+        skipped = {bound.root: np.zeros(len(paired), np.bool_)}
+        for level in bound.levels[1:]:
+            assert level.parent
+            skipped[level] = skipped[level.parent]
+            if not _is_compared_whole(level):
+                continue
+            if level.parent is bound.root:
+                keeps_parents = ~among(targets, theirs[0][0][theirs[0][1] == 0])
+            elif level.parent.parent is bound.root and _follows_a_field(level) and len(paired) >= _MANY:
+                # The importer makes sure that the parents pair up as before. This only tells where that is likely.
+                n = levels.index(level.parent)
+                keeps_parents = in_target[level.parent] & ~among(sources, self._recounted(n, paired, *ours[n]))
+            else:
+                continue
+            skipped[level] = skipped[level] | np.logical_and.reduce(
+                [keeps_parents, *(on_both[at] for at in level.walk())]
+            )
+        return {level.number: sources[chosen] for level, chosen in skipped.items() if chosen.any()}
+
+    def _recounted(self, table: int, paired: Places, keys: Numbers, now: Numbers) -> Numbers:
+        """Those of the changed source key hashes that have another number of rows in a table than they had."""
+        at, found = _lookup(keys, self.cache.key_hashes[SOURCE, paired])
+        before = self.cache.fingerprints[SOURCE, table, paired[found]]
+        return keys.take(at.compress((now[at] - before) % (1 << COUNT_BITS) != 0))
 
     def drop_rivals(self, narrowed: Narrowed, met: Numbers) -> bool:
         """Whether a target record that was compared is cached with another source record, which then has its key too.
@@ -110,8 +136,12 @@ class Knowledge:
 
     def learn(self, narrowed: Narrowed, met: Numbers, result: Result, *, some_campuses: bool) -> None:
         """Take in a finished run, which compared the target records with the key hashes `met`."""
-        cache, stale = self.cache, narrowed.stale
-        entries = [self._entries(narrowed, frame) for frame in result.in_sync if len(frame)]
+        cache, stale, self.may_skip = self.cache, narrowed.stale, True
+        in_sync = [frame for frame in result.in_sync if len(frame)]
+        # Only entries that owe something to the old ones need those, and they are matched to them all at once.
+        if in_sync and (narrowed.candidates.unchanged or self._bound.detection_query):
+            in_sync = [pl.concat(in_sync, how="diagonal")]
+        entries = [self._entries(narrowed, frame) for frame in in_sync]
         expected = cache.key_hashes[TARGET, cache.on_side(TARGET, stale)]
         asked = NO_NUMBERS if narrowed.candidates.targets is None else narrowed.candidates.targets
         self.pending_targets = expected[~among(expected, np.concatenate([met, asked]))]
@@ -149,11 +179,11 @@ class Knowledge:
         keys, fingerprints = table[:2], table[2:].reshape(2, len(levels), -1)
         if self._bound.detection_query:
             self._as_scanned(narrowed, keys[SOURCE], fingerprints)
-        for branch in self._bound.root.children:
-            unread = among(keys[SOURCE], narrowed.candidates.unchanged.get(branch.number, NO_NUMBERS))
-            at, places = self._cached(narrowed, keys[SOURCE], unread & (fingerprints[SOURCE, 0] != 0))
-            for n in (levels.index(level) for level in branch.walk() if len(at)):
-                fingerprints[:, n, at] = self.cache.fingerprints[:, n, places]
+        if unchanged := narrowed.candidates.unchanged:
+            at, places = self._cached(narrowed, keys[SOURCE], fingerprints[SOURCE, 0] != 0)
+            for n, level in enumerate(levels):
+                unread = among(keys[SOURCE, at], unchanged.get(level.number, NO_NUMBERS))
+                fingerprints[:, n, at[unread]] = self.cache.fingerprints[:, n, places[unread]]
         return keys, fingerprints
 
     def _cached(self, narrowed: Narrowed, keys: Numbers, chosen: Mask) -> tuple[Places, Places]:
@@ -181,9 +211,20 @@ def _lookup(keys: Numbers, others: Numbers) -> tuple[Places, Places]:
     return pairs["index"].to_numpy().astype(np.intp), pairs["index_right"].to_numpy().astype(np.intp)
 
 
-def _is_compared_whole(branch: Level) -> bool:
+def _is_compared_whole(child: Level) -> bool:
     """Other fields are written along with a change, so a child that has any is always read."""
-    return all(level.watched and level.compared >= set(level.imported) for level in branch.walk())
+    return all(level.watched and level.compared >= set(level.imported) for level in child.walk())
+
+
+def _follows_a_field(child: Level) -> bool:
+    """Whether a child's rows stay with a parent row in the target for as long as its text fields stay the same."""
+    parent = child.parent
+    assert parent
+    fields = [field for p, field in enumerate(parent.fields) if not field.lookup and p not in parent.protected]
+    texts = {field.inputs[0] for field in fields if field.column.kind == "text" and not field.column.opaque}
+    return (
+        parent.mapping.on_missing == "delete" and not parent.mapping.partial and {*child.join} <= {*parent.join, *texts}
+    )
 
 
 def with_keys(narrowed: Narrowed, keys: pl.DataFrame | None, conditions: Sequence[str] = ()) -> Narrowed:

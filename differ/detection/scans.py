@@ -23,7 +23,13 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
     selections = [query.selection for query in source.detection_queries().build()]
 
     async def scan_source() -> Scans:
-        return await source.scanner.scan(selections, cache.sums[SOURCE] if cache.entries else None, cache.entries)
+        before, known.rows_written = known.rows_written, await source.scanner.rows_written()
+        written = None if before is None or known.rows_written is None else max(known.rows_written - before, 0)
+        if known.pending is not None:
+            written = (written or 0) + len(known.pending)
+        return await source.scanner.scan(
+            selections, cache.sums[SOURCE] if cache.entries else None, cache.entries, written
+        )
 
     async def take_marker() -> WriteMarker | None:
         return await target.write_marker(earlier) if remembering else None
@@ -58,7 +64,14 @@ async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMar
         return [None] * len(levels)
     selections, expected = target.scanned(), cache.sums[TARGET, tables] if cache.entries else None
     async with target.transaction.reading():
-        scans = dict(zip(tables, await target.scanner.scan([selections[n] for n in tables], expected, cache.entries)))
+        scans = dict(
+            zip(
+                tables,
+                await target.scanner.scan(
+                    [selections[n] for n in tables], expected, cache.entries, 1 if marker else None
+                ),
+            )
+        )
     return [scans.get(n) for n in range(len(levels))]
 
 

@@ -2,7 +2,7 @@
 
 The result has a frame for each level. A row of it has the source's values and the target's, whether it is `in_source`
 and `in_target`, the position of its `parent` in the frame above, that of its `record` in the top one, and any `problem`
-that keeps the record from being written.
+that keeps the record from being written. A child's frame that has no rows may have no columns either.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +20,7 @@ from importer.read.records import Records
 from importer.schema.bound import BoundImport, Level, new, old
 
 _NO_PROBLEM = pl.lit(None, pl.String)
+_ADDED = {"parent": pl.UInt32, "problem": pl.String, "row": pl.UInt32}
 
 
 def marked(level: Level) -> pl.Expr:
@@ -39,6 +40,10 @@ def align(bound: BoundImport, formatter: Formatter, source: Records, target: Rec
     """For each level, where each of the target's rows has gone."""
     for level in bound.levels:
         ours, theirs = source[level.number], target[level.number]
+        if level.parent and (levels[level.parent.number].is_empty() or not len(ours) + len(theirs)):
+            levels.append(pl.DataFrame())
+            places.append(pl.Series())
+            continue
         if level.parent:
             theirs = theirs.with_columns(parent=places[level.parent.number].gather(theirs["target_parent"]))
         theirs = _distinct_targets(level, formatter, theirs.with_row_index("target_row")).with_row_index("row")
@@ -50,7 +55,7 @@ def align(bound: BoundImport, formatter: Formatter, source: Records, target: Rec
         rows = _side_by_side(ours, theirs, pairs)
         record = levels[level.parent.number]["record"].gather(rows["parent"]) if level.parent else pl.col("row")
         levels.append(rows.with_columns(record=record))
-        kept = rows.select("target_row", "row").drop_nulls()
+        kept = rows["target_row", "row"].drop_nulls() if level.children else rows["target_row", "row"].clear()
         places.append(
             pl.repeat(None, len(target[level.number]), dtype=pl.UInt32, eager=True).scatter(*kept.get_columns())
         )
@@ -62,6 +67,9 @@ def attached(bound: BoundImport, formatter: Formatter, source: Records) -> Recor
     levels: Records = []
     for level in bound.levels:
         rows = source[level.number]
+        if level.parent and rows.is_empty():
+            levels.append(rows.hstack([pl.Series(name, [], kind) for name, kind in _ADDED.items()]))
+            continue
         if level.parent:
             tie = f"down{level.number}"
             parents = levels[level.parent.number]
@@ -138,19 +146,17 @@ def _by_key(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame) -> Pairs:
     return pairs["row"], pairs["row_right"]
 
 
-def _families(level: Level, side: Records, value: Callable[[int], str], parent: str) -> pl.Series | None:
+def _families(level: Level, side: Records, value: Callable[[int], str], parent: str) -> pl.Series:
     """For each row, its children as one number. That tells apart rows that are otherwise identical."""
-    if not level.children:
-        return None
     sums = np.zeros(len(side[level.number]), np.int64)
-    for child in level.children:
+    for child in (child for child in level.children if len(side[child.number])):
         rows = side[child.number]
         hashes = hash_rows(rows.select(*map(value, child.imported), pl.repeat(child.number, pl.len())))
         np.add.at(sums, rows[parent].to_numpy(), hashes.to_numpy())
     return pl.Series(sums)
 
 
-def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, families: Sequence[pl.Series | None]) -> Pairs:
+def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, families: Sequence[pl.Series]) -> Pairs:
     """Pair rows that have no key: identical ones first, then the most alike.
 
     Among equals, a live target row comes before a marked one, then one that has a protected value, then the oldest.
@@ -159,7 +165,7 @@ def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, familie
     looks = {new(p): pl.when(f"known{p}").then(f"earlier{p}").otherwise(old(p)) for p in level.protected}
     theirs = theirs.with_columns(**({new(p): pl.col(old(p)) for p in level.imported} | looks))
     columns = [*map(new, level.imported)]
-    if families[0] is not None and families[1] is not None:
+    if any(sums.to_numpy().any() for sums in families):
         ours, theirs = (
             ours.with_columns(family=families[0]),
             theirs.with_columns(family=families[1].gather(theirs["target_row"])),
@@ -168,7 +174,7 @@ def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, familie
     order = [marked(level), pl.all_horizontal(True, *(pl.col(old(p)).is_null() for p in level.protected))]
     order += [rank for p in level.identity for rank in (pl.col(old(p)).str.len_bytes(), pl.col(old(p)))]
     order = [rank for rank in order if rank.meta.root_names()]
-    ours, theirs = (side.with_columns(whole=hash_rows(side[["parent", *columns]])) for side in (ours, theirs))
+    ours, theirs = (side.hstack([hash_rows(side[["parent", *columns]]).alias("whole")]) for side in (ours, theirs))
     same = pairing.in_order(ours, theirs, "whole", order)
     # A feed of changes cannot say which row a new one replaces.
     if level.mapping.partial or len(same[0]) in (len(ours), len(theirs)):

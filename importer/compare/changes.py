@@ -10,17 +10,24 @@ from importer.candidates import fingerprint
 from importer.changeset import Changeset
 from importer.compare import edits, notices
 from importer.compare.align import align, as_given, marked
-from importer.compare.diff import diff
+from importer.compare.diff import PAIRED, diff, differs
 from importer.compare.names import record_keys, value
 from importer.compare.protect import forgotten, protect, recall, remembered
 from importer.databases.columns import map_distinct
 from importer.databases.stored import BAD
+from importer.errors import ReadAgainError
 from importer.read.baselines import ALTERED, Baselines
 from importer.read.formatter import Formatter
-from importer.read.records import Records, skipped
+from importer.read.records import Records, none_skipped, skipped
 from importer.read.sides import Part
 from importer.report import WRITES
 from importer.schema.bound import BoundImport, new, old
+
+_IS_WRITTEN = pl.col("action").is_in(WRITES).fill_null(False)
+
+
+class SkippedTooMuchError(ReadAgainError):
+    """Children that the candidates called unchanged are needed after all."""
 
 
 @dataclass(frozen=True)
@@ -34,16 +41,6 @@ class Comparison:
     """The records that need no write, those with notices included, and whether each is known to be `in_sync`."""
     source: Records | None
     """The source's rows, where written records may have to be compared again."""
-
-    @property
-    def rows(self) -> int:
-        frames = [
-            self.unwritten,
-            self.rejected.records,
-            *(each.frame for each in self.writes.rows),
-            *(self.source or ()),
-        ]
-        return sum(map(len, frames))
 
 
 @dataclass(frozen=True)
@@ -64,15 +61,15 @@ class Comparer:
 
     def compare(self, part: Part) -> Comparison:
         levels = self.levels(part)
+        self._require_parents_to_stay(levels)
         records = self._records(part, levels)
-        rejected = records.filter(pl.col("reason").is_not_null()).with_columns(action=pl.lit("rejected"))
+        rejected = records.filter(records["reason"].is_not_null()).with_columns(action=pl.lit("rejected"))
+        records = records.filter(records["reason"].is_null())
         changes = self._changes(levels, records)
         if self.baselines.has(ALTERED):
             records, changes = self._without_altered(levels, records, changes)
-        examined = records.filter(pl.col("reason").is_null() & pl.col("compared"))
-        changes = notices.with_repeats(self.bound, self.baselines, changes, levels, examined)
-        written = changes.records.filter(pl.col("action").is_in(WRITES))["record"]
-        unwritten = records.filter(pl.col("reason").is_null() & ~pl.col("action").is_in(WRITES).fill_null(False))
+        changes = notices.with_repeats(self.bound, self.baselines, changes, levels, records)
+        written, unwritten = records.filter(_IS_WRITTEN)["record"], records.filter(~_IS_WRITTEN)
         may_adopt = any(
             rows.edit == "insert" and any(c.may_be_orphaned for c in rows.level.children) for rows in changes.rows
         )
@@ -84,6 +81,19 @@ class Comparer:
             part.source if len(written) and (self.bound.alters or may_adopt) else None,
         )
 
+    def _require_parents_to_stay(self, levels: Records) -> None:
+        """Rows that were skipped need no write only while each of their parents is the same row with the same links."""
+        for child in self.bound.levels[1:]:
+            parent, unread = child.parent, levels[0][skipped(child)]
+            assert parent
+            if unread.any() and len(rows := levels[parent.number]):
+                ties = [
+                    p for p in parent.imported if p in child.parent_link or {*parent.fields[p].inputs} & {*child.join}
+                ]
+                moved = rows.select(pl.col("record").filter(pl.any_horizontal(~PAIRED, *map(differs, ties))))["record"]
+                if unread.gather(moved).any():
+                    raise SkippedTooMuchError(f"rows of {parent.mapping.table} came or went while they were compared")
+
     def _records(self, part: Part, levels: Records) -> pl.DataFrame:
         """A row for each record that is this run's business, with its `action`, or the `reason` for rejecting it."""
         bound, root, tops = self.bound, self.bound.root, levels[0]
@@ -91,17 +101,12 @@ class Comparer:
         has_edits, matters = (
             self._of_any_row(levels, [test(level) for level in bound.levels]) for test in (edits.edited, edits.matters)
         )
-        tops = tops.with_columns(
-            pl.col(list(map(skipped, root.children))).fill_null(False), has_edits=has_edits, matters=matters
-        )
+        tops = tops.hstack([has_edits.alias("has_edits"), matters.alias("matters")])
         ours = pl.col("owned").fill_null(False) & self.within["target"]
         elsewhere = part.scanned or self.everywhere
         mine = pl.when(in_source).then(elsewhere | self.within["source"] | self.within["target"]).otherwise(ours)
-        # Its row went after the scan. With children that were not read, it cannot be made again in this run.
-        compared = in_target | ~pl.any_horizontal(False, *map(skipped, root.children))
         action = (
-            pl.when(~compared).then(None)
-            .when(~in_target).then(pl.lit("inserted"))
+            pl.when(~in_target).then(pl.lit("inserted"))
             .when(in_source).then(pl.when("matters").then(pl.lit("updated")))
             .when("has_edits").then(pl.lit("removed"))
             .when(~marked(root) & (not root.mapping.partial)).then(pl.lit("missing"))
@@ -113,15 +118,14 @@ class Comparer:
         records = tops.select(
             *("record", "in_source", "in_target", "source_key", "target_key", "listable", "has_edits"),
             *bound.given_names,
-            *map(skipped, root.children),
+            *(pl.col(name).fill_null(False) for name in none_skipped(bound)),
             **keys,
             **{name: pl.lit(forms, pl.String) for name, forms in scope.items()},
             **self._fingerprints(part, tops),
             key=self._keys(tops),
             action=action,
             reason=self._problems(tops, levels),
-            compared=compared,
-            in_sync=compared & (~in_source | part.scanned),
+            in_sync=~in_source | part.scanned,
             scanned=in_source & part.scanned,
             mine=mine,
         )
@@ -131,7 +135,8 @@ class Comparer:
         """For each record, whether any of its rows meets its level's test."""
         found = np.zeros(len(levels[0]), np.bool_)
         for rows, test in zip(levels, tests):
-            found[rows.select(pl.col("record").filter(test))["record"].to_numpy()] = True
+            if len(rows):
+                found[rows.select(pl.col("record").filter(test))["record"].to_numpy()] = True
         return pl.Series(found)
 
     def _keys(self, tops: pl.DataFrame) -> pl.Series:
@@ -168,7 +173,9 @@ class Comparer:
             theirs = pl.lit(self.formatter.values(root, term, tops[old(term)])).fill_null("None")
             other = pl.format("a row with this key exists in another term ({})", theirs)
             reasons.append(pl.when(paired & pl.col(new(term)).ne_missing(pl.col(old(term)))).then(other))
-        for rows in levels[1:]:
+        for rows in (
+            rows for rows in levels[1:] if len(rows) and rows["problem"].count() + rows["target_problem"].count()
+        ):
             found = (
                 rows.select("record", why=pl.coalesce("problem", "target_problem"))
                 .drop_nulls()
@@ -184,48 +191,38 @@ class Comparer:
         return pl.when(pl.col("in_source") | pl.col("has_edits")).then(pl.coalesce(reasons))
 
     def _changes(self, levels: Records, records: pl.DataFrame) -> Changeset:
-        sound = records.filter(pl.col("reason").is_null() & pl.col("compared"))
-        is_written = pl.col("action").is_in(WRITES).fill_null(False)
-        flags = {
-            "sound": sound["record"],
-            "written": sound.filter(is_written)["record"],
-            # Baselines move only with the write, so those of a record that differs but is not written stay.
-            "settled": sound.filter(is_written | ~pl.col("has_edits"))["record"],
-        }
-        masks = {name: pl.repeat(False, len(levels[0]), eager=True).scatter(some, True) for name, some in flags.items()}
-        rows, unmatched, baselines = [], [], []
+        """The changes to some records, none of which is rejected."""
+        # Baselines move only with the write, so those of a record that differs but is not written stay.
+        flags = records.select(
+            sound=pl.repeat(True, pl.len()), written=_IS_WRITTEN, settled=_IS_WRITTEN | ~pl.col("has_edits")
+        )
+        masks = {name: np.zeros(len(levels[0]), np.bool_) for name in flags.columns}
+        for name, mask in masks.items():
+            mask[records["record"].to_numpy()] = flags[name].to_numpy()
+        changes = Changeset(self.formatter, records)
+        rows, unmatched, baselines = [], [changes.unmatched], [changes.baselines]
         new_codes: dict[str, pl.DataFrame] = {}
-        for level, frame in zip(self.bound.levels, levels):
-            frame = frame.with_columns(**{name: mask.gather(frame["record"]) for name, mask in masks.items()})
+
+        def of_records(frame: pl.DataFrame, flag: str) -> pl.Series:
+            return pl.Series(flag, masks[flag][frame["record"].to_numpy()])
+
+        for level, frame in (each for each in zip(self.bound.levels, levels) if len(each[1])):
+            frame = frame.hstack([of_records(frame, flag) for flag in masks])
             chosen = frame.filter((pl.col("written") & edits.edited(level)) | (pl.col("sound") & edits.noticed(level)))
-            found = edits.Edits(self.formatter, level, chosen, levels)
-            rows += [
-                each
-                if each.edit == "protected"
-                else replace(each, frame=each.frame.filter(masks["written"].gather(each.frame["record"])))
-                for each in found.all()
-            ]
-            new_codes |= found.new_codes()
-            unmatched += [
-                some.filter(masks["sound"].gather(some["record"])) for some in notices.unmatched(level, frame)
-            ]
+            if len(chosen):
+                found = edits.Edits(self.formatter, level, chosen, levels)
+                for each in found.all():
+                    wanted = of_records(each.frame, "sound" if each.edit == "protected" else "written")
+                    rows += [replace(each, frame=each.frame.filter(wanted))] if wanted.any() else []
+                new_codes |= found.new_codes()
+            unmatched += [some.filter(of_records(some, "sound")) for some in notices.unmatched(level, frame)]
             if level.protected:
-                has_inserts = pl.col("record").is_in(chosen.filter(~pl.col("in_target"))["record"].implode())
-                baselines += remembered(
-                    self.formatter, level, frame.filter("settled").with_columns(has_inserts=has_inserts)
-                )
-        changes = Changeset(self.formatter, sound, [each for each in rows if len(each.frame)], new_codes=new_codes)
-        changes = replace(
-            changes,
-            unmatched=pl.concat([changes.unmatched, *unmatched]),
-            baselines=pl.concat([changes.baselines, *baselines]),
-        )
+                baselines += remembered(self.formatter, level, frame)
         noted = pl.concat(
-            [changes.unmatched["record"], *(each.frame["record"] for each in changes.rows if each.edit == "protected")]
+            [*(some["record"] for some in unmatched), *(r.frame["record"] for r in rows if r.edit == "protected")]
         )
-        return replace(
-            changes, records=sound.filter(pl.col("action").is_not_null() | pl.col("record").is_in(noted.implode()))
-        )
+        reported = records.filter(pl.col("action").is_not_null() | pl.col("record").is_in(noted.implode()))
+        return Changeset(self.formatter, reported, rows, pl.concat(unmatched), pl.concat(baselines), new_codes)
 
     def _without_altered(
         self, levels: Records, records: pl.DataFrame, changes: Changeset
@@ -235,7 +232,5 @@ class Comparer:
         records = records.with_columns(action=pl.when(~futile).then("action"))
         changes = self._changes(levels, records)
         known = records.join(self.baselines.of(ALTERED, records["key"]), left_on="key", right_on="row", how="semi")
-        ended = known.filter(
-            ~futile & pl.col("reason").is_null() & (pl.col("action").is_not_null() | ~pl.col("has_edits"))
-        )
+        ended = known.filter(~futile & (pl.col("action").is_not_null() | ~pl.col("has_edits")))
         return records, replace(changes, baselines=pl.concat([changes.baselines, forgotten(ALTERED, ended, "key")]))

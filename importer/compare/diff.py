@@ -26,6 +26,9 @@ def updatable(level: Level) -> tuple[int, ...]:
 def diff(bound: BoundImport, aligned: Records) -> Records:
     levels: Records = []
     for level, rows in zip(bound.levels, aligned):
+        if level.parent and rows.is_empty():
+            levels.append(rows)
+            continue
         masks = {differs(p): PAIRED & pl.col(new(p)).ne_missing(pl.col(old(p))) for p in level.imported}
         # A marked row that has returned gets its unimported columns back too.
         masks |= {

@@ -1,6 +1,6 @@
 """Turns a level's compared rows into the rows of a changeset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
@@ -52,15 +52,18 @@ class Edits:
         self._rows = rows.with_columns(name=row_names(formatter, level, rows, levels))
 
     def all(self) -> Iterator[Rows]:
-        if self._rows.is_empty():
-            return
-        for make in (self._updates, self._inserts, self._marks, self._deletes, self._kept, self._to_review):
-            if (rows := make()) and len(rows.frame):
-                yield rows
+        rows = self._rows
+        makers: list[Callable[[], Rows | None]] = [self._updates]
+        if not rows["in_target"].all():
+            makers.append(self._inserts)
+        makers += [make for make, name in ((self._marks, "marked"), (self._deletes, "deleted")) if rows[name].any()]
+        if any(rows[name].any() for name in (f"kept{p}" for p in self._level.protected)) or rows["deleted"].any():
+            makers += [self._kept, self._to_review]
+        return (made for make in makers if (made := make()))
 
     def _changed(self, edit: Edit, masks: dict[int, pl.Expr], *more: str) -> Rows | None:
         """The rows in which a mask holds, with the columns in which one does."""
-        rows = self._rows.filter(_any(list(masks.values())))
+        rows = self._rows.filter(_any(list(masks.values()))) if masks else self._rows.clear()
         if rows.is_empty():
             return None
         used = rows.select(mask.any().alias(str(p)) for p, mask in masks.items()).row(0)
@@ -74,12 +77,14 @@ class Edits:
         return list(map(old, dict.fromkeys([*self._level.identity, *self._level.lasting, *positions])))
 
     def _updates(self) -> Rows | None:
-        return self._changed("update", {p: pl.col(differs(p)) for p in updatable(self._level)}, "target_hash")
+        return self._changed(
+            "update",
+            {p: pl.col(differs(p)) for p in updatable(self._level) if self._rows[differs(p)].any()},
+            "target_hash",
+        )
 
-    def _inserts(self) -> Rows | None:
+    def _inserts(self) -> Rows:
         level, rows = self._level, self._rows.filter(_NEW)
-        if rows.is_empty():
-            return None
         links = {}
         if level.parent:
             # NULL under a new parent, whose ID is not known until it is written.

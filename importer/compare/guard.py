@@ -48,6 +48,8 @@ def losses(changes: Changeset) -> pl.DataFrame:
             tests = {level.names[p]: blank(new(p)) & ~blank(old(p)) for p in emptied}
         for field, test in tests.items():
             found.append(rows.frame.filter(test).select("record", level=level.number, field=pl.lit(field), name="name"))
+    if not any(map(len, found)):
+        return _NO_LOSSES
     return pl.concat(found).join(changes.records["record", "key", "term", "campus"], on="record", maintain_order="left")
 
 
@@ -82,16 +84,23 @@ class Guard:
         self._compared = {field.name for at in bound.levels for p, field in enumerate(at.fields) if p in at.compared}
         self._compared |= {level.path for level in bound.watched}
 
-    def count(self, comparison: Comparison) -> None:
+    def count(self, comparison: Comparison) -> bool:
+        """Count a part, and say whether it has any loss, and so has to wait until all have been counted."""
         writes = comparison.writes
-        for records in (writes.records, comparison.rejected.records, comparison.unwritten):
+        for records in filter(len, (writes.records, comparison.rejected.records, comparison.unwritten)):
             self._present.update((term, 0) for term in records.filter("in_source")["term"].unique())
             self._examine(records["key"])
-        for rows in (each for each in writes.rows if each.level.parent and each.edit in ("insert", "update")):
+        # A level is empty only if every live row is removed, so the rows that the source has there are new or return.
+        arrivals = (
+            each for each in writes.rows if each.edit == "insert" or (each.edit == "update" and each.level.mark)
+        )
+        for rows in (each for each in arrivals if each.level.parent):
             terms = writes.records.join(rows.frame, on="record", how="semi")["term"].unique()
             self._present.update((term, rows.level.number) for term in terms)
-        for *group, count in losses(writes).group_by(Group._fields).len().iter_rows() if len(writes) else ():
+        lost = losses(writes)
+        for *group, count in lost.group_by(Group._fields).len().iter_rows() if len(lost) else ():
             self._counts[Group(*group)] += count
+        return not lost.is_empty()
 
     def count_absent(self, keys: pl.DataFrame) -> None:
         """Note the keys that the source was asked for and does not have. The target may not have them either."""

@@ -44,11 +44,14 @@ def with_repeats(
     """Say which records have only `repeated` notices, and remember the others' for next time."""
     updates = [changes.baselines]
     for level in bound.levels:
-        name, now = NOTICES + level.path, _hashes(level, changes, levels[level.number])
-        if now.is_empty() and not baselines.has(name):
+        name, notices = NOTICES + level.path, _notices(level, changes, levels[level.number])
+        if not notices and not baselines.has(name):
             continue
-        branch = next((child for child in bound.root.children if level in child.walk()), None)
-        read = examined.filter(~pl.col(skipped(branch))) if branch else examined
+        hashes = pl.concat(
+            [_NO_HASHES, *(some.select("record", hash=hash_rows(some.drop("record"))) for some in notices)]
+        )
+        now = hashes.group_by("record").agg(value=pl.col("hash").sum().cast(pl.String))
+        read = examined.filter(~pl.col(skipped(level))) if level.parent else examined
         before = baselines.of(name, read["key"]).select(key="row", before="value")
         rows = read.select("record", "key").join(now, on="record", how="left").join(before, on="key", how="left")
         rows = rows.filter(pl.col("value").ne_missing(pl.col("before")))
@@ -61,17 +64,16 @@ def with_repeats(
     return replace(changes, records=changes.records.with_columns(repeated=repeated), baselines=pl.concat(updates))
 
 
-def _hashes(level: Level, changes: Changeset, rows: pl.DataFrame) -> pl.DataFrame:
-    """By record, a hash of its notices at one level."""
+def _notices(level: Level, changes: Changeset, rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """A level's notices of each kind, by record."""
     notices = unmatched(level, rows)
     for each in changes.rows:
         if each.level is level and each.edit == "protected":
             for p in each.positions:
                 notices.append(each.frame.filter(each.differs(p)).select("record", "name", pl.col(f"^(old|new){p}$")))
-    if not level.parent:
+    if not level.parent and not rows["in_source"].all():
         notices.append(changes.records.filter(action="missing").select("record", "action"))
-    hashes = [frame.select("record", hash=hash_rows(frame.drop("record"))) for frame in notices if len(frame)]
-    return pl.concat([_NO_HASHES, *hashes]).group_by("record").agg(value=pl.col("hash").sum().cast(pl.String))
+    return [some for some in notices if len(some)]
 
 
 def differences(entries: Sequence[Entry]) -> dict[str, str]:

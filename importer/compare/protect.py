@@ -32,7 +32,7 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
     for level in (level for level in bound.levels if level.protected):
         rows = levels[level.number].with_columns(identity=identities(level, old))
         for p in level.protected:
-            stored = _as_of_now(formatter, level, p, baselines.of(_field(level, p), rows["identity"]), rows["identity"])
+            stored = _as_of_now(formatter, level, p, baselines.of(_field(level, p), rows["identity"]))
             found = _assigned(stored, rows["identity"], rows[old(p)], twins=level.has_twins)
             known = found["row"].is_not_null()
             rows = rows.with_columns(
@@ -47,11 +47,8 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
     return levels
 
 
-def _as_of_now(
-    formatter: Formatter, level: Level, position: int, stored: pl.DataFrame, wanted: pl.Series
-) -> pl.DataFrame:
-    """The wanted baselines. A looked-up value is the one that its code gives now."""
-    stored = stored.join(wanted.to_frame("row"), on="row", how="semi")
+def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.DataFrame) -> pl.DataFrame:
+    """Baselines with their `earlier` values. A looked-up value is the one that its code gives now."""
     if not (codes := formatter.codes(level, position)):
         return stored.with_columns(earlier="value")
     distinct = stored.select("value", "code").drop_nulls("code").unique()
@@ -66,9 +63,10 @@ def _as_of_now(
 def _assigned(stored: pl.DataFrame, names: pl.Series, held: pl.Series, *, twins: bool) -> pl.DataFrame:
     """The baseline of each named row. Among twins, one that still holds a baseline's value takes that baseline."""
     if not twins:
-        return names.to_frame("name").join(
-            stored.unique("row"), left_on="name", right_on="row", how="left", coalesce=False, maintain_order="left"
-        )
+        pairs = names.to_frame("row").with_row_index().join(stored.select("row").with_row_index(), on="row")
+        return stored[
+            pl.repeat(None, len(names), dtype=pl.UInt32, eager=True).scatter(pairs["index"], pairs["index_right"])
+        ]
     ours = pl.DataFrame({"name": names, "value": held}).with_row_index("row").sort("value")
     theirs = stored.select(name="row", value="earlier").with_row_index("row")
     ours, theirs = (side.with_columns(both=hash_rows(side[["name", "value"]])) for side in (ours, theirs))
@@ -93,7 +91,7 @@ def _recall_by_name(
         tops = levels[above.number][tops["parent"]]
     own = row_names(formatter, level, levels[level.number], levels).fill_null("")
     names = record_keys(formatter, bound.root, tops) + "\t" + own
-    stored = baselines.of(REPORTED + level.names[position], names).join(names.to_frame("row"), on="row", how="semi")
+    stored = baselines.of(REPORTED + level.names[position], names)
     earlier = stored["value"]
     if codes := formatter.codes(level, position):
         ids = {readable(code): value for value, code in codes.codes.items()}
@@ -110,7 +108,7 @@ def _recall_by_name(
 def protect(bound: BoundImport, compared: Records) -> Records:
     """Take out of each mask the cells whose local value stays. They are `kept`. Each gets its next `baseline`."""
     levels = list(compared)
-    for level in bound.levels:
+    for level in (level for level in bound.levels if levels[level.number].width):
         for p in level.protected:
             earlier, changed = pl.col(f"earlier{p}"), pl.col(differs(p))
             follows = (
@@ -131,8 +129,7 @@ def protect(bound: BoundImport, compared: Records) -> Records:
 
 
 def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:
-    """The baselines to change, by `record`, once a level's rows are written. Those of new rows wait for their IDs."""
-    rows = rows.filter("in_target")
+    """The baselines to change, by `record`, for the rows that are `settled`. Those of new rows wait for their IDs."""
     written = {
         f"after{p}": pl.when(differs(p)).then(new(p)).otherwise(old(p)) for p in level.lasting if p in level.imported
     }
@@ -146,7 +143,8 @@ def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[p
         )
         stale = pl.col("deleted") | renamed | (is_known & (moved | ~pl.col(f"stored{p}")))
         # Twins' baselines are replaced all together, and a new row may be a twin too.
-        chosen = rows.filter(stale.any().over("record") | pl.col("has_inserts") if level.has_twins else stale)
+        stale = (stale | ~pl.col("in_target")).any().over("record") if level.has_twins else stale
+        chosen = rows.filter(stale, "in_target", "settled")
         if chosen.is_empty():
             continue
         name = _field(level, p)

@@ -18,6 +18,7 @@ Values = pl.Series | Sequence[Any]
 Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 NO_NUMBERS: Numbers = np.empty(0, np.int64)
+_FEW = 2_000
 
 
 def as_series(column: Values) -> pl.Series | None:
@@ -88,5 +89,8 @@ def among(numbers: NDArray[Any], others: NDArray[Any]) -> Mask:
     """Which of the numbers are among the others."""
     if not len(others) or not len(numbers):
         return np.zeros(len(numbers), np.bool_)
-    found: Mask = pl.Series(numbers).is_in(pl.Series(others).implode()).to_numpy()
-    return found
+    if len(numbers) + len(others) > _FEW:
+        found: Mask = pl.Series(numbers).is_in(pl.Series(others).implode()).to_numpy()
+        return found
+    ordered = np.sort(others)
+    return np.equal(ordered.take(np.searchsorted(ordered, numbers), mode="clip"), numbers)

@@ -21,7 +21,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, Values, among, as_series, as_text, hash_rows
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import COUNT_BITS, Selection, Term
 
 Row = tuple[Any, ...]
 Stream = Callable[[str], AsyncGenerator[list[Row], None]]
@@ -67,11 +67,18 @@ class Scanner(ABC):
     key_types: Mapping[str, str | None] = MappingProxyType({})
     """Where the engine declares no types: `text` or `int8` for each term of the key, if a scan met nothing else."""
 
+    async def rows_written(self) -> int | None:
+        """A running count of the writes to the tables whose queries were described. It is a hint, and may be wrong."""
+        return None
+
     @abstractmethod
-    async def scan(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> list[Scan | None]:
+    async def scan(
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+    ) -> list[Scan | None]:
         """Compare each selection's bucket sums with its row of `expected`, or list all rows if there is none.
 
-        The answer is None for a selection whose sums all agree. `size` is about how many records there are.
+        The answer is None for a selection whose sums all agree. `size` is about how many records there are, and
+        `written` about how many rows have changed.
         """
 
     @abstractmethod
@@ -120,7 +127,9 @@ class LocalScanner(Scanner):
         self._digest = digest
         self._keys: list[pl.DataFrame] = []
 
-    async def scan(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> list[Scan | None]:
+    async def scan(
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+    ) -> list[Scan | None]:
         scans = []
         for n, selection in enumerate(selections):
             key_hashes, hashes = [NO_NUMBERS], [NO_NUMBERS]
@@ -186,6 +195,7 @@ class LocalScanner(Scanner):
         if width:
             hashed = rows if width == len(terms) else map(itemgetter(slice(width)), rows)
             hashes = np.fromiter(map(hash, self._exact(hashed)), np.int64, len(rows))
+        hashes = (hashes << COUNT_BITS) | 1 if width and selection.counted else hashes
         return Batch(key_hashes, hashes, list(map(column, selection.columns)))
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+COUNT_BITS = 4
+
 
 class Term(NamedTuple):
     """An expression, with the engine's name for its type if it is known."""
@@ -25,6 +27,8 @@ class Selection:
     tables: str
     conditions: tuple[str, ...] = ()
     with_items: tuple[str, ...] = ()
+    counted: bool = False
+    """Whether each hash ends in `COUNT_BITS` bits that are 1, so that those bits of a sum count its rows."""
 
     def where(self, *conditions: str) -> "Selection":
         """The same with fewer rows."""

@@ -97,7 +97,7 @@ class TargetTransaction(Reader):
         identity: Sequence[Column],
         columns: Sequence[Column],
         rows: pl.DataFrame,
-        hashed: Sequence[Column],
+        returning: Returning,
     ) -> pl.Series:
         """Update rows, each given as its identity and then its new values. Gives each row's new hash."""
 

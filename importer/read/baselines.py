@@ -9,9 +9,12 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Self
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from importer.concurrency import paced
+from importer.databases.columns import distinct
 from importer.memory import Memory
 
 SCHEMA = pl.Schema(
@@ -37,7 +40,6 @@ REPORTED = "as reported "
 
 _EMPTY = pl.DataFrame(schema=SCHEMA)
 _MOST_COMMITS = 100
-_MOST_SEARCHED_WHOLE = 150_000
 
 
 def encode(rows: pl.DataFrame) -> bytes:
@@ -51,23 +53,25 @@ class Baselines:
     commits: Sequence[str] = ()
     """Those whose files it was made from, in order."""
     fields: Mapping[str, pl.DataFrame] = field(default_factory=dict)
-    _indexes: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
+    _indexes: dict[str, tuple[NDArray[np.uint32], NDArray[np.uint64]]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def has(self, name: str) -> bool:
         return name in self.fields and not self.fields[name].is_empty()
 
     def of(self, name: str, rows: pl.Series) -> pl.DataFrame:
-        """At least the named rows of a field, each with its value and its code."""
+        """The named rows of a field, each with its value and its code. Others come too if their names hash alike."""
         if not self.has(name):
             return _EMPTY.drop("field", "known")
         known = self.fields[name]
-        if len(known) < _MOST_SEARCHED_WHOLE:
-            return known
         if name not in self._indexes:
-            self._indexes[name] = known.select(hash=pl.col("row").hash()).with_row_index().sort("hash")
-        index, wanted = self._indexes[name], rows.unique().hash().sort()
-        first, last = (index["hash"].search_sorted(wanted, side) for side in ("left", "right"))
-        return known[index["index"].gather(pl.int_ranges(first, last, eager=True).explode().drop_nulls())]
+            hashes = known["row"].hash().to_numpy()
+            self._indexes[name] = (order := np.argsort(hashes).astype(np.uint32)), hashes[order]
+        (order, hashes), wanted = self._indexes[name], distinct(rows.hash().to_numpy())
+        first, last = np.searchsorted(hashes, wanted), np.searchsorted(hashes, wanted, "right")
+        sizes = last - first
+        return known[pl.Series(order[np.repeat(last - sizes.cumsum(), sizes) + np.arange(sizes.sum())])]
 
     def with_updates(self, updates: pl.DataFrame) -> Self:
         """These baselines as they will be after a commit."""

@@ -1,7 +1,7 @@
 """Converts a source's columns into the stored forms of a target's, by the rule in `databases.conversion`."""
 
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from types import NoneType
 from typing import Any
 
@@ -25,6 +25,10 @@ def _form(column: Column, value: object) -> str | None:
     return form_of(column, convert(column, value))
 
 
+_known_form = lru_cache(maxsize=20_000, typed=True)(_form)
+"""For text, integers and booleans. Each batch of each run meets much the same dates and times."""
+
+
 def as_meant(values: Values, type: str | None, column: Column) -> Values:
     """A source's column, of this type, with the values that a target's column would misread put right."""
     if type == "float4" and not isinstance(values, pl.Series):
@@ -39,7 +43,7 @@ def as_meant(values: Values, type: str | None, column: Column) -> Values:
     return values
 
 
-def convert_column(column: Column, values: Values, *, trim: bool = False) -> pl.Series:
+def convert_column(column: Column, values: Values, *, trim: bool = False, type: str | None = None) -> pl.Series:
     """The stored form of each value. One that cannot be written gives a form that starts with `BAD`.
 
     The rule is called once for each distinct value, and not at all for those that it would leave as they are.
@@ -47,27 +51,43 @@ def convert_column(column: Column, values: Values, *, trim: bool = False) -> pl.
     series = as_series(values)
     if series is None:
         return _convert_objects(column, values, trim)
+    if series is values and series.dtype == pl.String and _is_stored_form(column, type):
+        return series
+    if series.dtype == pl.Int64 and column.kind == "integer" and _fits(column, series):
+        return series.cast(pl.String)
     if series.dtype == pl.Int64 and column.kind in ("integer", "text", "char") and not column.opaque:
         series = series.cast(pl.String)
     elif series.dtype != pl.String:
-        return map_distinct(series, partial(_form, column))
+        return map_distinct(series, partial(_known_form, column))
     elif trim:
         series = series.str.strip_chars()
         series = series.set(series.eq_missing(""), None)
     ready = _ready(column, series)
     return (
-        map_distinct(series, partial(_form, column))
+        map_distinct(series, partial(_known_form, column))
         if ready is None
-        else map_where(series, ~ready, partial(_form, column))
+        else map_where(series, ~ready, partial(_known_form, column))
     )
+
+
+def _is_stored_form(column: Column, type: str | None) -> bool:
+    """Whether a value that PostgreSQL printed from a column of this type is one that the target would print too."""
+    unrounded = column.kind == "date" or (column.kind in ("time", "timestamp", "instant") and column.scale == 6)
+    return type == column.type and (unrounded or (column.kind == "decimal" and column.scale is None))
+
+
+def _fits(column: Column, numbers: pl.Series) -> bool:
+    limit = 1 << ((column.size or 64) - 1)
+    return bool(numbers.is_between(-limit, limit - 1).all())
 
 
 def _ready(column: Column, texts: pl.Series) -> pl.Series | None:
     """Which texts are stored forms already, for the kinds of column that have many different values."""
     if column.kind in ("text", "char", "any") and not column.opaque:
-        ready = ~texts.str.contains(TAG, literal=True)
-        ready = ready if column.size is None else ready & (texts.str.len_chars() <= column.size)
-        return ready & ~texts.str.ends_with(" ") if column.kind == "char" else ready
+        text = pl.first().str
+        tests = [text.contains(TAG, literal=True), *([text.ends_with(" ")] if column.kind == "char" else [])]
+        tests += [] if column.size is None else [text.len_bytes() > column.size]
+        return texts.to_frame().select(~pl.any_horizontal(tests)).to_series()
     if column.kind == "integer":
         return texts.str.contains(f"^(0|-?[1-9][0-9]{{0,{_DIGITS_THAT_FIT[column.size or 64] - 1}}})$")
     if column.kind in ("timestamp", "instant"):

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows
 from importer.databases.scanner import MOST_LISTED
 from importer.read.orphans import ParentedRows, without_parents
 from importer.read.source import SourceReader, Wanted
-from importer.schema.bound import Level, new
+from importer.schema.bound import BoundImport, Level, new
 from importer.spool import Spool
 
 ROWS_A_PART = 40_000
@@ -22,25 +23,29 @@ Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
 
 
-def skipped(branch: Level) -> str:
-    """The column of a top row that says that a child's rows, and those below them, were not read."""
-    return f"skipped{branch.number}"
+def skipped(child: Level) -> str:
+    """The column of a top row that says that its record's rows of a child were not read."""
+    return f"skipped{child.number}"
+
+
+def none_skipped(bound: BoundImport) -> dict[str, bool]:
+    return dict.fromkeys(map(skipped, bound.levels[1:]), False)
 
 
 class SourceRecords:
     """Reads each table once: first the top one, then the children."""
 
     def __init__(self, source: SourceReader, wanted: Wanted, unchanged: Mapping[int, Numbers], *, hashed: bool) -> None:
-        """`unchanged` has, for a child of the top table, the key hashes of the records for which to skip it."""
+        """`unchanged` has, for a child, the key hashes of the records for which to skip it."""
         self._source = source
         self._root = source.bound.root
         self._wanted = wanted
         self._unchanged = unchanged
         self._hashed = hashed
-        self._spool: Spool[tuple[int, pl.DataFrame]] = Spool()
+        self._tops: Spool[pl.DataFrame] = Spool()
+        self._children: Spool[tuple[int, pl.DataFrame]] = Spool()
         self._index = pl.DataFrame(schema={"source_key": pl.Int64, "converted": pl.Int64, "part": pl.Int32})
         self._listable: list[pl.DataFrame] = []
-        self._keys: Spool[pl.DataFrame] = Spool()
         self._parented = ParentedRows()
         self.parts = 0
         self.messages: list[str] = []
@@ -54,47 +59,43 @@ class SourceRecords:
         return self._index["converted"].to_numpy()
 
     async def read_top(self) -> None:
-        size, index = ROWS_A_PART // len(self._source.bound.levels), [self._index]
-        top: Spool[pl.DataFrame] = Spool()
-        query = self._source.queries_for(self._wanted)[0]
-        async with aclosing(self._source.rows(query, self._wanted.key_hashes, hashed=self._hashed)) as frames:
+        bound, wanted, index = self._source.bound, self._wanted, [self._index]
+        size = ROWS_A_PART // len(bound.levels)
+        query = self._source.queries_for(wanted)[0]
+        async with aclosing(self._source.rows(query, wanted.key_hashes, hashed=self._hashed)) as frames:
             async for frame in frames:
-                part = ((pl.int_range(pl.len()) + top.rows) // size).cast(pl.Int32)
-                index.append(
-                    frame.select("source_key", converted=hash_rows(frame[[*map(new, self._root.key)]]), part=part)
-                )
-                top.add(frame, len(frame))
+                parts = ((np.arange(len(frame)) + self._tops.rows) // size).astype(np.int32)
+                converted = hash_rows(frame[[*map(new, self._root.key)]])
+                index.append(pl.DataFrame({"source_key": frame["source_key"], "converted": converted, "part": parts}))
+                for part, rows in _split(frame, parts):
+                    self._tops.add(rows, len(rows), part)
                 self._parented.add(self._root, frame)
-        self._index = pl.concat(index)
-        self.parts = -(-top.rows // size)
-        if self.parts > 1 and self._index["converted"].n_unique() < top.rows:
-            # Rows that the target would take for one have to be compared together.
-            self._index = self._index.with_columns(pl.col("part").min().over("converted"))
-        start = 0
-        for frame in top:
-            self._keep_top(frame, self._index["part"].slice(start, len(frame)))
-            start += len(frame)
+                if self._root.children and wanted.key_hashes is not None and len(wanted.key_hashes) <= MOST_LISTED:
+                    self._listable.append(frame["source_key", "listable", *bound.given_names])
+        self._index, self.parts = pl.concat(index), -(-self._tops.rows // size)
+        if self.parts > 1 and self._index["converted"].n_unique() < len(self._index):
+            self._bring_together()
+        key_hashes = self._index["source_key"].to_numpy()
+        skips = {skipped(at): among(key_hashes, self._unchanged.get(at.number, NO_NUMBERS)) for at in bound.levels[1:]}
+        self._index = self._index.hstack([pl.Series(*skip) for skip in skips.items()])
 
-    def _keep_top(self, frame: pl.DataFrame, parts: pl.Series) -> None:
-        bound, key_hashes = self._source.bound, frame["source_key"].to_numpy()
-        skips = {skipped(b): among(key_hashes, self._unchanged.get(b.number, NO_NUMBERS)) for b in self._root.children}
-        frame = frame.with_columns(**skips)
-        if self._wanted.key_hashes is not None and len(self._wanted.key_hashes) <= MOST_LISTED:
-            self._listable.append(frame.select("source_key", "listable", *bound.given_names))
-        keys = [pl.col(new(position)).alias(name) for position, name in zip(self._root.key, bound.key_names)]
-        for part, rows in _split(frame, parts.to_numpy()):
-            self._spool.add((0, rows), len(rows), part)
-            self._keys.add(rows.select(*keys, *skips), len(rows) // 4, part)
+    def _bring_together(self) -> None:
+        """Rows that the target would take for one have to be compared in the same part."""
+        self._index = self._index.with_columns(pl.col("part").min().over("converted"))
+        apart, self._tops, parts = self._tops, Spool(), self._index["part"].to_numpy()
+        for frame in (frame for part in range(self.parts) for frame in apart.take(part)):
+            for part, rows in _split(frame, parts[self._tops.rows :][: len(frame)]):
+                self._tops.add(rows, len(rows), part)
 
     async def read_children(self) -> None:
-        for branch in self._root.children:
-            wanted = self._narrowed(self._unchanged.get(branch.number, NO_NUMBERS))
-            for query in self._source.queries_for(wanted)[branch.number :][: len(list(branch.walk()))]:
-                if wanted.key_hashes is None or len(wanted.key_hashes):
-                    self._parented.begin(query.level)
+        for level in self._source.bound.levels[1:]:
+            wanted = self._narrowed(self._unchanged.get(level.number, NO_NUMBERS))
+            if wanted.key_hashes is None or len(wanted.key_hashes):
+                self._parented.begin(level)
+                query = self._source.queries_for(wanted)[level.number]
                 async with aclosing(self._source.rows(query, wanted.key_hashes, hashed=self._hashed)) as frames:
                     async for frame in frames:
-                        await paced(len(frame), self._keep_child, query.level.number, frame)
+                        await paced(len(frame), self._keep_child, level.number, frame)
         self.messages = await without_parents(self._source, self._wanted, self._parented.counts())
 
     def _narrowed(self, unchanged: Numbers) -> Wanted:
@@ -102,7 +103,7 @@ class SourceRecords:
         if self._wanted.key_hashes is None:
             return self._wanted
         key_hashes = self._wanted.key_hashes[~among(self._wanted.key_hashes, unchanged)]
-        if not self._listable:
+        if not self._listable or not len(key_hashes):
             return self._wanted._replace(key_hashes=key_hashes)
         keys = pl.concat(self._listable).filter(pl.col("source_key").is_in(pl.Series(key_hashes).implode()))
         orphans = keys["source_key"].n_unique() < len(key_hashes) and any(level.direct for level in self._root.children)
@@ -119,35 +120,41 @@ class SourceRecords:
         (known, parts), key_hashes = self._parts_by_key, frame["source_key"].to_numpy()
         found = np.full(len(frame), -1)
         if len(known):
-            at = np.searchsorted(known, key_hashes).clip(max=len(known) - 1)
-            found = np.where(known[at] == key_hashes, parts[at], found)
+            order = np.argsort(key_hashes)  # A search in order is several times quicker.
+            at = np.searchsorted(known, key_hashes[order]).clip(max=len(known) - 1)
+            found[order] = np.where(known[at] == key_hashes[order], parts[at], -1)
         for part, rows in _split(frame, found):
             if part >= 0:
-                self._spool.add((number, rows), len(rows), part)
+                self._children.add((number, rows), len(rows), part)
                 self._parented.add(self._source.bound.levels[number], rows)
             elif self._hashed:
                 self.orphans.setdefault(number, []).append(rows.select("source_key", "source_hash"))
 
-    def keys(self, part: int) -> list[pl.DataFrame]:
+    def _top(self, part: int, frames: list[pl.DataFrame]) -> pl.DataFrame:
+        top = pl.concat(frames, rechunk=True) if frames else self._source.no_rows(self._root)
+        if not self._root.children:
+            return top
+        return top.hstack(self._index.filter(part=part)[[*none_skipped(self._source.bound)]].get_columns())
+
+    def keys(self, part: int) -> pl.DataFrame:
         """The converted keys of a part's records, and which of their children are skipped."""
-        return self._keys.take(part)
+        bound = self._source.bound
+        keys = self._top(part, list(self._tops.part(part)))[[*map(new, self._root.key), *none_skipped(bound)]]
+        return keys.rename(dict(zip(keys.columns, bound.key_names)))
 
     def take(self, part: int) -> Records:
         """One part's rows. Each part can be taken once."""
-        found = self._spool.take(part)
-        records = []
-        for level in self._source.bound.levels:
+        records, found = [self._top(part, self._tops.take(part))], self._children.take(part)
+        for level in self._source.bound.levels[1:]:
             frames = [frame for number, frame in found if number == level.number]
-            skips = {} if level.parent else dict.fromkeys(map(skipped, level.children), False)
-            records.append(
-                pl.concat(frames, rechunk=True) if frames else self._source.no_rows(level).with_columns(**skips)
-            )
+            records.append(pl.concat(frames, rechunk=True) if frames else self._source.no_rows(level))
         return records
 
 
-def _split(frame: pl.DataFrame, numbers: Numbers) -> Iterator[tuple[int, pl.DataFrame]]:
-    if numbers.min() == numbers.max():
-        yield int(numbers[0]), frame
-    else:
-        for part in np.flatnonzero(np.bincount(numbers + 1)) - 1:
-            yield int(part), frame.filter(numbers == part)
+def _split(frame: pl.DataFrame, parts: NDArray[np.signedinteger]) -> Iterator[tuple[int, pl.DataFrame]]:
+    in_order = bool((parts[1:] >= parts[:-1]).all())
+    sizes, start = np.bincount(parts + 1), 0
+    ordered = frame if in_order else frame[np.argsort(parts, kind="stable")]
+    for part in np.flatnonzero(sizes):
+        yield int(part) - 1, ordered.slice(start, int(sizes[part]))
+        start += int(sizes[part])

@@ -12,7 +12,7 @@ from importer.candidates import Candidates, fingerprint
 from importer.concurrency import together
 from importer.databases.columns import NO_NUMBERS, among, hash_rows
 from importer.definition import Scope
-from importer.read.records import ROWS_A_PART, Records, SourceRecords, skipped
+from importer.read.records import ROWS_A_PART, Records, SourceRecords, none_skipped
 from importer.read.source import SourceReader, Wanted
 from importer.read.target import TargetReader
 from importer.spool import Spool
@@ -45,7 +45,7 @@ class Sides:
         self._source = source
         self._target = target
         self._scope = scope
-        self._candidates = candidates
+        self.candidates = candidates
         wanted = Wanted(scope, candidates.sources, candidates.source_keys, candidates.conditions)
         self._scanned = SourceRecords(source, wanted, candidates.unchanged, hashed=candidates.hashed)
         self._readings = [self._scanned]
@@ -72,12 +72,12 @@ class Sides:
 
     async def read(self, snapshot: AsyncExitStack) -> None:
         """Read everything, and let go of the source as soon as can be."""
-        candidates = self._candidates
+        candidates = self.candidates
         _, asked = await together(self._scanned.read_top(), self._target.keys(candidates.targets))
         self.target_was_empty = candidates.targets is None and asked.is_empty()
         if candidates.keys is not None:
             asked = pl.concat([asked, candidates.keys])
-        self.gone = _lacking(asked, self._scanned).unique(maintain_order=True)
+        self.gone = _lacking(asked, self._scanned).unique(maintain_order=True) if len(asked) else asked
         if not self._absence_is_known():
             await self._look_for_the_rest()
         self._plan()
@@ -94,13 +94,13 @@ class Sides:
 
         No fingerprint is trusted with that where it would remove a row.
         """
-        bound, candidates = self._source.bound, self._candidates
+        bound, candidates = self._source.bound, self.candidates
         if not candidates.full or self._scope.campuses or bound.detection_query:
             return False
         return candidates.sources is None or not any(at.removes for at in bound.levels if at.mark or not at.parent)
 
     async def _look_for_the_rest(self) -> None:
-        keys, absent = self.gone, self._candidates.absent
+        keys, absent = self.gone, self.candidates.absent
         if absent is not None:
             keys = pl.concat([keys, _lacking(absent, self._scanned)])
         if len(keys):
@@ -120,14 +120,13 @@ class Sides:
 
     async def _read_target(self) -> None:
         bound = self._source.bound
-        skips = dict.fromkeys(map(skipped, bound.root.children), False)
-        nothing = pl.DataFrame(schema=dict.fromkeys(bound.key_names, pl.String))
         met = [NO_NUMBERS]
         for place, (records, number, gone) in enumerate(self._planned):
-            keys = pl.concat([*records.keys(number), (nothing if gone is None else gone).with_columns(**skips)])
-            found = await self._target.records(keys, hashed=self._candidates.hashed)
+            keys = records.keys(number)
+            keys = keys if gone is None else pl.concat([keys, gone.with_columns(**none_skipped(bound))])
+            found = await self._target.records(keys, hashed=self.candidates.hashed)
             self._targets.add(found, sum(map(len, found)), place)
-            met += [found[0]["target_key"].to_numpy()] if self._candidates.hashed else []
+            met += [found[0]["target_key"].to_numpy()] if self.candidates.hashed else []
         self.target_keys = np.concatenate(met)
 
     def parts(self) -> Iterator[Part]:

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -25,6 +26,7 @@ from importer.schema.queries import Query, SourceQueries
 # For a key column's type in the source, the kind of target column that spells it the same.
 _KINDS = {**dict.fromkeys(("text", "varchar"), "text"), **dict.fromkeys(("int2", "int4", "int8"), "integer")}
 _LISTABLE = {None, "bpchar", *_KINDS}
+_NO_ROWS: WeakKeyDictionary[Level, pl.DataFrame] = WeakKeyDictionary()
 
 
 class Wanted(NamedTuple):
@@ -89,8 +91,10 @@ class SourceReader:
 
     def no_rows(self, level: Level) -> pl.DataFrame:
         """A frame with the columns that `rows` gives."""
-        query = self.queries.build()[level.number]
-        return self._frame(query, Batch(NO_NUMBERS, NO_NUMBERS, [()] * len(query.selection.columns)))
+        if level not in _NO_ROWS:
+            query = self.queries.build()[level.number]
+            _NO_ROWS[level] = self._frame(query, Batch(NO_NUMBERS, NO_NUMBERS, [()] * len(query.selection.columns)))
+        return _NO_ROWS[level]
 
     async def keys(self, query: Query) -> AsyncGenerator[pl.DataFrame, None]:
         """The keys alone of a top query, as the source has them and converted."""
@@ -149,7 +153,10 @@ class SourceReader:
 
         def tie(terms: Sequence[Term]) -> pl.Series:
             frame = pl.DataFrame({str(n): as_text(read[term]) for n, term in enumerate(terms)})
-            return hash_rows(frame).set(frame.select(pl.any_horizontal(pl.all().is_null()))[:, 0], None)
+            hashes = hash_rows(frame)
+            for column in (column for column in frame.get_columns() if column.has_nulls()):
+                hashes = hashes.set(column.is_null(), None)
+            return hashes
 
         columns |= {"up": tie(query.up)} if query.up else {}
         columns |= {f"down{number}": tie(terms) for number, terms in query.down.items() if terms}
@@ -171,13 +178,16 @@ class SourceReader:
             if field.lookup:
                 columns |= self._looked_up(level, position, given)
             else:
-                columns[new(position)] = convert_column(field.column, given[field.inputs[0]], trim=level.trim)
+                columns[new(position)] = convert_column(
+                    field.column, given[field.inputs[0]], trim=level.trim, type=level.source[field.inputs[0]][1]
+                )
             # A trigger may fill the column, and a blank never replaces a protected value.
             if position in level.key or not (
                 field.column.nullable or level.table.alters or position in level.protected
             ):
                 why = "is part of the key" if position in level.key else "is required"
-                columns[new(position)] = columns[new(position)].fill_null(f"{BAD}is NULL, but {why}")
+                if columns[new(position)].has_nulls():
+                    columns[new(position)] = columns[new(position)].fill_null(f"{BAD}is NULL, but {why}")
         return pl.DataFrame(columns)
 
     def _looked_up(self, level: Level, position: int, given: Mapping[str, Values]) -> dict[str, pl.Series]:
@@ -189,10 +199,9 @@ class SourceReader:
             unmatched = found.str.starts_with(UNMATCHED).fill_null(False)
             columns[f"unmatched{position}"] = found.set(~unmatched, None).str.strip_prefix(UNMATCHED)
             found = found.set(unmatched, None)
-        is_new = found.str.starts_with(CODE).fill_null(False)
         for n, (column, name) in enumerate(zip(codes.extras, map(str.lower, codes.lookup.extras.values()))):
             extra = pl.repeat(None, len(found), dtype=pl.String, eager=True)
-            if name in given and is_new.any():
+            if name in given and (is_new := found.str.starts_with(CODE).fill_null(False)).any():
                 extra = convert_column(column, given[name], trim=level.trim).set(~is_new, None)
                 found = extra.zip_with(extra.str.starts_with(BAD).fill_null(False), found)
             columns[f"extra{position}_{n}"] = extra

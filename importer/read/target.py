@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column
-from importer.databases.columns import NO_NUMBERS, Numbers, stored_forms
+from importer.databases.columns import Numbers, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import tokens
 from importer.databases.scanner import Batch
@@ -39,12 +39,16 @@ def _counting(selection: Selection, most: int) -> str:
 
 
 def _frame(batches: Sequence[Batch], columns: Mapping[str, Column]) -> pl.DataFrame:
+    if not batches:
+        return pl.DataFrame(
+            schema={"target_key": pl.Int64, "target_hash": pl.Int64, **dict.fromkeys(columns, pl.String)}
+        )
     frames = [
         pl.DataFrame(
             {"target_key": batch.key_hashes, "target_hash": batch.hashes}
             | {name: stored_forms(column, held) for (name, column), held in zip(columns.items(), batch.columns)}
         )
-        for batch in batches or [Batch(NO_NUMBERS, NO_NUMBERS, [()] * len(columns))]
+        for batch in batches
     ]
     return pl.concat(frames, rechunk=True)
 
@@ -178,9 +182,11 @@ class TargetReader:
         selection = replace(selection, key=self.queries.terms(root, root.key) if hashed else ())
         if root.mapping.target_where:
             selection, columns = replace(selection, columns=(*selection.columns, OWNED)), columns | {"owned": _FLAG}
-        found = _frame([], columns)
-        if len(keys):
-            found = await self._read(selection.where(self.matching(root, root.key, keys[names])), columns)
+        found = (
+            await self._read(selection.where(self.matching(root, root.key, keys[names])), columns)
+            if len(keys)
+            else _frame([], columns)
+        )
         found = found.with_columns(owned=pl.col("owned") == "true" if root.mapping.target_where else pl.lit(True))
         # The target may match loosely, as 'ABC' for 'abc', and that is another record.
         return found.join(keys.unique(names), left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
@@ -196,8 +202,7 @@ class TargetReader:
         for level in self._bound.levels[1:]:
             assert level.parent
             parents = records[level.parent.number].drop("target_parent", strict=False).with_row_index("target_parent")
-            if skipped(level) in parents.columns:
-                parents = parents.filter(~pl.col(skipped(level)))
+            parents = parents.filter(~parents[skipped(level)])
             records.append(await self._children(level, level.parent, parents, hashed))
         return records
 
@@ -205,7 +210,11 @@ class TargetReader:
         selection, columns = self._whole_rows(level, hashed)
         ties = [f"tie{n}" for n in range(len(level.link))]
         links = {tie: pl.col(old(position)) for tie, position in zip(ties, level.parent_link)}
-        parents = parents.select("target_parent", "target_key", **links).drop_nulls()
+        parents = parents.select(
+            "target_parent", "target_key", *map(skipped, [*level.walk()][1:]), **links
+        ).drop_nulls()
+        if parents.is_empty():
+            return _frame([], columns).hstack(parents.drop("target_key", *ties).get_columns())
         if all(c.kind == "integer" for c in (*level.columns(level.link), *parent.columns(level.parent_link))):
             selection, on = selection.where(self._linked_to(level, parents[ties])), [*map(old, level.link)]
         else:
@@ -216,7 +225,7 @@ class TargetReader:
             )
             selection, on = selection.where(self.matching(parent, level.parent_link, parents[ties])), ties
             columns |= dict(zip(ties, parent.columns(level.parent_link)))
-        rows = await self._read(selection, columns) if len(parents) else _frame([], columns)
+        rows = await self._read(selection, columns)
         if on is ties and not any(
             unique <= {c.name for c in parent.columns(level.parent_link)} for unique in parent.table.unique
         ):

@@ -186,6 +186,7 @@ class SourceQueries:
             rows.tables,
             tuple(rows.conditions),
             tuple(rows.with_items),
+            counted=bool(level.parent and level.children),
         )
         return Query(level, selection, named, rows.up, down)
 

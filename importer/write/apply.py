@@ -121,14 +121,20 @@ async def _delete(context: SyncContext, rows: Rows) -> Rows:
     return replace(rows, frame=rows.frame.with_columns(written_hash=pl.lit(0, pl.Int64)))
 
 
+def _hashes(level: Level, hashed: bool) -> Returning:
+    return (
+        Returning(level.columns(() if level.parent else level.key), level.columns(level.hashed))
+        if hashed
+        else Returning()
+    )
+
+
 async def _update(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
     level = rows.level
     values = rows.frame[[*map(old, level.identity), *map(new, rows.positions)]]
     identity, columns = level.columns(level.identity), level.columns(rows.positions)
     async with _statement(rows, (*level.identity, *rows.positions), values):
-        hashes = await context.target.transaction.update(
-            level.table, identity, columns, values, level.columns(level.hashed if hashed else ())
-        )
+        hashes = await context.target.transaction.update(level.table, identity, columns, values, _hashes(level, hashed))
     if level.table.alters and rows.edit == "mark":
         await require_removed(context, rows)
     return replace(rows, frame=rows.frame.with_columns(written_hash=hashes))
@@ -151,12 +157,7 @@ def _linked(rows: Rows, parents: Rows | None) -> Rows:
 async def _insert(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
     level, values = rows.level, rows.frame[[*map(new, rows.positions)]]
     made = _made_by_the_target(level, rows.positions)
-    returning = Returning(
-        level.columns(level.key if hashed and not level.parent else ()),
-        level.columns(level.hashed if hashed else ()),
-        level.columns(made),
-        level.mapping.target_where,
-    )
+    returning = _hashes(level, hashed)._replace(columns=level.columns(made), required=level.mapping.target_where)
     async with _statement(rows, rows.positions, values):
         returned = await context.target.transaction.insert(
             level.table, level.columns(rows.positions), values, returning

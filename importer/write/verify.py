@@ -10,8 +10,8 @@ from importer.changeset import Changeset, Rows
 from importer.compare import notices
 from importer.concurrency import paced
 from importer.context import SyncContext
-from importer.read.baselines import ALTERED, Baselines
-from importer.read.records import Records, skipped
+from importer.read.baselines import ALTERED
+from importer.read.records import Records, none_skipped
 from importer.read.sides import Part
 from importer.report import WRITES
 from importer.schema.bound import new, old
@@ -19,15 +19,17 @@ from importer.write.apply import with_ids
 
 
 async def verify(
-    context: SyncContext, baselines: Baselines, written: Changeset, source: Records, *, hashed: bool
+    context: SyncContext, written: Changeset, source: Records, *, hashed: bool
 ) -> tuple[Changeset, Changeset, Changeset]:
     """Three changesets: what was really stored, what the target altered, and what is left to write."""
     bound, present = context.bound, written.records.filter("in_source")
     source = [_with_ids(context, level, rows) for level, rows in zip(range(len(source)), source)]
     source[0] = source[0].join(present, on="source_key", how="semi", maintain_order="left")
-    keys = present.select(*bound.key_names, *map(skipped, bound.root.children))
+    keys = present.select(*bound.key_names, *none_skipped(bound))
     part = Part(source, await context.target.records(keys, hashed=hashed), scanned=True)
-    again = await paced(len(present), context.comparer(baselines.with_updates(written.baselines)).compare, part)
+    again = await paced(
+        len(present), context.comparer(context.connector.baselines.with_updates(written.baselines)).compare, part
+    )
 
     # What we did not try to write is somebody's edit, a row left behind, or a trigger's work on another column.
     left = [entry for entry in again.writes.entries() if entry.action in WRITES]

@@ -193,3 +193,44 @@ async def test_text_stamps_that_do_not_sort_by_time_make_every_tick_full(sync, f
     await sync.tick(NOON)
     sync.source.rows("update section set title = 'new', stamp = ?", second)
     assert await sync.tick(NOON) == {"updated": 1}
+
+
+@pytest.fixture
+async def taught(sync):
+    """Enough sections for a tick to pass over the teachers of meetings that only moved."""
+    sync.source.run("""
+        create table section (id integer); create table meeting (id integer, code text, starts text, ends text);
+        create table teacher (id integer, code text, person text)""")
+    sync.target.run("""
+        create table section (id integer primary key);
+        create table meeting (n serial primary key, id integer references section, code text, starts text, ends text);
+        create table teacher (n integer references meeting, person text)""")
+    sync.source.insert("section", [(n,) for n in range(300)])
+    sync.source.insert("meeting", [(n, code, code, code) for n in range(300) for code in "ab"])
+    sync.source.insert("teacher", [(n, code, f"of {code}") for n in range(300) for code in "abc"])
+    teachers = {"table": "teacher", "query": "select * from teacher", "join": ["id", "code"], "link": {"n": "n"}}
+    meetings = {"table": "meeting", "query": "select * from meeting", "children": {"teachers": teachers}}
+    sync.define(children={"meetings": meetings}, on_missing="delete")
+    assert await sync.tick() == {"inserted": 300}
+    return sync
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "select 1",
+        "insert into meeting values (7, 'c', 'c', 'c')",
+        "update meeting set code = 'c' where id = 7 and code = 'b'",
+        "update meeting set code = case code when 'a' then 'b' else 'a' end where id = 7",
+        "delete from meeting where id = 7 and code = 'a'",
+        "update teacher set person = 'new' where id = 7",
+    ],
+)
+async def test_teachers_follow_their_meetings_when_many_meetings_move_at_once(taught, change):
+    taught.source.run(f"update meeting set starts = starts || '+' where id <> 7; {change}")
+    assert await taught.tick() == {"updated": 299 + (change != "select 1")}
+    columns = "m.id, m.code, starts, person from meeting m join teacher t"
+    assert sorted(taught.target.rows(f"select {columns} using (n)")) == sorted(
+        taught.source.rows(f"select {columns} using (id, code)")
+    )
+    assert await taught.tick() == {} and taught.outcome.compared == 0

@@ -1,7 +1,9 @@
-"""Hands columns of stored forms to PostgreSQL, as arrays."""
+"""Hands columns of stored forms to PostgreSQL as array literals.
+
+The driver takes a microsecond over each item of a parameter, and a parameter does not tell the planner its length.
+"""
 
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 
@@ -9,30 +11,28 @@ from importer.databases.catalog import Column
 from importer.databases.postgresql.dialect import DIALECT
 
 
-def literal(column: Column, values: pl.Series) -> str:
-    """An array of the column's type. Unlike a parameter, it tells the planner how many items there are."""
+def _items(column: Column, values: pl.Series) -> str:
+    item = pl.first()
     if column.kind == "bytes":
-        values = "\\x" + values
-    if column.kind != "integer":
-        values = '"' + values.str.replace_many(["\\", '"'], ["\\\\", '\\"']) + '"'
-    items = DIALECT.text("{" + values.str.join(",").item() + "}")
-    return f"{items}::text[]::{column.cast}[]" if column.opaque else f"{items}::{column.cast}[]"
+        item = '"\\\\x' + item + '"'
+    elif column.kind != "integer":
+        if values.str.contains(r'["\\]').any():
+            item = item.str.replace_many(["\\", '"'], ["\\\\", '\\"'])
+        item = '"' + item + '"'
+    return DIALECT.text("{" + values.to_frame().select(item.fill_null("NULL").str.join(",")).item() + "}")
 
 
-def table(columns: Sequence[Column]) -> tuple[str, list[str]]:
-    """A table made of one array parameter for each column, and an expression for each column's value in it."""
-    arrays = ", ".join(f"${n + 1}::{'int8' if c.kind == 'integer' else 'text'}[]" for n, c in enumerate(columns))
+def literal(column: Column, values: pl.Series) -> str:
+    """An array of the column's type."""
+    return f"{_items(column, values)}{'::text[]' if column.opaque else ''}::{column.cast}[]"
+
+
+def table(columns: Sequence[Column], rows: pl.DataFrame) -> tuple[str, list[str]]:
+    """A table `given` of these rows, each with its `place` from 1, and an expression for each column's value in it."""
+    # An opaque type may be an array itself, so each of its values is cast alone.
+    arrays = (
+        f"{_items(c, values)}::{'text' if c.opaque else c.cast}[]" for c, values in zip(columns, rows.get_columns())
+    )
     names = [f"c{n}" for n in range(len(columns))]
-    values = [
-        f"decode(given.{name}, 'hex')" if column.kind == "bytes" else f"given.{name}::{column.cast}"
-        for name, column in zip(names, columns)
-    ]
-    return f"unnest({arrays}) WITH ORDINALITY given({', '.join(names)}, place)", values
-
-
-def parameters(columns: Sequence[Column], rows: pl.DataFrame) -> list[list[Any]]:
-    """The parameters of such a table."""
-    return [
-        (values.cast(pl.Int64) if column.kind == "integer" else values).to_list()
-        for column, values in zip(columns, rows.get_columns())
-    ]
+    values = [f"given.{name}::{column.cast}" for name, column in zip(names, columns)]
+    return f"unnest({', '.join(arrays)}) WITH ORDINALITY given({', '.join(names)}, place)", values

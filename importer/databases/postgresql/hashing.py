@@ -1,10 +1,10 @@
 """SQL that has PostgreSQL hash keys and rows."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from importer.databases.postgresql.dialect import NATIVE, readable
-from importer.databases.selection import Term
+from importer.databases.selection import COUNT_BITS, Selection, Term
 
 # The server's own hashes take 1.5 for -1.5, 2^32 for 1 and a month for 30 days. These forms are exact, and any other
 # type is hashed as its text.
@@ -16,6 +16,9 @@ _HASHES = {
     "int4": "hashint4extended({0}, {1})",
     "int8": "hashint8extended({0}, ({0} >> 32) # {1})",
     "bool": "hashint4extended({0}::int4, {1})",
+    # The two halves of a time are folded together, which loses nothing of whole seconds: they end in six zero bits.
+    "time": "CASE WHEN {0} = {0}::time(0) THEN time_hash_extended({0}, {1}) "
+    'ELSE hashtextextended({0}::text COLLATE "C", {1}) END',
     "date": "hashint4extended(CASE WHEN isfinite({0}) THEN {0} - DATE '2000-01-01' "
     "ELSE date_cmp({0}, '2000-01-01') * 2147483647 END, {1})",
 }
@@ -26,15 +29,20 @@ def family(term: Term) -> str:
     return NATIVE.get(term.type or "", term.type or "")
 
 
-def row_hash(terms: Sequence[Term]) -> str:
-    """Each column has its own seed, and a last round mixes them, so that two rows that swap a value change the sum."""
+def _columns(terms: Sequence[Term]) -> str:
+    """Each column has its own seed."""
     parts = []
     for position, term in enumerate(terms):
         seed = zlib.crc32(f"{position} {family(term)}".encode())
         form = _HASHES.get(term.type or "") or _HASHES["text"].replace("{0}", "({0})")
         value = term.sql if term.type in _HASHES else readable(term.sql, term.type) + "::text"
         parts.append(f"coalesce({form.format(value, seed)}, 0)")
-    return f"hashint4extended(1, {' # '.join(parts)})" if parts else "0::int8"
+    return " # ".join(parts) or "0::int8"
+
+
+def _mixed(bits: str) -> str:
+    """A last round, without which two rows that swap a value would leave their sum the same."""
+    return f"hashint4extended(1, {bits})"
 
 
 def is_own_hash(key: Sequence[Term]) -> bool:
@@ -43,4 +51,43 @@ def is_own_hash(key: Sequence[Term]) -> bool:
 
 
 def key_hash(key: Sequence[Term]) -> str:
-    return f"coalesce({key[0].sql}::int8, 0)" if is_own_hash(key) else row_hash(key)
+    if is_own_hash(key):
+        return f"coalesce({key[0].sql}::int8, 0)"
+    return _mixed(_columns(key)) if key else "0::int8"
+
+
+def _covers_key(rows: Selection) -> bool:
+    return bool(rows.key) and {*rows.key} <= {*rows.hashed}
+
+
+def row_hash(rows: Selection) -> str:
+    """A hash of what a selection compares."""
+    if not rows.hashed:
+        return "0::int8"
+    return finished(
+        f"{key_hash(rows.key)} # {unfinished(rows)}" if _covers_key(rows) else unfinished(rows), rows.counted
+    )
+
+
+def unfinished(rows: Selection) -> str:
+    """The bits of a row's hash that do not come from its key hash, which a query then works out only once."""
+    return _columns([term for term in rows.hashed if term not in rows.key] if _covers_key(rows) else rows.hashed)
+
+
+def finished(bits: str, counted: bool) -> str:
+    return f"(({_mixed(bits)} << {COUNT_BITS}) | 1)" if counted else _mixed(bits)
+
+
+def hashes_of(selections: Mapping[int, Selection]) -> str:
+    """A query for the rows of numbered selections: each one's number `n`, its key hash `k` and its hash `h`."""
+    branches = [
+        rows.sql([f"{n} AS n", f"{key_hash(rows.key)} AS k", f"{unfinished(rows)} AS x"])
+        for n, rows in selections.items()
+    ]
+    # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
+    branches.append("SELECT 0, 0::int8, 0::int8 FROM pg_am WHERE false")
+    forms = {n: finished("k # x" if _covers_key(rows) else "x", rows.counted) for n, rows in selections.items()}
+    usual = next(iter(forms.values()))
+    others = " ".join(f"WHEN {n} THEN {form}" for n, form in forms.items() if form != usual)
+    row = f"CASE n {others} ELSE {usual} END" if others else usual
+    return f"SELECT n, k, {row} AS h FROM ({' UNION ALL '.join(branches)}) u"

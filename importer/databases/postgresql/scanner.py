@@ -1,6 +1,6 @@
 """Has PostgreSQL sum its own hashes, so that an idle tick moves a few bytes, and reads rows with COPY."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -13,14 +13,25 @@ from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers
 from importer.databases.postgresql import copying
 from importer.databases.postgresql.dialect import NATIVE, readable
-from importer.databases.postgresql.hashing import family, is_own_hash, key_hash, row_hash
+from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
 from importer.databases.scanner import BUCKETS, NEIGHBOURS, Batch, Scan, Scanner
 from importer.databases.selection import Selection, Term
 
 _ITEM = np.dtype([("length", ">i4"), ("value", ">i8")])
 _ARRAY_HEADER = 20
-_SLICE = 20_000 * _ITEM.itemsize
+_SLICE = 1 << 18
+_ALL_BUCKETS = np.ones(1, np.bool_)
+_FEW = 20
+"""Changes are few if they are no more than one in this many records."""
+_MOST_LISTED_WHOLE = 100_000
+"""Up to this many records, listing a changed table's hashes is as quick as narrowing them down first."""
+# Describing a query has locked its tables. The server's statistics lag, and stand still on a standby.
+_ROWS_WRITTEN = """
+    SELECT coalesce(sum(pg_stat_get_tuples_inserted(relation) + pg_stat_get_tuples_updated(relation)
+                        + pg_stat_get_tuples_deleted(relation)), 0)
+    FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
+"""
 _WRAP = 1 << 64
 _PRINTED_AS_READ = ("date", "time", "timestamp", "numeric", "uuid")
 """COPY prints these just as a cast to text would, in half the time."""
@@ -34,9 +45,15 @@ def _bucket(hashed: str, count: int) -> str:
     return f"(({hashed} >> {NEIGHBOURS}) & {count - 1})"
 
 
-def _items(sent: bytes, header: int = 0) -> NDArray[Any]:
-    """The numbers in an array's binary form, or in a slice of it."""
-    return np.frombuffer(sent, _ITEM, offset=header)["value"] if sent else NO_NUMBERS
+def _in_buckets(rows: Selection, buckets: Mask) -> Selection:
+    bits = np.packbits(buckets, bitorder="little").tobytes().hex()
+    bucket = _bucket(key_hash(rows.key), len(buckets))
+    return rows if buckets.all() else rows.where(f"get_bit(decode('{bits}', 'hex'), {bucket}::int4) = 1")
+
+
+def _items(sent: bytes | None) -> NDArray[Any]:
+    """The numbers in an array's binary form."""
+    return np.frombuffer(sent, _ITEM, offset=_ARRAY_HEADER)["value"] if sent else NO_NUMBERS
 
 
 def _numbers(numbers: Numbers) -> str:
@@ -58,62 +75,63 @@ class PostgresScanner(Scanner):
         self._link = link
         self._is_source = is_source
 
-    async def scan(self, selections: Sequence[Selection], expected: Numbers | None, size: int) -> list[Scan | None]:
-        if expected is None:
-            return [await self._listed(selection, np.ones(1, np.bool_)) for selection in selections]
-        # More buckets make every scan slower, and fewer make the list after a change longer.
+    async def rows_written(self) -> int | None:
+        return int((await self._link.fetch(_ROWS_WRITTEN))[0][0])
+
+    async def scan(
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+    ) -> list[Scan | None]:
+        """Totals are the cheapest way to show that nothing changed, and bucket sums to find a few changes."""
+        tables = dict(enumerate(selections))
+        buckets = dict.fromkeys(tables, _ALL_BUCKETS)
+        if expected is not None and (written or 0) <= size // _FEW:
+            if not written:
+                tables = await self._with_other_totals(tables, expected.sum(axis=1))
+            if tables and (written or size > _MOST_LISTED_WHOLE):
+                buckets = await self._changed_buckets(tables, expected, size)
+            buckets = {n: buckets[n] for n in tables if buckets[n].any()}
+        scans = await self._listed(tables, buckets) if buckets else {}
+        return [scans.get(n) for n in range(len(selections))]
+
+    async def _with_other_totals(self, tables: Mapping[int, Selection], expected: Numbers) -> dict[int, Selection]:
+        sums = ", ".join(f"coalesce(sum(h) FILTER (WHERE n = {n}), 0)" for n in tables)
+        [totals] = await self._link.fetch(f"SELECT {sums} FROM ({hashes_of(tables)}) r")
+        return {n: tables[n] for n, total in zip(tables, totals) if (int(total) - int(expected[n])) % _WRAP}
+
+    async def _changed_buckets(self, tables: Mapping[int, Selection], expected: Numbers, size: int) -> dict[int, Mask]:
+        # More buckets make the sums slower, and fewer make the list that follows longer.
         count = 1 << min(15, max(6, size.bit_length() * 3 // 4 - 2))
-        changed = await self._changed(selections, expected.reshape(len(selections), -1, count).sum(axis=1))
-        return [await self._listed(*table) if table[1].any() else None for table in zip(selections, changed)]
-
-    async def _changed(self, selections: Sequence[Selection], expected: Numbers) -> Mask:
-        """For each selection, the buckets whose sums differ. The sums are sent only if their total does."""
-        count = expected.shape[1]
-        branches = [
-            selection.sql(
-                [f"{_bucket(key_hash(selection.key), count)} + {n * count} AS b", f"{row_hash(selection.hashed)} AS h"]
-            )
-            for n, selection in enumerate(selections)
-        ]
-        # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
-        branches.append("SELECT 0::int8, 0::int8 FROM pg_am WHERE false")
-        # Each bucket has its own odd weight, or a row that moved to another table would leave the total the same.
-        total = (expected.ravel() * np.arange(1, 2 * expected.size, 2)).sum()
         [(buckets, sums)] = await self._link.fetch(f"""
-            WITH differ_sums AS MATERIALIZED (SELECT b, sum(h) AS s FROM ({" UNION ALL ".join(branches)}) r GROUP BY 1),
-            differ_gate AS (
-                SELECT (coalesce(sum(s * (2 * b + 1)), 0) - ({total})) % {_WRAP} <> 0 AS open FROM differ_sums)
-            SELECT CASE WHEN (SELECT open FROM differ_gate) THEN coalesce(array_send(array_agg(b::int8)), '') END,
+            SELECT array_send(array_agg(b::int8)),
                    array_send(array_agg(((s + {(_WRAP << 32) + _WRAP // 2}) % {_WRAP} - {_WRAP // 2})::int8))
-            FROM differ_sums WHERE (SELECT open FROM differ_gate)
+            FROM (SELECT {_bucket("k", count)} + n * {count} AS b, sum(h) AS s
+                  FROM ({hashes_of(tables)}) r GROUP BY 1) s
         """)
-        if buckets is None:
-            return np.zeros(expected.shape, np.bool_)
-        actual = np.zeros(expected.size, np.int64)
-        actual[_items(buckets, _ARRAY_HEADER)] = _items(sums, _ARRAY_HEADER)
-        changed: Mask = actual.reshape(expected.shape) != expected
-        return changed
+        actual = np.zeros((len(expected), count), np.int64)
+        actual.ravel()[_items(buckets)] = _items(sums)
+        return {n: actual[n] != expected[n].reshape(-1, count).sum(axis=0) for n in tables}
 
-    async def _listed(self, selection: Selection, buckets: Mask) -> Scan:
-        """The hashes of the rows in some buckets."""
-        key = key_hash(selection.key)
-        if buckets.mean() > 0.9:  # Choosing them would take longer than sending the others too.
-            buckets = np.ones(1, np.bool_)
-        else:
-            bits = np.packbits(buckets, bitorder="little").tobytes().hex()
-            selection = selection.where(f"get_bit(decode('{bits}', 'hex'), {_bucket(key, len(buckets))}::int4) = 1")
-        rows = selection.sql([f"{key} AS k", f"{row_hash(selection.hashed)} AS h"])
+    async def _listed(self, tables: Mapping[int, Selection], buckets: Mapping[int, Mask]) -> dict[int, Scan]:
+        """The hashes of the rows in some buckets of each table."""
+        # Choosing nearly all of them would take longer than sending the others too.
+        buckets = {n: _ALL_BUCKETS if chosen.mean() > 0.9 else chosen for n, chosen in buckets.items()}
+        rows = hashes_of({n: _in_buckets(tables[n], chosen) for n, chosen in buckets.items()})
+        lists = ", ".join(f"coalesce(string_agg(pair, '') FILTER (WHERE n = {n}), '')" for n in buckets)
         # In slices, since the driver holds a message several times over while it reads it.
         slices = await self._link.fetch(f"""
-            SELECT substring(k FROM at FOR {_SLICE}), substring(h FROM at FOR {_SLICE})
-            FROM (SELECT array_send(array_agg(k)) AS k, array_send(array_agg(h)) AS h
-                  FROM ({rows} OFFSET 0) r OFFSET 0) lists,
-                 generate_series({_ARRAY_HEADER + 1}, length(k), {_SLICE}) at
+            SELECT n, substring(pairs FROM at FOR {_SLICE})
+            FROM (SELECT ARRAY[{lists}] AS lists
+                  FROM (SELECT n, int8send(k) || int8send(h) AS pair FROM ({rows}) r OFFSET 0) r) r,
+                 unnest(lists, ARRAY{list(buckets)}) each(pairs, n), generate_series(1, length(pairs), {_SLICE}) at
         """)
-        keys, hashes = (
-            np.concatenate([NO_NUMBERS, *(_items(part[n]) for part in slices)], dtype=np.int64) for n in (0, 1)
-        )
-        return Scan(np.tile(buckets, BUCKETS // len(buckets)), keys, hashes)
+        scans = {}
+        for n, chosen in buckets.items():
+            pairs = [np.frombuffer(sent, ">i8") for number, sent in slices if number == n]
+            keys, hashes = (
+                np.concatenate([NO_NUMBERS, *(some[side::2] for some in pairs)], dtype=np.int64) for side in (0, 1)
+            )
+            scans[n] = Scan(np.tile(chosen, BUCKETS // len(chosen)), keys, hashes)
+        return scans
 
     async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         key = selection.key
@@ -127,7 +145,7 @@ class PostgresScanner(Scanner):
         elif key_hashes is not None:
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")
         columns = [printed(term, padded=self._is_source) for term in selection.columns]
-        sql = selection.sql([key_hash(key), *([row_hash(selection.hashed)] if selection.hashed else []), *columns])
+        sql = selection.sql([key_hash(key), *([row_hash(selection)] if selection.hashed else []), *columns])
         async with aclosing(copying.read(self._link, sql)) as chunks:
             async for chunk in chunks:
                 yield await paced(len(chunk) // 100, self._parsed, selection, chunk)
@@ -147,7 +165,8 @@ class PostgresScanner(Scanner):
         return Batch(read[0].to_numpy(), hashes, columns)
 
     def alike(self, ours: Selection, theirs: Selection, other: Scanner) -> bool:
-        return isinstance(other, PostgresScanner) and [*map(family, ours.hashed)] == [*map(family, theirs.hashed)]
+        shapes = [[[*map(family, terms)] for terms in (rows.key, rows.hashed)] for rows in (ours, theirs)]
+        return isinstance(other, PostgresScanner) and shapes[0] == shapes[1]
 
     def joins_exactly(self, ours: Term, theirs: Term) -> bool:
         return ours.type in NATIVE and family(ours) == family(theirs)

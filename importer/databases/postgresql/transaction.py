@@ -31,12 +31,17 @@ _CONSTRAINT = """
     FROM pg_constraint WHERE conrelid = $1::text::regclass AND conname = $2 AND contype IN ('c', 'f')
       AND confrelid <> conrelid
 """
+_FEW_VALUES = 10
 _UNDONE = (DataError, ConflictError, BusyError)
 """The failures after which the transaction goes on."""
 
 
 def _terms(columns: Sequence[Column], alias: str = "") -> list[Term]:
     return [Term(alias + DIALECT.name(column.name), column.type) for column in columns]
+
+
+def _row_hash(returning: Returning, alias: str = "") -> str:
+    return row_hash(Selection(tuple(_terms(returning.key, alias)), tuple(_terms(returning.hashed, alias)), (), ""))
 
 
 def _numbers(values: Sequence[int]) -> Numbers:
@@ -80,7 +85,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return PostgresScanner(self.link, is_source=False)
 
     async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
-        sums = ", ".join(f"({each.sql([f'sum({row_hash(each.columns)})'])})" for each in selections)
+        sums = ", ".join(
+            f"({each.sql([f'sum({row_hash(Selection((), each.columns, (), each.tables))})'])})" for each in selections
+        )
         return tuple((await self.link.fetch(f"SELECT {sums}"))[0])
 
     async def table(self, name: str) -> Table:
@@ -96,9 +103,19 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         if rows.is_empty():
             return "false"
-        lists = list(map(arrays.literal, columns, rows.get_columns()))
         if len(columns) == 1:
-            return f"{terms[0].sql} = ANY({lists[0]})"
+            return f"{terms[0].sql} = ANY({arrays.literal(columns[0], rows.to_series())})"
+        if len(columns) == 2 and len(rows) > _FEW_VALUES and rows.to_series().n_unique() <= _FEW_VALUES:
+            # Most keys begin with a term. A list for each lets the key's index be read in order, where a join would
+            # not.
+            each = (
+                " AND ".join(
+                    map(self.matching, [terms[:1], terms[1:]], [columns[:1], columns[1:]], [some[:1, :1], some[:, 1:]])
+                )
+                for some in rows.partition_by(rows.columns[0])
+            )
+            return f"({' OR '.join(each)})"
+        lists = list(map(arrays.literal, columns, rows.get_columns()))
         names = [f"differ_{n}" for n in range(len(columns))]
         same = " AND ".join(f"{term.sql} = {name}" for term, name in zip(terms, names))
         return f"EXISTS (SELECT FROM unnest({', '.join(lists)}) wanted({', '.join(names)}) WHERE {same})"
@@ -114,8 +131,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
             raise
 
     async def normalise(self, column: Column, values: Sequence[str]) -> Sequence[str]:
-        given, [value] = arrays.table([column])
-        return [row[0] for row in await self.link.fetch(f"SELECT {value}::text FROM {given} ORDER BY place", values)]
+        given, [value] = arrays.table([column], pl.DataFrame({"value": values}))
+        return [row[0] for row in await self.link.fetch(f"SELECT {value}::text FROM {given} ORDER BY place")]
 
     @asynccontextmanager
     async def attempt(self, *, rechecked: bool = False) -> AsyncIterator[None]:
@@ -144,23 +161,24 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
                 rows = await self.link.fetch(sql)
         return Batch(NO_NUMBERS, NO_NUMBERS, _texts(list(zip(*rows)) or [()] * len(selection.columns)))
 
-    async def _write(
-        self, table: Table, statement: str, columns: Sequence[Column], rows: pl.DataFrame, returning: Sequence[str]
-    ) -> list[Sequence[Any]]:
-        """Run a statement on rows, and note for the marker what it did. Gives the returned columns, and one more."""
+    async def _write(self, table: Table, statement: str, returning: Sequence[str]) -> list[Sequence[Any]]:
+        """Run a statement, and note for the marker what it did. Gives the returned columns, and one more."""
         deletes = statement.startswith("DELETE")
         writer = ("xmax" if deletes else "xmin") if table.address else "0"
         sql = f"{statement} RETURNING {', '.join([*returning, writer])}"
-        results = await self.link.fetch(sql, *arrays.parameters(columns, rows))
+        results = await self.link.fetch(sql)
         writes = self._attempted
         writes.versions[table.sql] += 0 if deletes else len(results)
         writes.transactions.update(result[-1] for result in results[:1])
         writes.side_effects |= table.alters or table.cascades
         return list(zip(*results)) or [()] * (len(returning) + 1)
 
-    def _same_row(self, table: Table, identity: Sequence[Column], values: Sequence[str]) -> str:
+    def _same_row(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame, values: Sequence[str]) -> str:
         """A condition: the row is the given one, and is as it was read."""
         same = [f"{term.sql} = {value}" for term, value in zip(_terms(identity, "t."), values)]
+        if identity[0].kind == "integer":
+            # Without this the planner hashes the whole table to join it to a few thousand rows.
+            same.append(self.matching(_terms(identity[:1], "t."), identity[:1], rows[:, :1]))
         if not self._rechecked:
             if not table.versioned:
                 raise ConflictError(f"{table.sql} does not say when its rows were written")
@@ -177,13 +195,13 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         if not any(returning) and not table.alters and not self._marked:
             await copying.write(self.link, table, columns, rows)
             return Batch(zeros, zeros, [])
-        given, values = arrays.table(columns)
+        given, values = arrays.table(columns, rows)
         names = ", ".join(term.sql for term in _terms(columns))
-        wanted = [key_hash(_terms(returning.key)), row_hash(_terms(returning.hashed))]
+        wanted = [key_hash(_terms(returning.key)), _row_hash(returning)]
         wanted += [f"{printed(term)}::text" for term in _terms(returning.columns)]
         wanted += [f"({returning.required}\n) IS TRUE"] if returning.required else []
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
-        keys, hashes, *others, _ = await self._write(table, statement, columns, rows, wanted)
+        keys, hashes, *others, _ = await self._write(table, statement, wanted)
         if len(keys) != len(rows):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         self._attempted.added[table.sql] += len(rows)
@@ -196,22 +214,24 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         identity: Sequence[Column],
         columns: Sequence[Column],
         rows: pl.DataFrame,
-        hashed: Sequence[Column],
+        returning: Returning,
     ) -> pl.Series:
-        given, values = arrays.table([*identity, *columns])
+        given, values = arrays.table([*identity, *columns], rows)
         changes = ", ".join(f"{term.sql} = {value}" for term, value in zip(_terms(columns), values[len(identity) :]))
-        statement = f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {self._same_row(table, identity, values)}"
-        returning = ["given.place - 1", row_hash(_terms(hashed, "t."))]
-        places, written, _ = await self._write(table, statement, [*identity, *columns], rows, returning)
+        statement = (
+            f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {self._same_row(table, identity, rows, values)}"
+        )
+        wanted = ["given.place - 1", _row_hash(returning, "t.")]
+        places, written, _ = await self._write(table, statement, wanted)
         self._all_written(table, len(places), len(rows))
         hashes = np.zeros(len(rows), np.int64)
         hashes[_numbers(places)] = _numbers(written)
         return pl.Series(hashes)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
-        given, values = arrays.table(identity)
-        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {self._same_row(table, identity, values)}"
-        [deleted] = await self._write(table, statement, identity, rows, [])
+        given, values = arrays.table(identity, rows)
+        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {self._same_row(table, identity, rows, values)}"
+        [deleted] = await self._write(table, statement, [])
         self._all_written(table, len(deleted), len(rows))
         self._attempted.added[table.sql] -= len(deleted)
 
@@ -227,11 +247,11 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
             ours, theirs = [f"t.{DIALECT.name(n)}" for n in ours], [f"p.{DIALECT.name(n)}" for n in theirs]
             same = f"({', '.join(ours)}) = ({', '.join(theirs)})"
             check = f"NOT ROW({', '.join(ours)}) IS NOT NULL OR EXISTS (SELECT FROM {parent} p WHERE {same})"
-        given, values = arrays.table(columns)
+        given, values = arrays.table(columns, rows)
         named = ", ".join(f"{value} AS {DIALECT.name(c.name)}" for c, value in dict(zip(columns, values)).items())
         sql = f"SELECT differ_place FROM (SELECT {named}, place - 1 AS differ_place FROM {given}) t WHERE NOT ({check})"
         async with self._savepoint():
-            return [row[0] for row in await self.link.fetch(sql, *arrays.parameters(columns, rows))]
+            return [row[0] for row in await self.link.fetch(sql)]
 
     def can_pipe(self, columns: Sequence[Column], source: Reader, rows: Selection) -> bool:
         return isinstance(source, PostgresReader) and all(map(copying.pipes, rows.columns, columns))

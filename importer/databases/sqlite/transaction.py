@@ -174,14 +174,14 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         identity: Sequence[Column],
         columns: Sequence[Column],
         rows: pl.DataFrame,
-        hashed: Sequence[Column],
+        returning: Returning,
     ) -> pl.Series:
         self._require_unchanged(table)
         given, width = _rows([*identity, *columns], rows), len(identity)
         changes = ", ".join(f"{term.sql} = given.column{n}" for n, term in enumerate(_terms(columns), width + 1))
         same = " AND ".join(f"t.{term.sql} = given.column{n}" for n, term in enumerate(_terms(identity), 1))
         statement = f"UPDATE OR ABORT {table.sql} AS t SET {changes} FROM (VALUES ()) given WHERE {same}"
-        if not hashed:
+        if not (hashed := returning.hashed):
             await self._write(statement, given)
             return pl.zeros(len(rows), pl.Int64, eager=True)
         returned = await self._write(f"{statement} RETURNING {_listed(_terms([*identity, *hashed]))}", given)

@@ -1,0 +1,18 @@
+"""Keeps the process's memory near what it is using.
+
+By default each thread allocates from a pool of its own, and freed memory lingers there. An import works in several
+threads on parts that it soon drops, so that would add half as much again to its peak.
+"""
+
+import ctypes
+import os
+from contextlib import suppress
+
+_M_ARENA_MAX = -8
+
+
+def use_one_pool() -> None:
+    """Call this before Polars is imported, and before any thread starts."""
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:50,muzzy_decay_ms:0")  # Polars' own allocator
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc has this.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
