@@ -93,4 +93,4 @@ def among(numbers: NDArray[Any], others: NDArray[Any]) -> Mask:
         found: Mask = pl.Series(numbers).is_in(pl.Series(others).implode()).to_numpy()
         return found
     ordered = np.sort(others)
-    return np.equal(ordered.take(np.searchsorted(ordered, numbers), mode="clip"), numbers)
+    return np.asarray(ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers)
