@@ -29,6 +29,8 @@ THREADS = 4
 ABANDONED_AFTER = "10s"
 """PostgreSQL ends a transaction that is left idle this long, so that a frozen server holds no lock for good."""
 
+_JUST_USED = 0.05
+
 # Without these, a connection to a host that has vanished waits for hours.
 _NETWORK = {"connect_timeout": "5", "keepalives_idle": "10", "keepalives_interval": "3", "tcp_user_timeout": "20000"}
 
@@ -51,7 +53,8 @@ def sqlite_engine(path: Path, **pool: Any) -> sa.Engine:
 def postgresql_engine(url: Url, **pool: Any) -> sa.Engine:
     options = {"application_name": "differ", **_NETWORK, **url.options}
     address = sa.URL.create("postgresql+psycopg", url.user, url.password, url.host, url.port, url.path, options)
-    engine = sa.create_engine(address, pool_pre_ping=True, pool_use_lifo=True, **pool)
+    engine = sa.create_engine(address, pool_use_lifo=True, **pool)
+    _test_idle_connections(engine)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sa.engine.interfaces.DBAPIConnection, _: object) -> None:
@@ -60,6 +63,22 @@ def postgresql_engine(url: Url, **pool: Any) -> sa.Engine:
         connection.commit()
 
     return engine
+
+
+def _test_idle_connections(engine: sa.Engine) -> None:
+    """As `pool_pre_ping`, but a connection that worked a moment ago is trusted. A burst saves a round trip in five."""
+
+    @sa.event.listens_for(engine, "checkin")
+    def note_use(_connection: object, entry: sa.pool.ConnectionPoolEntry) -> None:
+        entry.info["used_at"] = time.monotonic()
+
+    @sa.event.listens_for(engine, "checkout")
+    def test(connection: sa.engine.interfaces.DBAPIConnection, entry: sa.pool.ConnectionPoolEntry, _: object) -> None:
+        if "used_at" in entry.info and time.monotonic() - entry.info["used_at"] > _JUST_USED:
+            try:
+                engine.dialect.do_ping(connection)
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise sa.exc.InvalidatePoolError(str(error)) from None
 
 
 def _connect_when_back(dialect: sa.Dialect, _record: object, arguments: Any, options: Any) -> Any:
