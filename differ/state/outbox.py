@@ -40,6 +40,7 @@ outbox = sa.Table(
     sa.Column("attempts", sa.Integer),
     sa.Column("error", sa.Text),
     sa.Column("recipients", Json),
+    sa.Column("paused_until", sa.Float),
 )
 
 
@@ -122,6 +123,16 @@ def add(db: sa.Connection, items: Sequence[Item], batch: str | None = None) -> N
             for item in items
         ]
         bulk_insert(db, outbox, _ADDED, rows)
+        if any(item.channel == "webhook" for item in items):
+            _hold_back(db, outbox.c.status == "waiting", outbox.c.channel == "webhook", outbox.c.paused_until > at)
+
+
+def _hold_back(db: sa.Connection, *which: sa.ColumnElement[bool]) -> None:
+    """The receivers of these items have asked for a pause, so make their other items wait as long."""
+    paused = sa.select(outbox.c.channel, outbox.c.destination, outbox.c.paused_until, outbox.c.error).where(*which)
+    for channel, destination, until, error in db.execute(paused).all():
+        others = (outbox.c.channel == channel, outbox.c.destination == destination, outbox.c.due < until)
+        db.execute(outbox.update().where(*others).values(due=until, error=error))
 
 
 def settle(db: sa.Connection, batch: str, *, committed: bool) -> None:
@@ -164,23 +175,21 @@ def remove(db: sa.Connection, ids: Collection[str]) -> None:
 
 
 def fail(db: sa.Connection, failure: Failure) -> None:
-    error = failure.error.replace("\0", "\\0")
-    if failure.pause:
-        failed, until = outbox.alias("failed"), now(db) + failure.pause
-        alike = (failed.c.channel == outbox.c.channel, failed.c.destination == outbox.c.destination)
-        same_receiver = sa.exists().where(failed.c.id == failure.id, *alike)
-        db.execute(outbox.update().where(same_receiver, outbox.c.due < until).values(due=until, error=error))
+    at = now(db)
     db.execute(
         outbox.update()
         .where(outbox.c.id == failure.id)
         .values(
             status="refused" if failure.wait is None else "waiting",
-            due=now(db) + (failure.wait or 0),
+            due=at + (failure.wait or 0),
+            paused_until=at + failure.pause if failure.pause else None,
             attempts=outbox.c.attempts + 1,
-            error=error,
+            error=failure.error.replace("\0", "\\0"),
             recipients=failure.recipients,
         )
     )
+    if failure.pause:
+        _hold_back(db, outbox.c.id == failure.id)
 
 
 def undelivered(db: sa.Connection, job: str | None = None, limit: int | None = None) -> list[Item]:
@@ -201,7 +210,7 @@ def retry(db: sa.Connection, job: str | None = None) -> int:
     """Make the items that have failed, or wait because another has, due now."""
     statement = outbox.update().where(outbox.c.status.in_(("waiting", "refused")), outbox.c.error.is_not(None))
     statement = statement.where(outbox.c.job == job) if job else statement
-    return db.execute(statement.values(status="waiting", due=now(db))).rowcount
+    return db.execute(statement.values(status="waiting", due=now(db), paused_until=None)).rowcount
 
 
 def drop(db: sa.Connection, item_id: str) -> Item | None:

@@ -133,6 +133,9 @@ def test_retry_after_holds_back_all_that_waits_for_that_webhook(site, web, dated
         round((due - now.timestamp()) / 100) for (due,) in site.state.rows("select due from outbox order by position")
     ]
     assert (waits, len(web.requests)) == ([6, 1, 6], 1)
+    state(site, outbox.add, [Item(channel="webhook", job="later", destination="chat", lane="later", payload={})])
+    assert not state(site, outbox.any_due, "webhook")
+    assert state(site, outbox.retry) == 3
 
 
 def test_a_workflows_request_is_repeated_when_the_server_says_so(site, web):
