@@ -39,6 +39,11 @@ class Rows:
         )
         return before.ne_missing(after) if before is not None else pl.col(new(position)).is_not_null()
 
+    @property
+    def relinks(self) -> bool:
+        """Whether it changes values that children's links refer to."""
+        return self.edit == "update" and not set(self.positions).isdisjoint(self.level.links_below)
+
     def reported(self) -> dict[int, str]:
         """The columns that reports show, with their names there. Of a whole row, those are its fields."""
         whole = self.edit in ("insert", "delete")

@@ -125,6 +125,11 @@ class Connector:
         async with self.target.transaction(self._tables) as transaction:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
 
+    def note_lookups(self, lookups: Mapping[Field, Codes]) -> None:
+        """Take in lookup rows that a run has created, so that the next run notices if they have changed."""
+        if self._binding and self._binding.lookups.keys() == lookups.keys():
+            self._binding = replace(self._binding, lookups=lookups)
+
     async def load_baselines(self, *, wanted: bool = True) -> None:
         if wanted:
             self.baselines = await self.baselines.current(self.memory, self.table)

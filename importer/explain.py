@@ -8,7 +8,7 @@ import polars as pl
 from importer import run
 from importer.candidates import Candidates
 from importer.compare.edits import edited
-from importer.compare.names import row_names
+from importer.compare.names import distinct_names
 from importer.context import SyncContext
 from importer.databases.stored import BAD
 from importer.journal import Journal
@@ -112,7 +112,7 @@ def _outside(context: SyncContext, top: dict[str, Any]) -> str:
 
 def _views(context: SyncContext, level: Level, levels: Records, rows: pl.DataFrame) -> Iterator[FieldView]:
     """Each row's fields, and then those of its children."""
-    names = row_names(context.formatter, level, rows, levels)
+    names = distinct_names(context.formatter, level, rows, levels)
     for name, row in zip(names, rows.iter_rows(named=True)):
         for position in dict.fromkeys([*level.imported, *level.mark]):
             imported = position in level.imported

@@ -41,7 +41,8 @@ def _signs(rows: Rows) -> Iterator[Sign]:
     for row in rows.frame.head(_ROWS_OF_A_KIND).iter_rows(named=True):
         changed = [p for p in rows.positions if rows.edit in ("update", "mark") and row[old(p)] != row[new(p)]]
         # Not every type can be compared in SQL.
-        positions = [p for p in (*level.lasting, *changed) if not level.stored[p].opaque or p in level.identity]
+        known = (*level.lasting, *level.row_number, *changed)
+        positions = [p for p in known if not level.stored[p].opaque or p in level.identity]
         before = {level.stored[p].name: row.get(old(p)) for p in positions}
         after = {level.stored[p].name: row.get(new(p), row.get(old(p))) for p in positions}
         if rows.edit == "insert":
@@ -73,7 +74,7 @@ async def _vote(transaction: TargetTransaction, dialect: Dialect, sign: Sign) ->
         table = await transaction.table(sign.table)
     except DefinitionError:
         return 0
-    columns = [column for column in table.columns if column.name in sign.values]
+    columns = [column for column in (*table.columns, *table.address) if column.name in sign.values]
     if not columns:
         return 0
     terms = [Term(dialect.name(column.name), column.type) for column in columns]

@@ -71,7 +71,8 @@ class Comparer:
         changes = notices.with_repeats(self.bound, self.baselines, changes, levels, records)
         written, unwritten = records.filter(_IS_WRITTEN)["record"], records.filter(~_IS_WRITTEN)
         may_adopt = any(
-            rows.edit == "insert" and any(c.may_be_orphaned for c in rows.level.children) for rows in changes.rows
+            rows.relinks or (rows.edit == "insert" and any(c.may_be_orphaned for c in rows.level.children))
+            for rows in changes.rows
         )
         return Comparison(
             changes.only(written),

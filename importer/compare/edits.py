@@ -7,7 +7,7 @@ import polars as pl
 from importer.changeset import Rows
 from importer.compare.align import marked
 from importer.compare.diff import differs, updatable
-from importer.compare.names import row_names
+from importer.compare.names import distinct_names
 from importer.compare.protect import blank
 from importer.databases.stored import CODE
 from importer.entries import Edit
@@ -49,7 +49,7 @@ class Edits:
     def __init__(self, formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Records) -> None:
         self._level = level
         self._levels = levels
-        self._rows = rows.with_columns(name=row_names(formatter, level, rows, levels))
+        self._rows = rows.with_columns(name=distinct_names(formatter, level, rows, levels))
 
     def all(self) -> Iterator[Rows]:
         rows = self._rows
@@ -81,6 +81,7 @@ class Edits:
             "update",
             {p: pl.col(differs(p)) for p in updatable(self._level) if self._rows[differs(p)].any()},
             "target_hash",
+            "row",
         )
 
     def _inserts(self) -> Rows:

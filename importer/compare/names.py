@@ -17,13 +17,23 @@ def value(rows: pl.DataFrame, position: int) -> pl.Series:
 
 def identities(level: Level, side: Callable[[int], str]) -> pl.Expr:
     """A row's identity as one text, from its `old` or its `new` values."""
-    parts = [pl.col(side(position)).fill_null("\0") for position in level.lasting]
+    parts = [pl.col(side(position)).fill_null("\0") for position in level.known_by]
     return pl.concat_str(parts, separator="\x1f") if parts else pl.lit("")
 
 
 def record_keys(formatter: Formatter, root: Level, rows: pl.DataFrame) -> pl.Series:
     """Records' keys as people type them."""
     return formatter.keys(root, [value(rows, position) for position in root.key])
+
+
+def distinct_names(formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Sequence[pl.DataFrame]) -> pl.Series:
+    """The same as `row_names`, with a number after each twin but the first."""
+    names = row_names(formatter, level, rows, levels)
+    if not level.has_twins or level.primary:
+        return names
+    n = pl.col("name").cum_count().over("record", "name")
+    numbered = pl.when((n > 1) & pl.col("in_target")).then(pl.format("{} #{}", "name", n)).otherwise("name")
+    return rows.select("record", "in_target", name=names).select(name=numbered)["name"]
 
 
 def row_names(formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Sequence[pl.DataFrame]) -> pl.Series:

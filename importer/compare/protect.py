@@ -3,6 +3,7 @@
 The baseline is the source's value when the row was last compared. It is a stored form, kept under the row's identity.
 """
 
+from collections import Counter
 from collections.abc import Callable
 
 import polars as pl
@@ -10,9 +11,11 @@ import polars as pl
 from importer.compare import pairing
 from importer.compare.diff import PAIRED, differs
 from importer.compare.names import identities, record_keys, row_names
+from importer.databases.catalog import Column
 from importer.databases.columns import hash_rows, map_distinct
-from importer.databases.stored import code_form, readable
+from importer.databases.stored import BAD, code_form, readable
 from importer.read.baselines import REPORTED, SCHEMA, Baselines
+from importer.read.convert import convert_column
 from importer.read.formatter import Formatter
 from importer.read.records import Records
 from importer.schema.bound import BoundImport, Level, new, old
@@ -23,7 +26,8 @@ def blank(name: str) -> pl.Expr:
 
 
 def _field(level: Level, position: int) -> str:
-    return f"{level.table.name}.{level.stored[position].name}"
+    name = f"{level.table.name}.{level.stored[position].name}"
+    return f"{name} in {level.path}" if level.parent and level.shares_its_table else name
 
 
 def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, target: Records) -> Records:
@@ -48,9 +52,9 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
 
 
 def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.DataFrame) -> pl.DataFrame:
-    """Baselines with their `earlier` values. A looked-up value is the one that its code gives now."""
+    """Baselines with their `earlier` values: what the column would store of each now, or what its code now gives."""
     if not (codes := formatter.codes(level, position)):
-        return stored.with_columns(earlier="value")
+        return stored.with_columns(earlier=_restated(level.stored[position], stored["value"]))
     distinct = stored.select("value", "code").drop_nulls("code").unique()
     now = pl.Series([codes.current(*pair) for pair in distinct.iter_rows()], dtype=pl.String)
     moved = distinct.with_columns(now=now).filter(pl.col("now").ne_missing(pl.col("value")))
@@ -58,6 +62,14 @@ def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.Dat
         return stored.with_columns(earlier="value")
     stored = stored.join(moved, on=["value", "code"], how="left", nulls_equal=True)
     return stored.with_columns(earlier=pl.coalesce("now", "value")).drop("now")
+
+
+def _restated(column: Column, forms: pl.Series) -> pl.Series:
+    """A column that has been given more decimals holds the same number in another form."""
+    if column.opaque or column.kind not in ("decimal", "number", "float", "integer"):
+        return forms
+    now = convert_column(column, forms)
+    return forms.zip_with(now.str.starts_with(BAD).fill_null(True), now)
 
 
 def _assigned(stored: pl.DataFrame, names: pl.Series, held: pl.Series, *, twins: bool) -> pl.DataFrame:
@@ -94,6 +106,9 @@ def _recall_by_name(
     stored = baselines.of(REPORTED + level.names[position], names)
     earlier = stored["value"]
     if codes := formatter.codes(level, position):
+        # The text of a code of two parts may stand for two codes, and then says nothing.
+        shared = [text for text, n in Counter(map(readable, codes.codes.values())).items() if n > 1]
+        earlier = (stored := stored.filter(~pl.col("value").is_in(shared).fill_null(False)))["value"]
         ids = {readable(code): value for value, code in codes.codes.items()}
         earlier = map_distinct(earlier, lambda text: ids.get(text) or code_form(text.split(" ", len(codes.match) - 1)))
     found = _assigned(stored.with_columns(earlier=earlier), names, rows[old(position)], twins=True)
@@ -131,10 +146,10 @@ def protect(bound: BoundImport, compared: Records) -> Records:
 def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:
     """The baselines to change, by `record`, for the rows that are `settled`. Those of new rows wait for their IDs."""
     written = {
-        f"after{p}": pl.when(differs(p)).then(new(p)).otherwise(old(p)) for p in level.lasting if p in level.imported
+        f"after{p}": pl.when(differs(p)).then(new(p)).otherwise(old(p)) for p in level.known_by if p in level.imported
     }
     after: Callable[[int], str] = lambda p: f"after{p}" if p in level.imported else old(p)  # noqa: E731
-    renamed = pl.any_horizontal(False, *(differs(p) for p in level.lasting if p in level.imported))
+    renamed = pl.any_horizontal(False, *(differs(p) for p in level.known_by if p in level.imported))
     updates = []
     for p in level.protected:
         is_known = PAIRED | pl.col(f"known{p}")

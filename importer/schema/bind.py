@@ -130,7 +130,8 @@ def _level(
     unique: Sequence[Column] = [column_of(table, name, "key") for name in table.primary_key]
     # SQLite leaves NULL in a primary key that nothing fills, and no row can be found by that.
     if not unique or any(c.nullable and not c.defaulted and c not in level.stored for c in unique):
-        unique = () if mapping.key else table.address
+        # A row outside a child's target_where may have the same key.
+        unique = () if mapping.key and not (parent and mapping.target_where) else table.address
     if not unique and not mapping.key:
         raise DefinitionError(f"{path}: {table.sql} is a view or is partitioned, and has no primary key; give it a key")
     level.identity = tuple(dict.fromkeys([*map(level.position, unique), *level.link, *level.key]))

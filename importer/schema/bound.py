@@ -104,9 +104,29 @@ class Level:
 
     @cached_property
     def lasting(self) -> tuple[int, ...]:
-        """What a row is known by from run to run. With no key of any kind, that is all its unprotected values."""
+        """What the history knows a row by. With no key of any kind, that is all its unprotected values."""
         own = [*self.primary, *self.key] if self.primary or self.mapping.key else self.imported
         return tuple(position for position in dict.fromkeys([*own, *self.link]) if position not in self.protected)
+
+    @cached_property
+    def known_by(self) -> tuple[int, ...]:
+        """What ties a baseline to a row. A key outlasts an ID, as when an application saves a row by replacing it."""
+        return tuple(dict.fromkeys([*self.key, *self.link])) if self.mapping.key else self.lasting
+
+    @cached_property
+    def row_number(self) -> tuple[int, ...]:
+        """What tells twins apart, where the engine numbers its rows."""
+        hidden = (p for p in self.identity if self.stored[p] in self.table.address)
+        return tuple(p for p in hidden if self.has_twins and self.stored[p].kind == "integer")
+
+    @cached_property
+    def shares_its_table(self) -> bool:
+        return sum(level.table.sql == self.table.sql for level in self.lineage[0].walk()) > 1
+
+    @cached_property
+    def links_below(self) -> tuple[int, ...]:
+        """The columns that its children's links refer to."""
+        return tuple(dict.fromkeys(position for child in self.children for position in child.parent_link))
 
     @cached_property
     def has_twins(self) -> bool:

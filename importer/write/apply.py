@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -14,9 +15,10 @@ from importer.compare.protect import baselines_of
 from importer.context import SyncContext
 from importer.databases.catalog import Column, Table
 from importer.databases.columns import map_where, stored_forms
-from importer.databases.stored import CODE
+from importer.databases.stored import BAD, CODE
 from importer.databases.transaction import Returning
 from importer.errors import DataError
+from importer.read.convert import convert_column
 from importer.read.lookups import Codes
 from importer.schema.bound import Field, Level, new, old
 from importer.write.checks import RefusedError, have_children, require_keys, require_removed
@@ -53,12 +55,13 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
     for level in reversed(levels):
         if rows := edits.get(("delete", level)):
             edits["delete", level] = await _delete(context, rows)
-    for rows in [each for each in edits.values() if each.edit in ("update", "mark")]:
+    updates = [each for each in edits.values() if each.edit in ("update", "mark")]
+    for rows in _in_order(updates):
         edits[rows.edit, rows.level] = await _update(context, rows, hashed)
-    baselines, adopts = [changes.baselines], False
+    baselines, adopts = [changes.baselines], any(rows.relinks for rows in updates)
     for level in levels:
         if rows := edits.get(("insert", level)):
-            parents = edits.get(("insert", level.parent)) if level.parent else None
+            parents = [each for each in edits.values() if each.level is level.parent]
             edits["insert", level] = rows = await _insert(context, _linked(rows, parents), hashed)
             adopts = adopts or await have_children(context, rows)
             named = rows.frame.with_columns(identity=identities(level, new)) if level.protected else rows.frame
@@ -70,6 +73,17 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
     if context.bound.alters:
         await require_keys(context, changes)
     return context, _with_fingerprints(changes) if hashed else changes
+
+
+def _in_order(updates: Sequence[Rows]) -> list[Rows]:
+    """From the top down, except where a parent's update could change what a child's row is found by."""
+    relinked = {rows.level for rows in updates if rows.relinks}
+
+    def may_move(level: Level) -> bool:
+        by_address = any(column in level.table.address for column in level.columns(level.identity))
+        return any(above in relinked or (by_address and above.table.alters) for above in level.lineage[:-1])
+
+    return sorted(updates, key=lambda rows: -rows.level.number if may_move(rows.level) else 0)
 
 
 def with_ids(forms: pl.Series, codes: Codes) -> pl.Series:
@@ -130,6 +144,17 @@ def _hashes(level: Level, hashed: bool) -> Returning:
 
 
 async def _update(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
+    if rows.edit == "mark" or not rows.level.table.alters:
+        return await _update_together(context, rows, hashed)
+    # A trigger on a column fires whenever a statement names it, so a row is given only the columns that change.
+    masks, done = {f"writes{position}": rows.differs(position) for position in rows.positions}, []
+    for chosen, frame in rows.frame.with_columns(**masks).partition_by(*masks, as_dict=True).items():
+        some = Rows(rows.level, rows.edit, tuple(compress(rows.positions, chosen)), frame.drop(masks))
+        done.append((await _update_together(context, some, hashed)).frame)
+    return replace(rows, frame=pl.concat(done).sort("row"))
+
+
+async def _update_together(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
     level = rows.level
     values = rows.frame[[*map(old, level.identity), *map(new, rows.positions)]]
     identity, columns = level.columns(level.identity), level.columns(rows.positions)
@@ -140,15 +165,22 @@ async def _update(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
     return replace(rows, frame=rows.frame.with_columns(written_hash=hashes))
 
 
-def _linked(rows: Rows, parents: Rows | None) -> Rows:
-    """New rows with the links to those of their parents that have just been inserted."""
+def _linked(rows: Rows, parents: Sequence[Rows]) -> Rows:
+    """New rows with their links to parents that have just been inserted, or given other linking values."""
     level, frame = rows.level, rows.frame
-    if parents:
-        links = {f"link{n}": new(position) for n, position in enumerate(level.parent_link)}
+    for written in (each for each in parents if each.edit == "insert" or each.relinks):
+        pairs = zip(map(new, level.link), map(new, level.parent_link))
+        links = {ours: theirs for ours, theirs in pairs if theirs in written.frame.columns}
         found = frame.select("parent").join(
-            parents.frame.select(parent="row", **links), on="parent", how="left", maintain_order="left"
+            written.frame.select(parent="row", **links), on="parent", how="left", maintain_order="left"
         )
-        frame = frame.with_columns(pl.coalesce(found[link], new(p)).alias(new(p)) for link, p in zip(links, level.link))
+        frame = frame.with_columns(pl.coalesce(found[link], link) for link in links)
+    for ours, theirs in zip(level.link, level.parent_link):
+        column = level.stored[ours]
+        if level.parent and column.kind != level.parent.stored[theirs].kind:
+            frame = frame.with_columns(convert_column(column, frame[new(ours)]).alias(new(ours)))
+            if len(bad := frame.filter(pl.col(new(ours)).str.starts_with(BAD))):
+                raise RefusedError(bad["record"], f"{level.names[ours]}: " + bad[new(ours)].str.strip_prefix(BAD))
     if level.link and len(loose := frame.filter(pl.any_horizontal(pl.col(new(p)).is_null() for p in level.link))):
         raise RefusedError(loose["record"], f"{level.path} cannot be linked, since the parent's linking column is NULL")
     return replace(rows, frame=frame)
@@ -172,8 +204,8 @@ async def _insert(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
 
 def _made_by_the_target(level: Level, given: Sequence[int]) -> list[int]:
     """What has to be known of a new row and only the target can say, such as its ID."""
-    links = [position for child in level.children for position in child.parent_link]
-    wanted = dict.fromkeys([*level.lasting, *links])
+    links = level.links_below
+    wanted = dict.fromkeys([*level.lasting, *level.row_number, *links])
     return [position for position in wanted if position not in given or (level.table.alters and position in links)]
 
 

@@ -81,6 +81,8 @@ class Writer:
             if self._rechecking:
                 await require_unchanged(self.context, changes)
             context, written = await apply(self.context, changes, hashed=self._hashed)
+        if context is not self.context:
+            context.connector.note_lookups(context.formatter.lookups)
         self.context = context
         # Only the written columns were checked, so the others may no longer be as they were compared.
         return replace(written, records=written.records.with_columns(in_sync=False)) if self._rechecking else written

@@ -186,8 +186,10 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return " AND ".join(same)
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
-        # A trigger or a policy may pass over a row. That shows when the rows are read back.
-        if written != given and not (self._rechecked and table.alters):
+        # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
+        # That shows when the record is compared again.
+        excused = self._rechecked and written < given and self._attempted.side_effects
+        if written != given and not excused:
             raise ConflictError(f"rows of {table.sql} were changed by another program")
 
     async def insert(self, table: Table, columns: Sequence[Column], rows: pl.DataFrame, returning: Returning) -> Batch:
