@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from importer.wording import FLAGS
 
@@ -148,6 +149,19 @@ class Child(Mapping):
     """Not needed, since a child is in scope when its parent is. It can be the import's own, or a join column."""
 
 
+def label_parts(label: str) -> list[tuple[str, bool]]:
+    """A label's pieces in order, each with whether it is a column's name."""
+    pieces = re.split(r"\{\{\s*([^{}|]+?)\s*\}\}", label)
+    return [(text, place % 2 == 1) for place, text in enumerate(pieces)]
+
+
+def _usable_label(label: str) -> str:
+    parts = label_parts(label)
+    if len(parts) == 1 or any(re.search(r"\{[{%]|\}\}", text) for text, _ in parts):
+        raise ValueError('a label is text with columns of the query, as in "{{ subject }} {{ title }}", and no filters')
+    return label
+
+
 class Import(Mapping):
     """A source query, the target table that follows it, and the rules for doing so."""
 
@@ -161,6 +175,8 @@ class Import(Mapping):
     """The column that a job's terms filter."""
     campus: str | None = None
     """The column that a job's campuses filter."""
+    label: Annotated[str, AfterValidator(_usable_label)] | None = None
+    """What people call a record: text with columns of the query, such as {{ subject }} {{ title }}."""
 
 
 class Scope(Model):

@@ -5,7 +5,7 @@ This needs no dataframe library, so commands that only read the history start qu
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import repeat
+from itertools import compress, count, repeat
 from typing import Literal, TypedDict
 
 from importer.databases.stored import readable
@@ -65,11 +65,8 @@ class Plain(TypedDict):
 
 def entries(plain: Plain, keys: Collection[str] | None = None) -> list[Entry]:
     """The entries of every record, or of those with these keys. Each record's own comes first, and then its notes."""
-    chosen = [
-        row
-        for row in zip(plain["records"], plain["keys"], plain["actions"], plain["reasons"])
-        if keys is None or row[1] in keys
-    ]
+    every = zip(plain["records"], plain["keys"], plain["actions"], plain["reasons"])
+    chosen = list(every if keys is None else compress(every, map(keys.__contains__, plain["keys"])))
     numbers = {row[0] for row in chosen}
     fields: dict[str, dict[int, list[FieldChange]]] = defaultdict(lambda: defaultdict(list))
     for rows in plain["rows"]:
@@ -92,7 +89,7 @@ def entries(plain: Plain, keys: Collection[str] | None = None) -> list[Entry]:
 
 
 def _changes(rows: PlainRows, wanted: Collection[int]) -> Iterator[tuple[int, FieldChange]]:
-    places = [place for place, record in enumerate(rows["records"]) if record in wanted]
+    places = list(compress(count(), map(wanted.__contains__, rows["records"])))
 
     def said(column: PlainColumn, forms: list[str | None] | None) -> Iterator[tuple[str | None, str | None]]:
         if forms is None:

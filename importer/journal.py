@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from importer.report import Entry
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from importer.changeset import Changeset
 
 
@@ -27,6 +29,9 @@ class Journal:
         """Take what was written, and what was noticed, before the commit. By default, `record` gets it as entries."""
         if type(self).record is not Journal.record and (entries := changes.entries()):
             await self.record(entries)
+
+    async def labelled(self, found: "pl.DataFrame", gone: Sequence[str]) -> None:
+        """With a `label`: take some compared records' `key`, `label` and `columns`, and the keys that are gone."""
 
     def committing(self, counts: Mapping[str, int]) -> None:
         """The target is about to commit so many records inserted, updated and removed. It is too late to cancel."""

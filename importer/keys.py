@@ -20,16 +20,22 @@ def join(parts: Sequence[str]) -> str:
 
 def split(key: str) -> list[str]:
     """A key's parts. Spaces after a comma are not part of it."""
+    if key.replace(",", "").isalnum():
+        return key.split(",")
     try:
         return next(csv.reader([key.strip()], skipinitialspace=True, strict=True), None) or [""]
     except csv.Error as error:
         raise DefinitionError(f"{key[:100]!r} is not a key ({error}); write it as 202710,10023") from None
 
 
-def parts(definition: Import, key: str) -> dict[str, str]:
-    """A key's parts by the source columns that hold them. A lookup column has one for each of its inputs."""
+def names(definition: Import) -> list[str]:
+    """The source columns that hold a key's parts, in lower case. A lookup column has one for each of its inputs."""
     inputs = {column.lower(): lookup.inputs for column, lookup in definition.lookups.items()}
-    names = [name for column in definition.key for name in inputs.get(column.lower(), [column])]
-    if len(given := split(key)) != len(names):
-        raise DefinitionError(f"the key {quote(key)} does not have the parts {','.join(names)}")
-    return {name.lower(): part for name, part in zip(names, given)}
+    return [name.lower() for column in definition.key for name in inputs.get(column.lower(), [column])]
+
+
+def parts(definition: Import, key: str) -> dict[str, str]:
+    """A key's parts by the source columns that hold them."""
+    if len(given := split(key)) != len(columns := names(definition)):
+        raise DefinitionError(f"the key {quote(key)} does not have the parts {','.join(columns)}")
+    return dict(zip(columns, given))

@@ -66,6 +66,12 @@ class Tally:
             self._missing.append(
                 comparison.unwritten.filter(~pl.col("in_source"))["target_key", *self._context.bound.key_names]
             )
+        if comparison.labels is not None:
+            frames = (
+                () if self._context.bound.root.mapping.partial else (comparison.unwritten, comparison.writes.records)
+            )
+            gone = [key for frame in frames for key in frame.filter(~pl.col("in_source"))["key"]]
+            await self._journal.labelled(comparison.labels, gone)
         await self._set_aside(comparison.rejected)
         await self._store(comparison.notices)
 

@@ -24,7 +24,7 @@ def run(bench: Bench) -> None:
     report.figure("an idle service", 100 * (service.cpu_seconds() - before) / pause, "% of a core", 2)
 
     reading = ["jobs", "next tick", "history", f"show {run_id}", "servers", "audit", "holds tick", "rejected tick"]
-    reading += ["diff tick", "explain tick 7"]
+    reading += ["diff tick", "explain tick 7", "changes tick", "find tick 7"]
     others = ["check", "run tick", "submit tick --in 1h", "disable tick", "enable tick", "reload"]
     for lines, limit in ((["--help"], HELP), (reading, READING), (others, None)):
         for line in lines:

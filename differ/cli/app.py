@@ -16,6 +16,8 @@ COMMANDS = {
     "run": ("run:run", "Run a job now, in the foreground."),
     "diff": ("diff:diff", "Show what a run would change, and write nothing."),
     "explain": ("explain:explain", "Show one record on both sides, and its history."),
+    "changes": ("changes:changes", "List what changed in a job's records."),
+    "find": ("changes:find", "Find records by their label or key."),
     "holds": ("records:holds", "List the changes that wait for approval."),
     "rejected": ("records:rejected", "List the records that could not be written."),
     "approve": ("approve:approve", "Apply the changes that a run held."),

@@ -89,13 +89,18 @@ def read_choice(option: str, text: str, choices: Sequence[Word]) -> Word:
     raise UsageError(f"{option}: {quote(text)} is not known; {suggest(word, choices)}")
 
 
+def read_pair(option: str, text: str, example: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.strip()):
+        raise UsageError(f"{option}: {quote(text)} is not a name and a value; write it as {example}")
+    return name.strip(), value
+
+
 def read_parameters(given: Sequence[str] | None) -> dict[str, str]:
     parameters: dict[str, str] = {}
     for each in given or ():
-        name, equals, value = each.partition("=")
-        if not (equals and name.strip()):
-            raise UsageError(f"--param: {quote(each)} is not a name and a value; write it as days=7")
-        if name.strip() in parameters:
+        name, value = read_pair("--param", each, "days=7")
+        if name in parameters:
             raise UsageError(f"--param: {quote(name)} is given twice")
-        parameters[name.strip()] = value
+        parameters[name] = value
     return parameters

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, tzinfo
 from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
@@ -88,10 +89,10 @@ def print_records(found: Sequence[AnyRecord], total: int) -> None:
 
 
 @contextmanager
-def spreadsheet(path: Path) -> Iterator[WriteRows]:
+def spreadsheet(path: Path, columns: Sequence[str] = records.COLUMNS, zone: tzinfo = UTC) -> Iterator[WriteRows]:
     """A file of records, which appears once it is whole."""
     try:
-        with sheet(path, records.COLUMNS) as write:
+        with sheet(path, columns, zone=zone) as write:
             yield write
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from datetime import datetime
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from differ.config.errors import suggest
+from differ.config.errors import InvalidKeyError, suggest
 from differ.config.references import References
 from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.folders import folder_finding
@@ -24,6 +24,10 @@ from differ.jobs.workflow.templates import names, render
 from importer.concurrency import to_the_end
 from importer.definition import Model
 from importer.report import Finding
+from importer.wording import plural
+
+if TYPE_CHECKING:
+    from differ.jobs.delta import Delta
 
 _VALUE = re.compile(r"[-_ ]?\{\{.*?\}\}")
 
@@ -48,8 +52,14 @@ class ExportJob(SelectingJob):
     """Writes a query's rows to a file, which changes only once the new one is whole."""
 
     summary = "Writes a query's rows to a CSV or xlsx file."
-    imports = ("differ.jobs.workflow.runner",)
+    imports = ("differ.jobs.workflow.runner", "differ.jobs.delta")
 
+    connection: str = ""
+    """The connection to read. With changes_of it may be left out, with query and table, for that job's own table."""
+    changes_of: str | None = None
+    """A batch or real-time job. Only its records that changed since this job's last success are written."""
+    change_column: str | None = "change"
+    """With changes_of: the last column, which says inserted, updated, removed or loaded. null leaves it out."""
     file: Annotated[Path, AfterValidator(_usable_name)]
     """The file to write. Its ending, .csv or .xlsx, chooses the format. It may have values such as {{ today }}."""
     delimiter: Literal[",", ";", "|", "tab"] = ","
@@ -61,27 +71,76 @@ class ExportJob(SelectingJob):
     archive: bool | Archive = False
     """Whether to keep a copy of each export: true, or folder and keep."""
 
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if not (self.connection or self.changes_of):
+            raise InvalidKeyError("connection", "this is missing; name one of the connections in differ.yaml")
+        if (self.query and self.table) or (self.connection and not (self.query or self.table)):
+            raise ValueError("this takes one of query and table")
+        if not self.connection and (self.query or self.table):
+            raise InvalidKeyError("connection", "this is missing; a query or a table needs its connection")
+        return self
+
     def load(self, references: References) -> None:
-        super().load(references)
+        if self.connection:
+            super().load(references)
         known = {*ALWAYS, *by_name(self.parameters)}
         for name in sorted(names(str(self.file)) - known):
             references.fail(f"{{{{ {name} }}}} has no value; {suggest(name, known)}", "file")
 
     async def run(self, context: Context) -> Result:
+        from differ.jobs.delta import Delta, followed_job
+        from differ.state import deltas
+
+        state, name = context.state, context.run.job
+        if not self.changes_of:
+            await state.write(deltas.unfollow, name)
+            return await self._export(context, None)
+        followed = followed_job(context, self.changes_of)
+        scope = followed.scope.model_dump_json()
+        await state.write(deltas.follow, name, followed.table_id(context))
+        # Before the rows are read, so that a change made in between is written twice at worst.
+        waiting = await state.read(deltas.waiting, name, scope)
+        delta = await asyncio.to_thread(Delta, followed, waiting, self.change_column)
+        if delta.is_empty:
+            result = Result(counts={"rows": 0}, message="Nothing has changed, so no file was written.", idle=True)
+        else:
+            result = await self._with_query(context)._export(context, delta)
+        # A person's own parameters may have left out records that the usual ones would write.
+        if not context.run.parameters:
+            await state.write(deltas.exported, name, scope, waiting.ids)
+        return result
+
+    def _with_query(self, resources: Resources) -> Self:
+        """The job, reading the table of the job that it follows if it names nothing else."""
+        from differ.jobs.delta import followed_job, query_of_table
+
+        if self.connection or not self.changes_of:
+            return self
+        definition = followed_job(resources, self.changes_of).sync.definition
+        query = query_of_table(definition, resources.databases[definition.target].dialect)
+        return self.model_copy(update={"connection": definition.target, "query": query})
+
+    async def _export(self, context: Context, delta: "Delta | None") -> Result:
         from differ.jobs.workflow.runner import origin
 
         home, values = context.site.home, origin(context, context.run.job, context.run.id, context.run.schedules)
         file = Path(render(str(self.file), values | self.values(context), "file"))
         try:
-            rows = await self._write(context, home / file)
+            # An earlier file's changes are in no later one, so it is never replaced.
+            file = _unused(home, file) if delta else file
+            rows = await self._write(context, home / file, delta)
             copy = await asyncio.to_thread(self._archive, home, file, values["now"])
         except SheetError as error:
             raise JobError(f"{file} was left as it was: {error}") from None
         except OSError as error:
             raise JobError(f"cannot write {file}: {error.strerror} ({error.filename or home / file})") from None
-        return Result(counts={"rows": rows}, result={"file": str(file)} | ({"archived": str(copy)} if copy else {}))
+        result, message = {"file": str(file)} | ({"archived": str(copy)} if copy else {}), None
+        if delta and delta.left_out:
+            message = f"Left out {plural(delta.left_out, 'changed record')} for which the query has no row."
+        return Result(counts={"rows": rows}, result=result, message=message)
 
-    async def _write(self, context: Context, path: Path) -> int:
+    async def _write(self, context: Context, path: Path, delta: "Delta | None") -> int:
         reckoning, rows = self.reckoning(context), 0
         delimiter = "\t" if self.delimiter == "tab" else self.delimiter
         encoding = "utf-8-sig" if self.byte_order_mark else "utf-8"
@@ -90,7 +149,7 @@ class ExportJob(SelectingJob):
                 write = file.enter_context(
                     sheet(
                         path,
-                        reading.columns,
+                        delta.begin(reading.columns) if delta else reading.columns,
                         zone=reckoning.zone,
                         delimiter=delimiter,
                         encoding=encoding,
@@ -100,9 +159,13 @@ class ExportJob(SelectingJob):
                 async for batch in reading.batches:
                     for _, reason in batch.unclear:
                         raise SheetError(reason)
-                    await _in_thread(write, batch.matching)
-                    rows += len(batch.matching)
+                    chosen = await asyncio.to_thread(delta.changed, batch.matching) if delta else batch.matching
+                    await _in_thread(write, chosen)
+                    rows += len(chosen)
                     context.progress("writing", rows, None)
+            if deleted := delta and delta.deleted():
+                await _in_thread(write, deleted)
+                rows += len(deleted)
             await _in_thread(file.pop_all().close)
         return rows
 
@@ -113,8 +176,7 @@ class ExportJob(SelectingJob):
         folder, suffix = archive.folder or file.parent / "archive", file.suffix
         # The copies share the part of the name that stays the same, so that `keep` counts those of every day.
         stem = _VALUE.sub("", str(self.file)).rpartition("/")[2].removesuffix(suffix) or "export"
-        stamped = (f"{stem}-{now:%Y%m%d-%H%M%S}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-        copy = next(folder / name for name in stamped if not (home / folder / name).exists())
+        copy = _unused(home, folder / f"{stem}-{now:%Y%m%d-%H%M%S}{suffix}")
         with replacing(home / copy) as draft:
             shutil.copy(home / file, draft)
         if archive.keep:
@@ -126,7 +188,25 @@ class ExportJob(SelectingJob):
 
     async def check(self, resources: Resources) -> list[Finding]:
         fixed = Path(*takewhile(lambda part: "{" not in part, self.file.parts[:-1]))
-        return [*await super().check(resources), folder_finding("file", resources.site.home / fixed)]
+        job = self._with_query(resources)
+        if self.changes_of:
+            await job._check_key(resources, self.changes_of)
+        return [*await SelectingJob.check(job, resources), folder_finding("file", resources.site.home / fixed)]
+
+    async def _check_key(self, resources: Resources, followed: str) -> None:
+        from differ.jobs.delta import Delta, followed_job
+        from differ.state.deltas import Waiting
+
+        delta = Delta(followed_job(resources, followed), Waiting([], {}, everything=True), self.change_column)
+        database = resources.databases[self.connection]
+        async with self.read(database, by_name(self.parameters), self.reckoning(resources)) as reading:
+            delta.begin(reading.columns)
+
+
+def _unused(home: Path, file: Path) -> Path:
+    """A file's name, with -2, -3 and so on before its ending if it is taken."""
+    numbered = (file.with_stem(f"{file.stem}-{n}") if n > 1 else file for n in count(1))
+    return next(each for each in numbered if not (home / each).exists())
 
 
 async def _in_thread(work: Callable[..., object], *arguments: object) -> None:

@@ -95,10 +95,7 @@ class Story:
     """Newest first."""
 
     def as_json(self) -> dict[str, Any]:
-        history = [
-            change._asdict() | {"at": change.at.isoformat(), "fields": [each._asdict() for each in change.fields]}
-            for change in self.history
-        ]
+        history = [change.as_json() for change in self.history]
         return asdict(self.now) | {"fields": [view._asdict() for view in self.now.fields], "history": history}
 
 

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice, starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -13,7 +13,8 @@ from differ.state.records import records, storable
 from differ.state.runs import runs
 from importer.report import FieldChange
 
-_RUN = (runs.c.started_at, runs.c.id, runs.c.job, runs.c.requested_by)
+RUN = (sa.func.coalesce(runs.c.started_at, runs.c.scheduled_for), runs.c.id, runs.c.job, runs.c.requested_by)
+"""The columns with which a `Change` begins."""
 
 
 class Change(NamedTuple):
@@ -27,6 +28,9 @@ class Change(NamedTuple):
     reason: str | None
     fields: Sequence[FieldChange]
 
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"at": self.at.isoformat(), "fields": [each._asdict() for each in self.fields]}
+
 
 def of_record(db: sa.Connection, table_id: str, key: str, limit: int) -> list[Change]:
     """Newest first."""
@@ -36,13 +40,7 @@ def of_record(db: sa.Connection, table_id: str, key: str, limit: int) -> list[Ch
 
 def _set_aside(db: sa.Connection, table_id: str, key: str, limit: int) -> list[Change]:
     query = (
-        sa.select(
-            sa.func.coalesce(_RUN[0], runs.c.scheduled_for),
-            *_RUN[1:],
-            records.c.outcome,
-            records.c.message,
-            records.c.fields,
-        )
+        sa.select(*RUN, records.c.outcome, records.c.message, records.c.fields)
         .join_from(records, runs, runs.c.id == records.c.run_id)
         .where(records.c.subject == table_id, records.c.key == storable(key))
         .order_by(records.c.id.desc())
@@ -53,7 +51,5 @@ def _set_aside(db: sa.Connection, table_id: str, key: str, limit: int) -> list[C
 
 def _in_changesets(db: sa.Connection, table_id: str, key: str, limit: int) -> Iterator[Change]:
     for run_id, entries in changesets.with_key(db, table_id, key, limit):
-        for run in db.execute(
-            sa.select(sa.func.coalesce(_RUN[0], runs.c.scheduled_for), *_RUN[1:]).where(runs.c.id == run_id)
-        ).all():
+        for run in db.execute(sa.select(*RUN).where(runs.c.id == run_id)).all():
             yield from (Change._make((*run, entry.action, entry.reason, entry.fields)) for entry in reversed(entries))

@@ -5,12 +5,12 @@ A changeset is stored before the target commits, and counts only once its commit
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
-from differ.state.schema import Json, Serial, insert, metadata, to_json
+from differ.state.schema import Json, Serial, holds_text, insert, metadata, to_json
 from importer.entries import Plain, entries
 from importer.report import Entry
 
@@ -51,11 +51,15 @@ def encode(plain: Plain, outcomes: Mapping[str, int]) -> Encoded:
     return Encoded(outcomes, to_json(plain["keys"]), zlib.compress(orjson.dumps({**plain, "keys": None}), 1))
 
 
+def unpack(keys: list[str], data: bytes) -> Plain:
+    plain: Plain = orjson.loads(zlib.decompress(data))
+    plain["keys"] = keys
+    return plain
+
+
 def decode(keys: str, data: bytes, only: str | None = None) -> list[Entry]:
     """A stored changeset's entries, or those of one key."""
-    plain: Plain = orjson.loads(zlib.decompress(data))
-    plain["keys"] = orjson.loads(keys)
-    return entries(plain, None if only is None else [only])
+    return entries(unpack(orjson.loads(keys), data), None if only is None else [only])
 
 
 def add(db: sa.Connection, commit_id: str, run_id: str, table_id: str, changeset: Encoded, *, is_news: bool) -> None:
@@ -78,8 +82,7 @@ def read(db: sa.Connection, changeset_id: int, only: str | None = None) -> list[
 
 def with_key(db: sa.Connection, table_id: str, key: str, limit: int) -> Iterator[tuple[str, list[Entry]]]:
     """The run and the entries of each of the last changesets that have a record, newest first."""
-    find: Any = sa.func.instr if db.dialect.name == "sqlite" else sa.func.strpos
-    wanted = (changesets.c.table_id == table_id, find(changesets.c["keys"], to_json(key)) > 0, CONFIRMED)
+    wanted = (changesets.c.table_id == table_id, holds_text(db, changesets.c["keys"], to_json(key)), CONFIRMED)
     query = sa.select(changesets.c.id, changesets.c.run_id).where(*wanted).order_by(changesets.c.id.desc()).limit(limit)
     return ((run_id, read(db, changeset_id, key)) for changeset_id, run_id in db.execute(query).all())
 

@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from differ.state import outbox
+from differ.state import deltas, outbox
 from differ.state.changesets import changesets, commits
 from differ.state.run import RUNNING
 from differ.state.runs import runs
@@ -88,6 +88,7 @@ def confirm(db: sa.Connection, table_id: str, commit_id: str, *, committed: bool
     outbox.settle(db, commit_id, committed=committed)
     of_table = baselines.c.table_id == table_id
     if committed:
+        deltas.add(db, row.run_id, commit_id)
         first = sa.select(sa.func.min(baselines.c.id)).where(
             of_table, baselines.c.commit_id == commit_id, baselines.c.replaces
         )

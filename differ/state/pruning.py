@@ -10,7 +10,9 @@ from differ.state import steps
 from differ.state.alerts import alerts
 from differ.state.audit import audit
 from differ.state.changesets import changesets
+from differ.state.deltas import delta_exports
 from differ.state.jobs import jobs
+from differ.state.labels import labels
 from differ.state.open_problems import open_problems
 from differ.state.records import records
 from differ.state.run import UNFINISHED
@@ -66,10 +68,12 @@ def remove(db: sa.Connection, run_ids: Sequence[str], most_records: int) -> tupl
 
 
 def remove_leftovers(db: sa.Connection, before: datetime, actions_before: datetime) -> None:
-    """Remove old actions, and what is kept about the runs and the retired jobs that are no longer in the history."""
+    """Remove old actions, and what is kept about the runs, retired jobs and records that have left the history."""
     db.execute(audit.delete().where(audit.c.at < min(before, actions_before)))
     steps.remove_unused(db)
     retired = sa.select(jobs.c.name).where(jobs.c.retired_at < before)
     db.execute(alerts.delete().where(alerts.c.job.in_(retired)))
+    db.execute(delta_exports.delete().where(delta_exports.c.job.in_(retired)))
+    db.execute(labels.delete().where(labels.c.gone_at < before))
     ended = open_problems.c.until < round(before.timestamp() * 1_000_000)
     db.execute(open_problems.delete().where(ended | open_problems.c.job.in_(retired)))

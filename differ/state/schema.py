@@ -60,6 +60,12 @@ def insert(db: sa.Connection, table: sa.Table) -> "Insert":
     return cast("Insert", import_module(f"sqlalchemy.dialects.{db.dialect.name}").insert(table))
 
 
+def holds_text(db: sa.Connection, column: sa.ColumnElement[str], text: str) -> sa.ColumnElement[bool]:
+    """A condition: the column has exactly this text somewhere in it."""
+    find: Any = sa.func.instr if db.dialect.name == "sqlite" else sa.func.strpos
+    return cast(sa.ColumnElement[bool], find(column, text) > 0)
+
+
 def upsert(db: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
     """Insert rows, or update the given columns of those whose primary key is taken."""
     if rows:

@@ -11,6 +11,7 @@ from importer.changeset import Changeset
 from importer.compare import edits, notices
 from importer.compare.align import align, as_given, marked
 from importer.compare.diff import PAIRED, diff, differs
+from importer.compare.labels import labelled
 from importer.compare.names import record_keys, value
 from importer.compare.protect import forgotten, protect, recall, remembered
 from importer.databases.columns import map_distinct
@@ -41,6 +42,8 @@ class Comparison:
     """The records that need no write, those with notices included, and whether each is known to be `in_sync`."""
     source: Records | None
     """The source's rows, where written records may have to be compared again."""
+    labels: pl.DataFrame | None
+    """What the source's records are called, if the import has a label."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Comparer:
             Changeset(self.formatter, rejected),
             unwritten,
             part.source if len(written) and (self.bound.alters or may_adopt) else None,
+            labelled(self.formatter, self.bound.root, self.bound.label, part.source[0]) if self.bound.label else None,
         )
 
     def _require_parents_to_stay(self, levels: Records) -> None:

@@ -20,7 +20,7 @@ from importer.databases.transaction import TargetTransaction
 from importer.definition import Scope
 from importer.read.convert import as_meant, convert_column, normalised
 from importer.read.lookups import UNMATCHED, Codes
-from importer.schema.bound import BoundImport, Field, Level, new
+from importer.schema.bound import BoundImport, Field, Level, as_queried, new
 from importer.schema.queries import Query, SourceQueries
 
 # For a key column's type in the source, the kind of target column that spells it the same.
@@ -164,6 +164,8 @@ class SourceReader:
             key = [given[name] for name in level.inputs(level.key)]
             columns |= dict(zip(self.bound.given_names, map(as_text, key)))
             columns["listable"] = pl.repeat(all(map(listable_type, key)), len(batch.hashes), eager=True)
+            if self.bound.label:
+                columns |= {as_queried(name): as_text(values) for name, values in given.items()}
         positions = [position for position, field in enumerate(level.fields) if given.keys() >= {*field.inputs}]
         for field in (level.fields[position] for position in positions):
             if not field.lookup:

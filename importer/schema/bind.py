@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from importer.databases.catalog import Column, Table
 from importer.databases.conversion import Bad, convert
 from importer.databases.stored import form_of
-from importer.definition import Child, Import, Mapping, Mark, Scope
+from importer.definition import Child, Import, Mapping, Mark, Scope, label_parts
 from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Field, Level, SourceColumns
 
@@ -76,6 +76,9 @@ def bind(
     """`sources` and `tables` follow the order of `mappings`."""
     root = _level(definition, "", None, iter(enumerate(zip(sources, tables))))
     bound = BoundImport(root, _scoping(root, definition.term, "term"), _scoping(root, definition.campus, "campus"))
+    bound.label = definition.label
+    for name in (text for text, is_column in label_parts(definition.label or "") if is_column):
+        _in_query(root, name, "label")
     for codes, position, name in ((scope.terms, bound.term, "term"), (scope.campuses, bound.campus, "campus")):
         if codes and position is None:
             raise DefinitionError(f"the scope names a {name}, so the import needs `{name}:` with the column to filter")

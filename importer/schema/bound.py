@@ -23,6 +23,11 @@ def new(position: int) -> str:
     return f"new{position}"
 
 
+def as_queried(name: str) -> str:
+    """The name of a column of the top query as text, which is read only for an import with a label."""
+    return f"queried {name}"
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """A target column that the import writes."""
@@ -167,6 +172,7 @@ class BoundImport:
     root: Level
     term: int | None
     campus: int | None
+    label: str | None = None
     detection_query: tuple[str, SourceColumns] | None = None
     """The differencer's own query and its columns, which then stands in for the top query in scans."""
 
@@ -194,5 +200,6 @@ class BoundImport:
 
     @cached_property
     def verbatim(self) -> bool:
-        """Whether a record is one row that is written just as the source has it."""
-        return not (self.root.children or self.root.trim or self.root.protected or self.root.mapping.lookups)
+        """Whether a record is one row that is written just as the source has it, with no label to be made."""
+        root = self.root
+        return not (root.children or root.trim or root.protected or root.mapping.lookups or self.label)

@@ -168,6 +168,9 @@ class SourceQueries:
         named = {
             name: self._exact(level, name) for name in (*level.inputs(level.imported), *extras) if name in available
         }
+        unwritten = {}
+        if self._bound.label and not level.parent:
+            unwritten = {name: self._exact(level, name) for name in available if name not in named}
         down = {child.number: [self.column(level, name) for name in self._ties(child)] for child in children}
         down |= {
             child.number: [self._plain(child, term) for term in down[child.number]]
@@ -175,6 +178,9 @@ class SourceQueries:
             if child.direct
         }
         compared = [named[name] for name in level.inputs(sorted(level.compared & {*level.imported})) if name in named]
+        # A change in one of these writes nothing, but the record has to be read again for its label.
+        compared += [] if self._bound.detection_query else unwritten.values()
+        named |= unwritten
         hashed = _unique(
             rows.key if level.parent else (), rows.up, compared, *(down[c.number] for c in children if c.watched)
         )

@@ -36,7 +36,10 @@ def furnish(site, state):
 def fill(site, state):
     """Use a site as people would, until its state holds something of every kind."""
     college = furnish(site, state)
+    college.describe(label="{{ title }}")
+    site.write("schedules/delta.yaml", {"jobs": {"delta": {"type": "export", "changes_of": "seed", "file": "d.csv"}}})
     site.call("run", "seed")
+    site.call("run", "delta")
     college.source.run("""
         update class set title = 'Théâtre 演劇', room = 'B2' where crn = '10001';
         update class set capacity = -1 where crn = '10002';

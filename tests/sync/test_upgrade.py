@@ -88,3 +88,16 @@ def test_children(site, state):
         (12,),
         ("D",),
     ]
+
+
+def test_earlier_writes_are_listed_after_later_ones(site, state):
+    college = dumping.furnish(site, state.url)
+    load(state, dumping.DUMPS)
+    college.describe(label="{{ title }}")
+    run(site, "seed")
+    listed = site.json("changes", "seed", "--where", "title=Title 1")["changes"]
+    assert [(each["label"], each["action"]) for each in listed] == [
+        ("Title 1", action) for action in ("inserted", "updated", "inserted")
+    ]
+    assert listed[1]["fields"][0]["new"] == "Théâtre 演劇"
+    assert site.json("changes", "seed", "--where", "crn=10001")["changes"] == listed

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 from pydantic import Field, PrivateAttr
 
@@ -14,10 +16,11 @@ from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobError, JobType, Resources
 from importer.definition import Names, Scope
 from importer.errors import DefinitionError
-from importer.keys import parts
+from importer.keys import names, parts, split
 
 if TYPE_CHECKING:
     from differ.detection.differencer import Differencer
+    from importer.databases.target import Target
     from importer.journal import Journal
     from importer.report import Finding, Outcome
     from importer.updater import Updater
@@ -63,6 +66,46 @@ class SyncJob(JobType):
                 parts(self.sync.definition, key)
         except DefinitionError as error:
             raise JobError(str(error)) from None
+
+    def table_id(self, resources: Resources) -> str:
+        """What the state calls its target table."""
+        from differ.jobs.sync.memory import table_id
+
+        definition = self.sync.definition
+        return table_id(cast("Target", resources.databases[definition.target]).address(definition.table))
+
+    def import_id(self, resources: Resources) -> str:
+        """What the state calls its import. Two imports into one table may each have a label of their own."""
+        return f"{self.table_id(resources)} {PurePath(self.sync.detection.import_file).stem}"
+
+    def key_test(self, values: Mapping[str, Collection[str]] | None = None) -> Callable[[str], bool] | None:
+        """Whether a key is in the job's terms and campuses, as far as its parts say, and has one of some values.
+
+        None if every key is.
+        """
+        from differ.state.labels import folded
+
+        definition, wanted = self.sync.definition, list((values or {}).items())
+        columns, inputs = names(definition), {name.lower(): each.inputs[0] for name, each in definition.lookups.items()}
+        for column, codes in ((definition.term, self.terms), (definition.campus, self.campuses)):
+            if column and codes:
+                wanted.append((inputs.get(column.lower(), column).lower(), codes))
+
+        def plain(code: str) -> str:
+            """A key has its parts as the target holds them, where the source's 0710 may have become 710."""
+            return folded(code).strip().lstrip("0")
+
+        tests = [(columns.index(name), {*map(plain, some)}) for name, some in wanted if name in columns]
+
+        @cache
+        def admits(key: str) -> bool:
+            given = split(key)
+            for place, some in tests:
+                if len(given) != len(columns) or (given[place] not in some and plain(given[place]) not in some):
+                    return False
+            return True
+
+        return admits if tests else None
 
     @abstractmethod
     def differencer(self, resources: Resources) -> Differencer:

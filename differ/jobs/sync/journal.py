@@ -8,6 +8,7 @@ import polars as pl
 from differ.jobs.changes.definition import OnChange
 from differ.jobs.changes.events import events_of
 from differ.jobs.contract import Context
+from differ.jobs.sync import labelling
 from differ.jobs.sync.log import SyncLog
 from differ.state import changesets, outbox
 from differ.state.bulk import batches
@@ -19,9 +20,11 @@ from importer.spool import Spool
 
 
 class RunJournal(Journal):
-    """Nothing that it stores counts until the commit is confirmed, so a run that rolls back claims no change."""
+    """No change that it stores counts until the commit is confirmed, so a run that rolls back claims none."""
 
-    def __init__(self, context: Context, table_id: str, log: SyncLog, triggers: Sequence[OnChange]) -> None:
+    def __init__(
+        self, context: Context, table_id: str, import_id: str, log: SyncLog, triggers: Sequence[OnChange]
+    ) -> None:
         self.wants_queried = log.wants_queried
         self.wants_loaded = any("inserted" in trigger.when for trigger in triggers)
         self.has_news = self.has_committed = False
@@ -29,6 +32,7 @@ class RunJournal(Journal):
         """Set once it is too late to stop."""
         self._context = context
         self._table_id = table_id
+        self._import_id = import_id
         self._log = log
         self._triggers = triggers
         self._set_aside: Spool[list[Entry]] = Spool()
@@ -61,6 +65,9 @@ class RunJournal(Journal):
         await self._context.state.write(
             changesets.add, commit_id, self._context.run.id, self._table_id, encoded, is_news=is_news
         )
+
+    async def labelled(self, found: pl.DataFrame, gone: Sequence[str]) -> None:
+        await labelling.keep(self._context, self._import_id, found, gone)
 
     def committing(self, counts: Mapping[str, int]) -> None:
         self.committing_counts = counts

@@ -46,7 +46,8 @@ async def perform(job: SyncJob, context: Context) -> Result:
 async def _import_and_record(job: SyncJob, context: Context, log: SyncLog) -> tuple[Outcome, bool]:
     """The importer's outcome, and whether it had anything new to say."""
     table = table_id(await job.updater_for_run(context).table_id())
-    journal, problems = RunJournal(context, table, log, job.on_change), ProblemWriter(context, table, log)
+    journal = RunJournal(context, table, job.import_id(context), log, job.on_change)
+    problems = ProblemWriter(context, table, log)
 
     async def work() -> tuple[Outcome, bool]:
         outcome, _ = await together(_import(job, context, table, journal), problems.prepare())

@@ -7,6 +7,7 @@ import:
   key: [term_id, crn]
   term: term_id
   campus: campus
+  label: "{{ subject }} {{ course_number }}-{{ section_number }} {{ title }}"
   query: |
     select [Term] as term,
            [CRN] as crn,                  -- text, so leading zeros stay

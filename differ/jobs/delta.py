@@ -1,0 +1,103 @@
+"""For an export with `changes_of`: picks the rows of the records that changed since its last success."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from differ.config.errors import suggest
+from differ.jobs import statements
+from differ.jobs.contract import JobError, Resources
+from differ.jobs.query.selection import require_columns
+from differ.jobs.sheets import as_text
+from differ.jobs.sync.job import SyncJob
+from differ.state.deltas import Waiting
+from importer import keys
+from importer.databases.contract import Row
+from importer.databases.dialect import Dialect
+from importer.definition import Import
+from importer.wording import quote
+
+
+def followed_job(resources: Resources, name: str) -> SyncJob:
+    syncs = {each: loaded.job for each, loaded in resources.site.jobs.items() if isinstance(loaded.job, SyncJob)}
+    if name not in syncs:
+        raise JobError(f"changes_of: there is no batch or realtime job {quote(name)}; {suggest(name, syncs)}")
+    return syncs[name]
+
+
+def query_of_table(definition: Import, dialect: Dialect) -> str:
+    """The target's rows that an import owns. A key that is looked up gets its codes too, under the source's names."""
+
+    def name(column: str) -> str:
+        return column if re.fullmatch(r"[A-Za-z_]\w*", column) else dialect.name(column)
+
+    rows = statements.all_rows_of(definition.table, dialect)
+    rows += f" where {definition.target_where}\n" if definition.target_where else ""
+    in_key, codes = {*keys.names(definition)}, []
+    for column, lookup in definition.lookups.items():
+        if {each.lower() for each in lookup.inputs} <= in_key:
+            table = (lookup.query or statements.all_rows_of(lookup.table or "", dialect)).rstrip("; \n")
+            same = f"l.{name(lookup.take)} = t.{name(column)}"
+            codes += [
+                f"(select l.{name(match)} from ({table}\n) l where {same} limit 1) as {dialect.name(given)}"
+                for given, match in zip(lookup.inputs, lookup.match)
+            ]
+    return f"select {', '.join([*codes, 't.*'])} from ({rows}) t"
+
+
+class Delta:
+    """Sifts one reading of a query, whose columns include the parts of the followed job's key."""
+
+    def __init__(self, job: SyncJob, waiting: Waiting, change_column: str | None) -> None:
+        self._names = keys.names(job.sync.definition)
+        self._covers = job.key_test()
+        self._everything = waiting.everything
+        self._actions = {
+            tuple(part.strip() for part in keys.split(key)): action
+            for key, action in waiting.actions.items()
+            if not self._covers or self._covers(key)
+        }
+        self._change_column = change_column
+        self._unmet = dict(self._actions)
+        self._places: list[int] = []
+        self._width = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._everything or self._actions)
+
+    @property
+    def left_out(self) -> int:
+        """How many changed records have had no row so far."""
+        return len(self._unmet)
+
+    def begin(self, columns: Sequence[str]) -> list[str]:
+        """The file's columns, given the query's."""
+        require_columns(columns, self._names, "the key of the job in changes_of")
+        lower = [name.lower() for name in columns]
+        if self._change_column and self._change_column.lower() in lower:
+            raise JobError(f"the query has a column {self._change_column} already; give change_column another name")
+        self._places, self._width = [lower.index(name) for name in self._names], len(columns)
+        return [*columns, self._change_column] if self._change_column else list(columns)
+
+    def changed(self, rows: Iterable[Row]) -> list[Row]:
+        found = []
+        for row in rows:
+            key = tuple(_key_part(row[place]) for place in self._places)
+            self._unmet.pop(key, None)
+            action = self._actions.get(key)
+            if action or (self._everything and (not self._covers or self._covers(keys.join(key)))):
+                found.append((*row, action or "loaded") if self._change_column else row)
+        return found
+
+    def deleted(self) -> list[Row]:
+        """Once all is read: a row with only its key for each removed record that the query no longer has."""
+        gone = [key for key, action in self._unmet.items() if action == "removed" and self._change_column]
+        rows = []
+        for key in gone:
+            parts = dict(zip(self._places, key))
+            rows.append((*map(parts.get, range(self._width)), self._unmet.pop(key)))
+        return rows
+
+
+def _key_part(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else as_text(value).strip()

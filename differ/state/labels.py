@@ -1,0 +1,103 @@
+"""What people call each record of an import, and its query's values, as the source last gave them."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from differ.state.bulk import among
+from differ.state.records import storable
+from differ.state.schema import Instant, bulk_insert, holds_text, metadata, to_json
+
+labels = sa.Table(
+    "labels",
+    metadata,
+    sa.Column("import_id", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("label", sa.Text),
+    sa.Column("words", sa.Text),
+    sa.Column("columns", sa.Text),
+    sa.Column("digest", sa.BigInteger),
+    sa.Column("gone_at", Instant),
+)
+
+
+class Encoded(NamedTuple):
+    key: str
+    label: str
+    words: str
+    """The label and the key, folded."""
+    columns: str
+    """The query's values, folded, as a JSON object in which a name and its value can be looked for."""
+    digest: int
+    """Changes with the label or any value. It is cleared while the source lacks the record."""
+
+
+class Found(NamedTuple):
+    key: str
+    label: str | None
+    gone_at: datetime | None
+    """When a run first saw that the source no longer has it."""
+
+
+def folded(text: str) -> str:
+    """Text as searches compare it: without letter case or accents."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("\N{LATIN SMALL LETTER DOTLESS I}", "i"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def encode(key: str, label: str, columns: Mapping[str, str], digest: int) -> Encoded:
+    key, label = storable(key), storable(label)
+    values = to_json({name: folded(value) for name, value in columns.items()})
+    return Encoded(key, label, folded(f"{label} {key}"), values, digest)
+
+
+def _of(db: sa.Connection, import_id: str, keys: Iterable[str]) -> sa.ColumnElement[bool]:
+    return (labels.c.import_id == import_id) & among(db, labels.c.key, map(storable, keys))
+
+
+def digests(db: sa.Connection, import_id: str, keys: Collection[str]) -> dict[str, int | None]:
+    return dict(db.execute(sa.select(labels.c.key, labels.c.digest).where(_of(db, import_id, keys))).all())
+
+
+def put(db: sa.Connection, import_id: str, rows: Sequence[Encoded]) -> None:
+    """Only a run that holds the target table's lock writes its labels, so no other inserts the same keys meanwhile."""
+    db.execute(labels.delete().where(_of(db, import_id, (row.key for row in rows))))
+    bulk_insert(db, labels, ("import_id", *Encoded._fields), [(import_id, *row) for row in rows])
+
+
+def mark_gone(db: sa.Connection, import_id: str, keys: Collection[str], now: datetime) -> None:
+    db.execute(labels.update().where(_of(db, import_id, keys)).values(gone_at=now, digest=None))
+
+
+def of_keys(db: sa.Connection, import_id: str, keys: Collection[str]) -> dict[str, str]:
+    return dict(db.execute(sa.select(labels.c.key, labels.c.label).where(_of(db, import_id, keys))).all())
+
+
+def column_names(db: sa.Connection, import_id: str, having: str | None = None) -> list[str]:
+    """The columns that are stored for some record, or for one that has a given column."""
+    query = sa.select(labels.c.columns).where(labels.c.import_id == import_id).limit(1)
+    if having is not None:
+        query = query.where(holds_text(db, labels.c.columns, f"{to_json(having)}:"))
+    return list(orjson.loads(db.scalar(query) or "{}"))
+
+
+def with_words(db: sa.Connection, import_id: str, words: Iterable[str]) -> list[Found]:
+    """The records whose label or key has all of some folded words."""
+    wanted = (holds_text(db, labels.c.words, word) for word in words)
+    query = sa.select(labels.c.key, labels.c.label, labels.c.gone_at).where(labels.c.import_id == import_id, *wanted)
+    return list(map(Found._make, db.execute(query).all()))
+
+
+def with_values(db: sa.Connection, import_id: str, values: Mapping[str, Collection[str]]) -> set[str]:
+    """The keys of the records in which each of some columns has one of its folded values."""
+    wanted = (
+        sa.or_(*(holds_text(db, labels.c.columns, f"{to_json(name)}:{to_json(value)}") for value in some))
+        for name, some in values.items()
+    )
+    return set(db.scalars(sa.select(labels.c.key).where(labels.c.import_id == import_id, *wanted)).all())
