@@ -123,9 +123,11 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def _serve(self):
-        request = Request(
-            self.command, self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0))
-        )
+        length = int(self.headers["Content-Length"] or 0)
+        request = Request(self.command, self.path, self.headers, self.rfile.read(length))
+        if len(request.body) < length or (self.command == "POST" and "Content-Length" not in self.headers):
+            self.close_connection = True  # The sender died in mid-request, and nothing was delivered.
+            return
         self.server.receiver.requests.append(request)
         status, text, *headers = self.server.receiver.answer(request)
         body = text.encode()
