@@ -4,9 +4,9 @@ This needs no dataframe library, so commands that only read the history start qu
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, count, repeat
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from importer.databases.stored import readable
 from importer.report import Action, Entry, FieldChange
@@ -65,8 +65,14 @@ class Plain(TypedDict):
 
 def entries(plain: Plain, keys: Collection[str] | None = None) -> list[Entry]:
     """The entries of every record, or of those with these keys. Each record's own comes first, and then its notes."""
-    every = zip(plain["records"], plain["keys"], plain["actions"], plain["reasons"])
-    chosen = list(every if keys is None else compress(every, map(keys.__contains__, plain["keys"])))
+    every = range(len(plain["keys"]))
+    return entries_at(plain, every if keys is None else list(compress(every, map(keys.__contains__, plain["keys"]))))
+
+
+def entries_at(plain: Plain, places: Sequence[int]) -> list[Entry]:
+    """The entries of the records at these places in the changeset."""
+    columns = plain["records"], plain["keys"], plain["actions"], plain["reasons"]
+    chosen: list[tuple[Any, ...]] = list(zip(*(map(column.__getitem__, places) for column in columns)))
     numbers = {row[0] for row in chosen}
     fields: dict[str, dict[int, list[FieldChange]]] = defaultdict(lambda: defaultdict(list))
     for rows in plain["rows"]:

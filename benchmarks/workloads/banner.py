@@ -11,6 +11,9 @@ import yaml
 from benchmarks.workloads.tables import TABLES
 from benchmarks.workloads.tree import Tree
 from differ.templates import sites
+from importer import Scope
+from importer.databases.postgresql.dialect import DIALECT
+from importer.schema.scope import scoped
 from tests.support.banner import BANNER_TABLES
 
 _DAYS = {"mon": "M", "tue": "T", "wed": "W", "thu": "R", "fri": "F", "sat": "S", "sun": "U"}
@@ -64,7 +67,7 @@ class Banner(Tree):
         meetings = sections["children"]["meetings"]
         return {
             table.source: f"select {', '.join(f'{name}::{kind}' for name, kind in table.given.items())}"
-            f" from ({level['query']}) q"
+            f" from ({scoped(level['query'], DIALECT, Scope(terms=self.terms))}) q"
             for table, level in zip(TABLES, (sections, meetings, meetings["children"]["instructors"]))
         }
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import starmap
+from itertools import compress, count, starmap
 from typing import Any
 
 import orjson
@@ -14,7 +14,7 @@ from differ.state.changes import RUN, Change
 from differ.state.changesets import CONFIRMED, changesets, unpack
 from differ.state.records import records
 from differ.state.runs import runs
-from importer.entries import entries
+from importer.entries import entries_at
 from importer.report import WRITES, FieldChange
 
 _ACTIONS = (*WRITES, "loaded")
@@ -35,10 +35,12 @@ class Filter:
     admits: Callable[[str], bool] | None = None
     """A further test of a record's key."""
 
-    def chosen(self, keys: list[str]) -> list[str]:
-        if self.keys is not None:
-            keys = list(filter(self.keys.__contains__, keys))
-        return list(filter(self.admits, keys)) if self.admits else keys
+    def places(self, keys: list[str]) -> list[int]:
+        """Where the wanted keys are among these."""
+        if self.keys is None:
+            return list(compress(count(), map(self.admits, keys)) if self.admits else range(len(keys)))
+        named = compress(count(), map(self.keys.__contains__, keys))
+        return [place for place in named if not self.admits or self.admits(keys[place])]
 
     def in_time(self) -> list[sa.ColumnElement[bool]]:
         return [*([RUN[0] >= self.since] if self.since else []), *([RUN[0] < self.before] if self.before else [])]
@@ -79,13 +81,13 @@ def _in_changesets(db: sa.Connection, wanted: Filter) -> Iterator[tuple[str, Cha
     one = sa.select(changesets.c.data, *RUN).select_from(ours).where(changesets.c.id == sa.bindparam("id"), CONFIRMED)
     for changeset, listed in _backwards(db, listing, changesets.c.id):
         every = orjson.loads(listed)
-        keys = every if every == [""] else wanted.chosen(every)
-        if not keys or not (row := db.execute(one, {"id": changeset}).first()):
+        places = [0] if every == [""] else wanted.places(every)
+        if not places or not (row := db.execute(one, {"id": changeset}).first()):
             continue
         plain, run = unpack(every, row[0]), row[1:]
         # Making the entries is most of the work, and most callers want only the first few.
-        for some in filter(None, (keys[:_FIRST_PAGE], keys[_FIRST_PAGE:])):
-            for key, action, fields, reason in entries(plain, set(some)):
+        for some in filter(None, (places[:_FIRST_PAGE], places[_FIRST_PAGE:])):
+            for key, action, fields, reason in entries_at(plain, some):
                 if action in _ACTIONS:
                     yield key, Change._make((*run, action, reason, fields))
 
@@ -99,7 +101,7 @@ def _before_changesets(db: sa.Connection, wanted: Filter) -> Iterator[tuple[str,
     )
     if wanted.keys is not None or wanted.admits:
         keys = _keys_in_records(db, wanted.table_id) if wanted.keys is None else list(wanted.keys)
-        chosen = wanted.chosen(keys)
+        chosen = [keys[place] for place in wanted.places(keys)]
         if wanted.keys is not None or len(chosen) < len(keys):
             query = query.where(among(db, records.c.key, [*chosen, ""]))
     for _, key, fields, *rest in _backwards(db, query, records.c.id):
