@@ -130,8 +130,10 @@ class Connector:
         if self._binding and self._binding.lookups.keys() == lookups.keys():
             self._binding = replace(self._binding, lookups=lookups)
 
-    async def load_baselines(self, *, wanted: bool = True) -> None:
-        if wanted:
+    async def load_baselines(self, *, wanted: bool = True, afresh: bool = False) -> None:
+        if afresh:
+            self.baselines = Baselines(afresh=True)
+        elif wanted:
             self.baselines = await self.baselines.current(self.memory, self.table)
 
     async def _bind(self, reader: Reader, transaction: TargetTransaction) -> _Binding:

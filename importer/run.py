@@ -33,7 +33,9 @@ async def read(context: SyncContext, candidates: Candidates, journal: Journal) -
     journal.begin()
     journal.progress("reading", 0, None)
     sides = Sides(context.source, context.target, context.scope, candidates)
-    await together(sides.read(context.snapshot), context.connector.load_baselines(wanted=not candidates.is_empty))
+    emptied = candidates.targets is None and await context.target.has_no_rows()
+    baselines = context.connector.load_baselines(wanted=not candidates.is_empty, afresh=emptied)
+    await together(sides.read(context.snapshot), baselines)
     return sides
 
 

@@ -4,7 +4,8 @@ The memory stores it as a list of Parquet files, to which each commit adds. A la
 ones say about the rows that it names.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Self
@@ -14,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced
-from importer.databases.columns import distinct
+from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct
 from importer.memory import Memory
 
 SCHEMA = pl.Schema(
@@ -53,6 +54,8 @@ class Baselines:
     commits: Sequence[str] = ()
     """Those whose files it was made from, in order."""
     fields: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    afresh: bool = False
+    """Whether all that is stored is about rows that are gone, so that the next commit's files replace it."""
     _indexes: dict[str, tuple[NDArray[np.uint32], NDArray[np.uint64]]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -88,24 +91,29 @@ class Baselines:
         return type(self)(commits, await paced(size // 20, start._with_files, files))
 
     def _with_files(self, files: Sequence[bytes]) -> dict[str, pl.DataFrame]:
-        return self._with([pl.read_parquet(file) for file in files])
+        return self._with(map(pl.read_parquet, reversed(files)))
 
-    def _with(self, updates: Sequence[pl.DataFrame]) -> dict[str, pl.DataFrame]:
-        fields = dict(self.fields)
-        numbered = [update.with_columns(file=n) for n, update in enumerate(updates)]
-        for (name,), rows in pl.concat(numbered).partition_by("field", as_dict=True).items() if updates else ():
-            if rows["file"].min() != rows["file"].max() and (again := rows["row"].hash().is_duplicated()).any():
-                latest = rows.filter(again).filter(pl.col("file") == pl.col("file").max().over("row"))
-                rows = pl.concat([rows.filter(~again), latest])
-            known = rows.filter("known").select("row", "value", "code", "withdrawn")
-            fields[name] = (
-                pl.concat([fields[name].join(rows, on="row", how="anti"), known]) if name in fields else known
-            )
-        return fields
+    def _with(self, newest_first: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
+        """What a newer update replaces is dropped as it is read, so memory does not follow the number of files."""
+        kept: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        named: dict[str, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
+
+        def take(name: str, rows: pl.DataFrame, known: pl.Series | bool) -> None:
+            hashes = rows["row"].hash().reinterpret(signed=True).to_numpy()
+            is_new = ~among(hashes, np.concatenate(named[name]))
+            kept[name].append(rows["row", "value", "code", "withdrawn"].filter(pl.Series(is_new) & known))
+            named[name].append(hashes[is_new])
+
+        for update in newest_first:
+            for (name,), rows in update.partition_by("field", as_dict=True).items():
+                take(name, rows, rows["known"])
+        for name in kept.keys() & self.fields.keys():
+            take(name, self.fields[name], True)
+        return {**self.fields, **{name: pl.concat(frames[::-1], rechunk=True) for name, frames in kept.items()}}
 
     def to_store(self, files: Sequence[bytes]) -> tuple[Sequence[bytes], bool]:
         """A commit's files, and whether they hold everything, so that those of earlier commits can go."""
         if not files or len(self.commits) < _MOST_COMMITS:
-            return files, False
+            return files, bool(files) and self.afresh
         fields = self._with_files(files).items()
         return [encode(rows.with_columns(field=pl.lit(name), known=True)) for name, rows in fields], True

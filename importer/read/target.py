@@ -129,6 +129,11 @@ class TargetReader:
     async def is_empty(self) -> bool:
         return await self._counts([_counting(self.scanned()[0], 1)]) == [0]
 
+    async def has_no_rows(self) -> bool:
+        """Whether all the tables are empty, in every term."""
+        tables = (Selection((), (), (), level.table.sql) for level in self._bound.levels)
+        return not any(await self._counts([_counting(rows, 1) for rows in tables]))
+
     async def has_children(self, child: Level, links: pl.DataFrame) -> bool:
         """Whether any of a child's rows belong to the parents that have these linking values."""
         assert child.parent

@@ -241,3 +241,19 @@ async def test_a_new_child_is_linked_by_the_value_that_its_parent_is_given_in_th
     pair.source.run("update section set code = 'b'; insert into meeting values (1, 2)")
     assert await pair.tick() == {"updated": 1}
     assert pair.rows(table="meeting") == [("b", 1), ("b", 2)]
+
+
+async def test_baselines_go_with_the_rows_of_an_emptied_target_and_stay_for_another_term(pair):
+    pair.tables("id integer, term text, room text")
+    pair.source.run("insert into section values (1, 'a', 'A'), (2, 'b', 'B')")
+    pair.define(term="term", protect=["room"])
+    await pair.run()
+    pair.target.run("delete from section")
+    await pair.run()
+    assert len(await pair.memory.baseline_commits(await pair.updater().table_id())) == 1
+
+    pair.target.run("delete from section where term = 'a'")
+    await pair.run(terms=["a"])
+    pair.source.run("update section set room = 'C'")
+    await pair.run()
+    assert pair.rows("room") == [("C",), ("C",)]
