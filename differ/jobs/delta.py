@@ -16,6 +16,8 @@ from importer.databases.dialect import Dialect
 from importer.definition import Import
 from importer.wording import quote
 
+_BOOLEANS = {"0": "false", "1": "true"}
+
 
 def followed_job(resources: Resources, name: str) -> SyncJob:
     syncs = {each: loaded.job for each, loaded in resources.site.jobs.items() if isinstance(loaded.job, SyncJob)}
@@ -56,6 +58,9 @@ class Delta:
             for key, action in waiting.actions.items()
             if not self._covers or self._covers(key)
         }
+        self._booleans = {
+            n for n, parts in enumerate(zip(*self._actions)) if all(part in _BOOLEANS.values() for part in parts)
+        }
         self._change_column = change_column
         self._unmet = dict(self._actions)
         self._places: list[int] = []
@@ -83,11 +88,17 @@ class Delta:
         found = []
         for row in rows:
             key = tuple(_key_part(row[place]) for place in self._places)
+            if key not in self._actions and ("0" in key or "1" in key):
+                key = self._with_booleans(key)
             self._unmet.pop(key, None)
             action = self._actions.get(key)
             if action or (self._everything and (not self._covers or self._covers(keys.join(key)))):
                 found.append((*row, action or "loaded") if self._change_column else row)
         return found
+
+    def _with_booleans(self, key: tuple[str, ...]) -> tuple[str, ...]:
+        """A key as the history has it, where SQLite gives true and false as 1 and 0."""
+        return tuple(_BOOLEANS.get(part, part) if n in self._booleans else part for n, part in enumerate(key))
 
     def deleted(self) -> list[Row]:
         """Once all is read: a row with only its key for each removed record that the query no longer has."""

@@ -17,6 +17,8 @@ class Dialect:
     """Whether a backslash escapes a quote in an ordinary string, and # starts a comment, as in MySQL."""
     bracket_names = False
     """Whether [this] is a quoted name."""
+    in_process = False
+    """Whether queries run in this process, where one that reads every term troubles no server."""
 
     def name(self, name: str) -> str:
         """A quoted name."""

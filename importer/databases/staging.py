@@ -16,6 +16,8 @@ from typing import TypeVar
 from filelock import FileLock
 
 from importer.databases.dialect import Dialect
+from importer.databases.placeholders import statement
+from importer.databases.sqlite.dialect import DIALECT
 from importer.errors import UnavailableError
 
 T = TypeVar("T")
@@ -74,6 +76,11 @@ def missing_table(error: Exception) -> str | None:
     """The table for want of which a query failed, if that is why."""
     match = re.search(r"no such table: (?:main\.)?(.*)", str(error))
     return match[1] if match else None
+
+
+def with_strict_names(sql: str) -> str:
+    """A query in which a "quoted name" that is no column's is an error, where SQLite would take it for text."""
+    return "".join(DIALECT.requoted(text) if kind == "name" else text for kind, text in statement(sql, DIALECT))
 
 
 def drop_table(database: sqlite3.Connection, table: str) -> None:

@@ -72,6 +72,8 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
         scope = Scope(terms=wanted.scope.terms if in_scope else None)
         queries = SourceQueries(bound, source.dialect, scope)
         total = await _count(source, queries.joining([level]))
+        if not total and scope.terms and source.dialect.in_process and not bound.root.mapping.partial:
+            await _check_every_term(source, level)
         all_were_read = whole and scope == wanted.scope
         joined = (
             read[level.number] if all_were_read or not total else await _count(source, queries.joining(level.lineage))
@@ -86,6 +88,15 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
                 f"Left out {rows} of {level.path} with no parent that has the same {' and '.join(level.join)}."
             )
     return messages
+
+
+async def _check_every_term(source: SourceReader, level: Level) -> None:
+    """A child that has no rows in the job's terms may spell the term itself differently."""
+    assert level.parent
+    queries = SourceQueries(source.bound, source.dialect, Scope())
+    total = await _count(source, queries.joining([level]))
+    if total and not await _count(source, queries.joining([level.parent, level])):
+        raise ImporterError(await _mismatch(source, queries, level, total))
 
 
 async def _count(source: SourceReader, selection: Selection) -> int:

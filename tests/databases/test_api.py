@@ -219,3 +219,44 @@ async def test_an_answer_that_is_not_the_whole_list_fails(api, source, monkeypat
     api.answer = lambda request: answer
     with pytest.raises(DatabaseError, match=f"^sis: the table things .*{message}"):
         await read(source(**table), IDS)
+
+
+@pytest.mark.parametrize(
+    ("paging", "sign", "headers", "named"),
+    [
+        ("none", {"@odata.nextLink": "/things?$skip=2"}, [], "@odata.nextLink"),
+        ("none", {"next": "/things?page=2"}, [], "next"),
+        ("link", {"links": {"next": "/things/2"}}, [], "links.next"),
+        ("cursor", {"meta": {"next_page": 2}}, [], "meta.next_page"),
+        ("cursor", {"has_more": True}, [], "has_more"),
+        ("cursor", {}, [("Link", "</things?page=2>; rel=next")], "Link"),
+    ],
+)
+async def test_a_first_page_does_not_pass_for_the_whole_list(api, source, paging, sign, headers, named):
+    api.answer = lambda request: (200, json.dumps({"data": things(2), **sign}), *headers)
+    with pytest.raises(DatabaseError, match=f"says in '{named}' that it has another page"):
+        await read(source(records="data", paging=paging), IDS)
+
+
+async def test_an_only_page_may_say_that_it_is_the_last(api, source):
+    signs = {"has_more": False, "next_page": None, "links": {"next": ""}, "next": "202720", "next_term": "202720"}
+    api.answer = lambda request: (200, json.dumps({"data": things(2), **signs}))
+    assert await read(source(records="data"), IDS) == ids(things(2))
+
+
+async def test_a_list_that_shrank_is_read_again_though_the_server_refuses_pages_past_its_end(api, source):
+    records = api.lists["/things"] = things(45)
+    api.total, database = None, source(paging="offset")
+    api.before = lambda path, given: (416, "") if int(given["offset"]) > len(records) else None
+    await read(database, IDS)
+    del records[20:]
+    with pytest.raises(DatabaseError, match="answered 416"):
+        await read(database, IDS)
+    assert await read(database, IDS) == ids(records)
+
+
+async def test_a_quoted_name_that_is_no_key_is_not_taken_for_text(api, source):
+    api.lists["/things"] = things(1)
+    assert await read(source(), 'select "id" from things') == [(0,)]
+    with pytest.raises(DatabaseError, match="no such column: primary"):
+        await read(source(), 'select "primary" from things')

@@ -149,3 +149,18 @@ async def test_a_date_that_contradicts_the_stated_order_fails_the_file(table):
 async def test_a_wrong_option_is_refused(table, option):
     with pytest.raises(DefinitionError, match="sis: in the URL"):
         await table(CLEAN, option)
+
+
+@pytest.mark.parametrize("separator", ["\t", "|"])
+async def test_a_stray_quote_does_not_make_the_commas_in_names_the_separator(table, separator):
+    rows = [
+        ("1", '"Hamlet and the', "Smith, J"),
+        ("2", "Sets", "Lee, K"),
+        ("3", "Logic", "Wu, A"),
+        ("4", "Art", "N, B"),
+    ]
+    assert await table("\n".join(map(separator.join, [("crn", "title", "teacher"), *rows]))) == rows
+
+
+async def test_a_stray_quote_in_a_title_above_tabs_swallows_no_row(table):
+    assert await table('"Spring report\ncrn\ttitle\n1\tx\n2\ty\n') == [("1", "x"), ("2", "y")]

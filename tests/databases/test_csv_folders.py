@@ -144,3 +144,19 @@ async def test_a_missing_folder_and_a_write_are_refused(tmp_path, reach, feed):
     with pytest.raises(DefinitionError, match="can only be read"):
         async with feed().session():
             pass
+
+
+async def test_a_pattern_passes_over_unfinished_uploads_and_lock_files(feed, deliver):
+    deliver("SECT_1.csv", 1, 2, hours_ago=24)
+    for name in ("SECT_2.csv.part", "SECT_2.filepart", "~$SECT_1.csv", "._SECT_1.csv"):
+        deliver(name, 3)
+    assert await read(feed("sections=*SECT_*"), QUERY) == [("1",), ("2",)]
+    assert await read(feed("sections=*.part"), QUERY) == [("3",)]
+
+
+async def test_a_quoted_name_that_is_no_heading_is_not_taken_for_text(feed, deliver):
+    deliver("sections.csv", 1)
+    async with feed().snapshot() as reader:
+        assert await reader.columns('select "crn" from sections') == ["crn"]
+        with pytest.raises(DatabaseError, match="no such column: Course Title"):
+            await reader.columns('select "Course Title" from sections')

@@ -112,3 +112,22 @@ async def test_a_child_without_the_term_is_not_blamed_for_other_terms(sync):
     meetings = {"table": "meeting", "query": ";with m as (select * from meeting) select * from m", "join": ["id"]}
     sync.define(term="term", children={"meetings": meetings | {"link": {"id": "id"}}})
     assert (await sync.run(terms=["A"]), sync.outcome.messages) == ({"inserted": 1}, [])
+
+
+@pytest.mark.parametrize("source", ["sqlite"], indirect=True)
+async def test_a_child_that_spells_the_term_differently_removes_nothing(sync):
+    sync.source.run(
+        "create table section (term text, crn text, campus text);"
+        "create table meeting (term text, crn text, room text);"
+        "insert into section values ('1', '10001', 'M'), ('2', '10001', 'M');"
+        "insert into meeting values ('1', '10001', 'A')"
+    )
+    define(sync)
+    assert await sync.run(terms=["2"]) == {"inserted": 1}
+    sync.watch(terms=["1"])
+    await sync.tick()
+    sync.source.run("update meeting set term = '1.0'")
+    for attempt in (sync.tick, lambda: sync.run(terms=["1"])):
+        with pytest.raises(ImporterError, match=r"none has a parent .* has '1\.0', '10001'"):
+            await attempt()
+    assert sync.rows("room", "meeting") == [("A",)]

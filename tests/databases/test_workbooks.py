@@ -48,6 +48,7 @@ SHOWN = [
     (0.1 + 0.2, "0.3"),
     (0.00001, "0.00001"),
     (123456789012345, "123456789012345"),
+    (1.23456789012345e19, "12345678901234500000"),
     ((date(2027, 1, 2), "mm/dd/yy"), "2027-01-02"),
     (datetime(2027, 1, 2, 14, 5), "2027-01-02 14:05:00"),
     (time(8, 50), "08:50:00"),
@@ -111,3 +112,12 @@ async def test_a_broken_workbook_fails_only_its_own_tables(tmp_path, save, feed,
     monkeypatch.setattr(workbook, "MAX_UNPACKED", 1000)
     with pytest.raises(DatabaseError, match=r"export\.xlsx holds more than the limit"):
         await read(feed(), "select * from export")
+
+
+@pytest.mark.parametrize("cell", [(-1e300, "yyyy-mm-dd"), (1e300, "[h]:mm")])
+async def test_a_date_far_out_of_range_fails_only_its_own_table(save, feed, cell):
+    save("export.xlsx", Sections=[["starts"], [cell]], Rooms=[["code"], ["A"]])
+    database = feed()
+    assert await read(database, "select * from rooms") == [("A",)]
+    with pytest.raises(DatabaseError, match=r"export\.xlsx has a cell that cannot be read"):
+        await read(database, "select * from sections")

@@ -188,3 +188,22 @@ def test_a_large_first_load_has_labels_and_is_exported_whole(site, college, monk
     assert written(site, where=[("campus", "MAIN")]) == [("", None, "loaded")]
     assert len(found(site, "north")) == 10
     assert len(exported(site)) == 100
+
+
+def test_a_record_with_a_boolean_in_its_key_is_exported(site, anywhere):
+    anywhere.target.run("create table offer (n integer, online boolean, title text, primary key (n, online))")
+    query = "select 1 as n, case crn when '10002' then 'Y' else 'N' end as online, title from class"
+    ends = {"source": "sis", "target": "scheduling", "table": "offer", "key": ["n", "online"]}
+    site.write("configs/offers.yaml", {"import": ends | {"query": f"{query} where crn in ('10002', '10003')"}})
+    site.define(live={"type": "batch", "config": "offers.yaml"})
+    export(site)
+    run(site, "delta")
+    run(site, "live")
+    assert exported(site, "title", "change") == [("Title 2", "inserted"), ("Title 3", "inserted")]
+
+
+def test_an_export_of_a_feed_does_not_write_a_missing_heading_into_every_row(site):
+    site.write("feeds/sections.csv", "crn,Title\n1,Logic\n")
+    site.configure(connections={"feed": "csv:///feeds?settle=0"})
+    export(site, changes_of=None, connection="feed", query='select crn, "Course Title" from sections')
+    assert "no such column: Course Title" in run(site, "delta", "failed").message

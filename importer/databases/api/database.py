@@ -23,7 +23,7 @@ from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.url import Url
 from importer.databases.values import moment
-from importer.errors import DefinitionError
+from importer.errors import DatabaseError, DefinitionError, UnavailableError
 
 
 def _local_time(zone: tzinfo, value: object) -> object:
@@ -87,7 +87,13 @@ class RestApi(Database):
         readings = []
         for url in first_addresses(table_label(self.name, table), self.api, self.api.tables[table]):
             before = self._readings.get((table, url), Reading())
-            readings.append(await read_all(partial(self._fetcher, http, table), url, before))
+            try:
+                readings.append(await read_all(partial(self._fetcher, http, table), url, before))
+            except DatabaseError as error:
+                # The last reading says how far to ask ahead, and a list that has shrunk may refuse those pages.
+                if not isinstance(error, UnavailableError):
+                    self._readings.pop((table, url), None)
+                raise
             self._readings[table, url] = readings[-1]
         return readings
 

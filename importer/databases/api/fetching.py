@@ -95,8 +95,8 @@ class Fetcher:
         if not paging.total:
             # An unchanged page says nothing of the others, so an earlier answer's total is not kept.
             page = replace(page, total=as_count(response.headers.get("X-Total-Count")))
-        if paging.type != "cursor" and (link := _next_link(response)):
-            page = replace(page, next=link)
+        if link := _next_link(response):
+            page = replace(page, more="Link") if paging.type == "cursor" else replace(page, next=link)
         self.fetched[url] = Fetched(page, conditions)
         self._count(page)
         return page

@@ -19,6 +19,12 @@ Record = dict[str, int | Decimal | str | None]
 
 _ABSENT = object()
 _LIKE_A_CURSOR = re.compile("next|cursor|continu", re.IGNORECASE)
+_MORE = re.compile(
+    r"(?:.*\.)?_?(?:next_?(?:link|ur[il]|cursor|token|page_?(?:token|url)?)|has_?(?:more|next_?(?:page)?))"
+    r"|(?:.*\.)?(?:_?links|paging|pagination)\.next(?:\.href)?",
+    re.IGNORECASE,
+)
+"""The usual paths at which an answer says that it is not the last."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,8 @@ class Page:
     """How many records the API says that all the pages have."""
     next: str | None
     """The next page's cursor or address."""
+    more: str | None
+    """Where the answer says that a page follows, whether or not the table's paging looks there."""
 
     def records(self) -> list[Record]:
         records: list[Record] = pickle.loads(zlib.decompress(self.packed))
@@ -65,7 +73,7 @@ def parse_page(body: bytes, table: ApiTable, is_first: bool) -> Page:
     first, last = (_identity(records[end], table) for end in (0, -1)) if records else (None, None)
     packed = zlib.compress(pickle.dumps(records), 1)
     total, following = _total(answer, table), _next(answer, table, is_first)
-    return Page(packed, len(records), len(body), numeric, first, last, total, following)
+    return Page(packed, len(records), len(body), numeric, first, last, total, following, _more(answer))
 
 
 def _whole(digits: str) -> int | Decimal:
@@ -134,6 +142,14 @@ def _total(answer: Any, table: ApiTable) -> int | None:
 def as_count(value: object) -> int | None:
     """A stated number of records, or None for anything else, such as the -1 that means unknown."""
     return int(str(value)) if re.fullmatch("[0-9]{1,18}", str(value)) else None
+
+
+def _more(answer: Any) -> str | None:
+    for path, value in _paths(answer):
+        is_address = path == "next" and isinstance(value, str) and "?" in value
+        if is_address or (_MORE.fullmatch(path) and isinstance(value, str | int) and value not in ("", 0, -1, "false")):
+            return path
+    return None
 
 
 def _next(answer: Any, table: ApiTable, is_first: bool) -> str | None:

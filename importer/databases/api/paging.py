@@ -20,6 +20,7 @@ import httpx
 from importer.databases.api.fetching import Fetched, Fetcher
 from importer.databases.api.page import Page, Record
 from importer.errors import DatabaseError, UnavailableError
+from importer.wording import quote
 
 _READINGS = 5
 _ROUNDS_AHEAD = 4
@@ -119,6 +120,11 @@ async def _by_links(fetcher: Fetcher, first: httpx.URL, reading: Reading) -> Non
     while True:
         reading.add(page := await fetcher.page(url))
         if not page.next:
+            if page.more and len(reading.pages) == 1 and page.total is None:
+                raise DatabaseError(
+                    f"{fetcher.label} says in {quote(page.more)} that it has another page, which its paging does not "
+                    "reach. Set the type under paging, and for a cursor or an address in the answer, set next too"
+                )
             return
         if paging.type == "none":
             raise DatabaseError(f"{fetcher.label} links to a next page; set the table's paging to link")

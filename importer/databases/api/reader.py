@@ -12,7 +12,7 @@ from importer.databases.contract import Parameters, Row
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader
-from importer.databases.staging import in_thread, missing_table
+from importer.databases.staging import in_thread, missing_table, with_strict_names
 from importer.errors import DatabaseError
 
 
@@ -34,7 +34,7 @@ class ApiReader(SqliteReader):
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
         while True:
             try:
-                return await super().columns(sql, parameters)
+                return await super().columns(with_strict_names(sql), parameters)
             except DatabaseError as error:
                 await self._supply(error, sql)
 

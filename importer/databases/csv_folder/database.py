@@ -16,7 +16,7 @@ from importer.databases.csv_folder.folder import File, Folder, Source
 from importer.databases.csv_folder.options import Options
 from importer.databases.csv_folder.store import Store
 from importer.databases.sqlite.database import SQLite
-from importer.databases.staging import in_thread, missing_table
+from importer.databases.staging import in_thread, missing_table, with_strict_names
 from importer.databases.url import Url
 from importer.durations import spell_duration
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
@@ -64,7 +64,7 @@ class _Reader(Reader):
 
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
         async with self._explaining(sql):
-            return await self._reader.columns(sql, parameters)
+            return await self._reader.columns(with_strict_names(sql), parameters)
 
     async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
         async with self._explaining(sql), aclosing(self._reader.stream(sql, parameters)) as batches:

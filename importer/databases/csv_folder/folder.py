@@ -15,6 +15,8 @@ from importer.errors import UnavailableError
 _TABLE = re.compile(r"(?![.~])(.+)\.(?:csv|tsv|txt|psv|xlsx)", re.IGNORECASE | re.DOTALL)
 # An upload often has another name until it is complete, and the files beside it are then only half of a delivery.
 _PART_OF_A_FEED = re.compile(r"^(?!~\$|\.~lock).*\.(csv|tsv|txt|psv|xlsx|tmp|part|filepart)\b", re.IGNORECASE)
+_NOT_DELIVERED = re.compile(r"^(?:~\$|\.~lock|\._)|\.(?:tmp|part|filepart)$", re.IGNORECASE)
+"""An unfinished upload, or what a spreadsheet or a Mac keeps beside a file."""
 
 
 class File(NamedTuple):
@@ -67,7 +69,12 @@ class Folder:
         return frozenset(files)
 
     def _claimed(self, name: str) -> list[str]:
-        return [table for table, pattern in self._patterns.items() if fnmatchcase(name.lower(), pattern.lower())]
+        return [
+            table
+            for table, pattern in self._patterns.items()
+            if fnmatchcase(name.lower(), pattern.lower())
+            and (_NOT_DELIVERED.search(pattern) or not _NOT_DELIVERED.search(name))
+        ]
 
     async def settled(self, deadline: float) -> frozenset[File]:
         """The files, once none has changed for the settling time. The deadline is on the monotonic clock."""

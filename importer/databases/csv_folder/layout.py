@@ -11,6 +11,9 @@ SEPARATORS = (",", ";", "\t", "|")
 SAMPLE = 200
 """How many lines are looked at."""
 
+RARELY_QUOTED = ("\t", "|")
+"""Programs choose these separators so that they need not quote, and many then write a quote in a cell as it is."""
+
 _DECLARED = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d].*(?<!:)", re.DOTALL)
 
@@ -49,7 +52,12 @@ def find_layout(lines: Sequence[str], separator: str | None, quoting: bool) -> L
 
 def _rows(lines: Sequence[str], separator: str, quoting: bool) -> dict[int, list[str]]:
     reader = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE)
-    return {reader.line_num: row for row in reader if _filled(row)}  # noqa: B035
+    rows = {reader.line_num: row for row in reader if _filled(row)}  # noqa: B035
+    if not quoting or separator not in RARELY_QUOTED:
+        return rows
+    # A stray quote would take in all the lines after it, and hide how regular they are.
+    apart = {n: row for n, line in enumerate(lines, 1) if _filled(row := next(csv.reader([line], delimiter=separator)))}
+    return max(rows, apart, key=lambda reading: _regularity(reading)[0])
 
 
 def _filled(row: list[str]) -> int:

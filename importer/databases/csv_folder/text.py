@@ -13,15 +13,13 @@ from pathlib import Path
 
 import webencodings
 
-from importer.databases.csv_folder.layout import SAMPLE, Layout, find_layout
+from importer.databases.csv_folder.layout import RARELY_QUOTED, SAMPLE, Layout, find_layout
 from importer.databases.csv_folder.table import BadFile, Format, Rows, Table
 
 MAX_CELL = 16_000_000
 QUOTES = ("standard", "none")
 
 _CHUNK = 2**20
-_RARELY_QUOTED = ("\t", "|")
-"""Programs choose these separators so that they need not quote, and many then write a quote in a cell as it is."""
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _TOO_LONG = f"a cell is longer than the limit of {MAX_CELL:,} characters"
 
@@ -43,7 +41,7 @@ def open_text(path: Path, form: Format) -> Iterator[Table]:
         place, rest = f"{path.name}, line", chain(start[layout.header_line :], lines)
         if form.quotes == "none":
             rows: Rows = ((line, _split(text, layout)) for line, text in enumerate(rest, layout.header_line + 1))
-        elif form.quotes is None and layout.separator in _RARELY_QUOTED:
+        elif form.quotes is None and layout.separator in RARELY_QUOTED:
             rows = _loosely_quoted(rest, layout)
         else:
             rows = _strictly_quoted(place, rest, layout, wary=form.quotes is None)

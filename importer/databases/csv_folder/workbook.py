@@ -38,6 +38,11 @@ def _opened(path: Path) -> Iterator[CalamineWorkbook]:
         raise BadFile(f"{path.name} is not an xlsx workbook; is it cut short, or does it have a password?") from None
     except (CalamineError, ZlibError, ParseError) as error:
         raise BadFile(f"{path.name} cannot be read as a workbook: {error}") from None
+    except BaseException as error:
+        # A date far out of range may make calamine panic, which is no Exception and has no class to import.
+        if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+            raise
+        raise BadFile(f"{path.name} has a cell that cannot be read ({error}); save it as CSV") from None
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -72,7 +77,8 @@ def _text(value: object) -> str:
     match value:
         case float():
             # Excel shows 15 digits, which hides the error in a sum such as 0.1 + 0.2.
-            return str(int(value)) if value.is_integer() else format(Decimal(f"{value:.15g}"), "f")
+            whole = value.is_integer() and abs(value) < 2**53
+            return str(int(value)) if whole else format(Decimal(f"{value:.15g}"), "f")
         case bool():
             return str(value).upper()
         case CellError():
