@@ -1,7 +1,9 @@
 """For an export with `changes_of`: picks the rows of the records that changed since its last success."""
 
 import re
+from array import array
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from differ.config.errors import suggest
 from differ.jobs import statements
@@ -90,6 +92,9 @@ class Delta:
             key = tuple(_key_part(row[place]) for place in self._places)
             if key not in self._actions and ("0" in key or "1" in key):
                 key = self._with_booleans(key)
+            if key not in self._actions and any(type(row[place]) is float for place in self._places):
+                spellings = product(*(_spellings(row[place], part) for place, part in zip(self._places, key)))
+                key = next(filter(self._actions.__contains__, spellings), key)
             self._unmet.pop(key, None)
             action = self._actions.get(key)
             if action or (self._everything and (not self._covers or self._covers(keys.join(key)))):
@@ -108,6 +113,15 @@ class Delta:
             parts = dict(zip(self._places, key))
             rows.append((*map(parts.get, range(self._width)), self._unmet.pop(key)))
         return rows
+
+
+def _spellings(value: object, part: str) -> set[str]:
+    """How the history may have a part of a key. A driver gives a `real` 1.1 as 1.100000023841858."""
+    if type(value) is not float:
+        return {part}
+    shorter = (float(f"{value:.{digits}g}") for digits in range(6, 10))
+    texts = {repr(value), *(repr(each) for each in shorter if array("f", [each])[0] == value)}
+    return {part, *texts, *(text.removesuffix(".0") for text in texts)}
 
 
 def _key_part(value: object) -> str:

@@ -164,3 +164,7 @@ async def test_a_stray_quote_does_not_make_the_commas_in_names_the_separator(tab
 
 async def test_a_stray_quote_in_a_title_above_tabs_swallows_no_row(table):
     assert await table('"Spring report\ncrn\ttitle\n1\tx\n2\ty\n') == [("1", "x"), ("2", "y")]
+
+
+async def test_stray_quotes_join_no_cells_in_a_file_with_trailing_tabs(table):
+    assert await table('crn\ta\tb\t\n1\t"x\ty"\t\n2\tv\tw\t\n') == [("1", '"x', 'y"'), ("2", "v", "w")]

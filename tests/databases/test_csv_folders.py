@@ -160,3 +160,8 @@ async def test_a_quoted_name_that_is_no_heading_is_not_taken_for_text(feed, deli
         assert await reader.columns('select "crn" from sections') == ["crn"]
         with pytest.raises(DatabaseError, match="no such column: Course Title"):
             await reader.columns('select "Course Title" from sections')
+
+
+async def test_stray_quotes_join_no_rows_in_a_tsv_of_one_column(feed, tmp_path):
+    (tmp_path / "titles.tsv").write_text('title\n"Hamlet and the\nSets\nPrints to 24"\n')
+    assert await read(feed(), "select * from titles") == [('"Hamlet and the',), ("Sets",), ('Prints to 24"',)]

@@ -121,3 +121,21 @@ async def test_a_date_far_out_of_range_fails_only_its_own_table(save, feed, cell
     assert await read(database, "select * from rooms") == [("A",)]
     with pytest.raises(DatabaseError, match=r"export\.xlsx has a cell that cannot be read"):
         await read(database, "select * from sections")
+
+
+@pytest.mark.parametrize(("noted", "note"), [(2, ["ask first"]), (0, [None, "ask first"])])
+async def test_a_note_beside_a_row_of_words_does_not_make_it_the_header(save, feed, noted, note):
+    rows = [("ART", "Arts"), ("BIO", "Biology"), ("CHEM", "Chemistry"), ("DAN", "Dance")]
+    save("export.xlsx", Subjects=[["code", "name"], *([*row, *note * (n == noted)] for n, row in enumerate(rows))])
+    assert await read(feed(), "select code, name from subjects") == rows
+
+
+async def test_a_title_of_two_cells_is_not_the_header_of_a_sheet_with_an_empty_column(save, feed):
+    rows = [("ART", "Arts"), ("BIO", "Biology")]
+    save("export.xlsx", Subjects=[["Subjects", "Spring"], ["code", "name", "remark"], *rows])
+    assert await read(feed(), "select code, name from subjects") == rows
+
+
+async def test_zeros_are_kept_in_a_format_with_a_colon_a_letter_or_optional_digits(save, feed):
+    save("export.xlsx", Codes=[["a", "b", "c"], [(800, "00\\:00"), (12, '"A"00000'), (12, "#00000")]])
+    assert await read(feed(), "select * from codes") == [("08:00", "A00012", "00012")]

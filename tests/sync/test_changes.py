@@ -207,3 +207,15 @@ def test_an_export_of_a_feed_does_not_write_a_missing_heading_into_every_row(sit
     site.configure(connections={"feed": "csv:///feeds?settle=0"})
     export(site, changes_of=None, connection="feed", query='select crn, "Course Title" from sections')
     assert "no such column: Course Title" in run(site, "delta", "failed").message
+
+
+def test_a_record_with_a_real_number_in_its_key_is_exported(site, anywhere):
+    anywhere.target.run("create table offer (hours real primary key, title text)")
+    query = "select case crn when '10002' then '1.1' else '3' end as hours, title from class"
+    ends = {"source": "sis", "target": "scheduling", "table": "offer", "key": ["hours"]}
+    site.write("configs/offers.yaml", {"import": ends | {"query": f"{query} where crn in ('10002', '10003')"}})
+    site.define(live={"type": "batch", "config": "offers.yaml"})
+    export(site)
+    run(site, "delta")
+    run(site, "live")
+    assert exported(site, "title", "change") == [("Title 2", "inserted"), ("Title 3", "inserted")]

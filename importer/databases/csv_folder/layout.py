@@ -38,11 +38,11 @@ class Layout:
         return len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
 
 
-def find_layout(lines: Sequence[str], separator: str | None, quoting: bool) -> Layout | None:
-    """The layout of a file that starts with these lines, or None if they hold nothing."""
+def find_layout(lines: Sequence[str], separator: str | None, quoting: bool, usual: str = ",") -> Layout | None:
+    """The layout of a file that starts with these lines, or None if they hold nothing. `usual` settles a tie."""
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         separator, lines = separator or declared[1], ["\n", *lines[1:]]
-    separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(_rows(lines, candidate, quoting)))
+    separator = separator or max((usual, *SEPARATORS), key=lambda each: _regularity(_rows(lines, each, quoting)))
     rows = _rows(lines, separator, quoting)
     if not rows:
         return None
@@ -79,6 +79,17 @@ def header_line(rows: dict[int, list[str]]) -> int:
     last = next(line for line, row in rows.items() if _filled(row) >= fullest)
     best = max((line for line in rows if line <= last), key=lambda line: _names(rows[line]))
     return best - 1 if best - 1 in rows and _lacks_a_heading(rows, best - 1) else best
+
+
+def sheet_header_line(rows: dict[int, list[str]]) -> int:
+    """The same where a row of words may have more of them than the header, because it has a note beside the table."""
+    line, used = header_line(rows), Counter(n for row in rows.values() for n, cell in enumerate(row) if cell.strip())
+    usual = [n for n in sorted(used) if used[n] * 2 > len(rows)]
+    if len(usual) < 2 or not _filled(beside := rows[line][usual[-1] + 1 :]):
+        return line
+    above = [n for n in rows if n < line and all(rows[n][place].strip() for place in usual)]
+    is_data = len(above) > 1 or (above and not beside[0].strip())
+    return above[0] if is_data and _names([rows[above[0]][place] for place in usual]) == len(usual) else line
 
 
 def _names(row: list[str]) -> int:

@@ -33,7 +33,8 @@ def open_text(path: Path, form: Format) -> Iterator[Table]:
         lines = _lines(path.name, iter(partial(file.read, _CHUNK), b""), form.encoding)
         start = list(islice(lines, SAMPLE))
         try:
-            layout = find_layout(start, form.separator, quoting=form.quotes != "none")
+            usual = "\t" if path.suffix.lower() == ".tsv" else ","
+            layout = find_layout(start, form.separator, form.quotes != "none", usual)
         except csv.Error as error:
             raise BadFile(f"{path.name}: {_explain(error)}") from None
         if not layout:
@@ -124,7 +125,9 @@ def _quoted_row(line: str, ahead: deque[str], lines: Iterator[str], layout: Layo
         row = next(
             csv.reader(within_one_row(), delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
         )
-        if len(row) >= width:
+        # Empty columns at the end would make up for two cells that stray quotes had joined.
+        joined = len(taken) == 1 and len(row) < line.count(layout.separator) + 1 == len(layout.header)
+        if len(row) >= width and not joined:
             return row, len(taken)
     except csv.Error:
         pass

@@ -14,13 +14,13 @@ from zlib import error as ZlibError
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from importer.databases import values
-from importer.databases.csv_folder.layout import SAMPLE, header_line
+from importer.databases.csv_folder.layout import SAMPLE, sheet_header_line
 from importer.databases.csv_folder.table import BadFile, Format, Table
 
 MAX_UNPACKED = 2**30
 
-_ZEROS = re.compile(r"\(?0[0 ()/-]*0")
-"""A number format that pads with zeros, such as 00000 or 000-00-0000."""
+_ZEROS = re.compile(r"(?:[A-Z]+[ -]?|\()?0[0 ()/:-]*0")
+"""A number format that pads with zeros, such as 00000, 000-00-0000 or "A"00000."""
 _FORMAT_CODE = re.compile(r'formatCode="([^"]*)"')
 _NOT_SHOWN = re.compile(r';.*|\[.*?\]|_.|\\|"|&quot;')
 """What a number format has besides the shape of a positive number: other sections, colours, spacing and escapes."""
@@ -65,7 +65,7 @@ def open_sheet(path: Path, name: str, form: Format) -> Iterator[Table]:
     start = dict(islice(rows, SAMPLE))
     if not start:
         raise BadFile(f"{path.name}, sheet {name} is empty, without even a header")
-    line = header_line(start)
+    line = sheet_header_line(start)
     # No separator can have been misread here, so a note beside the table is just a column with no heading.
     header = [cell if cell.strip() else f"column_{place}" for place, cell in enumerate(start[line], 1)]
     below = chain(((number, row) for number, row in start.items() if number > line), rows)
@@ -114,7 +114,7 @@ def _zero_formats(path: Path, name: str) -> dict[tuple[int, int], str]:
 
 
 def _zeros(code: str) -> str | None:
-    shape = _NOT_SHOWN.sub("", code)
+    shape = _NOT_SHOWN.sub("", code).lstrip("#")
     return shape if _ZEROS.fullmatch(shape) else None
 
 
