@@ -11,7 +11,7 @@ import:
     select session.value ->> '$.sourcedId' as term,   -- a class that spans two terms is a section in each
            classes.sourcedId as crn,
            coalesce(nullif(schools.identifier, ''), classes.school ->> '$.sourcedId') as campus,
-           classes.status,
+           coalesce(classes.status, 'active') as status,
            classes.subjectCodes ->> '$[0]' as subject,
            courses.courseCode as course_number,
            classes.classCode as section_number,
@@ -20,7 +20,7 @@ import:
     join json_each(classes.terms) session
     left join courses on courses.sourcedId = classes.course ->> '$.sourcedId'
     left join schools on schools.sourcedId = classes.school ->> '$.sourcedId'
-    where classes.status <> 'tobedeleted'
+    where classes.status is not 'tobedeleted'
   trim: true
   target_where: origin = 'SIS'
   on_missing: {set: {status: REMOVED}}
@@ -53,7 +53,7 @@ import:
                    max(coalesce(enrollments."primary" in ('true', true), false)) as is_primary
             from enrollments
             left join teachers on teachers.sourcedId = enrollments.user ->> '$.sourcedId'
-            where enrollments.role = 'teacher' and enrollments.status <> 'tobedeleted'
+            where enrollments.role = 'teacher' and enrollments.status is not 'tobedeleted'
             group by 1, 2
           join: [crn]
           link: {meeting_id: id}
