@@ -65,7 +65,12 @@ async def search(
     def read(db: sa.Connection) -> None:
         chosen = _with_values(db, name, import_id, others) if others else None
         wanted = writes.Filter(
-            table_id=job.table_id(resources), since=since, before=before, keys=chosen, admits=job.key_test(in_key)
+            table_id=job.table_id(resources),
+            since=since,
+            before=before,
+            keys=chosen,
+            admits=job.key_test(in_key),
+            digits=_number_in_key(in_key, definition.term),
         )
         found = islice(writes.newest_first(db, wanted), limit)
         while batch := list(islice(found, _AT_ONCE)):
@@ -73,6 +78,12 @@ async def search(
             take([LabelledChange(key, known.get(key), change) for key, change in batch])
 
     await runtime.state.read(read)
+
+
+def _number_in_key(values: Mapping[str, Collection[str]], term: str | None) -> str:
+    """One of the key's parts for which a single number is asked, other than the term, which most keys share."""
+    single = (value for name, some in values.items() if len(some) == 1 and name != term for value in some)
+    return next((value.lstrip("0") for value in single if value.isdigit()), "")
 
 
 def _with_values(db: sa.Connection, job: str, import_id: str, values: Mapping[str, Collection[str]]) -> set[str]:

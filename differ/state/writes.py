@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import compress, count, starmap
+from itertools import compress, count, repeat, starmap
+from operator import contains
 from typing import Any
 
 import orjson
@@ -34,13 +35,18 @@ class Filter:
     keys: Collection[str] | None = None
     admits: Callable[[str], bool] | None = None
     """A further test of a record's key."""
+    digits: str = ""
+    """A number that every wanted key contains. It rules most keys out far more quickly than `admits` does."""
 
     def places(self, keys: list[str]) -> list[int]:
         """Where the wanted keys are among these."""
-        if self.keys is None:
+        if self.keys is not None:
+            likely = map(self.keys.__contains__, keys)
+        elif self.digits:
+            likely = map(contains, keys, repeat(self.digits))
+        else:
             return list(compress(count(), map(self.admits, keys)) if self.admits else range(len(keys)))
-        named = compress(count(), map(self.keys.__contains__, keys))
-        return [place for place in named if not self.admits or self.admits(keys[place])]
+        return [place for place in compress(count(), likely) if not self.admits or self.admits(keys[place])]
 
     def in_time(self) -> list[sa.ColumnElement[bool]]:
         return [*([RUN[0] >= self.since] if self.since else []), *([RUN[0] < self.before] if self.before else [])]
