@@ -45,8 +45,7 @@ def test_servers_start_together_share_the_instants_and_restart_one_by_one(shared
     assert services[1].stop() == 0
     wait_for_tick(site, "clock")
     assert_every_second_once(site, "clock")
-    # A server that is still starting may run its instant just after another has run the next.
-    ran = sorted(stored(site, "clock", status="success"), key=lambda run: run.started_at)
+    ran = stored(site, "clock", status="success")
     assert all(earlier.finished_at <= later.started_at for earlier, later in pairwise(ran))
 
 
