@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from importer.databases import mysql_zones
 from importer.databases.contract import Identity
 from importer.databases.dbapi.connection import Connection, parsed_or_text
 from importer.databases.dbapi.options import arguments
 from importer.databases.dialect import Dialect
 from importer.databases.generic.database import GenericTarget
 from importer.databases.logins import RefusedLoginError
-from importer.databases.values import flag
+from importer.databases.values import flag, on_clock, placed
 from importer.errors import DatabaseError, DataError, UnavailableError
 
-SNAPSHOT_SETTINGS = ("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", "SET time_zone = '+00:00'")
+READ_ONLY = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 SESSION_SETTINGS = ("SET SESSION TRANSACTION READ WRITE", "SET time_zone = DEFAULT")
 
@@ -46,11 +47,21 @@ class MySqlDialect(Dialect):
         return f"TRIM({expression})" if type == "text" else expression
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
+        if type == "zoned":
+            return mysql_zones.instant(expression), type
         # The server prints only six digits of a FLOAT, but all those of a DOUBLE.
         return f"({expression} + 0e0)" if type == "float4" else expression, type
 
     def timestamp(self, value: datetime) -> str:
-        return super().timestamp(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
+        literal = super().timestamp(on_clock(value, UTC))
+        return f"CONVERT_TZ({literal}, '+00:00', @@session.time_zone)" if value.tzinfo else literal
+
+    def since(self, expression: str, moment: datetime) -> str:
+        if not moment.tzinfo:
+            return super().since(expression, moment)
+        # Just before the clocks go back, the stamps that come later read as earlier.
+        first = f"LEAST({self.timestamp(moment)}, {self.timestamp(moment + timedelta(hours=1))} - INTERVAL 1 HOUR)"
+        return f"({expression} >= {first} OR {expression} IS NULL)"
 
 
 def _time_of_day(span: timedelta) -> time | timedelta:
@@ -58,9 +69,8 @@ def _time_of_day(span: timedelta) -> time | timedelta:
     return span if span.days else (datetime.min + span).time()
 
 
-def _moment(value: datetime, _: object) -> str:
-    literal = MySqlDialect().timestamp(value)
-    return f"CONVERT_TZ({literal}, '+00:00', @@session.time_zone)" if value.tzinfo else literal
+def _in_utc(zone: tzinfo) -> Callable[[str], object]:
+    return parsed_or_text(lambda text: placed(datetime.fromisoformat(text), zone).astimezone(UTC))
 
 
 def _digest(expressions: Sequence[str]) -> str:
@@ -78,6 +88,7 @@ class MySqlConnection(Connection):
     no_rows = "LIMIT 0"
     digest = staticmethod(_digest)
     _reading = False
+    _zone_setting = ""
 
     def connect(self) -> Any:
         types, converters = self.driver.FIELD_TYPE, self.driver.converters
@@ -86,7 +97,7 @@ class MySqlConnection(Connection):
             types.DATETIME: parsed_or_text(datetime.fromisoformat),
             types.TIME: lambda text: _time_of_day(converters.convert_timedelta(text)),
             types.BIT: int.from_bytes,
-            datetime: _moment,
+            datetime: lambda value, _: self.dialect.timestamp(value),
         }
         return self._log_in(self.settings.backstop, conv=conversions, cursorclass=self.driver.cursors.SSCursor)
 
@@ -120,14 +131,21 @@ class MySqlConnection(Connection):
 
     def begin_snapshot(self) -> None:
         if not self._reading:
-            for setting in SNAPSHOT_SETTINGS:
-                self.ask(setting)
+            self.ask(READ_ONLY)
             # The server gives up on a client that stops reading for a minute, as we do while the target is busy.
             self.ask(f"SET net_write_timeout = {int(self.settings.backstop)}")
-            utc = parsed_or_text(lambda text: datetime.fromisoformat(f"{text}Z"))
-            self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = utc
             self._reading = True
+        self.keep_zone()
         self.ask(SNAPSHOT)
+
+    def keep_zone(self) -> None:
+        """Put the session in the connection's zone. That is done again once a day, and when the clocks change."""
+        zone = self.settings.url.zone
+        if (setting := mysql_zones.setting(zone, datetime.now(UTC))) != self._zone_setting:
+            self.ask(setting)
+            [(chosen,)] = self.ask("SELECT @@session.time_zone")
+            self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = _in_utc(mysql_zones.in_force(chosen, zone))
+            self._zone_setting = setting
 
     def begin_session(self, transaction: bool) -> None:
         for setting in SESSION_SETTINGS:
@@ -141,7 +159,7 @@ class MySqlConnection(Connection):
             return "int8"
         if column[1] in (types.STRING, types.VAR_STRING, types.BLOB):
             return "text"
-        return {types.FLOAT: "float4", types.BIT: f"bit({column[3]})"}.get(column[1])
+        return {types.FLOAT: "float4", types.TIMESTAMP: "zoned", types.BIT: f"bit({column[3]})"}.get(column[1])
 
     def interrupt(self) -> None:
         """Hanging up would leave the statement running."""

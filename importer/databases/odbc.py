@@ -3,10 +3,10 @@
 import math
 import struct
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any
 
-from importer.databases import mssql, mysql, oracle
+from importer.databases import mssql, mysql, mysql_zones, oracle
 from importer.databases.contract import Identity
 from importer.databases.dbapi.connection import Connection, Converters, parsed_or_text
 from importer.databases.dbapi.database import DbApiDatabase
@@ -55,16 +55,6 @@ def _datetimeoffset(packed: bytes | None) -> datetime | None:
     return datetime(year, month, day, hour, minute, second, nanoseconds // 1000, zone)
 
 
-def mysql_zone(zone: tzinfo) -> list[str]:
-    """ODBC shows MySQL's TIMESTAMP as a DATETIME, so both have to come in the zone in which they will be read.
-
-    A server that has no tables of zones knows only its own.
-    """
-    name = mysql.MySqlDialect().text(str(zone))
-    known = f"CONVERT_TZ(NOW(), '+00:00', {name}) IS NOT NULL"
-    return [] if zone is UTC else [f"SET time_zone = IF({known}, {name}, @@global.time_zone)"]
-
-
 class OdbcConnection(Connection):
     module = "pyodbc"
     extra = "odbc"
@@ -97,8 +87,7 @@ class OdbcConnection(Connection):
             self._snapshot, self._session = [oracle.SNAPSHOT], ["SELECT 1 FROM dual"]
         elif self._engine in ("MySQL", "MariaDB"):
             self.dialect = mysql.MySqlDialect()
-            self._snapshot = [*mysql.SNAPSHOT_SETTINGS, *mysql_zone(self.settings.url.zone), mysql.SNAPSHOT]
-            self._session = mysql.SESSION_SETTINGS
+            self._snapshot, self._session = [mysql.READ_ONLY, mysql.SNAPSHOT], mysql.SESSION_SETTINGS
         else:
             self.dialect = OdbcDialect(raw.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR))
         return raw
@@ -128,6 +117,10 @@ class OdbcConnection(Connection):
     def begin_snapshot(self) -> None:
         if self._engine == _SQL_SERVER:
             mssql.begin_snapshot(self.raw, self.settings)
+        elif isinstance(self.dialect, mysql.MySqlDialect):
+            self._begin(
+                [mysql_zones.setting(self.settings.url.zone, datetime.now(UTC)), *self._snapshot], read_only=True
+            )
         else:
             self._begin(self._snapshot, read_only=True)
 

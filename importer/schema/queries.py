@@ -95,6 +95,12 @@ class SourceQueries:
         same = {field.column.type for field in level.fields if name in field.inputs} == {term.type}
         return term if same and exact.type != term.type else exact
 
+    def _key_term(self, name: str) -> Term:
+        """Two keys must not be printed alike. Their type stays, since a child's rows may give the same key."""
+        term = self.term(name)
+        exact = Term(*self._dialect.exact(*term))
+        return exact if exact.type == term.type else term
+
     def _scope_filter(self, level: Level, position: int | None, codes: Sequence[str] | None) -> list[str]:
         if not codes or position is None:
             return []
@@ -108,7 +114,7 @@ class SourceQueries:
         bound, root = self._bound, self._bound.root
         filters = [*conditions, *self._scope_filter(root, bound.term, self._scope.terms)]
         filters += self._scope_filter(root, bound.campus, self._scope.campuses)
-        key = [self.term(name) for name in self._key_inputs]
+        key = [self._key_term(name) for name in self._key_inputs]
         if any(child.direct for child in root.children):
             key = [self._plain(root, term) for term in key]
         return _Rows(self._top[1], filters, self._top[0], key)

@@ -1,20 +1,20 @@
 """A time with no zone is in its connection's, from every engine."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from importer import Import, Updater
+from importer import Import, Updater, connect
 from importer.databases.catalog import Column
 from importer.databases.conversion import Bad, convert
-from importer.databases.odbc import mysql_zone
 from importer.errors import DefinitionError
 from importer.read.convert import as_meant
 from importer.report import Counts
 from importer.write.load import LARGE
 from tests.databases.engines import SERVERS, only
 from tests.support.jobs import run
+from tests.support.syncing import Sync
 
 CHICAGO, NEW_YORK = ZoneInfo("America/Chicago"), ZoneInfo("America/New_York")
 STORED = {
@@ -146,11 +146,69 @@ def test_a_zone_that_does_not_exist_is_named(site, reach):
 
 
 @only("mysql")
-def test_mysql_behind_odbc_is_asked_for_the_zone_or_else_keeps_its_own(sis):
-    def session_zone(zone):
-        with sis.connect() as connection, connection.cursor() as cursor:
-            for statement in ["set time_zone = '+00:00'", *mysql_zone(zone), "select @@session.time_zone"]:
-                cursor.execute(statement)
-            return cursor.fetchone()[0]
+@pytest.mark.parametrize(
+    ("zone", "session"), [("Asia/Kolkata", "+05:30"), ("America/Regina", "-06:00"), ("UTC", "+00:00")]
+)
+async def test_mysql_tells_the_time_in_a_zone_that_it_has_no_tables_for(sis, reach, zone, session):
+    async with reach(sis.with_options(f"timezone={zone}")).snapshot() as reader:
+        [(now, used)] = await reader.fetch("select now(), @@time_zone")
+    assert used == session and abs(now.replace(tzinfo=ZoneInfo(zone)) - datetime.now(UTC)) < timedelta(minutes=5)
 
-    assert (session_zone("+09:00"), session_zone(NEW_YORK)) == ("+09:00", "-06:00")
+
+@pytest.fixture
+async def in_denver(mariadb, new_database):
+    """A MariaDB source whose server knows how Denver's clocks changed in 2026."""
+    source = new_database("mariadb")
+    source.run("""
+        replace into mysql.time_zone values (1, 'N');
+        replace into mysql.time_zone_name values ('America/Denver', 1);
+        replace into mysql.time_zone_transition_type values (1, 0, -25200, 0, 'MST'), (1, 1, -21600, 1, 'MDT');
+        replace into mysql.time_zone_transition values (1, 1772960400, 1), (1, 1793520000, 0);
+        create table section (id int, stamp timestamp(3) null)
+    """)
+    source.run("""
+        set time_zone = '+00:00', sql_mode = '';
+        insert into section values (1, '2026-07-01 05:00:00.250'), (2, '2026-11-01 07:30'), (3, '2026-11-01 08:30')
+    """)
+    pair = Sync(source, new_database("sqlite"))
+    pair.databases[0] = connect(f"{source.url}?timezone=America/Denver", name="sis")
+    yield pair
+    await pair.close()
+
+
+@pytest.mark.parametrize("key", ["id", "stamp"])
+async def test_mysql_computes_in_the_connections_zone_and_keeps_the_repeated_hour_apart(in_denver, key):
+    in_denver.target.run("create table section (id int, stamp text, day date, computed timestamptz)")
+    query = "select distinct id, stamp, date(stamp) as day, cast(stamp as datetime) as computed from section"
+    in_denver.define(query=query, key=[key])
+    assert await in_denver.tick() == {"inserted": 3}
+    assert in_denver.rows() == [
+        (1, "2026-07-01 05:00:00.250000+00:00", "2026-06-30", "2026-07-01 05:00:00+00:00"),
+        (2, "2026-11-01 07:30:00+00:00", "2026-11-01", "2026-11-01 07:30:00+00:00"),
+        (3, "2026-11-01 08:30:00+00:00", "2026-11-01", "2026-11-01 07:30:00+00:00"),
+    ]
+    assert await in_denver.tick() == await in_denver.run() == {}
+
+
+async def test_mysql_misses_no_change_in_the_repeated_hour(in_denver):
+    in_denver.target.run("create table section (id int, stamp timestamptz)")
+    in_denver.source.run("delete from section where id = 3")
+    in_denver.define()
+    in_denver.watch(activity_date="stamp")
+    now = datetime(2026, 11, 2, tzinfo=UTC)
+    await in_denver.tick(now)
+    in_denver.source.run("set time_zone = '+00:00'; insert into section values (4, '2026-11-01 08:01')")
+    assert await in_denver.tick(now) == {"inserted": 1} and not in_denver.outcome.full
+    in_denver.source.run("set time_zone = '+00:00'; update section set stamp = '2026-11-01 08:30' where id = 2")
+    assert await in_denver.tick(now) == {"updated": 1}
+    in_denver.source.run("set sql_mode = ''; insert into section values (5, '0000-00-00'), (6, null)")
+    assert await in_denver.run() == {"inserted": 1, "rejected": 1}
+
+
+@pytest.mark.not_on("sqlite", "generic", "mariadb", "mssql", "oracle")
+def test_a_targets_now_is_in_the_sites_zone(site, new_database, target):
+    sync_site(site, new_database("sqlite").url, target, "select 1 as id", on_insert={"plain": {"sql": "now()"}})
+    site.configure(timezone="Asia/Tokyo")
+    run(site, "load")
+    made = datetime.fromisoformat(target.rows(STORED[target.engine])[0][1]).replace(tzinfo=ZoneInfo("Asia/Tokyo"))
+    assert abs(made - datetime.now(UTC)) < timedelta(minutes=5)

@@ -50,9 +50,9 @@ class PostgreSQL(Target):
         super().__init__(name, url, base)
         self._pool = Pool(lambda: Link(name, url).open(), Link.close)
         self._tells_position: bool | None = None
-        # A query's own casts, and current_date, then agree with how its timestamps are read.
-        zone = f"; SET LOCAL TimeZone = {DIALECT.text(url.timezone.key)}" if url.timezone else ""
-        self._importing = f"{_SNAPSHOT}; {_GIVING_WAY}{zone}"
+        # Casts, now() and current_date then agree with how timestamps are read and written.
+        self._zone = f"; SET LOCAL TimeZone = {DIALECT.text(url.timezone.key)}" if url.timezone else ""
+        self._importing = f"{_SNAPSHOT}; {_GIVING_WAY}{self._zone}"
         self._second = SecondConnection(lambda statement: self._transaction(f"{self._importing}; {statement}"))
 
     @asynccontextmanager
@@ -116,7 +116,7 @@ class PostgreSQL(Target):
     async def transaction(self, lock: Sequence[str]) -> AsyncIterator["TargetTransaction"]:
         from importer.databases.postgresql.transaction import PostgresTransaction  # It brings Polars.
 
-        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}"
+        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}{self._zone}"
         async with self._transaction(f"{begin}; {_SETTINGS}; {_GIVING_WAY}; {_BY_INDEX}; {locking.SETTINGS}") as link:
             await locking.acquire(link, lock)
             keeper = asyncio.create_task(locking.keep_alive(link))
