@@ -191,7 +191,7 @@ class Updater:
         return findings
 
     async def codes(self) -> tuple[list[str], list[str]]:
-        """The terms and the campuses that the source has."""
+        """The terms and the campuses that the source or the target has."""
 
         async def read(context: SyncContext) -> tuple[list[str], list[str]]:
             terms, campuses = [await check.codes(context, p) for p in (context.bound.term, context.bound.campus)]

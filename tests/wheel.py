@@ -1,14 +1,14 @@
-"""The wheel, installed alone in a new environment outside the checkout. It needs an index, so `make wheel` runs it."""
+"""The wheel, and Differ as the Dockerfile installs it in a new environment. They need an index: run `make wheel`."""
 
 import subprocess
 import sys
-import venv
 from pathlib import Path
 from zipfile import ZipFile
 
 import httpx
 import pytest
 
+from tests.support.image import Image
 from tests.support.servers import free_port
 from tests.support.site import Site
 
@@ -24,23 +24,20 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def command(wheel, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
-    venv.create(folder, symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
-    subprocess.run([*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel], check=True)
-    return folder / "bin/differ"
+def image(tmp_path_factory):
+    return Image(ROOT, tmp_path_factory.mktemp("image"))
 
 
 @pytest.fixture
-def site(command, tmp_path, monkeypatch):
+def site(image, monkeypatch):
     """The example site, made and driven by the installed command."""
-    monkeypatch.chdir(tmp_path)
+    [command] = (image.python / "bin" / name for name in image.entrypoint)
+    monkeypatch.chdir(image.workdir)
     for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "DIFFER_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("tests.support.site.DIFFER", command)
-    subprocess.run([command, "init", "site"], check=True)
-    made = Site(tmp_path / "site")
+    subprocess.run([command, "init", "."], check=True)
+    made = Site(image.workdir)
     yield made
     made.close()
 
@@ -56,7 +53,14 @@ def test_the_wheel_holds_every_file_of_both_packages(wheel):
         assert files - set(archive.namelist()) == set()
 
 
-def test_a_new_site_checks_imports_and_serves_its_dashboard(site):
+def test_the_image_has_the_files_of_the_wheel(wheel, image):
+    [packages] = image.python.glob("lib/*/site-packages")
+    with ZipFile(wheel) as archive:
+        for name in (name for name in archive.namelist() if ".dist-info/" not in name):
+            assert (packages / name).read_bytes() == archive.read(name), name
+
+
+def test_a_new_site_checks_imports_and_serves_its_dashboard(site, image):
     for file in (*ROOT.glob("configs/*"), *ROOT.glob("schedules/*")):
         assert (site.folder / file.relative_to(ROOT)).read_bytes() == file.read_bytes()
     site.call("check")
@@ -66,7 +70,7 @@ def test_a_new_site_checks_imports_and_serves_its_dashboard(site):
     settings.write_text(f'{settings.read_text()}\ndashboard: {{enabled: true, listen: "{listen}"}}\n')
     site.call("users", "add", "viewer", "--role", "viewer", "--generate")
     token = site.call("users", "token", "viewer").stdout.strip()
-    service = site.serve().wait_for("dashboard.started")
+    service = site.start(*image.cmd).wait_for("dashboard.started")
     with httpx.Client(base_url=f"http://{listen}", timeout=60, trust_env=False) as client:
         assert "Log in" in client.get("/login").text
         assert "sections-batch" in client.get("/jobs", headers={"Authorization": f"Bearer {token}"}).text

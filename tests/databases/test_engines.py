@@ -22,7 +22,7 @@ from tests.support.tls import certify
 )
 async def test_a_missing_driver_gives_the_install_command(reach, monkeypatch, scheme, module):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(DefinitionError, match=rf"sis: .* pip install 'differencer\[{scheme}\]'"):
+    with pytest.raises(DefinitionError, match=rf"sis: .* checkout, run: pip install .* '\.\[{scheme}\]'"):
         await reach(f"{scheme}://reader@127.0.0.1:{free_port()}/banner").identify()
 
 

@@ -76,8 +76,8 @@ class Connection(ABC):
         try:
             self.driver = import_module(self.module)
         except ModuleNotFoundError:
-            install = f"pip install 'differencer[{self.extra}]'"
-            raise DefinitionError(f"the driver {self.module} is not installed; run: {install}") from None
+            remedy = f"in Differ's checkout, run: pip install --constraint constraints.txt '.[{self.extra}]'"
+            raise DefinitionError(f"the driver {self.module} is not installed; {remedy}") from None
         except ImportError as error:
             raise DefinitionError(f"the driver {self.module} needs a system library: {error}") from None
         self.raw = self.connect()
