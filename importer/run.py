@@ -9,7 +9,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 
-from importer import receipts
+from importer import receipts, restores
 from importer.candidates import EVERY_RECORD, Candidates, Result
 from importer.compare.changes import Comparison
 from importer.compare.guard import Guard
@@ -135,6 +135,8 @@ async def commit(
         await journal.committed()
         return
     receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.signs)
+    if (found := await restores.read(context)).storage and (tally.baselines or found.is_news):
+        tally.baselines.insert(0, found.to_store())
     files, is_whole = await paced(
         len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines
     )

@@ -22,7 +22,7 @@ from importer.read.formatter import Formatter
 from importer.read.records import Records
 from importer.schema.bound import BoundImport, Level, new, old
 
-Origin = Literal["first sight", "state", "displaced", "undo", "both sides"]
+Origin = Literal["first sight", "state", "target", "displaced", "undo", "both sides"]
 """The last is an empty set of rows that both sides have filled since the last run."""
 
 

@@ -1,7 +1,7 @@
 """What an engine provides so that an import can write to it. Values come and go as their stored forms."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import NamedTuple
 
@@ -30,6 +30,13 @@ class WriteMarker:
 
     unchanged: Sequence[bool]
     """For each table, whether it is as the run that took the earlier marker left it."""
+
+
+class Storage(NamedTuple):
+    """What shows that data has been restored from a backup: it is in another place, or has made less progress."""
+
+    place: str
+    progress: int = 0
 
 
 class Returning(NamedTuple):
@@ -78,6 +85,10 @@ class TargetTransaction(Reader):
     @abstractmethod
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         """Take a marker, which goes on to account for this transaction's own writes."""
+
+    @abstractmethod
+    async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
+        """All that can show a restore of these tables, each under a name that stays the same from run to run."""
 
     @abstractmethod
     def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:

@@ -15,6 +15,7 @@ from importer.writeback.finding import Found
 _ORIGINS: Mapping[Origin | None, str] = {
     "first sight": "the two sides differed when Differ first saw them",
     "state": "the two sides differed when Differ's state was restored from a backup",
+    "target": "the two sides differed after the target's table was restored from a backup or rebuilt",
     "displaced": "Differ put this value back after the source had displaced it",
     "undo": "an undo left this value",
 }

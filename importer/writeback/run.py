@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer import run
+from importer import restores, run
 from importer.candidates import Candidates
 from importer.compare.cells import Baseline, Cell, as_updates, field_name
 from importer.compare.echoes import Sending, stored_sendings, to_store
@@ -43,6 +43,8 @@ class Survey(NamedTuple):
     rules: Rules
     """With the guard's verdict."""
     compared: int
+    restore: restores.Restores | None
+    """A restore of the target, if it has found all that it left. Once they are settled, later edits are trusted."""
 
 
 class WriteBack:
@@ -60,7 +62,7 @@ class WriteBack:
             ids = {found.edit.id for plan in plans for found in (*plan.to_send, *plan.unasked)}
             plans = look.plans(weighed) if weighed.excesses else plans
             unsettled = [plan for plan in plans if plan.changes or look.updates(plan)]
-            return Survey(plans, unsettled, replace(weighed, only=ids), look.compared)
+            return Survey(plans, unsettled, replace(weighed, only=ids), look.compared, look.restore)
 
         return await self._updater.within(work, write=False)
 
@@ -80,6 +82,22 @@ class WriteBack:
             return plans
 
         return await self._updater.within(work)
+
+    async def note_seen(self, restore: restores.Restores) -> None:
+        """Store that all which a restore has left is held, unless there has been another restore since."""
+
+        async def work(context: SyncContext) -> None:
+            await context.connector.load_baselines()
+            if (now := await restores.read(context)).follows(restore):
+                tally = Tally(context, Candidates(), Journal(), 0)
+                tally.baselines.append(now.also_seen_by(_coverage(context, self._fields)))
+                await run.commit(context, tally, Journal())
+
+        await self._updater.within(work)
+
+
+def _coverage(context: SyncContext, fields: Fields) -> restores.Coverage:
+    return restores.Coverage(fields.owner, sorted(context.scope.terms or ()), sorted(context.scope.campuses or ()))
 
 
 async def columns(updater: Updater, fields: Fields) -> list[str]:
@@ -106,6 +124,9 @@ class _Look:
         self.arrivals: list[pl.DataFrame] = []
         """What to remember of the values that the source now shows."""
         self.compared = 0
+        self._coverage = _coverage(context, fields)
+        self._left_by_restore: dict[str, list[Uncertain]] = {}
+        self.restore: restores.Restores | None = None
 
     def _record(self, key: str) -> Record:
         return self._records.setdefault(key, Record(key))
@@ -132,7 +153,21 @@ class _Look:
         for part in sides.parts():
             await paced(part.rows, self._compare, part)
         self._sendings = stored_sendings(known, pl.Series(list(self._records), dtype=pl.String))
+        if (found := await restores.read(context)).is_unseen_by(self._coverage):
+            self._doubt(found)
+            is_whole = keys is None and not any(map(_may_yet_differ, self._records.values()))
+            self.restore = found if is_whole else None
         return self
+
+    def _doubt(self, restore: restores.Restores) -> None:
+        """Only an edit that was known before a restore is known to be a person's."""
+        for key, record in self._records.items():
+            known = {edit.id for edit in record.before}
+            for edit in (each.edit for each in record.found if each.is_edited and each.edit.id not in known):
+                if restore.may_have_left(self._coverage.owner, edit.term, edit.campus):
+                    for cell in {Cell(*cell) for cell in edit.cells} - record.origins.keys():
+                        record.origins[cell] = "target"
+                        self._left_by_restore.setdefault(key, []).append(Uncertain(0, key, cell, "target"))
 
     def _take(self, tracked: Iterable[Edit]) -> None:
         scope, others = self._context.scope, self._context.connector.neighbours.others
@@ -164,8 +199,16 @@ class _Look:
         """What imports have to know of a plan."""
         key, sendings = plan.record.key, plan.sendings()
         found = list(to_store(0, key, sendings)) if sendings != self._sendings.get(key, []) else []
+        found += [each.baseline for each in self._left_by_restore.get(key, ())]
         stored = self._origins.get(key, {})
         return found + [stored[c].baseline._replace(known=False) for c in plan.settled_origins() if c in stored]
+
+
+def _may_yet_differ(record: Record) -> bool:
+    """If a restore has taken back an edit that is on its way, the two sides differ only once that arrives."""
+    standing = {each.edit.id for each in record.found}
+    awaited = {each.edit for each in record.sendings if not each.shown}
+    return any(edit.status in ("sending", "sent") and edit.id in awaited - standing for edit in record.before)
 
 
 def _group(level: Level, term: str | None) -> Group:

@@ -93,6 +93,9 @@ class PostgresBackend(Backend):
         oid = self._oid(schema, name)
         return self.values(*(f"(SELECT array_agg(xmin)::text FROM {table} WHERE {of} = {oid})" for table, of in parts))
 
+    def place(self, schema, name):
+        return str(self.values(f"pg_relation_filenode({self._oid(schema, name)})")[0])
+
     def refine(self, column, reflected, detail):
         if column.declared == "citext":
             return replace(column, ignores_case="all")

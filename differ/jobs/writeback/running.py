@@ -97,6 +97,8 @@ class _Run:
         for some in _in_turns([plan.record.key for plan in survey.unsettled if not plan.to_send], _SETTLED_AT_ONCE):
             await self._settle(replace(rules, only={*(rules.only or ())} - _ids(survey.plans)), some)
         await self._send(rules, [plan.record.key for plan in survey.unsettled if plan.to_send])
+        if survey.restore:
+            await self._write_back.note_seen(survey.restore)
         # Most sources show an edit at once.
         sent = {edit.key: None for edit in (*self.sender.sent, *self.sender.denied)}
         for some in _in_turns(list(sent), _SETTLED_AT_ONCE):

@@ -178,6 +178,10 @@ class Backend(ABC):
     def version(self, schema: str, name: str) -> Hashable:
         """Something that changes when a table's definition or its triggers do. Every tick asks for it."""
 
+    @abstractmethod
+    def place(self, schema: str, name: str) -> str:
+        """Something that changes when a table is restored from a backup, and seldom otherwise."""
+
     def refine(self, column: Column, reflected: sa.types.TypeEngine[Any], detail: Detail) -> Column:
         """A column as the standard types describe it, with what is special about it in this engine."""
         return column

@@ -39,6 +39,11 @@ _SEQUENCES = """
     WHERE parent_object_id = {0} AND definition LIKE '%NEXT VALUE FOR%'
 """
 _COLUMNS = "SELECT name, collation_name, scale FROM sys.columns WHERE object_id = {0}"
+_PLACE = """
+    SELECT object_id, create_date,
+           (SELECT recovery_fork_guid FROM sys.database_recovery_status WHERE database_id = DB_ID()) AS fork
+    FROM sys.objects WHERE object_id = {0}
+"""
 _VERSION = """
     SELECT object_id, modify_date FROM sys.objects WHERE object_id = {0} OR parent_object_id = {0} ORDER BY object_id
 """
@@ -110,6 +115,9 @@ class SqlServerBackend(Backend):
 
     def version(self, schema: str, name: str) -> Hashable:
         return tuple(self._about(_VERSION, schema, name))
+
+    def place(self, schema: str, name: str) -> str:
+        return " ".join(str(value) for row in self._about(_PLACE, schema, name) for value in row)
 
     def refine(self, column: Column, reflected: sa.types.TypeEngine[Any], detail: Detail) -> Column:
         if type(reflected) in _MONEY:

@@ -35,6 +35,9 @@ _PLAIN = ("integer", "boolean", "decimal", "float8", "date", "time", "timestamp"
 _TABLE = """
     SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema = {0} AND table_name = {1}
 """
+_PLACE = """
+    SELECT UNIX_TIMESTAMP(create_time) FROM information_schema.tables WHERE table_schema = {0} AND table_name = {1}
+"""
 _TRIGGERS = """
     SELECT trigger_name, created FROM information_schema.triggers
     WHERE event_object_schema = {0} AND event_object_table = {1}
@@ -154,6 +157,9 @@ class MySqlBackend(Backend):
     def version(self, schema: str, name: str) -> Hashable:
         [(_, definition, *_)] = self.fetch(f"SHOW CREATE TABLE {self.dialect.name(schema)}.{self.dialect.name(name)}")
         return re.sub(r" AUTO_INCREMENT=\d+", "", definition), tuple(self._about(_TRIGGERS, schema, name))
+
+    def place(self, schema: str, name: str) -> str:
+        return " ".join(str(value) for row in self._about(_PLACE, schema, name) for value in row)
 
     def refine(self, column: Column, reflected: sa.types.TypeEngine[Any], detail: Detail) -> Column:
         column = replace(column, cast="")

@@ -46,6 +46,10 @@ _REFERRERS = """
 """
 _DEFAULTS = "SELECT column_name, data_default FROM all_tab_columns WHERE owner = {0} AND table_name = {1}"
 _COLUMNS = "SELECT column_name, data_scale FROM all_tab_columns WHERE owner = {0} AND table_name = {1}"
+_PLACE = """
+    SELECT object_id, data_object_id FROM all_objects
+    WHERE owner = {0} AND object_name = {1} AND object_type IN ('TABLE', 'VIEW')
+"""
 _VERSION = "SELECT object_id, last_ddl_time FROM all_objects WHERE owner = {0} AND object_name = {1} ORDER BY 1"
 
 
@@ -120,6 +124,9 @@ class OracleBackend(Backend):
 
     def version(self, schema: str, name: str) -> Hashable:
         return (*self._about(_VERSION, schema, name), *self._about(_TRIGGERS, schema, name))
+
+    def place(self, schema: str, name: str) -> str:
+        return " ".join(str(value) for row in self._about(_PLACE, schema, name) for value in row)
 
     def refine(self, column: Column, reflected: sa.types.TypeEngine[Any], detail: Detail) -> Column:
         column = replace(column, keeps_empty=False)

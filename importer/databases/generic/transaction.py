@@ -1,7 +1,7 @@
 """One run's hold on a generic target. Rows are locked and read again before they are written."""
 
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -17,7 +17,15 @@ from importer.databases.generic.scanner import GenericScanner, batches
 from importer.databases.generic.writer import TableWriter
 from importer.databases.scanner import Batch
 from importer.databases.selection import Selection, Term
-from importer.databases.transaction import Computed, ConflictError, Returning, TargetTransaction, Watched, WriteMarker
+from importer.databases.transaction import (
+    Computed,
+    ConflictError,
+    Returning,
+    Storage,
+    TargetTransaction,
+    Watched,
+    WriteMarker,
+)
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError, ImporterError, UnavailableError
 
 _VALUES_A_QUERY = 200
@@ -98,6 +106,11 @@ class GenericTransaction(TargetTransaction):
 
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         return None
+
+    async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
+        return await self._link.call(
+            lambda: {table.sql: Storage(self._backend.place(table.schema, table.name)) for table in tables}
+        )
 
     def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         return forms.matching(self._backend, [term.sql for term in terms], columns, rows)

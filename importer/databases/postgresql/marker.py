@@ -13,7 +13,7 @@ from importer.databases.catalog import Table
 from importer.databases.postgresql.commits import STATISTICS_RESET
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
-from importer.databases.transaction import Watched, WriteMarker
+from importer.databases.transaction import Storage, Watched, WriteMarker
 
 
 @dataclass
@@ -61,6 +61,18 @@ def _files(table: Table) -> str:
     return (
         f"pg_relation_filenode({oid}) || ' ' || ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = {oid})::text"
     )
+
+
+async def storage(link: Link, tables: Sequence[Table]) -> dict[str, Storage]:
+    """A dump is restored into new files. A copy of the cluster has a new timeline, or gives out old IDs again."""
+    places = ", ".join(f"concat({DIALECT.text(table.sql)}::regclass::oid, ' ', {_files(table)})" for table in tables)
+    [(cluster, progress, files)] = await link.fetch(f"""
+        SELECT concat_ws(' ', (SELECT system_identifier FROM pg_control_system()),
+                         (SELECT timeline_id FROM pg_control_checkpoint()),
+                         (SELECT oid FROM pg_database WHERE datname = current_database())),
+               greatest(txid_snapshot_xmax(txid_current_snapshot()), txid_current_if_assigned() + 1), ARRAY[{places}]
+    """)
+    return {"": Storage(cluster, progress)} | {table.sql: Storage(place) for table, place in zip(tables, files)}
 
 
 def _quiet(earlier: RowVersions) -> str:

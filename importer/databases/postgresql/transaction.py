@@ -1,7 +1,7 @@
 """Writes to PostgreSQL, a set of rows at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
@@ -19,7 +19,15 @@ from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.postgresql.scanner import PostgresScanner, printed
 from importer.databases.scanner import Batch
 from importer.databases.selection import Selection, Term
-from importer.databases.transaction import Computed, ConflictError, Returning, TargetTransaction, Watched, WriteMarker
+from importer.databases.transaction import (
+    Computed,
+    ConflictError,
+    Returning,
+    Storage,
+    TargetTransaction,
+    Watched,
+    WriteMarker,
+)
 from importer.errors import BusyError, DataError, UnavailableError
 
 _CONSTRAINT = """
@@ -105,6 +113,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         self._marked = True
         return await marker.take(self.link, watched, earlier, self._kept)
+
+    async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
+        return await marker.storage(self.link, tables)
 
     def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         if rows.is_empty():

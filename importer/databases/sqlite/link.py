@@ -43,7 +43,7 @@ class Link:
             raise UnavailableError(f"cannot open {self.name} ({self.path}): {error.strerror}") from None
 
     async def open(self) -> "Link":
-        self._opened = self._stat().st_ino
+        self.inode = self._stat().st_ino
         uri = f"{self.path.absolute().as_uri()}?mode={self._mode}"
         try:
             self.connection = await aiosqlite.connect(uri, uri=True, isolation_level=None, timeout=self._patience)
@@ -55,7 +55,7 @@ class Link:
 
     async def begin(self, statements: str) -> None:
         """Start work, unless the file was replaced, as by a restore: this connection would still see the old one."""
-        if self._stat().st_ino != self._opened:
+        if self._stat().st_ino != self.inode:
             raise UnavailableError(f"{self.name} ({self.path}) was replaced while in use")
         async with self.call() as connection:
             await connection.executescript(statements)

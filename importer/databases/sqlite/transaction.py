@@ -1,7 +1,8 @@
 """Writes to SQLite. The write transaction opens at the first write, so that other programs wait as little as can be."""
 
+import hashlib
 from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import chain
@@ -20,7 +21,15 @@ from importer.databases.sqlite import catalog
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader
-from importer.databases.transaction import Computed, ConflictError, Returning, TargetTransaction, Watched, WriteMarker
+from importer.databases.transaction import (
+    Computed,
+    ConflictError,
+    Returning,
+    Storage,
+    TargetTransaction,
+    Watched,
+    WriteMarker,
+)
 from importer.errors import DatabaseError, DataError
 
 _MOST_ARGUMENTS = 8_000
@@ -88,6 +97,12 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         self._marker = DataVersion(self.link, await self._data_version(), self.link.connection.total_changes)
         self._marker.unchanged = [self._marker == earlier] * len(watched)
         return self._marker
+
+    async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
+        """SQLite's own restore keeps the file. It counts as a change of the schema, though that is as it was."""
+        [(changes,)] = await self.link.fetch("PRAGMA schema_version")
+        schema = hashlib.sha256(repr(await self.schema_version(())).encode()).hexdigest()
+        return {"": Storage(str(self.link.inode), changes), schema: Storage(str(changes))}
 
     def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         keys = _rows(columns, rows)
