@@ -1,7 +1,7 @@
 """Finds all that goes with a delete: the row's other columns, and the rows that foreign keys delete or unlink."""
 
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -115,7 +115,7 @@ class Cascades:
         gone: dict[str, list[pl.Series]] = defaultdict(list)
         for table, frame, _ in waiting:
             gone[table.sql].append(_hashes(table, frame))
-        rows, unlinked = [], []
+        rows, unlinked = [], defaultdict(list)
         while waiting:
             deleted = waiting.popleft()
             references = [each for each in await self.references(deleted.table) if each[0].on_delete]
@@ -130,12 +130,12 @@ class Cascades:
                     if reference.on_delete == "cascade":
                         gone[table.sql].append(_hashes(table, found))
                         waiting.append(_Deleted(table, found, deleted.origin))
-                        rows.append(await self._rows(waiting[-1], None))
+                        rows.append(await self._rows(waiting[-1], "cascade"))
                     else:
-                        unlinked.append((_Deleted(table, found, deleted.origin), reference))
-        for (table, frame, origin), reference in unlinked:
+                        unlinked[table.sql].append((_Deleted(table, found, deleted.origin), reference))
+        for table, frame, origin in (each for some in unlinked.values() for each in _each_once(some)):
             if len(staying := _without(table, frame, gone)):
-                rows.append(await self._rows(_Deleted(table, staying, origin), reference))
+                rows.append(await self._rows(_Deleted(table, staying, origin), "unlink"))
         return rows
 
     async def _whole(self, rows: Rows) -> tuple[Rows, _Deleted]:
@@ -177,21 +177,40 @@ class Cascades:
         records = deleted.rows.select("record", *(pl.col(f"of {c.name}").alias(f"above {c.name}") for c in referred))
         return records.join(found, on=[*_named(referred, "above ")]).select("record", *_named(columns))
 
-    async def _rows(self, reached: _Deleted, unlinked_by: ForeignKey | None) -> Rows:
-        level = await self.level(reached.table, reached.origin, "unlink" if unlinked_by else "cascade")
+    async def _rows(self, reached: _Deleted, how: ReachedBy) -> Rows:
+        level = await self.level(reached.table, reached.origin, how)
         frame = reached.rows.rename({f"of {column.name}": old(p) for p, column in enumerate(level.stored)})
         parts = [f"{level.stored[p].name} " + pl.col(old(p)).fill_null("-") for p in level.primary or level.imported]
         frame = frame.with_columns(name=pl.concat_str(parts, separator=", ")).sort("record", "name")
-        if not unlinked_by:
+        if how == "cascade":
             return Rows(level, "cascade", level.imported, frame)
-        positions = tuple(p for p in level.imported if level.stored[p].name in unlinked_by.columns)
-        return Rows(
-            level, "unlink", positions, frame.with_columns(pl.lit(None, pl.String).alias(new(p)) for p in positions)
-        )
+        masks = {p: frame[f"empties {level.stored[p].name}"] for p in level.imported}
+        values = {p: frame[old(p)].set(mask, None).alias(new(p)) for p, mask in masks.items() if mask.any()}
+        return Rows(level, "unlink", tuple(values), frame.drop("^empties .*$").with_columns(values.values()))
 
     async def _unreadable(self, deleted: _Deleted, table: Table) -> Rows:
         level = await self.level(table, deleted.origin, "unreadable")
         return Rows(level, "cascade", (), deleted.rows.select(pl.col("record").unique(), name=pl.lit(table.name)))
+
+
+def _each_once(unlinked: Sequence[tuple[_Deleted, ForeignKey]]) -> Iterator[_Deleted]:
+    """One table's rows, each with all the columns that any key `empties` in it. An origin that holds goes first."""
+    table = unlinked[0][0].table
+    origins = sorted(
+        dict.fromkeys(each.origin for each, _ in unlinked), key=lambda at: not at.guard or at.guard.cascade != "hold"
+    )
+    same = unlinked[0][0].rows.columns
+    every = pl.concat(
+        each.rows.with_columns(
+            twin=pl.int_range(pl.len()).over(same),
+            origin=origins.index(each.origin),
+            **{f"empties {column.name}": column.name in key.columns for column in table.columns},
+        )
+        for each, key in unlinked
+    )
+    rows = every.group_by(*same, "twin", maintain_order=True).agg(pl.min("origin"), pl.col("^empties .*$").any())
+    for (origin,), some in rows.drop("twin").partition_by("origin", as_dict=True, include_key=False).items():
+        yield _Deleted(table, some, origins[origin])
 
 
 def _by_identity(deleted: _Deleted) -> tuple[list[Column], pl.DataFrame]:

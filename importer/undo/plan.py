@@ -1,7 +1,7 @@
 """Finds the rows that a run changed as they are now, and decides what can be put back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -47,8 +47,18 @@ class Planner:
         plan, alike = Plan(), defaultdict(list)
         for step in done:
             alike[step.level, bool(step.after)].append(step)
-        for (level, exists), steps in alike.items():
-            await (self._revert(plan, level, steps) if exists else self._bring_back(plan, level, steps))
+        for level, steps in ((level, steps) for (level, exists), steps in alike.items() if exists):
+            await self._revert(plan, level, steps)
+        deleted = {level: steps for (level, exists), steps in alike.items() if not exists}
+        taken: dict[int, str] = {}
+        for level, steps in deleted.items():
+            taken = await self._taken_ids(plan, level, steps) | taken
+        for level, steps in deleted.items():
+            await self._bring_back(plan, level, steps, taken)
+        # Whatever referred to the deleted row would be tied to the one that has its ID now.
+        self._leave(
+            plan, {(n, edit): why for n, why in taken.items() for edit in ("insert", "update", "delete", "mark")}
+        )
         self._keep_whole(plan)
         await self._spare_what_refers(plan, records)
         self._keep_whole(plan)
@@ -88,10 +98,6 @@ class Planner:
             edited = [p for p in step.after if now[p] != step.after[p]]
             if step.edit == "insert":
                 edited += [p for p in _left_empty(level) if p not in step.after and now[p] is not None]
-            elif step.edit == "unlink":
-                # A foreign key may empty only some of its columns.
-                step = replace(step, after=step.after | {p: now[p] for p in edited if now[p] == step.before[p]})
-                edited = [p for p in edited if now[p] != step.before[p]]
             why = f"{', '.join(level.names[p] for p in edited)} has changed since"
             if edited and back.edit == "delete":
                 plan.left.append((back, why))
@@ -113,13 +119,36 @@ class Planner:
         found = Counter({values: len(rows) for values, rows in (await self._find(level, known_by, inserted)).items()})
         return found - Counter(tuple(map(row.get, known_by)) for row in inserted)
 
-    async def _bring_back(self, plan: Plan, level: Level, steps: Sequence[Step]) -> None:
-        """Rows that the run deleted."""
+    async def _staying(
+        self, plan: Plan, level: Level, positions: Sequence[int], steps: Sequence[Step]
+    ) -> dict[tuple[str | None, ...], list[Values]]:
+        """The rows that are like some deleted ones in some columns, other than those which the undo deletes."""
+        found = await self._find(level, positions, [step.before for step in steps])
+        for going in (step.before for step in plan.steps if step.level is level and step.edit == "delete"):
+            if going in (alike := found.get(tuple(map(going.get, positions)), [])):
+                alike.remove(going)
+        return found
+
+    async def _taken_ids(self, plan: Plan, level: Level, steps: Sequence[Step]) -> dict[int, str]:
+        """By record, why it cannot return if one of its rows' IDs is in use again, as SQLite's soon are."""
+        if not level.primary or {*level.primary} <= {*level.link, *level.key}:
+            return {}
+        found, taken = await self._staying(plan, level, level.primary, steps), {}
+        same = _known_by(level) if level.number >= 0 else level.imported
+        for step in steps:
+            for row in found.get(tuple(map(step.before.get, level.primary)), ()):
+                if any(row[p] != step.before[p] for p in same if p in step.before):
+                    id = ", ".join(f"{level.stored[p].name} {row[p]}" for p in level.primary)
+                    taken[step.record] = f"{level.mapping.table} has given {id} to another row since"
+        return taken
+
+    async def _bring_back(self, plan: Plan, level: Level, steps: Sequence[Step], taken: Container[int]) -> None:
+        """Rows that the run deleted. Those of the `taken` records cannot be recognised by their links."""
         known_by = _known_by(level)
-        found = await self._find(level, known_by, [step.before for step in steps])
+        found = await self._staying(plan, level, known_by, steps)
         for step in steps:
             alike = found.get(tuple(map(step.before.get, known_by)), [])
-            if len(alike) > step.twins:
+            if len(alike) > step.twins and step.record not in taken:
                 alike.pop()
                 plan.left.append((step.reversed(), f"{level.mapping.table} has such a row again"))
             else:

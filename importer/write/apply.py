@@ -21,7 +21,7 @@ from importer.databases.transaction import Returning
 from importer.errors import DataError
 from importer.read.convert import convert_column
 from importer.schema.bound import Level, new, old
-from importer.write import references, steps
+from importer.write import references, steps, unlinks
 from importer.write.checks import RefusedError, have_children, require_keys, require_removed, require_same_reach
 from importer.write.codes import with_new_codes
 from importer.write.fills import Assignments, insert
@@ -74,6 +74,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
     for step in (step for step in edits if step[0] == "insert"):
         context, edits[step] = await references.complete(context, edits[step], circular[step[1]])
     written = [edits.get((rows.edit, rows.level), rows) for rows in changes.rows]
+    written = [await unlinks.as_left(context, rows) if rows.edit == "unlink" else rows for rows in written]
     changes = replace(changes, formatter=context.formatter, rows=written, baselines=pl.concat(baselines))
     changes = references.without_idle_updates(changes) if context.bound.own_lookups else changes
     changes = replace(changes, records=changes.records.with_columns(to_verify=adopts or context.bound.alters))

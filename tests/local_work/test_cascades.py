@@ -90,3 +90,90 @@ async def test_rows_of_another_imports_table_count_as_its_removals(booked):
     assert "32 of 32 class rows (2 of them in recent runs) would be removed" in booked.outcome.messages[0]
     await booked.decline(await booked.holds())
     assert await booked.tick() == {}
+
+
+@pytest.mark.not_on("mariadb", "mysql", "oracle")  # They have no SET DEFAULT.
+@pytest.mark.parametrize("id", ["integer primary key", "integer"])
+async def test_rows_that_fell_back_to_a_default_are_linked_again(booked, id):
+    booked.target.run(f"""
+        create table note (id {id}, meeting_id integer default 100 references meeting on delete set default);
+        insert into note values (1, 3), (2, 3), (3, 100)
+    """)
+    booked.source.run("delete from meeting where crn = 2")
+    await booked.tick()
+    await booked.approve(await booked.holds())
+    done = booked.notes
+    assert ("note.meeting_id", "3", "100") in [change[:3] for change in done.entries[0].fields]
+    booked.target.run("update note set meeting_id = 50 where id = 2")
+    assert await booked.undo(done) == {"updated": 1, "rejected": 1}
+    assert booked.rows(table="note") == [(1, 3), (2, 50), (3, 100)]
+
+
+@pytest.mark.not_on("sqlite", "generic", "mariadb", "mysql", "mssql", "oracle")
+async def test_a_key_that_empties_only_one_of_its_columns(booked):
+    booked.target.run("""
+        alter table meeting add unique (section_id, number);
+        create table note (id integer primary key, section_id integer not null, number integer,
+            foreign key (section_id, number) references meeting (section_id, number) on delete set null (number));
+        insert into note values (1, 3, 0)
+    """)
+    booked.source.run("delete from meeting where crn = 2")
+    assert await booked.tick() == {"held": 1}
+    await booked.approve(await booked.holds())
+    assert booked.rows(table="note") == [(1, 3, None)]
+    assert [change[:3] for change in booked.notes.entries[0].fields if "note." in change.field] == [
+        ("note.number", "0", None)
+    ]
+    assert await booked.undo(booked.notes) == {"updated": 1} and booked.rows(table="note") == [(1, 3, 0)]
+
+
+@pytest.mark.not_on("mssql")  # It allows a delete only one path to a table.
+async def test_a_row_that_two_keys_unlink_counts_once(term):
+    await term.load(3, local=False, on_missing="delete")
+    term.target.run("""
+        create table note (id integer primary key, section_id integer references section on delete set null,
+            meeting_id integer references meeting on delete set null);
+        insert into note values (1, 1, 1), (2, 1, 2), (3, 2, 1)
+    """)
+    before = term.everything("note")
+    term.source.run("delete from section where crn = 0")
+    await term.tick()
+    assert (await term.holds())["0"].reason.endswith("would be deleted, and the link to them in 3 rows of note")
+    await term.approve(await term.holds())
+    assert await term.undo(term.notes) == {"inserted": 1} and term.everything("note") == before
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb", "mysql", "mssql", "oracle")
+@pytest.mark.parametrize(
+    ("change", "edit", "taken"),
+    [
+        (
+            "insert into section values (700, ''); insert into meeting values (700, 0, 'M', '09:00', null)",
+            "",
+            "section",
+        ),
+        ("", "insert into meeting (section_id, number) values (1, 8)", "meeting"),
+        ("", "insert into class (meeting_id, name) values (1, 'another')", "class"),
+    ],
+)
+async def test_nothing_is_tied_to_a_row_that_has_taken_a_deleted_ones_id(booked, change, edit, taken):
+    booked.configure({"key": ["number"]}, on_missing="delete", guard="off")
+    booked.target.run("insert into class values (100, 100, 'c'); insert into enrolment values (100, 'z')")
+    booked.target.run("insert into class values (99, 1, 'd')")  # The next one gets the ID 100 again.
+    booked.source.run("delete from section where crn = 99")
+    await booked.tick()
+    done = booked.notes
+    booked.source.run(change)
+    booked.target.run(edit)
+    await booked.tick()
+    before = everything(booked)
+    assert await booked.undo(done) == {"rejected": 1} and everything(booked) == before
+    assert booked.notes.reasons() == {"99": f"{taken} has given id 100 to another row since"}
+
+
+async def test_an_id_that_the_run_itself_gave_to_another_row_is_taken_back(term):
+    await term.load(3, meetings={"key": ["number"]}, on_missing="delete")
+    before = term.everything()
+    term.source.run("update section set crn = 7 where crn = 2; update meeting set crn = 7 where crn = 2")
+    await term.tick()
+    assert await term.undo(term.notes) == {"inserted": 1, "removed": 1} and term.everything() == before

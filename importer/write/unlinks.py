@@ -1,0 +1,28 @@
+"""Finds out what foreign keys have left in the rows that a delete unlinked, so that the history and an undo know it.
+
+That is a column's default under SET DEFAULT, and its old value where SET NULL names only the key's other columns.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from importer.changeset import Rows
+from importer.context import SyncContext
+from importer.schema.bound import new, old
+
+
+async def as_left(context: SyncContext, rows: Rows) -> Rows:
+    """Call this after the delete. A row that cannot be told from others that now differ is taken to hold NULL."""
+    level, frame = rows.level, rows.frame
+    known = [p for p in level.lasting if p not in rows.positions]
+    by = [p for p in known if level.primary or not (level.stored[p].opaque or frame[old(p)].has_nulls())]
+    if not by or (len(rows.positions) == 1 and not level.stored[rows.positions[0]].defaulted):
+        return rows
+    names = [*map(old, known)]
+    columns = {old(p): level.stored[p] for p in known} | {new(p): level.stored[p] for p in rows.positions}
+    found = await context.target.of_table(level.table, columns, level.columns(by), frame[[*map(old, by)]].unique())
+    found = found.select(*columns).unique().filter(pl.len().over(names) == 1)
+    after = frame[names].join(found.with_columns(met=True), names, "left", nulls_equal=True, maintain_order="left")
+    values = (after[new(p)].zip_with(after["met"].is_not_null(), frame[new(p)]) for p in rows.positions)
+    return replace(rows, frame=frame.with_columns(values))
