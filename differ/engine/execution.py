@@ -87,7 +87,8 @@ class Execution:
             message = str(error) if plain else f"{type(error).__name__}: {error}"
             if self.cancelled:
                 return self._cut_short()
-            outage = Outage.behind(error, self._context.site.settings.connections)
+            connections = self._context.site.settings.connections
+            outage = Outage.behind(error, connections, sync=self.job.type in ("batch", "realtime"))
             return replace(self._ended("failed", message), result=outage and outage.as_result())
         # A job that got to its end has done its work, even if a stop came too late to prevent it.
         self._context.counts.update(result.counts)

@@ -9,9 +9,10 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from differ.engine.cancelling import cancel_queued
 from differ.engine.catalog import Catalog, Entry
 from differ.scheduling import upkeep
-from differ.state import jobs, servers, signals
+from differ.state import jobs, servers, signals, stored_jobs
 from differ.state.jobs import ABSENT, Published, Timing
 
 _REMEMBERED = 20
@@ -49,9 +50,19 @@ def publish(
         jobs.publish(db, changed)
         upkeep.follow_renames(db, changed, published)
         upkeep.drop_lapsed_switches(db, changed)
+        _cancel_runs_of_retired(db, catalog, changed, published, now)
         signals.send(db, "jobs")
     servers.update(db, server, definitions=catalog.digests)
     return outdated
+
+
+def _cancel_runs_of_retired(
+    db: sa.Connection, catalog: Catalog, changed: list[Published], before: Mapping[str, Published], now: datetime
+) -> None:
+    if retired := {job.name for job in changed if job.digest == ABSENT != before[job.name].digest}:
+        # The dashboard may have made a new job of such a name since the catalog was read.
+        retired -= stored_jobs.load(db, "job").keys()
+        cancel_queued(db, retired, "no file defines its job any more", now, catalog.site.settings.timezone)
 
 
 def _timings(entry: Entry, old: Published | None, now: datetime) -> dict[str, Timing]:

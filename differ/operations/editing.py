@@ -14,12 +14,13 @@ from differ.config.references import Shelf, digest
 from differ.config.schedule import Schedule
 from differ.config.site import LoadedJob
 from differ.config.tree import Budget, from_data
+from differ.engine.cancelling import cancel_queued
 from differ.engine.runtime import Runtime
 from differ.jobs import TYPES
-from differ.operations import jobs, queueing
+from differ.operations import jobs
 from differ.operations.errors import ConflictError, EditedError, NameTakenError, UsageError
-from differ.operations.wording import spell_time
-from differ.state import audit, runs, signals, stored_jobs, switches
+from differ.scheduling.english import spell_time
+from differ.state import audit, signals, stored_jobs, switches
 from differ.state.schema import to_json
 
 
@@ -94,9 +95,7 @@ async def delete(runtime: Runtime, name: str, *, by: str) -> None:
 
 
 def _cancel_queued(db: sa.Connection, runtime: Runtime, name: str, why: str) -> None:
-    for run in runs.queued(db):
-        if run.job == name:
-            queueing.cancel(db, runtime, run, f"cancelled before it started, since {why}")
+    cancel_queued(db, [name], why, runtime.clock.now(), runtime.settings.timezone)
 
 
 async def definition_of(runtime: Runtime, name: str) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from differ.engine.cancelling import cancel
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobError
 from differ.jobs.sync.job import SyncJob
@@ -14,7 +15,7 @@ from differ.jobs.writeback.job import WritebackJob
 from differ.notify import hooks
 from differ.operations import history, jobs
 from differ.operations.errors import ConflictError, StartedError, UsageError
-from differ.operations.wording import spell_time
+from differ.scheduling.english import spell_time
 from differ.state import audit, runs
 from differ.state.history import Filter, search
 from differ.state.run import RUNNING, UNFINISHED, Options, Run, Trigger
@@ -143,21 +144,13 @@ async def stop(
     return await history.find(runtime, run.id)
 
 
-def cancel(db: sa.Connection, runtime: Runtime, run: Run, message: str) -> bool:
-    """End a run that is queued, and say whether it still was."""
-    now = runtime.clock.now()
-    if run.scheduled_for > now:
-        message += f"; it was due on {spell_time(run.scheduled_for.replace(second=0), runtime.settings.timezone)}"
-    return runs.end_queued(db, replace(run, status="stopped", finished_at=now, message=message))
-
-
 def _stop(db: sa.Connection, runtime: Runtime, job: str, run_id: str | None, by: str, only_queued: bool) -> Run:
     now = runtime.clock.now()
     # A run may start or end between the look and the change, which then has no effect.
     while True:
         run = _to_stop(db, job, run_id, now)
         if run.status == "scheduled":
-            if done := cancel(db, runtime, run, f"cancelled by {by} before it started"):
+            if done := cancel(db, run, f"cancelled by {by} before it started", now, runtime.settings.timezone):
                 hooks.retry_given_up(db, runtime.last_catalog.site, run)
         elif only_queued:
             raise StartedError(f"this run of {job} has started in the meantime, so it was not cancelled")

@@ -8,7 +8,7 @@ from differ.config.errors import suggest
 from differ.engine.runtime import Runtime
 from differ.operations import jobs
 from differ.operations.errors import NotFoundError, UsageError
-from differ.operations.wording import spell_time
+from differ.scheduling.english import spell_time
 from differ.state import audit, signals, switches
 from differ.state.switches import WHOLE_JOB, Switch
 from importer.wording import quote

@@ -1,6 +1,6 @@
-"""Times, fields, and a run's length and progress, in words, as commands and pages both say them."""
+"""Fields, and a run's length and progress, in words, as commands and pages both say them."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime
 
 from differ.state.run import Run
 
@@ -23,12 +23,6 @@ def progress_of(run: Run) -> str:
     if not (now := run.progress):
         return ""
     return f"{now['stage']} {now['done']:,}" + (f" of {now['total']:,}" if now["total"] else "")
-
-
-def spell_time(instant: datetime, zone: tzinfo) -> str:
-    """For a message, such as "Fri 22 Jan 2027, 09:00 CST"."""
-    local = instant.astimezone(zone)
-    return f"{local:%a} {local.day} {local:%b %Y, %H:%M}{f':{local:%S}' * bool(local.second)} {local:%Z}"
 
 
 def field_in_words(field: str) -> str:

@@ -1,7 +1,7 @@
-"""Schedules and blackouts in plain English."""
+"""Schedules, blackouts and times in plain English."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import groupby, pairwise
 
 from differ.config.cron import LAST, Cron
@@ -13,6 +13,12 @@ from differ.scheduling.recurrence import origin_of, times_of_day
 from importer.databases.values import MONTHS
 
 _WHICH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", LAST: "last"}
+
+
+def spell_time(instant: datetime, zone: tzinfo) -> str:
+    """For a message, such as "Fri 22 Jan 2027, 09:00 CST"."""
+    local = instant.astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M}{f':{local:%S}' * bool(local.second)} {local:%Z}"
 
 
 def describe(schedule: Schedule, *, zone: bool = False) -> str:

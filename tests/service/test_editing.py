@@ -1,10 +1,13 @@
 """Jobs and additions that the dashboard keeps in the state database."""
 
+from datetime import timedelta
+
 import pytest
 
 from differ.config.errors import ConfigError
+from differ.engine import publishing
 from differ.engine.runtime import Runtime
-from differ.operations import auditing, browsing, editing, jobs
+from differ.operations import auditing, browsing, editing, history, jobs, queueing
 from differ.operations.errors import ConflictError, UsageError
 from differ.state.audit import Filter
 from tests.service.scenes import wait_for_tick
@@ -41,6 +44,24 @@ async def test_a_running_service_takes_up_a_made_job_and_an_added_schedule(site,
     service.wait_for("made  job.retired")
     assert (await jobs.view(runtime, "made")).state == "retired"
     assert [each.action for each in await auditing.actions(runtime, Filter(job="made"))] == ["delete", "edit", "create"]
+
+
+async def test_a_job_that_leaves_its_file_loses_its_queued_runs(site, runtime):
+    async def publish(**defined):
+        site.define(**defined)
+        before = runtime.last_catalog.digests
+        await runtime.reload()
+        await runtime.state.write(publishing.publish, await runtime.catalog(), before, "one", runtime.clock.now())
+
+    job, later = {"type": "selftest"}, runtime.clock.now() + timedelta(days=1)
+    await publish(gone=job, broken=job, edited=job)
+    queued = [await queueing.submit(runtime, name, by="ann", at=later) for name in ("gone", "broken", "edited")]
+    await publish(broken=job, edited=job | {"description": "New"})
+    await publish(broken={"type": "nonsense"}, edited=job)
+    await publish(gone=job, broken=job, edited=job)
+    now = [await history.find(runtime, run.id) for run in queued]
+    assert [run.status for run in now] == ["stopped", "scheduled", "scheduled"]
+    assert now[0].message.startswith("cancelled before it started, since no file defines its job any more; it was due")
 
 
 async def test_what_a_file_owns_or_would_break_is_refused(site, runtime):
