@@ -1,14 +1,14 @@
-"""A connection that failed, in words for people who do not look after it."""
+"""A connection that failed, or that refused what a job asked of it, in words for people who do not look after it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 from importer.databases.logins import RefusedLoginError
 from importer.databases.url import Url
-from importer.errors import BusyError, UnavailableError
+from importer.errors import BusyError, DatabaseError, UnavailableError
 
-Cause = Literal["certificate", "login", "busy", "slow", "unreachable"]
+Cause = Literal["certificate", "login", "busy", "slow", "unreachable", "table", "column", "permission", "refused"]
 
 # Drivers have no codes in common for these, so the adapters' messages are read.
 _SIGNS: dict[Cause, str] = {
@@ -17,6 +17,12 @@ _SIGNS: dict[Cause, str] = {
     "busy": "still changing|changed each time|answered 429",
     "slow": "did not answer",
 }
+_REFUSALS: dict[Cause, str] = {
+    "column": r"no such column|column \S+ (?:of relation \S+ )?does not exist|(?:unknown|invalid) column|ORA-00904",
+    "table": r"no (?:such )?table|(?:relation|table) \S+ does(?: not|n't) exist|invalid object name|ORA-00942",
+    "permission": r"permission (?:was )?denied|command denied|ORA-01031",
+}
+_ASK = "Ask your IT staff, and give them the details."
 _WORDS: dict[Cause, tuple[str, str]] = {
     "certificate": (
         "{} has a certificate that Differ does not trust.",
@@ -26,6 +32,10 @@ _WORDS: dict[Cause, tuple[str, str]] = {
     "busy": ("{} was in use by another program.", "This usually passes. If it lasts, tell your IT staff."),
     "slow": ("{} did not answer in time.", "It may be overloaded. If this lasts, tell your IT staff."),
     "unreachable": ("{} could not be reached.", "Unless it is down for maintenance, tell your IT staff."),
+    "table": ("{} lacks a table that the job needs.", f"It may have been renamed or removed. {_ASK}"),
+    "column": ("{} lacks a column that the job needs.", f"It may have been renamed or removed. {_ASK}"),
+    "permission": ("{} does not allow Differ what the job needs.", _ASK),
+    "refused": ("{} refused the job's query.", _ASK),
 }
 _KINDS = {"csv": "feed", "http": "web service", "https": "web service"}
 
@@ -37,15 +47,23 @@ class Outage(NamedTuple):
     cause: Cause
 
     @classmethod
-    def behind(cls, error: BaseException | None, connections: Mapping[str, Url]) -> Self | None:
-        """The outage that led to an error, if one did."""
-        while error and not isinstance(error, UnavailableError):
-            error = error.__context__
-        places = {name: re.search(rf"(?<![\w/.-]){re.escape(name)}(?![\w-])", str(error)) for name in connections}
-        if not error or not (named := [(found.start(), name) for name, found in places.items() if found]):
+    def behind(cls, error: BaseException | None, connections: Mapping[str, Url], *, sync: bool = False) -> Self | None:
+        """The outage that led to an error, if one did.
+
+        For a `sync`, any refusal by a database counts. In other jobs its text may be meant for people to read.
+        """
+        chain = list(_chain(error))
+        found = (each for kind in (UnavailableError, DatabaseError) for each in chain if isinstance(each, kind))
+        if not (error := next(found, None)):
+            return None
+        text = re.sub(r"^the query for \S+", "", str(error))  # Its table may have a connection's name.
+        places = {name: re.search(rf"(?<![\w/.-]){re.escape(name)}(?![\w-])", text) for name in connections}
+        if not (named := [(place.start(), name) for name, place in places.items() if place]):
             return None
         name = min(named)[1]
-        return cls(name, _KINDS.get(connections[name].scheme, "database"), _cause(error))
+        outage = cls(name, _KINDS.get(connections[name].scheme, "database"), _cause(error))
+        # Feeds and web services are refused in Differ's own words.
+        return outage if outage.cause != "refused" or (sync and outage.kind == "database") else None
 
     @classmethod
     def of_run(cls, status: str, result: Any) -> Self | None:
@@ -57,6 +75,11 @@ class Outage(NamedTuple):
         return {"outage": self._asdict()}
 
     @property
+    def is_refusal(self) -> bool:
+        """Whether the connection itself worked, so that another job's success with it says nothing."""
+        return self.cause in (*_REFUSALS, "refused")
+
+    @property
     def words(self) -> str:
         return _WORDS[self.cause][0].format(f"The {self.kind} “{self.connection}”")
 
@@ -65,7 +88,15 @@ class Outage(NamedTuple):
         return _WORDS[self.cause][1]
 
 
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__context__
+
+
 def _cause(error: BaseException) -> Cause:
     if isinstance(error, RefusedLoginError | BusyError):
         return "busy" if isinstance(error, BusyError) else "login"
-    return next((cause for cause, sign in _SIGNS.items() if re.search(sign, str(error), re.IGNORECASE)), "unreachable")
+    signs = _SIGNS if isinstance(error, UnavailableError) else _REFUSALS
+    found = (cause for cause, sign in signs.items() if re.search(sign, str(error), re.IGNORECASE))
+    return next(found, "unreachable" if signs is _SIGNS else "refused")

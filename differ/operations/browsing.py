@@ -18,14 +18,11 @@ from differ.jobs.sync.job import SyncJob
 from differ.notify import webhooks
 from differ.operations import editing, history, imports, jobs, moving
 from differ.operations.jobs import JobView
-from differ.operations.records import sync_job
 from differ.state import pulse, records
-from differ.state.keys import qualified
 from differ.state.pulse import Ending
 from differ.state.records import Record
 from differ.state.run import Run, Status
 from differ.state.tallies import CHANGES, changes_in
-from importer import keys
 from importer.definition import Mapping
 
 RECENT = 30
@@ -198,15 +195,3 @@ async def key_names(runtime: Runtime) -> dict[str, list[str]]:
                 part for key in plan.key for part in (plan.lookups[key].inputs if key in plan.lookups else [key])
             ]
     return found
-
-
-async def whole_key(runtime: Runtime, name: str, typed: str) -> str:
-    """People know a section by its CRN, so the term may be left out where a job covers only one."""
-    job = await sync_job(runtime, name)
-    candidates, key = job.parts_for(typed)
-    plan, parts = candidates[-1].sync.definition, keys.split(key)
-    if len(candidates) > 1 and any(len(keys.names(each.sync.definition)) == len(parts) for each in candidates):
-        return keys.join(parts)
-    if plan.term in plan.key and len(job.terms or ()) == 1 and len(parts) == len(plan.key) - 1:
-        parts.insert(plan.key.index(plan.term), "".join(job.terms or ()))
-    return qualified(candidates[0].name_in_job if len(candidates) == 1 else None, keys.join(parts))

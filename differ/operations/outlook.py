@@ -98,7 +98,7 @@ class Outlook:
         for worker in workers:
             if self._completed_since(worker, run) and (worker == name or self._covers(worker, name)):
                 return Failure(run, outage, worker) if run.finished_at > self._now - _RECENT else None
-        used = self._last_used.get(outage.connection) if outage else None
+        used = self._last_used.get(outage.connection) if outage and not outage.is_refusal else None
         return Failure(run, outage, answered=bool(used and used > run.finished_at))
 
     def is_paused(self, entry: Entry) -> bool:

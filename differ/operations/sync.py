@@ -13,6 +13,7 @@ from differ.state import problems as stored_problems
 from differ.state.changes import Change
 from differ.state.keys import key_json, qualified
 from differ.state.problems import Listing
+from importer import keys
 from importer.errors import DefinitionError
 from importer.report import Explanation
 
@@ -31,9 +32,12 @@ class Story:
         return asdict(self.now) | key_json(self.now.key) | {"fields": fields, "history": history}
 
 
-async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10) -> Story:
-    """A record on both sides, what a run would do about it, and its last changes by any job."""
-    part, now = await _explained(runtime, await records.sync_job(runtime, name), key)
+async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10, short: bool = False) -> Story:
+    """A record on both sides, what a run would do about it, and its last changes by any job.
+
+    People know a section by its CRN, so a `short` key may leave out the term where the job covers only one.
+    """
+    part, now = await _explained(runtime, _candidates(await records.sync_job(runtime, name), key, short=short))
     table = part.table_id(runtime.resources())
     history = await runtime.state.read(changes.of_record, table, now.key, max(limit, 1))
     _, rejections = await runtime.state.read(stored_problems.listed, Listing(table), "rejected", keys=[now.key])
@@ -43,19 +47,38 @@ async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10) -> 
     return Story(now, history[:limit])
 
 
-async def _explained(runtime: Runtime, job: SyncJob, typed: str) -> tuple[SyncJob, Explanation]:
-    """Of the imports whose key has as many parts, the last that knows the record."""
-    found = [(part, await part.updater(runtime.resources()).explain(key)) for part, key in _candidates(job, typed)]
+async def _explained(runtime: Runtime, candidates: Sequence[tuple[SyncJob, str]]) -> tuple[SyncJob, Explanation]:
+    """Of the imports that a key may be of, the last that knows the record."""
+    found = [(part, await part.updater(runtime.resources()).explain(key)) for part, key in candidates]
     *others, (part, now) = [each for each in found if each[1].status != "unknown"] or found[-1:]
     now.reasons += [f"{qualified(other.name_in_job, its.key)} has the same key." for other, its in others]
     return part, now
 
 
-def _candidates(job: SyncJob, typed: str) -> list[tuple[SyncJob, str]]:
+def _candidates(job: SyncJob, typed: str, *, short: bool) -> list[tuple[SyncJob, str]]:
+    """The imports that a key may be of, each with the whole key there."""
+    parts, key = job.parts_for(typed)
+    if short and (found := [(part, whole) for part in parts if (whole := _with_term(part, key)) is not None]):
+        return found
     try:
         return [(part, key) for part, [key] in job.keys_by_part([typed])]
     except JobError as error:
         raise DefinitionError(str(error)) from None
+
+
+def _with_term(part: SyncJob, key: str) -> str | None:
+    """The key, with the job's only term if it lacks that. None if it then has too few or too many parts."""
+    plan, given = part.sync.definition, keys.split(key)
+    if plan.term in plan.key and part.terms and len(part.terms) == 1 and len(given) == len(plan.key) - 1:
+        given.insert(plan.key.index(plan.term), part.terms[0])
+    return keys.join(given) if len(given) == len(keys.names(plan)) else None
+
+
+async def key_on_record(runtime: Runtime, name: str, short: str) -> str:
+    """The whole of a short key, in the last import that has a history for it. It reads only the state."""
+    candidates = _candidates(await records.sync_job(runtime, name), short, short=True)
+    whole = [qualified(part.name_in_job, key) for part, key in candidates]
+    return ([key for key in whole if await history(runtime, name, key, limit=1)] or whole)[-1]
 
 
 async def history(runtime: Runtime, name: str, key: str, *, limit: int, offset: int = 0) -> list[Change]:

@@ -72,7 +72,7 @@ async def respond(request: Request, error: Exception) -> Response:
     if isinstance(error, StaleFormError) and unsaved.is_wanted(visit):
         context = {"heading": "Nothing was saved", "message": "you have logged in again since you opened this form"}
         return await unsaved.keep(visit, lambda form: visit.page("error.html", status, unsaved=form, **context))
-    if outage := Outage.behind(error, visit.runtime.settings.connections):
+    if outage := Outage.behind(error, visit.runtime.settings.connections, sync=True):
         return visit.page("error.html", status, heading=_NOT_DONE, message=message, outage=outage)
     if isinstance(error, REFUSALS) and visit.local(visit.form.one("back")):
         return visit.back(message, "bad")

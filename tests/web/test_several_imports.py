@@ -46,3 +46,17 @@ def test_records_are_shown_and_approved_under_their_own_imports(new_dashboard, n
     ada.submit("/jobs/made/edit", **fields_of(form) | {"description": "Both"}, action="save")
     saved = api.read("/jobs/made/definition")["definition"]
     assert (saved["description"], saved["config"]) == ("Both", JOB["config"])
+
+    # A CRN without its term is a section's, although it has as many parts as a room's key.
+    sis.run("insert into sections values ('FA', 7, 'Dance', 'A')")
+    db.run("delete from section")
+    site.write("configs/by-term.yaml", {"import": SECTIONS})
+    api.call(
+        "POST", "/jobs", {"name": "fall", "definition": JOB | {"config": ["rooms.yaml", "by-term.yaml"], "terms": "FA"}}
+    )
+    api.run("fall")
+    for is_down in (False, True):
+        sis.run("alter table sections rename to away" if is_down else "select 1")
+        assert "Dance in A by-term:FA,7" in (shown := words(otto.open("/record?job=fall&key=7")))
+        assert ("lacks a table" in shown) == is_down
+        assert "Hall A rooms:A" in words(otto.open("/record?job=fall&key=A"))

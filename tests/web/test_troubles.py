@@ -83,6 +83,32 @@ def test_an_outage_is_told_in_plain_words_and_any_job_over_the_same_records_clea
     assert 'differ_job_failing{name="nightly"} 0.0' in api.get("/metrics").text
 
 
+@pytest.mark.parametrize(
+    ("stand_in", "said", "raw"),
+    [
+        ("select 1", "lacks a table that the job needs", "no such table"),
+        ("create table class (crn)", "lacks a column that the job needs", "no such column"),
+        ("create view class as select nonsense() from away", "refused the job's query", "no such function"),
+    ],
+)
+def test_a_query_that_the_sis_refuses_is_told_in_plain_words(site, stand_in, said, raw):
+    api, ada = site.script(), site.person("admin")
+    site.sis.run(f"alter table class rename to away; {stand_in}")
+    try:
+        failed = api.run("summer")
+        paths = ("/", "/jobs/summer", f"/runs/{failed['id']}", "/record?job=summer&key=10001")
+        pages = [*map(ada.open, paths), ada.open("/jobs/summer/preview", 502)]
+    finally:
+        site.sis.run(
+            f"drop {'view' if 'view' in stand_in else 'table'} if exists class; alter table away rename to class"
+        )
+    for page in pages:
+        plain = unescape(re.sub("<details.*?</details>", "", page.text, flags=re.DOTALL))
+        assert f"The database “sis” {said}." in plain and raw in page.text and raw not in plain
+    assert api.run("live")["status"] == "success"
+    assert "Ask your IT staff" in concerns(api, "failed")["summer"]["cause"]
+
+
 def test_a_failure_outlasts_its_stopped_retry_and_links_to_it_and_its_stuck_mail_is_shown(site):
     api, ada = site.script(), site.person("admin")
     failed = api.run("gated")
@@ -189,7 +215,12 @@ async def test_last_night_moves_with_the_clock(site):
         (UnavailableError("rooms did not answer in 30 s"), ("rooms", "slow")),
         (BusyError("rooms is locked by another program"), ("rooms", "busy")),
         (UnavailableError("cannot make a temporary folder"), None),
-        (DatabaseError("sis: no such table"), None),
+        (DatabaseError("the query for rooms: sis: no such table: class"), ("sis", "table")),
+        (DatabaseError('sis: relation "class" does not exist'), ("sis", "table")),
+        (DatabaseError("sis: Table 'banner.class' doesn't exist"), ("sis", "table")),
+        (DatabaseError('sis: column "seats" of relation "class" does not exist'), ("sis", "column")),
+        (DatabaseError("sis: permission denied for table class"), ("sis", "permission")),
+        (DatabaseError("sis: the term is not open"), None),
     ],
 )
 def test_the_cause_of_an_outage(error, expected):

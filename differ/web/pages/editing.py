@@ -42,7 +42,8 @@ async def _attempt(visit: Visit, work: Awaitable[T]) -> T | str:
         return "; ".join(str(each) if each.position.line else each.message for each in error.problems)
     except REFUSALS as error:
         outage = Outage.behind(error, visit.runtime.settings.connections)
-        return f"{outage.words} {outage.next_step}" if outage else str(error)
+        # Whoever is writing a job needs the database's own reason for refusing it.
+        return f"{outage.words} {outage.next_step}" if outage and not outage.is_refusal else str(error)
 
 
 async def _read_schedule(visit: Visit, row: Fields, zone: str | None) -> authoring.Reading:

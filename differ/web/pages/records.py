@@ -42,7 +42,7 @@ async def record(visit: Viewer, job: str = "", key: str = "", page: Page = 1) ->
     job = job or next(iter(key_names), "")
     if key.strip():
         try:
-            return await _record(visit, job, await browsing.whole_key(visit.runtime, job, key), page)
+            return await _record(visit, job, key, page)
         except REFUSALS as refusal:
             error = refusal
     visit.form.put({"job": job, "key": key})
@@ -54,10 +54,11 @@ async def _record(visit: Visit, job: str, key: str, page: int) -> Response:
     """All but the two sides comes from the state, so it is shown while either database is down."""
     runtime, sides = visit.runtime, dict[str, Any](record=None, outage=None, error=None)
     try:
-        sides["record"] = (await sync.explain(runtime, job, key, limit=0)).now
+        sides["record"] = (await sync.explain(runtime, job, key, limit=0, short=True)).now
         key = sides["record"].key
     except DatabaseError as error:
-        sides |= {"outage": Outage.behind(error, runtime.settings.connections), "error": str(error)}
+        sides |= {"outage": Outage.behind(error, runtime.settings.connections, sync=True), "error": str(error)}
+        key = await sync.key_on_record(runtime, job, key)
     history = await sync.history(runtime, job, key, limit=SIZE + 1, offset=offset(page))
     lines = await inbox.of_record(runtime, job, key)
     return visit.page(
