@@ -34,7 +34,9 @@ def _encoded(lines: pl.DataFrame) -> bytes:
     """Lines that are there as `text` already, or that are to be made from all the columns."""
     if "text" in lines.columns:
         return b"".join(lines["text"])
-    lines.write_ndjson(file := BytesIO())
+    file = BytesIO()
+    if len(lines):
+        lines.write_ndjson(file)
     return file.getvalue()
 
 
