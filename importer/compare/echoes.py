@@ -11,6 +11,7 @@ import orjson
 import polars as pl
 
 from importer.compare.cells import SENDING, SENT, Baseline, Cell, as_updates, field_name, or_none, sent_name
+from importer.compare.moves import handovers
 from importer.compare.names import record_keys, split, text_of
 from importer.compare.protect import baselines_of
 from importer.compare.row_merge import Family, Remembered, Row
@@ -56,7 +57,9 @@ class Echoes:
     def __init__(self, bound: BoundImport, formatter: Formatter, baselines: Baselines) -> None:
         self._bound, self._formatter, self._baselines = bound, formatter, baselines
         self._keys: dict[int, str] = {}
+        self._stored: dict[int, list[Sending]] = {}
         self._before: dict[int, list[Sending]] = {}
+        """Those that are stored, and those that come with a child from another record."""
         self._after: dict[tuple[int, Sending], Sending | None] = {}
         """Nothing becomes of a value once the source has changed to another."""
         self._sent_rows: dict[tuple[str, str], Baseline] = {}
@@ -70,7 +73,18 @@ class Echoes:
             names = record_keys(self._formatter, self._bound.root, tops)
             stored = stored_sendings(self._baselines, names)
             self._keys = {n: key for n, key in enumerate(names) if key in stored} if stored else {}
-            self._before = {n: stored[key] for n, key in self._keys.items()}
+            self._stored = {n: stored[key] for n, key in self._keys.items()}
+            self._before = dict(self._stored)
+
+    def follow_moves(self, aligned: Records) -> None:
+        """A child that goes to another record takes along the values that are on their way."""
+        pairs = [pair for pair in handovers(self._bound, aligned) if pair[0] in self._stored] if self._stored else []
+        names = record_keys(self._formatter, self._bound.root, aligned[0]) if pairs else pl.Series()
+        for former, record in pairs:
+            own = self._before.get(record, [])
+            known = {each.edit for each in own}
+            self._keys[record] = names[record]
+            self._before[record] = own + [each for each in self._stored[former] if each.edit not in known]
 
     def waiting(self, field: str) -> dict[int, list[Sending]]:
         """By record, the values of a field that the source had not shown before."""
@@ -174,10 +188,10 @@ class Echoes:
 
     def updates(self) -> list[pl.DataFrame]:
         """What an import has to remember beside its own baselines."""
-        if not self._after:
+        if not self._after and self._before == self._stored:
             return []
         now = self.sendings()
-        changed = [(record, key) for record, key in self._keys.items() if now[key] != self._before[record]]
+        changed = [(record, key) for record, key in self._keys.items() if now[key] != self._stored.get(record)]
         return [*self.sent(), *as_updates(each for n, key in changed for each in to_store(n, key, now[key]))]
 
 

@@ -35,8 +35,10 @@ class Merge:
         recalled = recall(bound, formatter, baselines, part.target)
         target = [with_sent(baselines, level, level.protected, rows) for level, rows in zip(bound.levels, recalled)]
         aligned = align(bound, formatter, part.source, target, self._leave_rows)
+        self.echoes.follow_moves(aligned)
         if moved := self.echoes.take_in(target, aligned):
             aligned = align(bound, formatter, part.source, moved, self._leave_rows)
+            self.echoes.follow_moves(aligned)
         self.echoes.note_overtaken(aligned)
         aligned = without_skipped(bound, aligned)
         levels = protect(bound, diff(bound, aligned))

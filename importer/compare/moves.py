@@ -6,7 +6,7 @@ from importer.compare.diff import differs
 from importer.compare.names import joined
 from importer.databases.stored import code_form
 from importer.read.records import Records
-from importer.schema.bound import Level, new, old
+from importer.schema.bound import BoundImport, Level, new, old
 
 _NEW_ROW = code_form(["(new)"])
 
@@ -19,6 +19,19 @@ def earlier_keys(child: Level) -> str:
 def moves(level: Level) -> pl.Expr:
     """Whether an aligned row goes to another parent."""
     return pl.any_horizontal(False, *map(differs, level.link if level.unique_key else ()))
+
+
+def handovers(bound: BoundImport, aligned: Records, *, only_due: bool = False) -> list[tuple[int, int]]:
+    """Each record that has a child which the source gives to another record, with that other.
+
+    Those that are `only_due` leave out the moves that a person has declined.
+    """
+    found: set[tuple[int, int]] = set()
+    for level in (level for level in bound.movable if len(aligned[level.number])):
+        assert level.parent
+        rows = aligned[level.number].filter(moves(level) if only_due else pl.col("former").is_not_null())
+        found.update(zip(aligned[level.parent.number]["record"].gather(rows["former"]), rows["record"]))
+    return sorted(pair for pair in found if pair[0] != pair[1])
 
 
 def reparented(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, above: Records) -> pl.DataFrame:

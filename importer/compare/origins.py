@@ -4,6 +4,7 @@ They are the differences that were there when a row was first compared, or that 
 kept under its record and its value, so that it outlasts its row's ID and says nothing of a later edit.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from importer.changeset import Changeset
 from importer.compare.cells import SEEN, UNCERTAIN, Baseline, Cell, as_updates, field_name, or_none
 from importer.compare.decisions import Note
 from importer.compare.local_rows import LocalRows, field_of
+from importer.compare.moves import handovers
 from importer.compare.names import joined, record_keys, text_of
 from importer.compare.row_merge import keys
 from importer.problems import DisplacedRows, DisplacedValue
@@ -60,6 +62,7 @@ class Origins:
         self._keys: pl.Series | None = None
         self._newly_seen: list[pl.DataFrame] = []
         found = [each for level in bound.levels for each in self._of_level(level)]
+        found += self._handed_over()
         for record, some in notes.items():
             works = (note.work for note in some if note.cause == "restored" and note.work)
             found += [(record, cell, "displaced") for work in works for cell in self._put_back(work)]
@@ -72,6 +75,16 @@ class Origins:
         if self._keys is None:
             self._keys = record_keys(self._formatter, self._bound.root, self._levels[0])
         return self._keys
+
+    def _handed_over(self) -> Iterator[tuple[int, Cell, Origin]]:
+        """A child that goes to another record takes along the doubts about its values."""
+        if self._baselines.has(UNCERTAIN) and (pairs := handovers(self._bound, self._levels)):
+            by_key: dict[str, dict[Cell, Origin]] = defaultdict(dict)
+            for each in stored_origins(self._baselines):
+                by_key[each.key][each.cell] = each.origin
+            for former, record in pairs:
+                theirs, own = by_key[self._names()[former]], by_key[self._names()[record]]
+                yield from ((record, cell, origin) for cell, origin in theirs.items() if cell not in own)
 
     def _of_level(self, level: Level) -> Iterator[tuple[int, Cell, Origin]]:
         for position in level.protected if len(self._levels[level.number]) else ():

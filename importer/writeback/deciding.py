@@ -55,6 +55,8 @@ class Record:
     """Its edits that this write-back keeps track of."""
     others: list[Edit] = field(default_factory=list)
     """Those of other fields."""
+    elsewhere: Collection[str] = ()
+    """The IDs of other records' edits that have values among its `sendings`, since a child has come from there."""
     sendings: Sequence[Sending] = ()
     origins: dict[Cell, Origin] = field(default_factory=dict)
     rows: Collection[str] = ()
@@ -182,7 +184,7 @@ class Plan:
         """What imports have to know of the values that are on their way, or are about to be."""
         new = {each.edit.id: each.edit for each in self.to_send}
         going = {edit.id for edit in self.edits if edit.status in (*ON_ITS_WAY, "waiting") or edit.progress}
-        going |= {edit.id for edit in self.record.others}
+        going |= {edit.id for edit in self.record.others} | {*self.record.elsewhere}
         kept = [each for each in self.record.sendings if each.edit in going and each.edit not in new]
         return kept + [
             Sending(name, edit.row, Cell(*cell), tuple(edit.source) if edit.overrides else ())

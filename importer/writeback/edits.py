@@ -63,10 +63,12 @@ class Edit:
     """A digest of the workflow that was run."""
     progress: Mapping[str, Any] = field(default_factory=dict)
     """How far that got."""
+    first_key: str = ""
+    """That of the record in which it was found, if its row has since moved to another."""
 
     @property
     def id(self) -> str:
-        return _digest([self.key, self.row, [*map(tuple, self.cells)], self.twin])
+        return _digest([self.first_key or self.key, self.row, [*map(tuple, self.cells)], self.twin])
 
 
 class Edits(Protocol):

@@ -44,7 +44,7 @@ class Office:
     def field(self):
         return "meetings.room_id" if self.shape == "column" else "meetings.rooms.room_id"
 
-    def describe(self, **keys):
+    def meetings_import(self):
         meetings = {"table": "meeting", "link": {"section_id": "id"}, "ignore": ["meeting_no"]}
         protected = {"protect": ["room_id"], "lookups": _LOOKUP}
         if self.shape == "column":
@@ -54,6 +54,10 @@ class Office:
             rooms = {"table": "meeting_room", "query": query, "key": ["room_id"], "link": {"meeting_id": "id"}}
             rooms |= {"join": ["term", "crn", "meeting_no"], **protected}
             meetings |= {"query": "select meeting_no, term, crn, day from class_meeting", "children": {"rooms": rooms}}
+        return meetings
+
+    def describe(self, **keys):
+        meetings = self.meetings_import()
         ends = {"source": "sis", "target": "scheduling", "table": "section", "key": ["term", "crn"], "term": "term"}
         rest = {"query": "select * from class", "label": "{{ title }}", "children": {"meetings": meetings}}
         self.site.write("configs/sections.yaml", {"import": ends | rest | keys})

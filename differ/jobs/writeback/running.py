@@ -92,6 +92,7 @@ class _Run:
             await self.sender.take_over(rules.running)
         context.progress("comparing", 0, None)
         survey = await self._write_back.survey(rules, keys)
+        await self._edits.replace(survey.moved)
         self._standing = {plan.record.key: plan.edits for plan in survey.plans}
         rules = replace(survey.rules, only=()) if run.kind == "decline" else survey.rules
         for some in _in_turns([plan.record.key for plan in survey.unsettled if not plan.to_send], _SETTLED_AT_ONCE):
