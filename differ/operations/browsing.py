@@ -82,8 +82,9 @@ async def latest_changes(runtime: Runtime, name: str, limit: int = 6) -> list[tu
 
     def read(db: sa.Connection) -> list[tuple[Ending, Record]]:
         found: list[tuple[Ending, Record]] = []
-        for run in pulse.eventful(db, name, among=2000, limit=50):
-            if len(found) < limit and changes_in(run.counts):
+        changing = [run for run in pulse.eventful(db, name, among=2000, limit=50) if changes_in(run.counts)]
+        for run in changing[:limit]:
+            if len(found) < limit:
                 changed = records.of_run(db, run.id, (*CHANGES, "loaded"), limit=limit - len(found))
                 found += [(run, record) for record in changed]
         return found

@@ -235,10 +235,11 @@ async def _listed(runtime: Runtime, name: str, counted: dict[str, Counter[str]])
     """A sync's part of its table's list, and how many problems of each kind are on it. Jobs may share that part."""
     listing, total = None, Counter[str]()
     with suppress(ImporterError):
-        for listing in (each.listing for each in imports.of_job(runtime, name)):
-            if (alike := repr(listing)) not in counted:
-                counted[alike] = await runtime.state.read(problems.count, listing)
-            total.update(counted[alike])
+        for each in imports.of_job(runtime, name):
+            listing = each.listing
+            if each.view not in counted:
+                counted[each.view] = await runtime.state.read(problems.count, listing)
+            total.update(counted[each.view])
     return listing, total
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from differ.engine.catalog import Catalog
 from differ.engine.runtime import Runtime
+from differ.jobs.contract import Resources
 from differ.jobs.sync.job import SyncJob
 from differ.jobs.writeback.job import WritebackJob
 from differ.operations.records import sync_job
@@ -25,6 +24,8 @@ class Coverage(NamedTuple):
     """For a write-back, one that would import its records."""
     import_id: str
     listing: Listing
+    view: str
+    """The same for jobs that cover the same records in the same way."""
 
     @property
     def is_labelled(self) -> bool:
@@ -58,26 +59,21 @@ class Coverage(NamedTuple):
         )
 
 
-_KNOWN: WeakKeyDictionary[Catalog, dict[str, list[Coverage]]] = WeakKeyDictionary()
-"""Nearly every page asks about every job, and the answers hold for as long as the catalog does."""
-
-
 def of_job(runtime: Runtime, name: str) -> list[Coverage]:
     """Those of a sync or a write-back in the last catalog. Any other job has none."""
-    catalog = runtime.last_catalog
-    if name not in (known := _KNOWN.setdefault(catalog, {})):
-        job, resources = name in catalog.entries and catalog.entries[name].job, runtime.resources()
+    # Nearly every page asks about every job, and the answers hold until a definition changes.
+    known: dict[str, list[Coverage]] = runtime.site.derived.setdefault("coverages", {})
+    if name not in known:
+        job, resources = name in runtime.site.jobs and runtime.site.jobs[name].job, runtime.resources()
         parts: Sequence[SyncJob | WritebackJob] = job.parts if isinstance(job, SyncJob) else ()
-        known[name] = [
-            Coverage(
-                name,
-                part if isinstance(part, SyncJob) else part.batch,
-                part.import_id(resources),
-                part.listing(resources),
-            )
-            for part in ([job] if isinstance(job, WritebackJob) else parts)
-        ]
+        known[name] = [_coverage(name, part, resources) for part in ([job] if isinstance(job, WritebackJob) else parts)]
     return known[name]
+
+
+def _coverage(name: str, part: SyncJob | WritebackJob, resources: Resources) -> Coverage:
+    job, listing = part if isinstance(part, SyncJob) else part.batch, part.listing(resources)
+    compared = job.type == "realtime" and job.sync.detection.compare
+    return Coverage(name, job, part.import_id(resources), listing, repr((listing, compared)))
 
 
 async def coverages(runtime: Runtime, job: str | None = None, *, write_backs: bool = False) -> list[Coverage]:
@@ -101,10 +97,9 @@ async def coverages(runtime: Runtime, job: str | None = None, *, write_backs: bo
 
 def by_import(found: Iterable[Coverage]) -> dict[str, list[Coverage]]:
     """Of jobs that cover the same records in the same way, only the first is kept."""
-    imports: dict[str, dict[object, Coverage]] = {}
+    imports: dict[str, dict[str, Coverage]] = {}
     for each in found:
-        alike = repr((each.listing, each.job.type == "realtime" and each.job.sync.detection.compare))
-        imports.setdefault(each.import_id, {}).setdefault(alike, each)
+        imports.setdefault(each.import_id, {}).setdefault(each.view, each)
     return {import_id: list(distinct.values()) for import_id, distinct in imports.items()}
 
 

@@ -59,7 +59,7 @@ class Outlook:
         self = cls(catalog, runtime.clock.now())
         since = self._now - _RECENT
         self.runs = await runtime.state.read(pulse.latest, since, None if only is None else [only])
-        if only in self.runs.failed:
+        if only and (failure := self.failure(only)) and failure.outage and not failure.mended_by:
             self.runs = await runtime.state.read(pulse.latest, since, [only, *self._syncs])
         for name in self._syncs.keys() & self.runs.completed.keys():
             definitions, began = self._definitions(name), self.runs.completed[name].started_at

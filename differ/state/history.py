@@ -6,6 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from differ.state.bulk import among
 from differ.state.run import COMPLETED, STATUSES, Run, Status
 from differ.state.runs import fetch, runs
 
@@ -60,7 +61,7 @@ def _conditions(db: sa.Connection, wanted: Filter) -> list[sa.ColumnElement[bool
     found = [runs.c[column] == value for column, value in equal.items() if value is not None]
     if wanted.name:
         names = [name for name in job_names(db) if wanted.name.lower() in name.lower()]
-        found.append(runs.c.job.in_(names) if names else sa.false())
+        found.append(among(db, runs.c.job, names) if names else sa.false())
     if wanted.requested_by:
         found += [runs.c.requested_by.is_not(None), runs.c.requested_by.icontains(wanted.requested_by, autoescape=True)]
     if wanted.since:

@@ -121,6 +121,7 @@ async def test_memory_is_shared_and_keeps_only_what_is_confirmed(runtime):
     found = await other.problems("t")
     assert (found.declined, found.displaced) == ({"3": declined}, {"4": displaced})
     assert (await other.holds("t"))[hold.key] == hold
+    assert await StoredMemory(runtime.resources()).problems("t") is found, "an unchanged list was read again"
     await one.update_problems("t", Update([hold._replace(digest="later")], [hold._replace(key="2").id]))
     assert await other.holds("t") == {hold.key: hold._replace(digest="later")}
     assert await other.holds("another") == {}

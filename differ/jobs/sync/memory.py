@@ -4,12 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
+from weakref import WeakKeyDictionary
 
 from differ.jobs.contract import Resources
 from differ.state import commits, guard_counts, problems
 from differ.state.bulk import batches
+from differ.state.database import State
 from importer.memory import Commit, Memory
 from importer.problems import Group, Problems, Update
+
+_READ: WeakKeyDictionary[State, dict[str, tuple[str, Problems]]] = WeakKeyDictionary()
+"""Each table's problems with their version. A process's jobs, previews and pages share them."""
 
 
 def table_id(address: str) -> str:
@@ -23,7 +28,7 @@ class StoredMemory(Memory):
     def __init__(self, resources: Resources) -> None:
         self._state = resources.state
         self._clock = resources.clock
-        self._read: dict[str, tuple[str, Problems]] = {}
+        self._read = _READ.setdefault(resources.state, {})
 
     def now(self) -> datetime:
         return self._clock.now()

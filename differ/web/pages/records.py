@@ -38,14 +38,14 @@ async def search(visit: Viewer, q: str = "", page: Page = 1) -> Response:
 
 @router.get("/record")
 async def record(visit: Viewer, job: str = "", key: str = "", page: Page = 1) -> Response:
-    key_names, error = await browsing.key_names(visit.runtime), None
-    job = job or next(iter(key_names), "")
+    job, error = job or next(iter(await browsing.key_names(visit.runtime)), ""), None
     if key.strip():
         try:
             return await _record(visit, job, key, page)
         except REFUSALS as refusal:
             error = refusal
     visit.form.put({"job": job, "key": key})
+    key_names = await browsing.key_names(visit.runtime)
     context = {"form": visit.form, "name": job, "key_names": key_names, "error": str(error or "")}
     return visit.page("records/look_up.html", status_of(error) if error else 200, **context)
 
