@@ -1,4 +1,4 @@
-"""What a differencer tells the importer to look at, and what it learns in return."""
+"""What a differencer gives the importer (the records to compare), and the result that it gets back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,24 +11,27 @@ from importer.report import Outcome
 
 @dataclass(frozen=True, kw_only=True)
 class Candidates:
-    """The records to compare field by field. Naming too many costs only time."""
+    """The records to compare field by field. Naming too many costs only time.
+
+    They are all the records that `sources`, `targets` and `keys` name, together.
+    """
 
     sources: Numbers | None = field(default_factory=lambda: NO_NUMBERS)
-    """Their key hashes in the source. None is all."""
+    """Candidates named by their key hashes in the source. None means every record."""
     source_keys: pl.DataFrame | None = None
-    """The keys of all of those that exist, as the source has them, if they are known."""
+    """The keys of all the `sources` that still exist, as the source has them. None if they are not known."""
     conditions: Sequence[str] = ()
-    """What all the `sources` are known to meet, which may let the source use an index."""
+    """SQL conditions that all the `sources` are known to meet, which may let the source use an index."""
     targets: Numbers | None = field(default_factory=lambda: NO_NUMBERS)
-    """More of them, by their key hashes in the target. None is all in scope."""
+    """Candidates named by their key hashes in the target. None means every record in scope."""
     keys: pl.DataFrame | None = None
-    """And more, by their keys as the target holds them."""
+    """Candidates named by their keys, as the target holds them."""
     absent: pl.DataFrame | None = None
     """The keys of records that are to be compared only if the source has them again."""
     unchanged: Mapping[int, Numbers] = field(default_factory=dict)
-    """For a child, by number: the `sources` whose rows there need no write as long as their parents stay."""
+    """By a child's level number: the `sources` whose rows in that child need no write, unless their parents change."""
     refused: Mapping[int, str] = field(default_factory=dict)
-    """From the last run's result."""
+    """The last run's `Result.refused`, so that the same bad changes are not all tried one by one again."""
     full: bool = False
     """Whether every other record in scope is known to need no write."""
     hashed: bool = False
@@ -55,16 +58,17 @@ def fingerprint(side: str, level: int) -> str:
 
 @dataclass(frozen=True)
 class Result:
-    """A run's outcome, and where it left each record. The frames have key hashes, and the fingerprints of each table.
+    """A run's outcome, and whether it left each record in sync or pending.
 
-    A fingerprint is of the very values that were compared or written, and is zero where there were no rows.
+    The frames have key hashes, and the fingerprints of each table. A fingerprint is of the very values that were
+    compared or written, and is zero where there were no rows.
     """
 
     outcome: Outcome
     in_sync: list[pl.DataFrame] = field(default_factory=list)
     """The records that need no write as long as both sides keep these fingerprints."""
     missing: Sequence[pl.DataFrame] = ()
-    """The keys of those of them that only the target has."""
+    """The keys of the records that are in sync, and that only the target has."""
     pending: Sequence[pl.DataFrame] = ()
     """The keys of the records that have to be compared again, whether or not they change."""
     refused: Mapping[int, str] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Counts the source's bad values, unknown codes and repeated keys, and says each kind in one line."""
+"""For a check: counts the source's bad values, unknown codes and repeated keys, and reports each kind in one line."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -25,12 +25,17 @@ class Census:
     def __init__(self, context: SyncContext) -> None:
         self._context = context
         self._expected: dict[Field, set[str]] = defaultdict(set)
+        """By field, the new codes whose rows an earlier import of the job would write."""
         self._records = 0
         self._bad: dict[str, Counter[str]] = defaultdict(Counter)
         self._unknown: dict[Field, Counter[str]] = defaultdict(Counter)
         self._open: dict[Field, list[pl.DataFrame]] = defaultdict(list)
-        """For a lookup in one of the import's own tables: each `code` with no row, and the `reason` if none comes."""
+        """For a lookup in one of the import's own tables: each `code` that has no row in the target yet.
+
+        Its `reason` is reported only if the source does not supply that row either.
+        """
         self._offered: dict[Field, list[pl.Series]] = defaultdict(list)
+        """For the same lookups: the codes of the rows that the source supplies."""
 
     def count(self, source: Records) -> None:
         bound, formatter, root = self._context.bound, self._context.formatter, self._context.bound.root

@@ -33,12 +33,12 @@ class Rows:
     level: Level
     edit: Edit
     positions: tuple[int, ...]
-    """The columns that it is about."""
+    """The positions of the columns that are written or reported."""
     frame: pl.DataFrame
     """Each row's `record`, its `name` in reports, its identity, and the stored forms of those columns.
 
-    An insert has no old values, and a delete no new ones. Where a row's old and new value are the same, only other rows
-    change in that column.
+    An insert has no old values, and a delete no new ones. A row whose old and new value are the same does not change in
+    that column, which is there for the sake of other rows.
     """
 
     def differs(self, position: int) -> pl.Expr:
@@ -53,26 +53,30 @@ class Rows:
         return self.edit == "update" and not set(self.positions).isdisjoint(self.level.links_below)
 
     def reported(self) -> dict[int, str]:
-        """The columns that reports show, with their names there. Of a whole row, those are its fields."""
+        """By position, the names in reports of the columns that they show. An insert or a delete shows only fields."""
         whole = self.edit in ("insert", "delete", "cascade")
         return {p: self.level.names[p] for p in self.positions if not whole or p < len(self.level.fields)}
 
 
 @dataclass(frozen=True)
 class Changeset:
-    """Some whole records, and all that happens to them. Every frame has a column `record`, which ties it to one."""
+    """Some whole records, and all that happens to them. The column `record` in every frame numbers the record."""
 
     formatter: Formatter
     records: pl.DataFrame
-    """Each one's `key` as people type it, its `action` if it has more than notes, and the `reason` for that."""
+    """Each record's `key` as people type it, its `action` and the `reason` for that.
+
+    A record that has only notes, such as a protected value that stayed, has no action.
+    """
     rows: Sequence[Rows] = ()
     unmatched: pl.DataFrame = field(default_factory=lambda: _NO_REASONS)
-    """The codes that were left blank, as reasons."""
+    """For each code that no lookup matched and that was left blank: its `record` and the `reason`."""
     baselines: pl.DataFrame = field(default_factory=lambda: _NO_BASELINES)
-    """What to remember once it is committed."""
+    """The updates of the baselines, which count once the changeset is committed."""
     new_codes: Mapping[str, pl.DataFrame] | None = None
     """By field, the lookup rows that may have to be created: each code's form, and then the further columns."""
     memory: PlainMemory | None = None
+    """The baselines and reviews that the changeset replaces, which an undo puts back."""
 
     def __len__(self) -> int:
         return len(self.records)
@@ -101,7 +105,7 @@ class Changeset:
         return self.where(~pl.col("record").is_in(records.implode())) if len(records) else self
 
     def first(self, most: Mapping[str, int]) -> Self:
-        """The records that have the first entries of each action, so many of each."""
+        """The part with the first records of each action. `most` says how many to take for each."""
         frames = {action: [self.records.filter(action=action)] for action in most}
         for each in (each for each in self.rows if each.edit not in CHANGED):
             frames.get(each.edit, []).append(each.frame)
@@ -130,7 +134,7 @@ class Changeset:
         return (each for each in self.rows if each.edit in WRITTEN)
 
     def changed(self) -> list[Rows]:
-        """What is written, and what foreign keys add to that."""
+        """The rows that are written, and those that foreign keys delete or unlink as a result."""
         return [each for each in self.rows if each.edit in CHANGED]
 
     def set_aside(self, action: Action, reasons: pl.Series | str) -> Self:
@@ -167,7 +171,10 @@ class Changeset:
 
     @staticmethod
     def _with_fields(records: pl.DataFrame, rows: Sequence[Rows]) -> pl.DataFrame:
-        """The records are in order. They mostly change alike, so each different list of fields is made once."""
+        """The records, which have to be sorted, each with the names of its changed `fields`.
+
+        Most records change in the same fields, so each different list of names is made only once.
+        """
         numbers = records["record"].to_numpy()
         masks: dict[str, Mask] = defaultdict(lambda: np.zeros(len(records), np.bool_))
         for each in rows:
@@ -184,6 +191,7 @@ class Changeset:
         )
 
     def plain(self) -> Plain:
+        """The changeset as lists that JSON can hold, which is how the history stores it."""
         records = self.records
         return Plain(
             records=records["record"].to_list(),

@@ -100,7 +100,7 @@ async def _sequences(context: SyncContext) -> list[Finding]:
 
 
 def _unfilled(table: Table, written: Sequence[Column]) -> str | None:
-    """Why no row can be inserted. A trigger may fill any column."""
+    """Why no row can be inserted, if nothing fills a required column. A table with a trigger is not judged."""
     names = [c.name for c in table.columns if not (c.nullable or c.defaulted or c in written or table.alters)]
     return f"new rows would be rejected, since nothing fills the required {', '.join(names)}" if names else None
 

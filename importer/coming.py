@@ -22,7 +22,7 @@ class _Rows(NamedTuple):
 
 
 class Coming(Journal):
-    """Listens to the dry runs of some imports into one target."""
+    """Collects the rows that the dry runs of a job's imports would write into one target."""
 
     wants_loaded = True
 
@@ -41,7 +41,7 @@ class Coming(Journal):
                 self._rows.append(_Rows(self.supplier, codes.table, pl.DataFrame(), True))
 
     def expected(self, codes: Codes, dialect: Dialect) -> Expected | None:
-        """What a lookup will find once those rows are written, beside what it finds now."""
+        """The further codes that a lookup will find once the collected rows are written. None if there are none."""
         names = [] if codes.lookup.query else [column.name for column in codes.match]
         found = [
             each

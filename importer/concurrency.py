@@ -12,7 +12,7 @@ _ROWS_INLINE = 1500
 
 
 async def paced(rows: int, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """Do work on so many rows: at once if they are few, or else in a thread."""
+    """Call `work` directly if it handles few `rows`, and otherwise in a thread, to keep the event loop free."""
     return work(*arguments) if rows <= _ROWS_INLINE else await asyncio.to_thread(work, *arguments)
 
 
@@ -30,7 +30,7 @@ async def together(*work: Coroutine[Any, Any, Any]) -> list[Any]:
 
 
 async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
-    """The work's result. A cancellation waits for the work to end, and is then raised."""
+    """Await work that must not be interrupted. A cancellation waits for the work to end, and is then raised."""
     task = asyncio.create_task(work)
     try:
         return await asyncio.shield(task)
@@ -41,7 +41,7 @@ async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
 
 
 async def ahead(items: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
-    """The same items, of which the next two are made while the caller works on one."""
+    """Prefetch a generator's items: the next two are made while the caller works on one."""
     made: asyncio.Queue[list[T]] = asyncio.Queue()
     room = asyncio.Semaphore(2)
 

@@ -54,7 +54,7 @@ class PlainRows(TypedDict):
     names: list[str | None] | None
     """What reports call each row of a child."""
     twins: list[int] | None
-    """For deleted rows that have no key, how many rows just like each were left."""
+    """For each deleted row that has no key, how many identical rows stayed in the target."""
     identity: dict[str, list[str | None]]
     columns: list[PlainColumn]
 
@@ -64,7 +64,7 @@ class PlainMemory(TypedDict):
 
     before: dict[str, list[Any]]
     after: dict[str, list[Any]]
-    """The baselines that it moved, by column."""
+    """The changed baselines before and after the commit, each as a mapping from a column's name to its values."""
     displaced: list[Any] | None
     """Only for an undo: the reviews of displaced work that it ended or narrowed."""
 

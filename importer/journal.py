@@ -1,4 +1,4 @@
-"""Hears of a run as it goes."""
+"""The hooks through which a caller follows a run."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 
 class Journal:
-    """This one ignores it all. Subclass it to keep a history or draw progress."""
+    """Every hook does nothing by default. Subclass it to keep a history or to show progress."""
 
     wants_queried = False
     """Whether to call `queried`, which costs a read of every key."""
     wants_loaded = False
-    """Whether a first load has to be told record by record, which makes it slower."""
+    """Whether a first load has to be reported record by record, which makes it slower."""
 
     def begin(self) -> None:
         """The run begins. If it gives way to a lock it begins again, and all that was recorded is void."""
@@ -31,10 +31,14 @@ class Journal:
             await self.record(entries)
 
     async def labelled(self, found: "pl.DataFrame", gone: Sequence[str]) -> None:
-        """With a `label`: take some compared records' `key`, `label` and `columns`, and the keys that are gone."""
+        """Called only for an import with a `label`.
+
+        `found` has the `key`, the `label` and the `columns` of some compared records. `gone` has the keys of those that
+        the source no longer has.
+        """
 
     def committing(self, counts: Mapping[str, int]) -> None:
-        """The target is about to commit so many records inserted, updated and removed. It is too late to cancel."""
+        """The target is about to commit, and it is too late to cancel. `counts` has the number of records by action."""
 
     async def committed(self) -> None:
         """All that was recorded is now in the target."""

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from importer.problems import NO_UPDATE, Group, Problem, ProblemId, Problems, Update
 
 RESTORED = b""
-"""Marks where a backup was restored, among a table's files of baselines. Those before it may be stale."""
+"""Marks where a backup was restored, among a table's files of baselines. The files before it may be stale."""
 
 
 class Commit(NamedTuple):
-    """A transaction that the target is about to commit, and what will follow if it does."""
+    """A transaction that the target is about to commit, and the changes to the memory that count only if it does."""
 
     id: str
     receipt: str
@@ -22,7 +22,7 @@ class Commit(NamedTuple):
     baselines: Sequence[bytes]
     """The files that it adds to the table's baselines."""
     replaces_baselines: bool
-    """Whether those are all of them, so that the earlier ones can be dropped."""
+    """Whether `baselines` holds all of the table's, so that the files of earlier commits can be dropped."""
     problems: Update = NO_UPDATE
     counted: Sequence[tuple[Group, int]] = ()
     """What it adds to the guard's counts."""

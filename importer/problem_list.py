@@ -1,4 +1,4 @@
-"""Brings a table's list of problems up to date with what one run met, and what it no longer did."""
+"""Updates a table's list of problems after a run: opens those that the run found, and ends those that are over."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ from importer.report import Entry
 from importer.wording import plural
 
 _EVERYTHING = "*"
-"""The subject of a problem that was met by a job which compares every field."""
+"""Stands for all fields in `Problem.subjects`, when the job that found the problem compares every field."""
 _MOST_REASONS = 5
 _SUMMARIES = {
     "changed": "{} changed while holding a value that was set locally, and should be reviewed.",
@@ -32,6 +32,8 @@ class _Place(NamedTuple):
 
 
 class ProblemList:
+    """Is told what becomes of each record during one run. `begun` and `update` then give the changes to the list."""
+
     def __init__(self, context: SyncContext, *, full: bool) -> None:
         bound = context.bound
         self._context, self._full = context, full
@@ -43,12 +45,14 @@ class ProblemList:
         self._subjects = [_EVERYTHING] if everything else sorted(self._compared)
         self._compared |= {*self._subjects}
         self._examined: set[str] = set()
+        """The keys of the records that had an open problem, and that this run has compared or looked for."""
         self._settled: set[str] = set()
         """Those of the examined keys whose records were written, or differ in nothing."""
         self._waiting: set[str] = set()
+        """The keys of the records that were in use in the target, and are left for the next run."""
         self._still_declined: dict[str, Sequence[Change]] = {}
         self._notes: dict[str, Sequence[Note]] = {}
-        """Those of the records that are yet to be written."""
+        """By key, the notes for the review list. They wait here until their record has been written."""
         self._rejected: dict[str, Problem] = {}
         self._opened: list[Problem] = []
         self._ended: list[Problem] = []
@@ -106,7 +110,7 @@ class ProblemList:
                 self.unrestorable.add(key)
 
     def _review(self, records: pl.DataFrame, changed: Sequence[Entry]) -> None:
-        """List what is to be looked at in some records, now that they are as this run leaves them."""
+        """Open the reviews of some records, now that the run has written them or found nothing to write."""
         notes = {entry.key: [Note("changed", entry.fields)] for entry in changed}
         for key in self._notes.keys() & records["key"].to_list() if self._notes else ():
             own = list(self._notes.pop(key))
@@ -123,7 +127,10 @@ class ProblemList:
                 self._keep_displaced(key, place, notes[key])
 
     def _keep_displaced(self, key: str, place: _Place, notes: Sequence[Note]) -> None:
-        """A record's displaced work is one review. Older work in the same field or rows stays listed, but no more."""
+        """Add newly displaced local work to the one review that a record has for it.
+
+        Older work in the same field or rows stays listed, but will no longer be put back.
+        """
         before = self._before.displaced.get(key)
         over = [note.work for note in notes if note.cause != DISPLACED]
         fresh = [note.work for note in notes if note.cause == DISPLACED and note.work]
@@ -136,19 +143,20 @@ class ProblemList:
             self._ended.append(before)
 
     def _sees(self, problem: Problem) -> bool:
-        """Whether this run would have met a problem, if it still stood."""
+        """Whether this run would have found a problem again if it still existed, so that its absence ends it."""
         key, context = problem.key, self._context
         if key in self._waiting or problem.owner in self._neighbours.others:
             return False
         if key in self._settled:
             return True
-        # A feed of changes does not take a change back by leaving it out.
+        # A feed of changes sends each change once, so a record's absence from it does not end a hold.
         is_feed = context.bound.root.mapping.partial and problem.kind != "rejected"
         in_scope = covers(context.scope.terms, problem.term) and covers(context.scope.campuses, problem.campus)
         covered = key in self._examined or (self._full and in_scope and not is_feed)
         return covered and self._compared.issuperset(problem.subjects)
 
     def unseen_holds(self) -> list[Problem]:
+        """The holds that this run has not examined. The guard counts them along with the run's own losses."""
         return [hold for hold in self._before.held.values() if hold.key not in self._examined and not self._sees(hold)]
 
     def begun(self, set_aside: Mapping[str, Problem]) -> list[Problem]:
@@ -159,10 +167,10 @@ class ProblemList:
         return [now for now, before in owned if not before or _as_lists(now) != _as_lists(before)]
 
     def update(self, set_aside: Mapping[str, Problem]) -> Update:
-        """What else changes, once the run has committed."""
+        """The changes to the list that count only once the run has committed, which are all but those of `begun`."""
         before, opened, ended = self._before, list(self._opened), list(self._ended)
         holding = {key for key, each in set_aside.items() if each.kind == "held"}
-        # A record that is rejected before it is compared has not taken its change back.
+        # A record that was rejected before it could be compared keeps its hold, since the change may still be there.
         unread = {key for key, each in self._rejected.items() if not each.fields}
         ended += [h for key, h in before.held.items() if key not in holding | unread and self._sees(h)]
         ended += [each for key, each in before.rejected.items() if key not in self._rejected and self._sees(each)]
@@ -199,7 +207,7 @@ def _as_lists(problem: Problem) -> list[object]:
 
 
 def keeping(review: Problem, work: Sequence[DisplacedValue | DisplacedRows]) -> Problem:
-    """A review of displaced work, with just this work."""
+    """A copy of a review of displaced work that lists only this work."""
     return review._replace(
         fields=[change for each in work for change in each.shown],
         values=[each for each in work if isinstance(each, DisplacedValue)],
@@ -208,7 +216,7 @@ def keeping(review: Problem, work: Sequence[DisplacedValue | DisplacedRows]) -> 
 
 
 def narrowed(declined: Problem, changes: Sequence[Change]) -> Problem | None:
-    """A decline of only some of its changes."""
+    """A decline cut down to some of its changes, or None if there are none left."""
     if Counter(changes) == Counter(declined.changes):
         return declined
     subjects = {change.subject for change in changes}

@@ -24,7 +24,7 @@ _ROWS_OF_A_KIND = 5
 
 
 class Sign(NamedTuple):
-    """A row to look for, and the vote for the commit if it is there and if it is not."""
+    """A row to look for, with the vote that its presence or its absence gives: 1 for committed, -1 for not, or 0."""
 
     table: str
     values: Mapping[str, str | None]
@@ -58,14 +58,14 @@ def receipt(transaction_id: str | None, found: Sequence[Sign]) -> str:
 
 
 async def was_committed(transaction: TargetTransaction, dialect: Dialect, text: str | None) -> bool:
-    """Raises `BusyError` if the transaction has yet to end."""
+    """Whether the transaction with this receipt was committed. Raises `BusyError` if it has yet to end."""
     if text is None:
         return False
     stored = orjson.loads(text)
     if stored["transaction"] and (known := await transaction.has_committed(stored["transaction"])) is not None:
         return known
     async with transaction.reading():
-        # When the target cannot tell, an entry too many is the lesser harm.
+        # A tie counts as committed: an extra entry in the history does less harm than a missing one.
         return sum([await _vote(transaction, dialect, Sign(*sign)) for sign in stored["signs"]]) >= 0
 
 

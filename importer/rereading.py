@@ -28,6 +28,8 @@ Reading = dict[str, dict[int, int]]
 
 
 class Rereading:
+    """Compares up to three readings of a sample of records, for a check."""
+
     def __init__(self) -> None:
         self._keys = NO_NUMBERS
         self._readings: list[Reading] = []
@@ -52,7 +54,7 @@ class Rereading:
         return due
 
     async def read(self, context: SyncContext) -> None:
-        """Call this in a new snapshot, since `now()` may stand still within one."""
+        """Call this in a new snapshot, since `now()` may not advance within one."""
         source = SourceRecords(context.source, Wanted(context.scope, self._keys), {}, hashed=False)
         await source.read_top()
         await source.read_children()

@@ -1,8 +1,8 @@
 """Notices that a target's protected tables have been restored from a backup, which puts old values back in them.
 
-Those values look like edits, and a write-back must not send them unasked. So each commit that moves baselines notes
-where the tables are stored and how far their database has got. A restore is then on record until each write-back has
-held what it left.
+Those values look like edits, and a write-back must not send them unasked. So each commit that changes baselines also
+stores each table's `Storage`, and a later run compares that with the present one. A restore then stays on record until
+each write-back has held the differences that it left.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,9 +18,12 @@ from importer.problems import covers
 from importer.read import baselines
 
 _STORAGE = "storage"
-"""Among the baselines: by name, each `Storage` as it last was."""
+"""The field, among the baselines, that has each `Storage` as it last was, by its name."""
 _RESTORED = "restored"
-"""One entry that says that there has been a restore, and one for each `Coverage` that has been looked at since."""
+"""The field, among the baselines, that records a restore.
+
+One entry marks the restore, and there is one more for each `Coverage` that has been examined since.
+"""
 
 
 class Coverage(NamedTuple):
@@ -53,17 +56,23 @@ class Restores:
         return _continues(self.storage, earlier.storage)
 
     def to_store(self) -> bytes:
-        """A file of baselines."""
+        """A file of baselines that records the present storage, and the restore if it is a new one."""
         noted = [Baseline(0, _STORAGE, name, each.place, str(each.progress)) for name, each in self.storage.items()]
         return _file([*noted, *_on_record(())] if self.is_news else noted)
 
     def also_seen_by(self, coverage: Coverage) -> bytes:
-        """Another, which has to come after that one."""
+        """A file of baselines that adds a write-back to `seen_by`.
+
+        It has to be stored after the file from `to_store`.
+        """
         return _file(_on_record([*(self.seen_by or ()), coverage]))
 
 
 async def read(context: SyncContext) -> Restores:
-    """The baselines have to be loaded first, so that they are no newer than what the target says."""
+    """Compare the target's storage with what was last stored about it.
+
+    The baselines have to be loaded first, so that they are no newer than what the target says.
+    """
     known, transaction = context.connector.baselines, context.target.transaction
     tables = dict.fromkeys(level.table for level in context.bound.levels if level.mapping.protect)
     if not tables:

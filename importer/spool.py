@@ -97,7 +97,7 @@ class Spool(Generic[T]):
                 yield item
 
     def take(self, part: int) -> list[T]:
-        """The same, for the last time."""
+        """One part's items, which are then dropped from the spool."""
         items = list(self.part(part))
         self._parts.pop(part, None)
         return items

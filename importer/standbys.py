@@ -1,4 +1,4 @@
-"""Refuses to write from a standby that is behind what has already been imported, since that would undo changes.
+"""Refuses to import from a standby that is behind what has already been imported, since that would undo changes.
 
 A primary is never refused, so one that was restored from a backup or promoted in a failover is followed at once.
 """
@@ -31,7 +31,10 @@ class Positions:
 
 
 async def watch(context: SyncContext, positions: Positions) -> None:
-    """Judge the snapshot as it ends, which is before anything is compared and while the target's lock is held."""
+    """Have the source's position checked when its snapshot ends.
+
+    That is before anything is compared, and while the target's lock is held.
+    """
     reading = context.snapshot.pop_all()
 
     @asynccontextmanager

@@ -1,4 +1,4 @@
-"""Takes in what becomes of each record in a run: tells the journal, and adds up the result and the commit."""
+"""Collects what becomes of each record in a run, passes it to the journal, and builds the result and the commit."""
 
 import uuid
 from collections import Counter
@@ -58,7 +58,7 @@ class Tally:
         await (self._compared(outcome) if isinstance(outcome, Comparison) else self._written(outcome))
 
     async def _compared(self, comparison: Comparison) -> None:
-        """Take the records that need no write."""
+        """Count a compared part, and report its notices and its rejections. Its writes come later."""
         for records in (comparison.unwritten, comparison.writes.records, comparison.rejected.records):
             in_source = int(records["in_source"].sum())
             self.counts.update(compared=len(records), queried=in_source, gone=len(records) - in_source)
@@ -95,7 +95,7 @@ class Tally:
             await paced(len(changes), self.problems.written, changes)
             self.signs += receipts.signs(changes)[: receipts.MOST_SIGNS - len(self.signs)]
             records = changes.records.filter("in_source") if root.removes and not root.mark else changes.records
-            # A mark may take a row out of the scope.
+            # A record that was marked as gone is compared again, since the mark may have taken it out of the scope.
             self._left(records.with_columns(in_sync=pl.col("in_sync") & pl.col("in_source")))
         for changes in written.changes:
             await self._store(changes)
@@ -110,7 +110,7 @@ class Tally:
         self._journal.progress("writing", sum(self.counts[action] for action in WRITES), None)
 
     async def _store(self, changes: Changeset) -> None:
-        """Take what is written or noticed."""
+        """Count some writes or notices, keep their baselines for the commit, and have the journal store them."""
         if len(changes.baselines):
             self.baselines.append(await paced(len(changes.baselines), baselines.encode, changes.baselines))
         if not len(changes):
@@ -129,7 +129,7 @@ class Tally:
             await self._store(loaded(self._context, self.counts["inserted"]))
 
     def _left(self, records: pl.DataFrame) -> None:
-        """Note where some records stand, for a caller that will run again."""
+        """Note for the differencer which of these records are in sync, and which are pending."""
         if self._candidates.hashed and len(records):
             bound = self._context.bound
             hashes = [fingerprint(side, level.number) for side in ("source", "target") for level in bound.watched]

@@ -1,4 +1,4 @@
-"""One adapter an engine, behind the contract in `contract`. Only here are drivers imported."""
+"""One adapter for each engine, behind the contract in `contract`. Only here are drivers imported."""
 
 from importlib import import_module
 from pathlib import Path

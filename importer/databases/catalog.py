@@ -50,9 +50,9 @@ class Column:
     opaque: bool = False
     """Only the server knows how it stores a value: see `TargetTransaction.normalise`."""
     ignores_case: Literal["all", "ascii", "accents"] | None = None
-    """The letters whose case makes no difference to whether two of its values are the same key, or all and accents."""
+    """What the column ignores when it compares values: the case of all letters, of ASCII ones, or case and accents."""
     ignores_padding: bool = False
-    """Whether trailing spaces make no difference to that either."""
+    """Whether it ignores trailing spaces when it compares values."""
     keeps_empty: bool = True
     """Whether empty text is stored as such, and not as NULL."""
     takes_flags: bool = False
@@ -62,11 +62,11 @@ class Column:
     restamped: bool = False
     """Whether the engine sets it to the time of any update that does not name it."""
     in_address: bool = False
-    """Marks the copies of a table's columns that are its `address`, where the engine has no hidden ones."""
+    """Whether this is a copy of an ordinary column that serves in `Table.address`, for want of hidden ones."""
     zone: tzinfo = UTC
-    """That of the target's times that carry none."""
+    """The time zone of the target's times that carry none."""
     source_zone: tzinfo = UTC
-    """That of the source's."""
+    """The time zone of the source's times that carry none."""
 
     @property
     def changes_zone(self) -> bool:
@@ -74,7 +74,7 @@ class Column:
         return self.kind in ("timestamp", "instant") and self.source_zone != self.zone
 
     def folded(self, text: str) -> str:
-        """A text that is the same for all the spellings that the column takes for one."""
+        """A value without the case, accents or padding that the column ignores, so that equal values give one text."""
         text = text.rstrip(" ") if self.ignores_padding else text
         if self.ignores_case == "accents" and not text.isascii():
             return _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text.lower()))

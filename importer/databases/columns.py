@@ -73,7 +73,7 @@ def map_distinct(series: pl.Series, function: Callable[[Any], str | None]) -> pl
 
 
 def map_where(series: pl.Series, chosen: pl.Series, function: Callable[[Any], str | None]) -> pl.Series:
-    """The same for the chosen values of a text column. The others stay as they are."""
+    """Like `map_distinct`, but only for the chosen values of a text column. The others stay as they are."""
     if not chosen.any():
         return series
     chosen = chosen.fill_null(False)
@@ -81,7 +81,7 @@ def map_where(series: pl.Series, chosen: pl.Series, function: Callable[[Any], st
 
 
 def hash_rows(frame: pl.DataFrame) -> pl.Series:
-    """64 bits of each row. They mean nothing to another version of Polars."""
+    """A 64-bit hash of each row. It must not be stored, since another version of Polars may hash differently."""
     return frame.hash_rows().reinterpret(signed=True)
 
 

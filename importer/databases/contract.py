@@ -40,7 +40,7 @@ class Position(NamedTuple):
     log: int
     """Its place in the log. After a restore or a failover, the same places are used again."""
     seconds: float
-    """It has all that was committed up to this time on the primary's clock, counted from 1970."""
+    """The snapshot has all that was committed up to this time on the primary's clock, counted from 1970."""
     is_standby: bool = False
     is_paused: bool = False
 
@@ -82,7 +82,7 @@ class Reader(ABC):
         return [(name, None) for name in await self.columns(sql)]
 
     def scanner(self) -> "Scanner":
-        """The way to read and hash an import's rows: here, unless the server can do it."""
+        """What reads and hashes an import's rows. By default they are hashed in this process."""
         from importer.databases.scanner import LocalScanner  # It brings Polars, which only imports need.
 
         return LocalScanner(self.stream)

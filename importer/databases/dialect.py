@@ -55,7 +55,10 @@ class Dialect:
         return f"CAST({expression} AS VARCHAR(255))"
 
     def once(self, expression: str, alias: str) -> tuple[str, str]:
-        """A costly expression that a query names several times: what to write for it, and what to add to FROM."""
+        """Have a costly expression evaluated once, though a query names it several times.
+
+        Gives what to write in its place, and what to add to FROM.
+        """
         return expression, ""
 
     def trimmed(self, expression: str, type: str | None) -> str:
@@ -82,7 +85,8 @@ class Dialect:
         return self._bare_or_padded(self.among(expression, codes), ranges, self.among(trimmed, codes))
 
     def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
-        # A planner guesses that hardly any row passes a test of a trimmed column, so the bare codes are spared it.
+        # A planner guesses that hardly any row passes a test of a trimmed column, so unpadded codes are tested without
+        # it.
         return f"({bare} OR ({trimmed} AND ({ranges})))"
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:

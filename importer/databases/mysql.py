@@ -59,7 +59,7 @@ class MySqlDialect(Dialect):
     def since(self, expression: str, moment: datetime) -> str:
         if not moment.tzinfo:
             return super().since(expression, moment)
-        # Just before the clocks go back, the stamps that come later read as earlier.
+        # When the clocks go back, later stamps have an earlier local time, so the comparison starts an hour sooner.
         first = f"LEAST({self.timestamp(moment)}, {self.timestamp(moment + timedelta(hours=1))} - INTERVAL 1 HOUR)"
         return f"({expression} >= {first} OR {expression} IS NULL)"
 
@@ -74,7 +74,10 @@ def _in_utc(zone: tzinfo) -> Callable[[str], object]:
 
 
 def _digest(expressions: Sequence[str]) -> str:
-    """Of the values' bytes, so that no collation hides a change. QUOTE keeps values apart, and NULL from 'NULL'."""
+    """SQL for a digest of the values' bytes, so that no collation hides a change.
+
+    QUOTE keeps values apart, and NULL from 'NULL'.
+    """
     quoted = ", ".join(f"QUOTE(CAST({expression} AS BINARY))" for expression in expressions)
     # A row too long for the server to join up gives NULL. It then counts as changed every time.
     return f"COALESCE(LEFT(SHA2(CONCAT({quoted}), 224), 16), CAST(RAND() AS CHAR))"
@@ -162,7 +165,7 @@ class MySqlConnection(Connection):
         return {types.FLOAT: "float4", types.TIMESTAMP: "zoned", types.BIT: f"bit({column[3]})"}.get(column[1])
 
     def interrupt(self) -> None:
-        """Hanging up would leave the statement running."""
+        """Kill the statement from another connection, since closing this one would leave it running."""
         with closing(self._log_in(self.settings.connect_timeout)) as other:
             other.query(f"KILL QUERY {self.raw.thread_id():d}")
 

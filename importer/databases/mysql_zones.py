@@ -31,12 +31,15 @@ def _setting(zone: tzinfo, noon: datetime, offset: str) -> str:
 
 
 def in_force(session_zone: str, zone: tzinfo) -> tzinfo:
-    """What a session keeps its time by after that statement, from its `@@time_zone`."""
+    """The zone that a session really uses after `setting`, given its `@@time_zone`. It may be a fixed offset."""
     return (session_zone[0] in "+-" and datetime.strptime(session_zone, "%z").tzinfo) or zone
 
 
 def instant(expression: str) -> str:
-    """A TIMESTAMP as text in UTC. The server would print it in the session's zone, which has an hour twice a year."""
+    """A TIMESTAMP as text in UTC.
+
+    The server would print it in the session's zone, in which an hour repeats each year.
+    """
     seconds = f"UNIX_TIMESTAMP({expression})"
     utc = f"CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL {seconds} SECOND AS DATETIME(6))"
     return f"IF({seconds} > 0, CONCAT(REPLACE({utc}, '.000000', ''), '+00:00'), CONCAT({expression}))"

@@ -8,7 +8,7 @@ COUNT_BITS = 4
 
 
 class Term(NamedTuple):
-    """An expression, with the engine's name for its type if it is known."""
+    """An SQL expression (not an academic term), with the engine's name for its type if that is known."""
 
     sql: str
     type: str | None = None
@@ -30,7 +30,7 @@ class Selection:
     counted: bool = False
     """Whether each hash ends in `COUNT_BITS` bits that are 1, so that those bits of a sum count its rows."""
     alone: str | None = None
-    """The table of the hashed terms, where a foreign key sees to it that the joins leave out none of its rows."""
+    """The hashed table without its joins, if a foreign key ensures that the joins would leave out none of its rows."""
 
     def where(self, *conditions: str) -> "Selection":
         """The same with fewer rows."""

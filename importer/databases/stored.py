@@ -3,9 +3,9 @@
 Two values of a column are the same when their stored forms are, so whole columns can be compared at once. With the
 column's kind, the form gives the value back: `12` is a number in an integer column, and a looked-up room is its ID.
 
-No text that Differ writes holds a NUL character, so one at the start marks a form that needs more words. The letter
-after it says which: a value of another type than its column's (SQLite allows that), a code that has no ID yet, or a
-value that cannot be written.
+No text that Differ writes holds a NUL character, so one at the start marks a special form. The character after it says
+which kind: a value of another type than its column's (SQLite allows that), a code that has no ID yet, or a value that
+cannot be written.
 """
 
 from collections.abc import Callable, Sequence

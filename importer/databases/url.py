@@ -83,7 +83,7 @@ class Url:
 
     @property
     def zone(self) -> tzinfo:
-        """The same, and otherwise UTC."""
+        """The stated time zone, or else UTC."""
         return UTC if str(zone := self.timezone or UTC) in ("UTC", "Etc/UTC") else zone
 
     @property

@@ -43,12 +43,15 @@ class Outline:
     selected: dict[str, str] = field(default_factory=dict)
     """The query's columns, each with a few words on what it has to hold."""
     copies: dict[str, str] = field(default_factory=dict)
-    """Those of them that repeat another, under a name that no column of a child has."""
+    """By new name, the columns that the query selects a second time for a child's join.
+
+    That is needed when the child has a column of its own with the original name.
+    """
     lookups: dict[str, Lookup] = field(default_factory=dict)
     on_insert: dict[str, Fill] = field(default_factory=dict)
     on_write: dict[str, Fill] = field(default_factory=dict)
     left_out: dict[str, list[str]] = field(default_factory=dict)
-    """Columns and tables, by the reason."""
+    """The names of the columns and tables that the draft leaves out, by the reason."""
     term: str | None = None
     children: list["Outline"] = field(default_factory=list)
 
@@ -58,7 +61,7 @@ class Outline:
 
 
 class _Code(NamedTuple):
-    """One part of what a source knows a row by."""
+    """One column of the natural key by which a source would identify a row."""
 
     name: str
     alias: str
@@ -147,7 +150,10 @@ class Outliner:
         return (other, id) if other and id and (not key or key.referred == (id.name,)) else None
 
     async def _looked_up(self, outline: Outline, column: Column, is_key: bool) -> bool:
-        """Deal with a column if it holds another table's IDs. A needed one with no code is left to the query."""
+        """Add a lookup for a column that holds another table's IDs, and say whether the column is now dealt with.
+
+        If those rows have no code, an optional column is left out, and a required one is left to the query.
+        """
         if not (identified := await self._identified(outline.table, column)):
             return False
         (other, id), joins = identified, list[str]()
@@ -189,7 +195,10 @@ class Outliner:
 
 
 def _kept_by_target(outline: Outline, column: Column) -> bool:
-    """Deal with a column if no source would have it: a stamp, a version, or one that has a default."""
+    """Fill or leave out a column that no source would have, and say whether it is one.
+
+    Such a column is a stamp, a version, or one that has a default.
+    """
     is_time = column.kind in ("date", "timestamp", "instant")
     stamp = Fill("current_timestamp") if is_time else Fill("differ", is_sql=False)
     fits = is_time or (column.kind == "text" and column.name.lower().endswith(("by", "user")))

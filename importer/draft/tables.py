@@ -1,4 +1,4 @@
-"""What a table's definition suggests: its own ID, what a source would know a row by, and who refers to it."""
+"""What a table's definition suggests: its surrogate ID, its natural key, and the tables that refer to it."""
 
 import re
 from collections.abc import Collection
@@ -28,7 +28,7 @@ _CODES = [
 class Key(NamedTuple):
     columns: list[Column]
     is_guessed: bool = False
-    """Whether no unique index vouches for it."""
+    """Whether it is guessed from the columns' names, since no unique index shows it."""
 
 
 def own_id(table: Table) -> Column | None:
@@ -46,7 +46,7 @@ def reference(table: Table, name: str) -> ForeignKey | None:
 
 
 def key_of(table: Table, link: Collection[str] = ()) -> Key:
-    """What a source would know a row by. With a `link`, the key within its parent. It may have no columns."""
+    """A table's natural key, which may have no columns. With a `link`, it is the key within the parent."""
     id = own_id(table)
     indexes = [
         [column for column in table.columns if column.name in unique]

@@ -49,7 +49,7 @@ def bind(
     compare: Sequence[str] = (),
     detection_query: tuple[str, Described] | None = None,
 ) -> BoundImport:
-    """`sources` and `tables` follow the order of `Mapping.walk`."""
+    """Bind an import. `sources` and `tables` have an item for each mapping, in the order of `Mapping.walk`."""
     root = _level(definition, "", None, iter(enumerate(zip(sources, tables))))
     term, campus = (_scoping(root, given, why) for why, given in _scope_columns(definition).items())
     bound = BoundImport(root, term, campus, definition.label)
@@ -67,7 +67,10 @@ def bind(
 
 
 def _check_inherited(child: Level, definition: Import) -> None:
-    """A child may repeat what it inherits, but a record is read, scoped and written whole."""
+    """A child may repeat its record's source, target, term and campus, but not differ from them.
+
+    A record is read, scoped and written whole.
+    """
     for name, others in {"source": (), "target": (), "term": child.join, "campus": child.join}.items():
         given, inherited = getattr(child.mapping, name), getattr(definition, name)
         if given not in (None, inherited) and given.lower() not in others:
@@ -157,7 +160,7 @@ def _check_fills(level: Level) -> None:
 
 
 def _relate(level: Level, parent: Level, child: Child) -> dict[Column, int]:
-    """Settle a child's join, and give its link: each column with the position of its value in the parent's row."""
+    """Set a child's `join`, and give its link: each link column, with the position of its value in the parent's row."""
     if not parent.mapping.key and not (child.join and child.link):
         raise DefinitionError(f"{level.path}: its parent has no key, so it needs both join and link")
     join = child.join or tuple(dict.fromkeys([*parent.join, *parent.inputs(parent.key)]))

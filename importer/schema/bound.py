@@ -49,7 +49,11 @@ class Field:
 
 @dataclass(eq=False)
 class Level:
-    """One table of an import. Numbers such as `key` are positions in a target row, which starts with the fields."""
+    """One table of an import.
+
+    Attributes such as `key` hold positions in `stored`, the columns that are read from the target. The fields come
+    first in it, so a field's position is also its index in `fields`.
+    """
 
     number: int
     path: str
@@ -62,23 +66,28 @@ class Level:
     parent: Level | None = field(default=None, repr=False)
     fields: list[Field] = field(default_factory=list)
     stored: list[Column] = field(default_factory=list)
-    """The columns of a target row."""
+    """The columns that are read from the target: the fields, and then others such as IDs, links and marks."""
     key: tuple[int, ...] = ()
     identity: tuple[int, ...] = ()
     """What singles out a row to update or delete."""
     protected: tuple[int, ...] = ()
     compared: set[int] = field(default_factory=set)
+    """The positions in which a difference is a reason to write the record."""
     watched: bool = False
     """Whether a difference at this level is a reason to write the record."""
     mark: dict[int, str | None] = field(default_factory=dict)
+    """By position, the stored forms that mark a row as gone from the source."""
     restore: dict[int, str | None] = field(default_factory=dict)
+    """By position, the stored forms that unimported columns get back when a marked row returns."""
     on_insert: list[Filled] = field(default_factory=list)
     """All that a new row is given beside its fields, so it includes `on_write`."""
     on_write: list[Filled] = field(default_factory=list)
     join: tuple[str, ...] = ()
+    """The source columns that a child shares with its parent."""
     direct: bool = False
     """Whether its source rows hold their record's key, and are read with no join to their parents."""
     link: tuple[int, ...] = ()
+    """The positions of the target columns that tie a child's row to its parent's."""
     parent_link: tuple[int, ...] = ()
     """The positions in the parent's row that `link` refers to."""
     unique_key: tuple[int, ...] = ()
@@ -91,7 +100,7 @@ class Level:
     is_foreign: bool = False
     """Whether those rows are local work, since no import fills their table."""
     counts_as: Level | None = field(default=None, repr=False)
-    """The import's own level on the same table."""
+    """For such a level: the import's own level on the same table, if there is one. The guard counts the two as one."""
 
     def walk(self) -> Iterator[Level]:
         """This level and all below it, parents first."""
@@ -100,7 +109,7 @@ class Level:
             yield from child.walk()
 
     def position(self, column: Column) -> int:
-        """Where a column is in a target row, which grows to hold it."""
+        """A column's position in `stored`. It is added to the end if it is not there yet."""
         if column not in self.stored:
             self.stored.append(column)
         return self.stored.index(column)
@@ -128,7 +137,7 @@ class Level:
 
     @cached_property
     def writable(self) -> tuple[int, ...]:
-        """The other fields."""
+        """The fields that have a column in the target, which are all but the `derived` ones."""
         return tuple(position for position in self.imported if position not in self.derived)
 
     @cached_property
@@ -149,18 +158,24 @@ class Level:
 
     @cached_property
     def lasting(self) -> tuple[int, ...]:
-        """What the history knows a row by. With no key of any kind, that is all its unprotected values."""
+        """The columns that identify a row in the history.
+
+        With no key of any kind, those are all its unprotected ones.
+        """
         own = [*self.primary, *self.key] if self.primary or self.mapping.key else self.imported
         return tuple(p for p in dict.fromkeys([*own, *self.link]) if p not in self.protected and p not in self.derived)
 
     @cached_property
     def known_by(self) -> tuple[int, ...]:
-        """What ties a baseline to a row. A key outlasts an ID, as when an application saves a row by replacing it."""
+        """The columns under which a row's baselines are kept.
+
+        A key is preferred to an ID, which changes when an application saves a row by replacing it.
+        """
         return self.unique_key or (tuple(dict.fromkeys([*self.key, *self.link])) if self.mapping.key else self.lasting)
 
     @cached_property
     def row_number(self) -> tuple[int, ...]:
-        """What tells twins apart, where the engine numbers its rows."""
+        """The hidden columns that tell twins apart, such as SQLite's rowid. Empty if the level has no twins."""
         hidden = (p for p in self.identity if self.stored[p] in self.table.address)
         return tuple(p for p in hidden if self.has_twins and (self.by_values or self.stored[p].kind == "integer"))
 
@@ -185,7 +200,7 @@ class Level:
 
     @cached_property
     def has_twins(self) -> bool:
-        """Whether two rows can be known by the same values."""
+        """Whether it can have twins, which are rows that have the same `lasting` values."""
         return not self.mapping.key and (not self.primary or not set(self.primary).isdisjoint(self.protected))
 
     @cached_property
@@ -195,7 +210,10 @@ class Level:
 
     @cached_property
     def may_be_orphaned(self) -> bool:
-        """Whether rows can be waiting for a parent that is yet to be inserted, since they link to imported values."""
+        """Whether the target can hold its rows without their parent, so that a newly inserted parent adopts them.
+
+        That is so where they link to imported values, and not to a generated ID.
+        """
         return self.parent is not None and set(self.parent_link) <= {*self.parent.imported, *self.parent.link}
 
     @cached_property
@@ -240,10 +258,11 @@ class OwnLookup(NamedTuple):
 
 @dataclass(eq=False)
 class BoundImport:
-    """The levels, and what only the top one has."""
+    """An import's levels, with the settings that belong to the whole import."""
 
     root: Level
     term: int | None
+    """The position of the term among the top level's fields. `campus` is the same for the campus."""
     campus: int | None
     label: str | None = None
     detection_query: tuple[str, SourceColumns] | None = None
@@ -253,6 +272,7 @@ class BoundImport:
 
     @cached_property
     def movable(self) -> list[Level]:
+        """The children whose rows can change parents."""
         return [level for level in self.levels if level.unique_key]
 
     @cached_property
@@ -275,7 +295,7 @@ class BoundImport:
 
     @cached_property
     def given_names(self) -> list[str]:
-        """The same for keys as the source has them."""
+        """The names of the columns that hold a record's key as the source has it, before it is converted."""
         return [f"given{n}" for n in range(len(self.root.inputs(self.root.key)))]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Has the target read an import's SQL expressions, so that a mistake in one is named before anything is written."""
+"""Tries an import's SQL expressions on the target, so that a mistake in one is reported before anything is written."""
 
 from collections.abc import Iterator, Mapping
 
@@ -14,7 +14,10 @@ from importer.schema.fills import Filled
 async def try_expressions(
     bound: BoundImport, created: Mapping[Filled, Table], transaction: TargetTransaction, dialect: Dialect
 ) -> None:
-    """`created` has the columns of created lookup rows. No row is selected, so no sequence moves."""
+    """Raise `DefinitionError` for an expression that the target refuses. No row is selected, so no sequence moves.
+
+    `created` has the further columns of created lookup rows, each with its table.
+    """
     for level in bound.levels:
         _require_values(level.named("target_where"), level.mapping.target_where or "", dialect)
     for place, sql, rows in _expressions(bound, created):
@@ -33,7 +36,10 @@ def _require_values(place: str, sql: str, dialect: Dialect) -> None:
 
 
 def _expressions(bound: BoundImport, created: Mapping[Filled, Table]) -> Iterator[tuple[str, str, str]]:
-    """Each one's place, its SQL, and the rows whose columns it may name. A new row has none yet."""
+    """Each expression's place in the import, its SQL, and a table with the columns that it may name.
+
+    An expression for a new row may name none.
+    """
     for position, sql in bound.root.derived.items():
         yield f"{'term' if position == bound.term else 'campus'}.target", f"({sql}\n)", bound.root.table.sql
     inserted = [(each, level.table) for level in bound.levels for each in level.on_insert if level.inserts]

@@ -21,7 +21,7 @@ class Filled:
     sql: str | None = None
     source: str | None = None
     constant: str | None = None
-    """As its stored form."""
+    """The constant's stored form."""
 
 
 def bind_fills(table: Table, given: Mapping[str, str | Fill | None], why: str) -> list[Filled]:
@@ -41,5 +41,5 @@ def _filled(column: Column, place: str, value: str | Fill | None) -> Filled:
 
 
 def for_inserts(on_insert: list[Filled], on_write: list[Filled]) -> list[Filled]:
-    """A column may be in both, as a version is that starts at 1 and then counts up."""
+    """The fills of a new row. `on_insert` wins for a column in both, such as a version that starts at 1."""
     return list({each.column: each for each in (*on_write, *on_insert)}.values())

@@ -20,7 +20,7 @@ async def choose_direct(bound: BoundImport, scanner: Scanner, dialect: Dialect, 
     for level in bound.levels[1:]:
         level.direct = _holds_the_key(level, bound, scanner, scope)
         if level.direct:
-            # A child's query may lean on the join to leave out sixty years of other terms.
+            # A child's query may rely on the join to leave out all other terms. Read alone, it would be far too large.
             records, rows = await estimate(bound.root), await estimate(level)
             level.direct = (
                 records is not None and rows is not None and rows <= records * _MOST_ROWS_A_RECORD + _FEW_ROWS

@@ -26,7 +26,7 @@ class Query(NamedTuple):
     up: Sequence[Term]
     """What ties a row to its parent, beyond their record's key."""
     down: Mapping[int, Sequence[Term]]
-    """The same in this level's rows, for each child by its number."""
+    """By a child's number: the columns of this level's rows that the child's `up` is matched with."""
 
 
 class _Rows(NamedTuple):
@@ -85,7 +85,7 @@ class SourceQueries:
         return level.source if level.parent else self.columns
 
     def _plain(self, level: Level, term: Term) -> Term:
-        """A code as the level's joins and filters compare it."""
+        """A column as the level's joins and filters compare it, which is without padding if the level is trimmed."""
         return Term(self._dialect.trimmed(*term), term.type) if level.trim else term
 
     def _exact(self, level: Level, name: str) -> Term:
@@ -96,7 +96,10 @@ class SourceQueries:
         return term if same and exact.type != term.type else exact
 
     def _key_term(self, name: str) -> Term:
-        """Two keys must not be printed alike. Their type stays, since a child's rows may give the same key."""
+        """A key column in a form that prints exactly, so that two different keys never read the same.
+
+        Its type is never changed, since a child's rows have to give the same key.
+        """
         term = self.term(name)
         exact = Term(*self._dialect.exact(*term))
         return exact if exact.type == term.type else term
@@ -163,7 +166,7 @@ class SourceQueries:
         return Selection((), (), columns, rows.tables, tuple(rows.conditions), tuple(rows.with_items))
 
     def _ties(self, child: Level) -> list[str]:
-        """The join columns that say more than the record's key does."""
+        """The join columns that are needed, beside the record's key, to find a row's parent."""
         known = self._key_inputs if child.direct or child.parent is self._bound.root else ()
         return [name for name in child.join if name not in known]
 

@@ -8,7 +8,10 @@ from importer.schema.columns import find_column
 
 
 def relate(bound: BoundImport, looks_in: Callable[[Field, Table], bool]) -> None:
-    """Fill in what a bound import says of these. `looks_in` says whether a field's lookup reads a table."""
+    """Set a bound import's `references` and `own_lookups`, and each level's `unique_key`.
+
+    `looks_in` says whether a field's lookup reads a table.
+    """
     for level in bound.levels:
         bound.references += [each for other in bound.levels for each in _references(level, other)]
         level.unique_key = _unique_key(level)
@@ -32,7 +35,11 @@ def _references(level: Level, other: Level) -> Iterator[Reference]:
 
 
 def _own_lookup(level: Level, position: int, other: Level) -> OwnLookup | None:
-    """None where the source does not show which of its rows a code stands for, or that row would come too late."""
+    """A field's lookup into another level of the import, or None if the run cannot supply its rows.
+
+    It cannot if the source does not show which row a code stands for, or if the field is part of a key and that row is
+    not written first.
+    """
     lookup = level.fields[position].lookup
     assert lookup
     if position in level.key and other.number >= level.number:
@@ -45,7 +52,10 @@ def _own_lookup(level: Level, position: int, other: Level) -> OwnLookup | None:
 
 
 def _unique_key(level: Level) -> tuple[int, ...]:
-    """A unique index may take in a part of the link, as a term is, if the source gives the parent's value for it."""
+    """A child's key, if a unique index makes it unique across parents, so that its rows can move. Otherwise empty.
+
+    The index may also cover a part of the link, such as the term, if the parent's value for that is imported.
+    """
     if not (level.parent and level.key):
         return ()
     shared = [ours for ours, theirs in zip(level.link, level.parent_link) if theirs in level.parent.imported]

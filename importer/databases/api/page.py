@@ -29,7 +29,7 @@ _MORE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """Pages are kept from one run to the next, for conditional requests, so their records are compressed."""
+    """One answer. Pages are kept between runs, for conditional requests, so their records are compressed."""
 
     packed: bytes
     count: int

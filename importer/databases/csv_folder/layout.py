@@ -73,7 +73,7 @@ def _regularity(rows: dict[int, list[str]]) -> tuple[int, int]:
 
 
 def header_line(rows: dict[int, list[str]]) -> int:
-    """The row with most names in it, from those up to the first row that is as full as any regular one."""
+    """The header's line: the row with the most names, up to and including the first full row of the usual width."""
     _, width = _regularity(rows)
     fullest = max((_filled(row) for row in rows.values() if len(row) == width), default=1)
     last = next(line for line, row in rows.items() if _filled(row) >= fullest)
@@ -82,7 +82,7 @@ def header_line(rows: dict[int, list[str]]) -> int:
 
 
 def sheet_header_line(rows: dict[int, list[str]]) -> int:
-    """The same where a row of words may have more of them than the header, because it has a note beside the table."""
+    """A sheet's header row. A data row with a note beside the table must not win by having one name more."""
     line, used = header_line(rows), Counter(n for row in rows.values() for n, cell in enumerate(row) if cell.strip())
     usual = [n for n in sorted(used) if used[n] * 2 > len(rows)]
     if len(usual) < 2 or not _filled(beside := rows[line][usual[-1] + 1 :]):

@@ -124,7 +124,7 @@ class Connection(ABC):
         return {}
 
     def notices(self) -> list[str]:
-        """What the server has said in passing, about the result that `cursor` is on."""
+        """The server's notices and warnings about the result that `cursor` is on."""
         return [str(text) for _, text in getattr(self.cursor, "messages", None) or ()]
 
     def is_query(self, sql: str) -> bool:

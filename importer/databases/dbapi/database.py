@@ -1,4 +1,4 @@
-"""The contract, on any engine's `Connection`."""
+"""Implements `Database` on top of any engine's blocking `Connection`."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager

@@ -7,7 +7,7 @@ from importer.databases.values import flag
 from importer.errors import DefinitionError
 
 COMMON_OPTIONS = ("connect_timeout", "timeout", "timezone")
-"""Those that Differ reads itself, and that no driver sees."""
+"""The options that Differ reads itself, and that no driver sees."""
 
 
 def arguments(options: Mapping[str, str], known: Mapping[str, Callable[[str], object]]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ _TYPES: list[tuple[Any, Kind, str]] = [
     (sa.Uuid, "text", "printed"),
     (object, "text", "document"),
 ]
-"""The first that a column's type is an instance of gives its kind, and the `type` by which `forms` knows it."""
+"""A column takes the first entry that its type is an instance of: its kind, and the `type` that `forms` uses."""
 
 
 def describe(backend: Backend, typed: str) -> Table | None:

@@ -43,7 +43,7 @@ def _clock(value: str | time | datetime) -> str:
 
 
 def _instant(value: datetime | int | Decimal) -> str:
-    """From a moment, which is in UTC if it has no zone, or from the seconds since 1970."""
+    """The stored form of an instant, from a datetime (in UTC if it has no zone) or from the seconds since 1970."""
     if not isinstance(value, datetime):
         value = _EPOCH + timedelta(microseconds=int(value * 10**6))
     return _clock(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value) + "+00:00"
@@ -76,7 +76,7 @@ _FORMS: dict[str, Callable[[Any], str]] = {
 
 @cache
 def former(type: str | None) -> Callable[[Any], str] | None:
-    """What gives the stored form of a value of this type, unless the value needs no more than `stored_forms`."""
+    """The function that gives the stored form of a value of this type, or None if `stored_forms` is enough."""
     name, _, scale = (type or "").rstrip(")").partition("(")
     return partial(_decimal, int(scale) if scale else None) if name == "decimal" else _FORMS.get(name)
 
@@ -108,7 +108,7 @@ def parameter(backend: Backend, column: Column, name: str) -> Expression:
 
 
 def arguments(column: Column, forms: pl.Series) -> list[Any]:
-    """The values for such a parameter."""
+    """The values to bind to a column's `parameter`."""
     if column.kind in ("integer", "boolean", "bytes") or forms.str.starts_with(stored.TAG).any():
         known = {form: stored.value_of(column, form) for form in forms.unique()}
         return list(map(known.__getitem__, forms.to_list()))
@@ -116,7 +116,7 @@ def arguments(column: Column, forms: pl.Series) -> list[Any]:
 
 
 def literals(backend: Backend, column: Column, forms: pl.Series) -> pl.Series:
-    """The same as SQL. NULL stays NULL."""
+    """A column's stored forms as SQL literals. NULL stays NULL."""
     placed = backend.typed(column, _PLACE)
     template = _PLACE.name if placed is _PLACE else str(placed.compile(dialect=backend.core.dialect))
     before, _, after = template.partition(_PLACE.name)

@@ -54,7 +54,7 @@ _VERSION = "SELECT object_id, last_ddl_time FROM all_objects WHERE owner = {0} A
 
 
 def _lock_id(name: str) -> int:
-    """ALLOCATE_UNIQUE would give a number for a name, but it commits."""
+    """A number for a lock's name. DBMS_LOCK.ALLOCATE_UNIQUE would give one too, but it commits."""
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) % _LOCK_IDS
 
 
@@ -86,7 +86,7 @@ class OracleBackend(Backend):
 
     def try_lock(self, name: str) -> bool:
         result = self._dbms_lock(f"REQUEST({_lock_id(name)}, {_EXCLUSIVE}, 0, FALSE)")
-        if result not in (0, 1, 4):  # taken, another's, and ours already
+        if result not in (0, 1, 4):  # granted, held by another session, and held by this one already
             raise DatabaseError(f"DBMS_LOCK.REQUEST failed with the result {result}")
         return result != 1
 

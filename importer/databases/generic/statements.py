@@ -53,7 +53,7 @@ class Statements:
         return self._keys(result.all())
 
     def insert_singly(self, rows: pl.DataFrame, computed: Computed) -> pl.DataFrame:
-        """The same for a key that the engine numbers, by asking for the number after each row."""
+        """Insert rows one by one, and give the key that the engine numbered for each."""
         statement, values = self._inserting(rows, computed)
         return self._keys([self._backend.core.execute(statement, row).inserted_primary_key or () for row in values])
 
@@ -91,7 +91,7 @@ class Statements:
         return self._core.update().ordered_values(*((self._core.c[name], value) for name, value in assigned))
 
     def update_each(self, identities: pl.DataFrame, rows: pl.DataFrame, computed: Computed, *, twins: bool) -> None:
-        """Give new values to rows that no unique key singles out. Of `twins`, which are alike in all, any will do."""
+        """Give new values to rows that no unique key singles out. Of identical `twins`, any one will do."""
         marks, values = self._parameters(rows, "v")
         for identity, row in zip(identities.iter_slices(1), values):
             self._write_one(self._updating(marks, computed), identity, row, twins)

@@ -27,7 +27,7 @@ def _named(columns: Sequence[Column], values: Sequence[pl.Series]) -> pl.DataFra
 
 
 class TableWriter:
-    """The rows that it updates and deletes are locked already, and are as they were read."""
+    """Writes one table. The caller has locked the rows to update or delete, and checked that they are unchanged."""
 
     def __init__(self, backend: Backend, table: Table) -> None:
         self._backend = backend
@@ -43,7 +43,7 @@ class TableWriter:
         lost = not held[_FOUND].all()
         if lost and (not self._table.alters or any(column.name not in given for column in returning.columns)):
             raise self._not_stored()
-        # A trigger has changed the others, which shows when their records are compared again.
+        # A row that was not found has been changed by a trigger, which shows when its record is compared again.
         wanted = [
             held[c.name].zip_with(held[_FOUND], given[c.name]) if lost else held[c.name] for c in returning.columns
         ]

@@ -99,7 +99,7 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         return self._marker
 
     async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
-        """SQLite's own restore keeps the file. It counts as a change of the schema, though that is as it was."""
+        """SQLite's own restore keeps the inode. It shows as a new `schema_version` with an unchanged schema."""
         [(changes,)] = await self.link.fetch("PRAGMA schema_version")
         schema = hashlib.sha256(repr(await self.schema_version(())).encode()).hexdigest()
         return {"": Storage(str(self.link.inode), changes), schema: Storage(str(changes))}
