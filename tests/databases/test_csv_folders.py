@@ -52,6 +52,7 @@ async def test_only_a_file_that_changed_is_parsed_again(feed, deliver, opened):
     for _ in range(2):
         assert await read(database, "select count(*) from sections join meetings using (crn)") == [(1,)]
     deliver("sections.csv", 22)
+    deliver("Meetings.CSV", 1)
     assert await read(database, QUERY) == [("22",)]
     assert sorted(opened) == ["Meetings.CSV", "sections.csv", "sections.csv"]
 

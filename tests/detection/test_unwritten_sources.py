@@ -1,9 +1,11 @@
-"""A SQLite source is not scanned again while its file stays the same, unless a query can change by itself."""
+"""A file or an API is not scanned again while it stays the same, unless a query can change by itself."""
 
 import shutil
 
 import pytest
 
+from importer.databases import connect
+from importer.databases.api.definition import Api
 from importer.databases.scanner import LocalScanner
 from tests.support.syncing import Sync
 
@@ -18,17 +20,29 @@ async def rooms(new_database):
     await sync.close()
 
 
+@pytest.fixture
+def scanned(monkeypatch):
+    """The tables that are scanned."""
+    tables, listed = [], LocalScanner.listed
+
+    def watched(scanner, selection):
+        tables.append("meeting" if "meeting" in selection.tables else "section")
+        return listed(scanner, selection)
+
+    monkeypatch.setattr(LocalScanner, "listed", watched)
+    return tables
+
+
 async def settle(sync):
     await sync.tick()
     await sync.tick()
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
-async def test_it_is_scanned_only_after_a_write(rooms, monkeypatch, journal):
+async def test_it_is_scanned_only_after_a_write(rooms, scanned, journal):
     rooms.source.rows(f"pragma journal_mode = {journal}")
     await settle(rooms)
-    scanned, listed = [], LocalScanner.listed
-    monkeypatch.setattr(LocalScanner, "listed", lambda *arguments: scanned.append(1) or listed(*arguments))
+    scanned.clear()
 
     rooms.target.run("update section set room = 'edited' where id = 1; delete from section where id = 2")
     assert await rooms.tick() == {"inserted": 1, "updated": 1} and not scanned
@@ -54,3 +68,40 @@ async def test_a_view_that_changes_by_itself_is_scanned_every_time(rooms, value)
     await settle(rooms)
 
     assert [await rooms.tick() for _ in range(3)] == [{"updated": 2}] * 3
+
+
+@pytest.mark.parametrize("name", ["meeting", "Meeting's `times`"])
+async def test_a_feed_that_is_delivered_again_has_only_its_changed_files_scanned(rooms, scanned, tmp_path, name):
+    def deliver(day):
+        (tmp_path / "feed" / "section.csv").write_text("id,room\n1,A1\n2,A2\n")
+        (tmp_path / "feed" / f"{name}.csv").write_text(f"id,day\n1,{day}\n")
+
+    (tmp_path / "feed").mkdir()
+    deliver("M")
+    rooms.databases[0] = connect("csv:///feed?settle=0", name="sis", base=tmp_path)
+    rooms.target.run("create table meeting (id integer, day text)")
+    query = f"select * from `{name.replace('`', '``')}` meeting"
+    rooms.define(children={"meetings": {"table": "meeting", "query": query, "join": ["id"], "link": {"id": "id"}}})
+    await settle(rooms)
+    scanned.clear()
+
+    deliver("M")
+    assert await rooms.tick() == {} and not scanned
+    for day in "TM":
+        deliver(day)
+        assert await rooms.tick() == {"updated": 1}
+        assert rooms.rows("day", "meeting") == [(day,)]
+    assert scanned == ["meeting"] * 2
+
+
+async def test_an_api_is_scanned_only_when_its_pages_have_changed(rooms, scanned, api):
+    api.lists["/sections"] = records = [{"id": 1, "room": "A1"}, {"id": 2, "room": "A2"}]
+    url = Api.model_validate({"url": api.url, "tables": {"section": {"path": "/sections", "paging": "offset"}}})
+    rooms.databases[0] = connect(url.as_url(), name="sis")
+    rooms.define()
+    await settle(rooms)
+    scanned.clear()
+
+    assert await rooms.tick() == {} and not scanned
+    records[1]["room"] = "B2"
+    assert await rooms.tick() == {"updated": 1} and scanned

@@ -11,12 +11,12 @@ from importer.databases.api.tables import Tables
 from importer.databases.contract import Parameters, Row
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
-from importer.databases.sqlite.reader import SqliteReader
+from importer.databases.sqlite.reader import SqliteSnapshot
 from importer.databases.staging import in_thread, missing_table, with_strict_names
 from importer.errors import DatabaseError
 
 
-class ApiReader(SqliteReader):
+class ApiReader(SqliteSnapshot):
     """Within one snapshot, every query sees the same reading of a table.
 
     The records are stored under another name, and a temporary view gives them the table's name once they are

@@ -95,7 +95,8 @@ class CsvFolder(Database):
     @cached_property
     def _sqlite(self) -> Database:
         options = {name: value for name, value in self.url.options.items() if name == "timeout"}
-        return SQLite(self.name, Url("sqlite", path=str(self._store.staging.path), options=options), self.base)
+        url = Url("sqlite", path=str(self._store.staging.path), options=options)
+        return SQLite(self.name, url, self.base, self._store.scans)
 
     async def identify(self) -> Identity:
         await asyncio.to_thread(self._folder.files)

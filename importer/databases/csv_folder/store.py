@@ -1,5 +1,6 @@
 """Keeps the parsed files in a private SQLite database, where they can be queried."""
 
+import hashlib
 import sqlite3
 import threading
 from collections.abc import Callable, Mapping
@@ -10,12 +11,15 @@ from pathlib import Path
 from importer.databases.csv_folder.folder import File, Source
 from importer.databases.csv_folder.table import BadFile, Format, Table
 from importer.databases.csv_folder.text import open_text
+from importer.databases.sqlite.kept import KeptScans
 from importer.databases.staging import Staging, copy_table, drop_table, replace_table
 from importer.errors import UnavailableError
 
 # An empty cell is NULL, and ="00123" is how exports keep a spreadsheet from dropping leading zeros.
 _CELL = """CASE WHEN {0} >= '="' AND {0} < '=#' AND {0} GLOB '="*"' THEN nullif(substr({0}, 3, length({0}) - 3), '')
 WHEN {0} <> '' THEN {0} END"""
+# For each table, a digest of what it was parsed from. No file or sheet can have a slash in its name.
+_VERSIONS = '"/versions"'
 
 
 def open_table(path: Path, sheet: str | None, form: Format) -> AbstractContextManager[Table]:
@@ -37,8 +41,14 @@ def _sheets(folder: Path, file: File) -> list[str]:
     return []
 
 
+def _version(path: Path, sheet: str | None) -> str:
+    """All that decides what is parsed from a file. A feed often delivers one again with the same content."""
+    with path.open("rb") as file:
+        return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {path.suffix.lower()} {sheet}"
+
+
 class Store:
-    """The tables of one folder. A file is parsed once for each version of it."""
+    """The tables of one folder. A file is parsed again only when its content has changed."""
 
     def __init__(self, folder: Path, form: Format) -> None:
         self._folder = folder
@@ -47,6 +57,7 @@ class Store:
         self.sheets = lru_cache(256)(partial(_sheets, folder))
         """The names of a workbook's sheets."""
         self.staging = Staging()
+        self.scans = KeptScans(f"SELECT name, version FROM {_VERSIONS}")
         self.sources: Mapping[str, Source] | None = None
         """The version of each table that was last read."""
         self.broken: Mapping[str, str] = {}
@@ -55,31 +66,42 @@ class Store:
     def load(self, sources: Mapping[str, Source], still_true: Callable[[], bool], stop: threading.Event) -> bool:
         """Make the tables those of the files, in one step. Nothing is kept, and this is False, if they change."""
         with self._turn, self.staging.transaction() as database:
+            database.execute(f"CREATE TABLE IF NOT EXISTS {_VERSIONS} (name TEXT PRIMARY KEY, version TEXT)")
+            versions = dict(database.execute(self.scans.versions_query))
             before = self.sources or {}
             broken = {table: why for table, why in self.broken.items() if sources.get(table) == before[table]}
             for table in before.keys() - sources.keys():
                 drop_table(database, table)
+                versions.pop(table, None)
             parsed: dict[Source, str] = {}
             for table, source in sources.items():
                 if source == before.get(table):
                     continue
                 if source in parsed:
                     copy_table(database, parsed[source], table)
-                elif why := self._replace(database, table, source, stop):
+                    versions[table] = versions[parsed[source]]
+                elif why := self._refresh(database, table, source, versions, stop):
                     broken[table] = why
                 else:
                     parsed[source] = table
             if stop.is_set() or not still_true():
                 return False
+            database.execute(f"DELETE FROM {_VERSIONS}")
+            database.executemany(f"INSERT INTO {_VERSIONS} VALUES (?, ?)", versions.items())
             database.execute("COMMIT")
             self.sources, self.broken = sources, broken
             return True
 
-    def _replace(self, database: sqlite3.Connection, table: str, source: Source, stop: threading.Event) -> str | None:
-        file = source.file
+    def _refresh(
+        self, database: sqlite3.Connection, table: str, source: Source, versions: dict[str, str], stop: threading.Event
+    ) -> str | None:
+        """Bring one table and its version up to date. Gives the reason if its file cannot be used."""
+        file, earlier = source.file, versions.pop(table, None)
         try:
-            with open_table(self._folder / file.name, source.sheet, self._format) as opened:
-                replace_table(database, table, dict.fromkeys(opened.columns, "TEXT"), opened.rows(), stop, _CELL)
+            if (version := _version(self._folder / file.name, source.sheet)) != earlier:
+                with open_table(self._folder / file.name, source.sheet, self._format) as opened:
+                    replace_table(database, table, dict.fromkeys(opened.columns, "TEXT"), opened.rows(), stop, _CELL)
+            versions[table] = version
         except (BadFile, PermissionError, FileNotFoundError) as error:
             drop_table(database, table)
             return f"cannot read {file.name}: {error.strerror}" if isinstance(error, OSError) else str(error)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from importer.databases.contract import Identity, Reader, Session
 from importer.databases.pool import Pool
 from importer.databases.sqlite.dialect import DIALECT
+from importer.databases.sqlite.kept import KeptScans
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader, SqliteSnapshot
 from importer.databases.target import Target
@@ -28,12 +29,13 @@ _WRITING = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768;"
 class SQLite(Target):
     dialect = DIALECT
 
-    def __init__(self, name: str, url: Url, base: Path) -> None:
+    def __init__(self, name: str, url: Url, base: Path, scans: KeptScans | None = None) -> None:
+        """With `scans`, all its connections share what their scans have found."""
         super().__init__(name, url, base)
         if url.host or not url.path:
             raise DefinitionError(f"the URL of {name} needs three slashes: sqlite:///data/file.db")
         self.path = (base / url.path).resolve()
-        self._readers = Pool(lambda: Link(name, url, self.path, writable=False).open(), Link.close)
+        self._readers = Pool(lambda: Link(name, url, self.path, writable=False, scans=scans).open(), Link.close)
         self._writers = Pool(lambda: Link(name, url, self.path, writable=True).open(), Link.close)
 
     async def identify(self) -> Identity:

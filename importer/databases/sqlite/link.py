@@ -6,24 +6,20 @@ import os
 import sqlite3
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import aiosqlite
 
 from importer.databases.contract import Row
+from importer.databases.sqlite.kept import KeptScans
 from importer.databases.url import Url
 from importer.errors import DatabaseError, DataError, InTransactionError, UnavailableError
-
-if TYPE_CHECKING:
-    from importer.databases.scanner import Listing
-    from importer.databases.selection import Selection
 
 _STEPS_BETWEEN_CHECKS = 1_000_000
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOTADB")
 
 
 class Link:
-    def __init__(self, name: str, url: Url, path: Path, *, writable: bool) -> None:
+    def __init__(self, name: str, url: Url, path: Path, *, writable: bool, scans: KeptScans | None = None) -> None:
         self.name = name
         self.path = path
         self._mode = "rw" if writable else "ro"
@@ -32,8 +28,7 @@ class Link:
         self._timeout = url.seconds("timeout", 600)
         self._abandoned = False
         self._last_changed: int | None = None
-        self._version: object = None
-        self._listings: dict[Selection, Listing] = {}
+        self.scans = scans or KeptScans()
         self.connection: aiosqlite.Connection
 
     def _stat(self) -> os.stat_result:
@@ -69,12 +64,6 @@ class Link:
         if before not in (None, self._last_changed):
             raise UnavailableError(f"{self.name} ({self.path}) was changed while its connection was idle")
         await self.begin("BEGIN")
-
-    async def listings(self) -> "dict[Selection, Listing]":
-        """A place for what scans have found, which is emptied once another program has written to the file."""
-        if (version := await self.fetch("PRAGMA data_version")) != self._version:
-            self._version, self._listings = version, {}
-        return self._listings
 
     async def close(self) -> None:
         self._abandoned = True

@@ -1,33 +1,34 @@
-"""Spares a source that nobody has written to from being scanned again, as a feed mostly is."""
+"""Scans a SQLite source, except for the tables that are the same as at an earlier scan."""
 
 import re
 import sqlite3
 
 from importer.databases.scanner import Listing, LocalScanner, Stream, exact_bytes
 from importer.databases.selection import Selection
+from importer.databases.sqlite.kept import Versions
 from importer.databases.sqlite.link import Link
 
-# No extension is loaded, so the functions are SQLite's own. Any that takes a date can be given 'now'.
-_VARYING = re.compile("random|date|time|julianday|epoch|changes|rowid")
+# SQLite's own functions that take a date can all be given 'now'. An API's `local_time` cannot.
+_VARYING = re.compile("random|date|(?<!local_)time|julianday|epoch|changes|rowid")
 
 
 class SourceScanner(LocalScanner):
-    """For a connection that only reads, and is in a transaction."""
+    """For a connection that only reads, and whose tables stay the same while it does."""
 
     def __init__(self, link: Link, stream: Stream) -> None:
         super().__init__(stream, exact_bytes)
         self._link = link
 
     async def listed(self, selection: Selection) -> Listing:
-        kept = await self._link.listings()
-        if listing := kept.get(selection):
-            return listing
-        listing = await super().listed(selection)
-        if await self._depends_only_on_the_file(selection):
-            kept[selection] = listing
+        sql, kept = selection.sql([term.sql for term in self.terms(selection)]), self._link.scans
+        if not await self._depends_only_on_its_tables(sql):
+            return await super().listed(selection)
+        versions: Versions = dict(await self._link.fetch(kept.versions_query))
+        if not (listing := kept.get(selection, versions)):
+            kept.add(selection, sql, versions, listing := await super().listed(selection))
         return listing
 
-    async def _depends_only_on_the_file(self, selection: Selection) -> bool:
+    async def _depends_only_on_its_tables(self, sql: str) -> bool:
         """SQLite names each function as it compiles a query, those inside views included."""
         functions: list[str] = []
 
@@ -38,6 +39,6 @@ class SourceScanner(LocalScanner):
 
         async with self._link.call() as connection:
             await connection.set_authorizer(note)
-            await connection.execute_fetchall(f"EXPLAIN {selection.sql([term.sql for term in self.terms(selection)])}")
+            await connection.execute_fetchall(f"EXPLAIN {sql}")
             await connection.set_authorizer(None)
         return not any(map(_VARYING.search, functions))
