@@ -30,7 +30,7 @@ _ADDED = {"parent": pl.UInt32, "problem": pl.String, "row": pl.UInt32}
 PairWithout = Callable[[Sequence[int], Sequence[int]], pl.DataFrame]
 """Aligns a level again, leaving some of the source's rows and some of the target's without partners."""
 Adjust = Callable[[Level, pl.DataFrame, Records, PairWithout], pl.DataFrame]
-"""Has the last word on a level's rows, given those above, before the levels below are aligned."""
+"""A hook that may change a level's aligned rows, given the levels above, before the levels below are aligned."""
 
 
 def as_given(bound: BoundImport, rows: pl.DataFrame) -> pl.Series:
@@ -42,10 +42,10 @@ def align(bound: BoundImport, formatter: Formatter, source: Records, target: Rec
     source = attached(bound, formatter, source)
     levels: Records = []
     places: list[pl.Series] = []
-    """For each level, where each of the target's rows has gone."""
+    """For each level, the position of each of the target's rows among the aligned ones."""
     for level in bound.levels:
         ours, theirs = source[level.number], target[level.number]
-        # Rows that neither side has any more may still have to be forgotten, or put back.
+        # A protected child is aligned even with no rows, since it may have baselines to drop or local rows to put back.
         is_kept = level.keeps_rows and not levels[0][skipped(level)].all(ignore_nulls=False)
         if level.parent and (levels[level.parent.number].is_empty() or not (len(ours) + len(theirs) or is_kept)):
             levels.append(pl.DataFrame())
@@ -117,7 +117,7 @@ def _bad_values(level: Level, rows: pl.DataFrame) -> pl.Expr:
 
 
 def _distinct_sources(bound: BoundImport, level: Level, formatter: Formatter, rows: pl.DataFrame) -> pl.DataFrame:
-    """Exact duplicates count as one. Different rows with one key are a problem."""
+    """One source row for each key. Exact duplicates count as one, and different rows with one key get a `problem`."""
     rows = rows.with_columns(problem=_bad_values(level, rows))
     key = [*(["parent"] if level.parent else []), *map(new, level.key)]
     if not level.mapping.key or hash_rows(rows[key]).n_unique() == len(rows):
@@ -173,7 +173,7 @@ def _by_key(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame) -> Pairs:
 
 
 def _families(level: Level, side: Records, value: Callable[[int], str], parent: str) -> pl.Series:
-    """For each row, its children as one number. That tells apart rows that are otherwise identical."""
+    """For each row, a hash of its children's values, which tells apart rows that are otherwise identical."""
     sums = np.zeros(len(side[level.number]), np.int64)
     for child in (child for child in level.children if len(side[child.number])):
         rows = side[child.number]

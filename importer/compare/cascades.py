@@ -39,7 +39,7 @@ def _named(columns: Sequence[Column], prefix: str = "of ") -> dict[str, Column]:
 
 
 class Cascades:
-    """For one transaction."""
+    """Follows deletes through the target's foreign keys. What it learns of the tables is kept for one transaction."""
 
     def __init__(self, target: TargetReader, bound: BoundImport, filled: frozenset[str]) -> None:
         """`filled` names the tables that other imports fill."""
@@ -58,7 +58,10 @@ class Cascades:
         return self._references[table.sql]
 
     async def is_foreign(self, table: Table) -> bool:
-        """Whether a table's rows are local work, as those outside a child's `target_where` are too."""
+        """Whether no import fills a table, so that its rows are local work.
+
+        A table that this import fills only in part, with `target_where`, counts as such too.
+        """
         if self._filled is None:
             self._filled = {level.table.sql for level in self._bound.levels if not level.mapping.target_where}
             for name in self._filled_names:
@@ -161,7 +164,7 @@ class Cascades:
         return replace(rows, frame=frame), _Deleted(table, found.select("record", *columns), level)
 
     async def _referring(self, deleted: _Deleted, reference: ForeignKey, table: Table) -> pl.DataFrame:
-        """Only the target knows which values a foreign key takes for equal, so it is left to do the join."""
+        """The rows that refer to deleted ones. The target does the join, since only it knows which values are equal."""
         name, above = self._target.dialect.name, {column.name: column for column in deleted.table.columns}
         referred, columns = [above[each] for each in reference.referred], _all_columns(table)
         values = deleted.rows.select(*_named(referred)).drop_nulls().unique()
@@ -194,7 +197,10 @@ class Cascades:
 
 
 def _each_once(unlinked: Sequence[tuple[_Deleted, ForeignKey]]) -> Iterator[_Deleted]:
-    """One table's rows, each with all the columns that any key `empties` in it. An origin that holds goes first."""
+    """One table's unlinked rows, each only once, with a flag `empties` for every column that any foreign key empties.
+
+    A row that several levels reach is put down to one whose guard holds cascades, if there is one.
+    """
     table = unlinked[0][0].table
     origins = sorted(
         dict.fromkeys(each.origin for each, _ in unlinked), key=lambda at: not at.guard or at.guard.cascade != "hold"
@@ -232,7 +238,7 @@ def _without(table: Table, rows: pl.DataFrame, gone: dict[str, list[pl.Series]])
 def _still_referring(
     rows: pl.DataFrame, reference: ForeignKey, table: Table, changes: Changeset, *, by_own_record: bool
 ) -> pl.DataFrame:
-    """Leave out the rows that an update turns to another row before the delete, as that of a child which moves does."""
+    """Leave out the rows that an update points at another row before the delete, such as a child that moves."""
     for update in (each for each in changes.rows if each.edit == "update" and each.level.table.sql == table.sql):
         level = update.level
         if len(rows) and (turned := [p for p in update.positions if level.stored[p].name in reference.columns]):

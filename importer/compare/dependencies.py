@@ -17,9 +17,10 @@ _NO_TIES = pl.DataFrame(schema={"record": pl.UInt32, "other": pl.UInt32, "needed
 
 
 def settle_codes(bound: BoundImport, formatter: Formatter, aligned: Records) -> Records:
-    """A code with no row yet stays if this run is to write that row, and gets its record as its `supplier`.
+    """Decide about the codes of lookups into the import's own tables that have no row in the target yet.
 
-    Any other is unknown after all, and is rejected or left blank.
+    If this run is to write that row, the code stays, with that row's record as its `supplier`. Any other is unknown
+    after all, and is rejected or left blank.
     """
     levels = list(aligned)
     for lookup in (each for each in bound.own_lookups if len(levels[each.level.number])):
@@ -92,7 +93,7 @@ def _ties(bound: BoundImport, levels: Records) -> Iterator[pl.DataFrame]:
 
 
 def _through_foreign_key(reference: Reference, levels: Records) -> Iterator[pl.DataFrame]:
-    """A row comes after the one that it is to refer to, and goes after those that referred to it."""
+    """A row is written after the row that it is to refer to, and is deleted after the rows that referred to it."""
     level, positions, other, referred = reference
 
     def values(at: Level, columns: Sequence[int], side: Callable[[int], str], event: pl.Expr) -> pl.DataFrame:
@@ -100,7 +101,7 @@ def _through_foreign_key(reference: Reference, levels: Records) -> Iterator[pl.D
         return rows.select("record", "deleted", **{f"part{n}": side(position) for n, position in enumerate(columns)})
 
     def tied(later: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-        # A delete could take along a row that has yet to turn away from it.
+        # A delete could cascade to a row that still refers to it, so it needs that row's update first.
         needed = pl.col("deleted") & ~pl.col("deleted_right")
         return later.join(earlier, on=later.columns[2:]).select("record", other="record_right", needed=needed)
 

@@ -17,7 +17,7 @@ from importer.schema.bound import Level, new, old
 
 
 class DisplacedValues:
-    """For one protected field of one part."""
+    """Notes and restores the displaced values of one protected field, in one part."""
 
     def __init__(
         self, decisions: PartDecisions, formatter: Formatter, level: Level, position: int, levels: Records
@@ -93,7 +93,7 @@ class DisplacedValues:
 
 
 def _is_back(work: DisplacedValue, cell: dict[str, Any]) -> bool:
-    """A row that returns with no value at all has none that could win over the local one."""
+    """Whether the source again has what it had before it displaced this work. A row that returns blank counts too."""
     value = or_none(cell["new"])
     if cell["in_target"]:
         return work.row == cell["identity"] and value in work.earlier

@@ -34,7 +34,7 @@ class Sending(NamedTuple):
     source: tuple[str | None, ...] = ()
     """What the source had when it was sent, if that was not the baseline."""
     shown: bool = False
-    """Whether the source has shown it. It then only waits for the write-back to hear of that."""
+    """Whether the source has the value now. The entry then stays only until the write-back's next run sees that."""
 
 
 def stored_sendings(baselines: Baselines, names: pl.Series) -> dict[str, list[Sending]]:
@@ -52,7 +52,7 @@ def to_store(record: int, key: str, sendings: Iterable[Sending]) -> Iterator[Bas
 
 
 class Echoes:
-    """For one part. It does nothing unless some value is on its way."""
+    """Recognises sent values in the source's rows of one part. It does nothing unless some value is on its way."""
 
     def __init__(self, bound: BoundImport, formatter: Formatter, baselines: Baselines) -> None:
         self._bound, self._formatter, self._baselines = bound, formatter, baselines
@@ -61,7 +61,10 @@ class Echoes:
         self._before: dict[int, list[Sending]] = {}
         """Those that are stored, and those that come with a child from another record."""
         self._after: dict[tuple[int, Sending], Sending | None] = {}
-        """Nothing becomes of a value once the source has changed to another."""
+        """What each record's `Sending` has become.
+
+        None means that it is dropped, since the source has another value.
+        """
         self._sent_rows: dict[tuple[str, str], Baseline] = {}
         self._moved_sets: dict[tuple[str, str], list[Baseline]] = {}
         self._sent_values: list[pl.DataFrame] = []
@@ -104,7 +107,7 @@ class Echoes:
                             yield level, p, sending, ours, rows
 
     def take_in(self, target: Records, aligned: Records) -> Records | None:
-        """The target's rows with the baselines that the arrivals give them, if there are any."""
+        """The target's rows, with each sent value that the source now has as its baseline. None if none has arrived."""
         arrived: dict[tuple[Level, int], dict[int, tuple[int, str | None]]] = defaultdict(dict)
         for level, p, sending, row, rows in self._in_fields(aligned):
             if _shows(level, p, sending.cell.value, row, rows):
@@ -134,12 +137,16 @@ class Echoes:
         return rows
 
     def note_overtaken(self, aligned: Records) -> None:
+        """Drop the values on their way for which the source has changed to some other value."""
         for _, p, sending, row, _ in self._in_fields(aligned):
             if row[f"known{p}"] and or_none(row[new(p)]) not in (None, row[f"earlier{p}"], *sending.source):
                 self._after[row["record"], sending] = None
 
     def take_in_set(self, field: str, record: int, parent: str, family: Family) -> None:
-        """The same for one parent's set of rows. The source may show a part of what was sent."""
+        """Like `take_in` and `note_overtaken`, for one parent's set of rows.
+
+        The source may have a part of what was sent.
+        """
         waiting = [s for s in self._before.get(record, ()) if (s.cell.field, s.row, s.shown) == (field, parent, False)]
         ours = {text_of(row.plain): row for row in family.source}
         earlier = {text_of(row.plain): row for row in family.before.source}
@@ -196,7 +203,10 @@ class Echoes:
 
 
 def _row_of(sending: Sending, p: int, rows: Sequence[Aligned]) -> Aligned | None:
-    """Of twins, the likeliest. If no row has that identity any more, one that holds the value."""
+    """The row that a sent value belongs to: the one with its identity or, among twins, the likeliest.
+
+    If no row has that identity any more, it is one that holds the value.
+    """
     value = sending.cell.value
     named = [row for row in rows if row["in_target"] and row["identity"] == sending.row]
     return min(
@@ -207,7 +217,11 @@ def _row_of(sending: Sending, p: int, rows: Sequence[Aligned]) -> Aligned | None
 
 
 def _shows(level: Level, p: int, value: str | None, row: Aligned, rows: Sequence[Aligned]) -> bool:
-    """Rows that differ only in this field may have been paired the wrong way round, so they are counted."""
+    """Whether the source now has a sent value.
+
+    Rows with no key that differ only in this field may have been paired the wrong way round, so for them it is enough
+    that more of the source's rows have the value than before.
+    """
     if row["in_source"] and or_none(row[new(p)]) == value:
         return True
     if level.mapping.key:

@@ -1,4 +1,4 @@
-"""Lays one part's two sides together, and decides what stays: local work, and the changes that people have declined."""
+"""Aligns and compares one part's two sides, and decides what stays: local work, and what people have declined."""
 
 import polars as pl
 
@@ -66,7 +66,10 @@ class Merge:
         return [*of_rows, *self.origins.updates(), *self.echoes.updates()]
 
     def _leave_rows(self, level: Level, rows: pl.DataFrame, above: Records, pair_without: PairWithout) -> pl.DataFrame:
-        """Say which of the rows that only one side has are to be left so. Each of those `stays`, with all below it."""
+        """Flag as `stays` each row that only one side has and that is neither to be inserted nor removed.
+
+        The rows below such a row stay too.
+        """
         if not level.parent:
             self.decisions = PartDecisions(self._earlier, self._formatter, level, rows)
             self._declines = Declines(self.decisions)

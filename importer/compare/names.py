@@ -34,7 +34,7 @@ def joined(names: Sequence[str]) -> pl.Expr:
 
 
 def text_of(forms: Sequence[str | None]) -> str:
-    """The same for one row's values."""
+    """One row's values as one text, just as `joined` gives it. `split` is its inverse."""
     return SEPARATOR.join("\0" if form is None else form for form in forms)
 
 
@@ -48,13 +48,13 @@ def unwritten(level: Level) -> pl.Expr:
 
 
 def parent_names(level: Level, rows: pl.DataFrame) -> pl.Series:
-    """What each aligned row's children are remembered under."""
+    """For each aligned row, the name under which its children's baselines are kept."""
     before = unwritten(level) if level.parent else identities(level, new)
     return rows.select(name=pl.when("in_target").then(identities(level, old)).otherwise(before))["name"]
 
 
 def places(level: Level, rows: pl.DataFrame, levels: Sequence[pl.DataFrame]) -> pl.Series:
-    """Where some rows are in their records, by values that they will have again if they are deleted and return."""
+    """A name for each row within its record, made of values that it will have again if it is deleted and returns."""
     if not level.parent:
         return pl.repeat("", len(rows), eager=True)
     own = level.key if level.mapping.key else [p for p in level.imported if p not in level.protected]

@@ -1,4 +1,7 @@
-"""Notices need no action, and come again whenever their record is compared. This tells the repeats from the news."""
+"""Tells new notices from repeated ones.
+
+A notice, such as a kept local value or a missing record, needs no action and comes up whenever its record is compared.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -32,7 +35,7 @@ def unmatched(level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def noted(field: str, rows: pl.DataFrame) -> pl.DataFrame:
-    """Updates that keep a `value` under each record's `key`."""
+    """Updates of the baselines that store a `value` under each record's `key`."""
     return rows.select(
         "record", field=pl.lit(field), row="key", value="value", code=None, withdrawn=False, known=True
     ).cast(SCHEMA)

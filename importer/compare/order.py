@@ -1,4 +1,4 @@
-"""Orders the records that refer to each other, and passes a rejection on to those that cannot stand without it.
+"""Orders the records that refer to each other, and passes a rejection on to those that need the rejected one.
 
 Such records have the lists `after` and `needs`, of other records' keys.
 """
@@ -42,7 +42,7 @@ def with_dependents(records: pl.DataFrame, failed: pl.DataFrame) -> pl.DataFrame
 
 
 def unmet(records: pl.DataFrame, written: Collection[str]) -> pl.DataFrame:
-    """Each `record` that needs one which is neither among these nor written, with `why` it has to fail."""
+    """Each `record` that needs another which is neither among these nor `written`, with `why` it has to fail."""
     numbers = dict(records["key", "record"].iter_rows())
     lacking = {
         numbers[key]: _UNWRITTEN.format(other)

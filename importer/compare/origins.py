@@ -25,7 +25,11 @@ from importer.read.records import Records
 from importer.schema.bound import BoundImport, Level, new, old
 
 Origin = Literal["first sight", "state", "target", "displaced", "undo", "both sides"]
-"""The last is an empty set of rows that both sides have filled since the last run."""
+"""Where an uncertain value came from.
+
+`state` and `target` are restores of those databases. `both sides` is an empty set of rows that both sides have filled
+since the last run.
+"""
 
 
 class Uncertain(NamedTuple):
@@ -46,7 +50,7 @@ def stored_origins(baselines: Baselines) -> Iterator[Uncertain]:
 
 
 class Origins:
-    """Those of one part, once it is merged."""
+    """Finds the uncertain values of one part, once it is merged."""
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ import polars as pl
 Pairs = tuple[pl.Series, pl.Series]
 
 _MOST_COMPARISONS = 40_000
-"""For one parent. Past this, its rows are paired in order."""
+"""The most pairs of rows to compare under one parent. Past this, its rows are paired in order."""
 _COMPARISONS_AT_ONCE = 1_000_000
 
 
@@ -56,7 +56,8 @@ def _greedily(left: pl.DataFrame, right: pl.DataFrame, columns: Sequence[str]) -
     pairs = pairs.select("b", distance=distance, a=left["row"].gather(pairs["a"])).sort("distance", "b", "a")
     found = []
     while len(pairs):
-        # A pair that is the best for both of its rows is one that taking them one by one would take.
+        # Taking every pair that is the best for both its rows gives the same result as taking the best pairs one by
+        # one.
         best = pairs.filter(pl.col("a").is_first_distinct() & pl.col("b").is_first_distinct())
         found.append((best["a"], right["row"].gather(best["b"])))
         pairs = pairs.filter(~pl.col("a").is_in(best["a"].implode()) & ~pl.col("b").is_in(best["b"].implode()))

@@ -14,7 +14,7 @@ NAMED_BY = ["record", "field", "row"]
 
 
 def as_held(baselines: Baselines, named: pl.DataFrame) -> pl.DataFrame:
-    """The updates that would bring the named rows' baselines back to these. A doubtful one is better forgotten."""
+    """The updates that would bring the named rows' baselines back to these. A doubtful baseline is dropped instead."""
     names = named[NAMED_BY].unique()
     found = [
         some.join(baselines.of(field, some["row"]).filter(doubtful=False), on="row").with_columns(known=True)

@@ -34,7 +34,7 @@ MOST_LISTED = 20_000
 
 
 def bucket_of(key_hashes: Numbers) -> NDArray[np.uint16]:
-    """Neighbouring integer keys share a bucket, so that a server which sums them in order finds it in its cache."""
+    """Each key hash's bucket. Neighbouring integer keys share one, so a server that sums in key order has it cached."""
     return (key_hashes >> NEIGHBOURS).astype(np.uint16)
 
 
@@ -116,7 +116,7 @@ def exact_text(rows: Iterable[Row]) -> Iterator[object]:
 
 
 def exact_bytes(rows: Iterable[Row]) -> Iterator[object]:
-    """The same but quicker, for rows of built-in types. Version 2 ignores whether objects are shared."""
+    """Like `exact_text` but quicker, for rows of built-in types. Marshal's version 2 ignores shared objects."""
     return map(marshal.dumps, rows, repeat(2))
 
 

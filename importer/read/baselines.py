@@ -29,18 +29,23 @@ SCHEMA = pl.Schema(
         "known": pl.Boolean,
     }
 )
-"""`field` is as `meeting.room_id`, `row` is the row's identity and `value` a stored form. A looked-up value also has
-the form of its `code`. It is `withdrawn` if the source has gone blank since, and a local value stayed.
-A row that is not `known` has no baseline any more."""
+"""The columns of a file of baselines.
+
+`field` is a name such as `meeting.room_id`, `row` is the row's identity and `value` a stored form. A looked-up value
+also has the form of its `code`. A baseline is `withdrawn` if the source has gone blank since, and a local value stayed.
+An entry that is not `known` deletes its row's baselines.
+
+The same files keep some other facts, under the special values of `field` that follow.
+"""
 
 ALTERED = "altered"
-"""Not a field. By record: a digest of what still differed after it was last written."""
+"""The `field` that has, by record, a digest of what still differed after the record was last written."""
 NOTICES = "notices "
-"""Nor is this, followed by a level's path. By record: a hash of what was last reported that needed no action."""
+"""With a level's path after it, the `field` that has, by record, a hash of the notices that were last reported."""
 REPORTED = "as reported "
-"""Followed by a field's name in reports: baselines from state revision 0004, which knew rows only by name."""
+"""With a field's name in reports after it: the baselines from state revision 0004, which knew rows only by name."""
 ROWS = "rows of "
-"""Followed by a protected child: by parent, its rows. The `code` of each says which sides have it."""
+"""With a protected child after it: the child's rows, by parent. The `code` of each says which sides have the row."""
 
 _EMPTY = pl.DataFrame(schema={**SCHEMA, "doubtful": pl.Boolean})
 _MOST_COMMITS = 100
@@ -57,10 +62,10 @@ def encode(rows: pl.DataFrame) -> bytes:
 @dataclass(frozen=True)
 class Baselines:
     commits: Sequence[str] = ()
-    """Those whose files it was made from, in order."""
+    """The IDs of the commits whose files these baselines were read from, in order."""
     fields: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     afresh: bool = False
-    """Whether all that is stored is about rows that are gone, so that the next commit's files replace it."""
+    """Whether the target's tables are empty, so that the next commit's files replace all the stored ones."""
     _indexes: dict[str, tuple[NDArray[np.uint32], NDArray[np.uint64]]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -69,7 +74,7 @@ class Baselines:
         return name in self.fields and not self.fields[name].is_empty()
 
     def of(self, name: str, rows: pl.Series) -> pl.DataFrame:
-        """The named rows of a field, each with its value and its code. Others come too if their names hash alike."""
+        """A field's baselines for the rows with these identities. Others come too if their identities hash alike."""
         if not self.has(name):
             return _EMPTY.drop("field", "known")
         known = self.fields[name]
@@ -96,7 +101,7 @@ class Baselines:
 
     @cached_property
     def has_doubts(self) -> bool:
-        """Whether any baseline is `doubtful`: it comes from a backup, and runs since then may have moved it."""
+        """Whether any baseline is `doubtful`: it comes from a backup, and so may be out of date."""
         return any(rows["doubtful"].any() for rows in self.fields.values())
 
     def with_updates(self, updates: pl.DataFrame) -> Self:
@@ -117,7 +122,10 @@ class Baselines:
         return self._with(None if file == RESTORED else pl.read_parquet(file) for file in reversed(files))
 
     def _with(self, newest_first: Iterable[pl.DataFrame | None]) -> dict[str, pl.DataFrame]:
-        """What a newer update replaces is dropped as it is read, so memory does not follow the number of files."""
+        """The fields with these updates applied. None among them marks a restore, before which all is `doubtful`.
+
+        What a newer update replaces is dropped as it is read, so memory does not grow with the number of files.
+        """
         kept: dict[str, list[pl.DataFrame]] = defaultdict(list)
         named: dict[str, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
         coded = next((rows["value"].dtype for rows in self.fields.values()), pl.Categorical(pl.Categories.random()))
@@ -141,7 +149,10 @@ class Baselines:
         return {**self.fields, **{name: pl.concat(frames[::-1], rechunk=True) for name, frames in kept.items()}}
 
     def to_store(self, files: Sequence[bytes]) -> tuple[Sequence[bytes], bool]:
-        """A commit's files, and whether they hold everything, so that those of earlier commits can go."""
+        """The files to store with a commit, and whether they hold everything, so that those of earlier commits can go.
+
+        Once there are many commits, all their files are compacted into this one's.
+        """
         if not files or len(self.commits) < _MOST_COMMITS:
             return files, bool(files) and self.afresh
         fields = [rows.with_columns(field=pl.lit(name), known=True) for name, rows in self._with_files(files).items()]

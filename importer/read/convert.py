@@ -26,11 +26,11 @@ def _form(column: Column, value: object) -> str | None:
 
 
 _known_form = lru_cache(maxsize=20_000, typed=True)(_form)
-"""For text, integers and booleans. Each batch of each run meets much the same dates and times."""
+"""`_form` with a cache, for text, integers and booleans. Every batch meets much the same dates and times."""
 
 
 def as_meant(values: Values, type: str | None, column: Column) -> Values:
-    """A source's column, of this type, with the values that a target's column would misread put right."""
+    """A source's values, corrected where the target's column would misread them: zones, 4-byte floats and bits."""
     if column.changes_zone:
         moved = partial(from_source_zone, column)
         series = as_series(values)

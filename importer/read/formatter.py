@@ -1,4 +1,4 @@
-"""Says stored values and keys as people read them, in the source's codes."""
+"""Formats stored values and keys as people read them, in the source's codes."""
 
 from collections.abc import Mapping, Sequence
 

@@ -22,7 +22,7 @@ class ParentedRows:
 
     def __init__(self) -> None:
         self._counts: Counter[int] = Counter()
-        # For each child that the source does not join: the ties that its parents offer, and those that its rows have.
+        # For each child that is read without a join: hashes of the join columns of its parents, and of its own rows.
         self._offered: dict[int, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
         self._held: dict[int, list[Numbers]] = defaultdict(list)
 
@@ -30,7 +30,7 @@ class ParentedRows:
         self._counts[level.number] = 0
 
     def add(self, level: Level, rows: pl.DataFrame) -> None:
-        """Add rows whose record is there."""
+        """Add a level's rows whose record the top query has."""
         for child in level.children:
             if child.direct and (down := f"down{child.number}") in rows.columns:
                 self._offered[child.number].append(_ties(rows, down))
@@ -40,7 +40,7 @@ class ParentedRows:
             self._counts[level.number] += len(rows)
 
     def counts(self) -> Counter[int]:
-        """Call this once, when all have been added."""
+        """By level, the number of rows that have a parent. Call this once, when all rows have been added."""
         counts = self._counts.copy()
         for number, held in self._held.items():
             offered = np.concatenate(self._offered.pop(number, [NO_NUMBERS]))
@@ -56,7 +56,9 @@ def _ties(rows: pl.DataFrame, column: str) -> Numbers:
 
 
 async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[int]) -> list[str]:
-    """A sentence about each child that has such rows. `read` has the rows that were found of each level that was read.
+    """A sentence about each child that has rows with no parent.
+
+    `read` has the rows that were found of each level that was read.
 
     They are counted when every record was read, and whenever a child gave no rows at all. If none of its rows has a
     parent, the two queries spell a join column differently, and this raises before all its rows can be removed.
@@ -95,7 +97,7 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
 
 
 async def _check_every_term(source: SourceReader, level: Level) -> None:
-    """A child that has no rows in the job's terms may spell the term itself differently."""
+    """Raise if a child with no rows in the job's terms joins to no parent in any term, as when it misspells terms."""
     assert level.parent
     queries = SourceQueries(source.bound, source.dialect, Scope())
     total = await _count(source, queries.joining([level]))

@@ -8,7 +8,11 @@ from importer.schema.bound import BoundImport, OwnLookup, new
 
 
 def left_open(position: int, columns: dict[str, pl.Series], forms: pl.Series, codes: Codes) -> dict[str, pl.Series]:
-    """A lookup's columns, with each code that has no row as its own form, and what it gives otherwise as `unknown`."""
+    """Put off the decision about codes that have no row yet, since this run may write that row.
+
+    Such a code keeps its own form as the value. The rejection or the blank that it would have given goes into the
+    column `unknown`, for `settle_codes` to use if no row comes.
+    """
     found = columns[new(position)]
     missed = found.str.starts_with(BAD).fill_null(True) & forms.str.starts_with(CODE).fill_null(False)
     absent = [form for form in forms.filter(missed).unique() if form not in codes.ids]

@@ -23,7 +23,7 @@ Records = list[pl.DataFrame]
 
 
 def records_a_part(bound: BoundImport) -> int:
-    """A part's memory follows the number of its values. A record is taken to have two rows of each child."""
+    """How many records go into one part. Memory grows with the values, and each child is taken to have two rows."""
     return -(-_VALUES_A_PART // sum(len(level.stored) * (2 if level.parent else 1) for level in bound.levels))
 
 
@@ -53,7 +53,7 @@ class SourceRecords:
         self._parented = ParentedRows()
         self.parts = 0
         self.messages: list[str] = []
-        """What a person should know of the reading."""
+        """Warnings for a person, such as about child rows with no parent."""
         self.orphans: dict[int, list[pl.DataFrame]] = {}
         """By level, the hashes of rows whose record the top query does not have."""
 
@@ -63,7 +63,11 @@ class SourceRecords:
         return self._index["converted"].to_numpy()
 
     async def read_top(self, filled: Callable[[int], None] = lambda part: None) -> None:
-        """`filled` hears of each part but the last once it has its records, and again if it loses some."""
+        """Read the top rows, and divide them into parts.
+
+        `filled` is called with the number of each part but the last once it is full, and again if duplicate keys then
+        move records between parts.
+        """
         bound, wanted, index = self._source.bound, self._wanted, [self._index]
         size = records_a_part(bound)
         query = self._source.queries_for(wanted)[0]
@@ -91,7 +95,7 @@ class SourceRecords:
                 filled(part)
 
     def _bring_together(self) -> None:
-        """Rows that the target would take for one have to be compared in the same part."""
+        """Move rows whose converted keys are equal into the same part, so that they are found to be duplicates."""
         self._index = self._index.with_columns(pl.col("part").min().over("converted"))
         apart, self._tops, parts = self._tops, Spool(), self._index["part"].to_numpy()
         for frame in (frame for part in range(self.parts) for frame in apart.take(part)):
@@ -110,7 +114,7 @@ class SourceRecords:
         self.messages = await without_parents(self._source, self._wanted, self._parented.counts())
 
     def _narrowed(self, unchanged: Numbers) -> Wanted:
-        """The records whose children are to be read. Their keys are known by now, unless some have no top row."""
+        """The records for which a child is to be read, with their keys if all of those can be listed in a query."""
         if self._wanted.key_hashes is None:
             return self._wanted
         key_hashes = self._wanted.key_hashes[~among(self._wanted.key_hashes, unchanged)]

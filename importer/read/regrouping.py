@@ -1,4 +1,4 @@
-"""Sees to it that records which refer to each other, or pass a child between them, are compared in the same part."""
+"""Makes sure that records which refer to each other, or pass a child between them, are compared in the same part."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -60,7 +60,10 @@ def _record_hashes(bound: BoundImport, side: Records, value: Callable[[int], str
 def _ties(
     bound: BoundImport, formatter: Formatter, part: Part
 ) -> Iterator[tuple[Sequence[pl.DataFrame], Sequence[pl.DataFrame]]]:
-    """For each kind of relation, the `value`s that a `record` looks for in others, and those that it has."""
+    """For each kind of relation, two lists of frames of `record` and `value`, both as hashes.
+
+    The first has the values that records refer to, and the second those by which they can be referred to.
+    """
     sides: dict[Callable[[int], str], Records] = {new: part.source, old: part.target}
     records = {value: _record_hashes(bound, side, value) for value, side in sides.items()}
 

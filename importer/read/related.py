@@ -1,4 +1,4 @@
-"""Finds the records with which those that were read pass a child back or forth."""
+"""Finds the other parents of children that move, so that both ends of a move are compared in the same run."""
 
 from collections.abc import Sequence
 from contextlib import aclosing
@@ -52,7 +52,10 @@ async def _holders(source: SourceReader, scope: Scope, level: Level, children: p
 
 
 async def _in_target(target: TargetReader, child: Level, level: Level, keys: pl.DataFrame) -> pl.DataFrame:
-    """The keys of a child's rows in scope, after their records' keys. `keys` are its own or the top level's."""
+    """A child's rows in scope, each as its record's key and its own.
+
+    Only those are read for which `level`, which is the child or the top level, has one of these `keys`.
+    """
     root, keys = child.lineage[0], keys.filter(storable(keys.columns)).unique()
     columns = {f"record{position}": root.stored[position] for position in root.key}
     columns |= {old(position): child.stored[position] for position in child.key}

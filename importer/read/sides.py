@@ -42,7 +42,7 @@ class _Planned(NamedTuple):
     records: SourceRecords
     number: int
     gone: pl.DataFrame | None
-    """The keys of records that the source does not have, which are compared along with it."""
+    """The keys of records that the source does not have, which are compared in this part."""
 
 
 class Sides:
@@ -60,10 +60,14 @@ class Sides:
         self._readings = [self._scanned]
         self._planned: list[_Planned] = []
         self._places: dict[tuple[SourceRecords, int], int] = {}
-        """For each part, its latest place among the planned ones. The target's rows are kept under that."""
+        """For each part, its last index in `_planned`, under which its target rows are kept.
+
+        A part may be planned twice.
+        """
         self._unread: asyncio.Queue[int | None] = asyncio.Queue()
         self._targets: Spool[Records] = Spool()
         self._met: dict[int, Numbers] = {}
+        """By index in `_planned`, the key hashes of the target records that were read."""
         self.gone = pl.DataFrame()
         """The keys that were asked for, and that the source does not have."""
         self.target_was_empty = False
@@ -87,7 +91,7 @@ class Sides:
         return [*self._scanned.messages, *self.left_to_others]
 
     async def read(self, snapshot: AsyncExitStack) -> None:
-        """Read everything, and let go of the source as soon as can be. The target follows it, part by part."""
+        """Read both sides, and release the source as early as possible. Each part's target rows are read meanwhile."""
         await together(self._read_source(snapshot), *(self._read_target() for _ in range(_TARGET_READERS)))
 
     async def _read_source(self, snapshot: AsyncExitStack) -> None:
@@ -110,7 +114,10 @@ class Sides:
         await snapshot.aclose()
 
     async def _read_other_parents(self) -> None:
-        """A child's move is seen only if both its parents are compared, and those may have other children that move."""
+        """Read the other parent of each child that moves, since a move is seen only if both are compared.
+
+        Those parents may have other children that move, so this repeats until no more are found.
+        """
         source, names, readings, gone = self._source, self._source.bound.key_names, list(self._readings), self.gone
         known = gone
         while True:
@@ -129,9 +136,10 @@ class Sides:
                     self._plan(found, number, gone if found is readings[0] and not number else None)
 
     def _absence_is_known(self) -> bool:
-        """A record is gone only if the import's own query, with no campus or date filter, lacks it.
+        """Whether the records that were not read are surely gone, so that the source need not be asked for their keys.
 
-        No fingerprint is trusted with that where it would remove a row.
+        A record is gone only if the import's own query, with no campus or date filter, lacks it. Fingerprints are never
+        trusted to show that where it would remove a row.
         """
         bound, candidates = self._source.bound, self.candidates
         if not candidates.full or self._scope.campuses or bound.detection_query:
@@ -146,7 +154,7 @@ class Sides:
             await self._read_too(await self._source.find(keys, Scope(terms=self._scope.terms)))
 
     async def _look_elsewhere(self) -> None:
-        """A record is not gone if it has moved to another term, or if another import has it."""
+        """Take out of `gone` the records that have moved to another term, and those that another import has."""
         if moved := await in_other_terms(self._source, self._target, self._scope, self.gone):
             await self._read_too(moved)
         if self._source.without_rivals:
@@ -165,7 +173,10 @@ class Sides:
         self._unread.put_nowait(place)
 
     def _plan_the_rest(self) -> None:
-        """Missing records go with the last of the others, so that a small run writes with one statement a table."""
+        """Plan the remaining parts.
+
+        Missing records join the last one, so that a small run has one statement a table.
+        """
         gone = list(self.gone.iter_slices(records_a_part(self._source.bound)))
         last = max(self._scanned.parts - 1, 0)
         for number, keys in zip_longest(range(last, max(self._scanned.parts, last + len(gone))), gone):

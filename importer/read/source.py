@@ -37,9 +37,9 @@ class Wanted(NamedTuple):
     key_hashes: Numbers | None = None
     """None is all."""
     keys: pl.DataFrame | None = None
-    """Their keys as the source has them, if they are known and can be named in a query."""
+    """The wanted records' keys as the source has them, if they are known and can be named in a query."""
     conditions: Sequence[str] = ()
-    """What all of them are known to meet, which may let the source use an index."""
+    """SQL conditions that all the wanted records are known to meet, which may let the source use an index."""
 
 
 class SourceReader:
@@ -62,9 +62,9 @@ class SourceReader:
         self.scanner = reader.scanner()
         self.queries = SourceQueries(bound, dialect, scope)
         self.has_given_rows = False
-        """Whether any have been asked for. An idle tick asks only for hashes."""
+        """Whether any rows have been read. An idle tick reads only hashes."""
         self.without_rivals: Callable[[pl.DataFrame], Awaitable[tuple[pl.DataFrame, list[str]]]] | None = None
-        """Takes from the keys that this source lacks those that another import's has, and says what it took."""
+        """Given the keys that this source lacks, gives those that no other import has, and messages about the rest."""
         self._scope = scope
         self._lookups = lookups
         self._transaction = transaction

@@ -166,7 +166,10 @@ class TargetReader:
         return (await self.read(selection, columns, key_hashes)).select(list(columns))
 
     async def respell(self, keys: pl.DataFrame) -> pl.DataFrame:
-        """Keys as the target spells them. One that differs from a row's only in case that it ignores is that row's."""
+        """Keys as the target spells them.
+
+        One that differs from a row's key only in ignored letter case becomes that key.
+        """
         root, names = self._bound.root, keys.columns
         columns, asked = dict(zip(names, root.columns(root.key))), keys.filter(storable(names))
         if asked.is_empty():
@@ -240,7 +243,7 @@ class TargetReader:
         return rows.drop("target_key").join(parents, left_on=on, right_on=ties, maintain_order="left")
 
     async def _each_once(self, level: Level, parent: Level, rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-        """A child's rows, which came once for each parent that has their link."""
+        """Drop the repeats from a child's rows, which the join gave once for each parent that has their link."""
         identity, ties = [*map(old, level.identity)], links.columns
         if not level.by_values:
             return rows.unique(identity, maintain_order=True)

@@ -84,7 +84,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
 
 
 def _with_baselines(context: SyncContext, baselines: list[pl.DataFrame], inserted: Rows) -> list[pl.DataFrame]:
-    """New rows have their identities now, under which their own baselines and their children's are kept."""
+    """Add the baselines of rows that were just inserted, and file their children's under the new rows' identities."""
     level, (compared, *others) = inserted.level, baselines
     has_families = level.parent and any(child.keeps_rows for child in level.children)
     if not (level.protected or has_families):
@@ -107,7 +107,10 @@ async def _delete(context: SyncContext, rows: Rows) -> Rows:
 
 
 def _hashes(level: Level, hashed: bool) -> Returning:
-    """A statement cannot return a term that has no column. Such a record gets its hashes when it is read back."""
+    """What a write is to return for the fingerprints.
+
+    A statement cannot return a term or a campus that has no column. Such a record is hashed when it is read back.
+    """
     return (
         Returning(level.columns(() if level.parent else level.key), level.columns(level.hashed))
         if hashed and not level.derived
@@ -188,7 +191,7 @@ def _made_by_the_target(level: Level, given: Sequence[int], more: Sequence[int])
 
 
 def _with_fingerprints(changes: Changeset) -> Changeset:
-    """Each written row's old hash is taken out of its record's fingerprint, and its new one put in."""
+    """Update the target fingerprints: subtract each written row's old hash, and add its new one."""
     records = changes.records
     for rows in (each for each in changes.written() if each.level.watched):
         name, at = fingerprint("target", rows.level.number), records["record"].search_sorted(rows.frame["record"])

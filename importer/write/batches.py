@@ -19,7 +19,7 @@ _MOST_TRIED_TWICE = 200
 class Batch(NamedTuple):
     changes: Changeset
     source: Records | None
-    """For comparing the records again once they are written."""
+    """The source's rows, for comparing the records again once they are written."""
 
     @property
     def rows(self) -> int:
@@ -53,7 +53,10 @@ class BatchWriter:
         return await self._verified(done, batch.source)
 
     async def try_again(self) -> AsyncGenerator[Written, None]:
-        """A record may have been refused only because it came before another, such as the one that frees its room."""
+        """Try the refused records again for as long as any goes through, and then reject the rest.
+
+        A record may have been refused only because it came before another, such as the one that frees its room.
+        """
         while self._refused and self._has_progressed:
             batches, self._refused, self._has_progressed = self._refused[::-1], [], False
             for changes, source in batches:

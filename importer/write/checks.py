@@ -1,4 +1,4 @@
-"""Makes sure, within an attempt, that a write is one that should stand."""
+"""Checks that are made within an attempt, and that undo it by raising if a write must not be kept."""
 
 import polars as pl
 
@@ -32,7 +32,7 @@ class InUseError(ConflictError):
 async def require_unchanged(context: SyncContext, changes: Changeset, *, hashed: bool) -> pl.Series:
     """Lock the rows that are to be updated or deleted, and see that they still have the values that were read.
 
-    Gives the records of which only that much is known: with `hashed`, those whose rows changed in another column.
+    With `hashed`, it gives the records whose rows have changed in some other column, which are then not in sync.
     """
     in_use, edited = [], [changes.records["record"].clear()]
     for rows in (each for each in changes.written() if each.edit != "insert"):
@@ -47,7 +47,7 @@ async def require_unchanged(context: SyncContext, changes: Changeset, *, hashed:
 
 
 async def require_same_reach(context: SyncContext, changes: Changeset) -> None:
-    """See that the deletes take along no row but those that the guard saw, and let nobody add one."""
+    """See that the deletes take along no row but those that the guard saw, and lock out new references."""
 
     def reached(found: Changeset) -> pl.DataFrame:
         rows = (each for each in found.rows if each.edit in ("cascade", "unlink"))

@@ -22,11 +22,14 @@ class Assignments(NamedTuple):
 
     columns: Sequence[Column]
     rows: pl.DataFrame
-    """It ends with the columns' values."""
+    """A row for each one to write: its identity if it is an update, and then the columns' values."""
     computed: Computed = ()
 
     def with_fills(self, fills: Sequence[Filled], frame: pl.DataFrame) -> Self:
-        """`frame` has the same rows, with the query's values. A row that is marked as gone has none of those."""
+        """Add the fills' columns.
+
+        `frame` has the same rows with the query's values, which a row marked as gone lacks.
+        """
         fills = [
             each
             for each in fills
@@ -44,7 +47,10 @@ class Assignments(NamedTuple):
 
 
 async def insert(transaction: TargetTransaction, table: Table, values: Assignments, returning: Returning) -> Batch:
-    """Insert rows. A subquery is evaluated once for a statement, so an ID such as `max(id) + 1` needs one a row."""
+    """Insert rows.
+
+    A subquery is evaluated once for a statement, so an ID such as `max(id) + 1` needs a statement for each row.
+    """
     columns, rows, computed = values
     if not any(_SUBQUERY.search(sql) and frozenset([column.name]) in table.unique for column, sql in computed):
         return await transaction.insert(table, columns, rows, returning, computed)

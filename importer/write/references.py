@@ -26,7 +26,7 @@ def open_positions(bound: BoundImport, rows: Rows) -> list[int]:
 
 
 def blanked(frame: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
-    """The rows with NULL for each open code."""
+    """The rows with NULL for each open code, which is one whose row is yet to be found."""
     return (
         frame.with_columns(pl.when(~_is_open(p)).then(new(p)).alias(new(p)) for p in positions) if positions else frame
     )
@@ -45,7 +45,7 @@ async def with_known_ids(context: SyncContext, rows: Rows) -> tuple[SyncContext,
 
 
 async def with_final_ids(context: SyncContext, rows: Rows) -> tuple[SyncContext, Rows]:
-    """The same once every row is inserted, when a code that is still open is an unknown one."""
+    """Like `with_known_ids`, once every row is inserted. A code that still has no row is rejected or left blank."""
     context, rows = await with_known_ids(context, rows)
     for position in (positions := open_positions(context.bound, rows)):
         codes = context.formatter.lookups[rows.level.fields[position]]

@@ -28,7 +28,7 @@ class Attempted:
 
     written: list[Changeset] = field(default_factory=list)
     refused: list[Changeset] = field(default_factory=list)
-    """By a constraint, which another record's write may yet satisfy."""
+    """Those that a constraint refused. They are tried again, since another record's write may satisfy it."""
     rejected: list[Changeset] = field(default_factory=list)
     in_use: list[Changeset] = field(default_factory=list)
 
@@ -36,7 +36,7 @@ class Attempted:
 class Writer:
     def __init__(self, context: SyncContext, refused_before: Mapping[int, str], *, hashed: bool) -> None:
         self.context = context
-        """It changes as lookup rows are created."""
+        """Is replaced as lookup rows are created."""
         self._refused_before = refused_before
         self._hashed = hashed
         self._retries_left = _MOST_RETRIED_ALONE
@@ -149,7 +149,7 @@ class Writer:
 
 
 def _with_reasons(changes: Changeset, reasons: pl.DataFrame) -> Changeset:
-    """Some of the records, each with its reason. They can still be written."""
+    """The records named in `reasons`, each with its reason. They keep their actions, so they can be tried again."""
     some = changes.only(reasons["record"])
     return replace(
         some,

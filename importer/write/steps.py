@@ -17,8 +17,8 @@ def moves(rows: Rows) -> bool:
 def in_order(bound: BoundImport, edits: Mapping[Step, Rows], *, is_tied: bool) -> list[Step]:
     """Deleting from the bottom up and inserting from the top down keeps every reference whole.
 
-    Where records are tied to each other, a row is not turned to a new row before that is there, and its old one is not
-    deleted before it has turned.
+    Where records are tied to each other, a reference is updated only after the row that it is to refer to is inserted,
+    and before the row that it referred to is deleted.
     """
     turning = {step: others for step, rows in edits.items() if is_tied and (others := _turns_to(bound, rows))}
     left = {level for others in turning.values() for other in others for level in other.lineage}

@@ -1,4 +1,4 @@
-"""Says local values as the source would: in its columns, and in its codes."""
+"""Translates local values into the source's columns and codes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -11,7 +11,7 @@ from importer.schema.bound import Level
 
 
 class NoCodeError(ValueError):
-    """The source has no way to say a value."""
+    """The source has no code for a value."""
 
 
 class SourceCodes:
@@ -20,7 +20,10 @@ class SourceCodes:
         self._codes: dict[int, dict[str | None, list[str]]] = {}
 
     def of(self, forms: Mapping[int, str | None], source: Mapping[str, Any]) -> dict[str, Any]:
-        """Some fields' columns. Those that also tie the row to its parent, or fill another field, stay as they are."""
+        """The source's columns for some fields' values.
+
+        Columns that also tie the row to its parent, or fill another field, are left out, since they must not change.
+        """
         level = self._level
         shared = {*level.join, *level.inputs(p for p in level.imported if p not in forms)}
         fixed = {name: source[name] for name in shared if source.get(name) is not None}

@@ -99,7 +99,7 @@ class Plan:
         self.changes += [(before, after)] if before != after else []
 
     def _follow(self, before: Edit, found: Found | None, fresh: list[Found]) -> bool:
-        """See to an edit that has been taken up for sending. False means that it is to be judged afresh."""
+        """Update an edit that an earlier run began to send. False means that it is to be judged afresh."""
         rules, sendings = self._rules, [each for each in self.record.sendings if each.edit == before.id]
         age = timedelta(seconds=rules.now - before.at)
         if before.run in rules.running and before.status in ("waiting", "sending"):
@@ -158,7 +158,11 @@ class Plan:
         return edit
 
     def _overrides(self, before: Edit | None, found: Found) -> bool:
-        """Imports write neither a blank nor an undone change, so a value that is chosen after one is a new edit."""
+        """Whether an edit is to be sent although the source has changed too.
+
+        That is so if it was made after imports had left the source's change out, as they do with a blank or with a
+        change that was undone.
+        """
         if found.is_declined and "undo" in self.record.origins.values():
             return True
         alike = [e for e in self.record.before if e.row == found.edit.row and list(e.source) == list(found.edit.source)]
@@ -168,7 +172,10 @@ class Plan:
         return is_left and any(each.status == "conflict" or each.overrides for each in alike)
 
     def _origin(self, edit: Edit) -> Origin | None:
-        """A row that comes into a set says more of who made the edit than one that goes."""
+        """Why an edit may not be a person's, if it may not.
+
+        In a set, the added row decides, and else the removed one.
+        """
         cells = [Cell(*cell) for cell in edit.cells]
         origins = (self.record.origins.get(cell) for cell in [cell for cell in cells if not cell.removed] or cells)
         return next(filter(None, origins), None)
@@ -202,7 +209,10 @@ class Plan:
 
 
 def _matched(record: Record, found: Sequence[Found]) -> tuple[list[tuple[Edit, Found | None]], list[Found]]:
-    """Each known edit with what stands of it, and the new ones. A row may have been given another identity."""
+    """Pair each known edit with the same edit as found now, if any, and give the new edits too.
+
+    A row may have been given another identity, so the tests go from strict to loose.
+    """
     before, left, pairs = record.before, list(found), dict[int, Found]()
     tests: Sequence[Callable[[Edit, Edit], bool]] = (
         lambda old, new: old.id == new.id,

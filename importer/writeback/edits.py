@@ -16,7 +16,7 @@ Status = Literal[
     "waiting",  # it is to be sent, and no step that is not known to be finished can have taken effect
     "sending",  # a step of its workflow is under way
     "sent",  # the source is yet to show it
-    "unshown",  # for too long
+    "unshown",  # it was sent, and the source has not shown it in time
     "denied",  # the workflow failed
     Obstacle,
 ]
@@ -41,7 +41,7 @@ class Edit:
     source: Sequence[str | None]
     """What the source has in their place."""
     fields: Sequence[FieldChange]
-    """The same for people: the source's value, and the local one that is to replace it."""
+    """For people to read: the source's value, and the local one that is to replace it."""
 
     owner: str = ""
     """Tells apart the lists of write-backs that send different fields."""
@@ -56,13 +56,13 @@ class Edit:
     overrides: bool = False
     """Whether it is to be sent although the source has changed too."""
     run: str = ""
-    """The run that last took it up."""
+    """The run that last began to send it."""
     at: float = 0
-    """When that was."""
+    """When that run began to send it, in seconds since 1970."""
     workflow: str = ""
     """A digest of the workflow that was run."""
     progress: Mapping[str, Any] = field(default_factory=dict)
-    """How far that got."""
+    """How far that workflow got."""
     first_key: str = ""
     """That of the record in which it was found, if its row has since moved to another."""
 
@@ -115,7 +115,7 @@ def cause_of(status: Status) -> str:
 
 
 def _turned(change: FieldChange) -> FieldChange:
-    """All reviews give the target's value first."""
+    """A change with its sides swapped, since all reviews give the target's value first."""
     return change._replace(old=change.new, new=change.old)
 
 

@@ -9,9 +9,9 @@ from importer.errors import DefinitionError
 
 class Fields(NamedTuple):
     path: str
-    """Their level's, in lower case."""
+    """The path of the fields' level, in lower case."""
     columns: frozenset[str]
-    """In lower case. None are named if they are in a child's key, so that its set of rows is the value."""
+    """The columns' names in lower case. Empty if they are in a child's key, so that its set of rows is the value."""
 
     @classmethod
     def named(cls, definition: Import, names: Sequence[str]) -> "Fields":

@@ -18,7 +18,7 @@ _BITS = 32
 
 
 class WholeRows(SourceReader):
-    """Each frame says where its rows' columns are kept."""
+    """Keeps each batch's columns aside, and adds to each frame a column by which `values` finds a row among them."""
 
     def __init__(self, source: SourceReader, level: Level) -> None:
         """It carries on from another reader, and keeps the rows of one level and of those above it."""

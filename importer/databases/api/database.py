@@ -1,4 +1,4 @@
-"""The contract, on an API."""
+"""Implements `Database` for a web API."""
 
 import asyncio
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""The contract, on a folder of files."""
+"""Implements `Database` for a folder of text files and workbooks."""
 
 import asyncio
 import re

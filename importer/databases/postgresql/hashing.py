@@ -30,7 +30,7 @@ def family(term: Term) -> str:
 
 
 def _columns(terms: Sequence[Term]) -> str:
-    """Each column has its own seed."""
+    """SQL that combines the columns' hashes with XOR. Each has its own seed, so that their order matters."""
     parts = []
     for position, term in enumerate(terms):
         seed = zlib.crc32(f"{position} {family(term)}".encode())
@@ -75,6 +75,7 @@ def unfinished(rows: Selection) -> str:
 
 
 def finished(bits: str, counted: bool) -> str:
+    """A row's hash from its combined bits. If it is `counted`, its low bits are 1."""
     return f"(({_mixed(bits)} << {COUNT_BITS}) | 1)" if counted else _mixed(bits)
 
 

@@ -1,4 +1,4 @@
-"""Where in its cluster's history a snapshot stands, by which a standby that is behind can be told."""
+"""Reads how far a snapshot has got in its cluster's history, which shows whether a standby is behind."""
 
 from importer.databases.contract import Position
 
@@ -9,7 +9,10 @@ _ASK = """concat_ws(' ', (SELECT system_identifier FROM pg_control_system()), CA
                    CASE WHEN pg_is_wal_replay_paused() THEN 'paused' ELSE 'standby' END)
     ELSE concat_ws(' ', pg_current_wal_lsn() - '0/0', date_part('epoch', clock_timestamp()), 'primary') END)"""
 NOTE = f"SELECT set_config('differ.position', {_ASK}, true)"
-"""As a transaction's first query, this takes its snapshot. The answer waits on the server, which saves a round trip."""
+"""As a transaction's first query, this takes its snapshot.
+
+The answer is kept in a setting and read later through `NOTED`, which saves a round trip.
+"""
 NOTED = "current_setting('differ.position', true)"
 
 

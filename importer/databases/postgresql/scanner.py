@@ -116,7 +116,11 @@ class PostgresScanner(Scanner):
     async def _scan(
         self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None
     ) -> list[Scan | None]:
-        """Totals are the cheapest way to show that nothing changed, and bucket sums to find a few changes."""
+        """Narrow down by totals, then by bucket sums, and then list the hashes of the buckets that differ.
+
+        Totals are the cheapest way to show that nothing changed, and bucket sums to find a few changes. A step is
+        skipped where the number of `written` rows says that it would not help.
+        """
         tables = dict(enumerate(selections))
         buckets = dict.fromkeys(tables, _ALL_BUCKETS)
         if expected is not None and (written or 0) <= size // _FEW:

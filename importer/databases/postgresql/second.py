@@ -18,7 +18,7 @@ _LONG = 100_000
 """In the planner's units of cost. It is some tens of milliseconds."""
 _SECONDS_TO_OPEN = 2
 _NO_WORKERS = "SET LOCAL max_parallel_workers_per_gather = 0"
-"""They would take cores from the first connection, which has the longer task."""
+"""Parallel workers would take cores from the first connection, which has the longer task."""
 
 
 def _is_shared(plan: dict[str, Any]) -> bool:
@@ -43,7 +43,10 @@ class SecondConnection:
 
     @asynccontextmanager
     async def open(self, snapshot: str) -> AsyncIterator[Link | None]:
-        """None if the server or a pooler in front of it has none to give, or gives one to another server."""
+        """A second connection on an exported snapshot.
+
+        None if there is none to be had, or it reaches another server.
+        """
         async with AsyncExitStack() as stack:
             link = None
             try:

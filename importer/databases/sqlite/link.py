@@ -56,9 +56,9 @@ class Link:
             await connection.executescript(statements)
 
     async def begin_snapshot(self) -> None:
-        """A connection serves only while its file is untouched.
+        """Begin a read, or raise if the file has changed since the last one, so that the pool opens a new connection.
 
-        If another file with as many commits were copied over it, SQLite would take the pages that it kept for current.
+        If another file with as many commits were copied over it, SQLite would go on using its cached pages.
         """
         before, self._last_changed = self._last_changed, self._stat().st_ctime_ns
         if before not in (None, self._last_changed):
