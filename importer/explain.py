@@ -8,10 +8,11 @@ import polars as pl
 from importer import run
 from importer.candidates import Candidates
 from importer.compare.edits import edited
-from importer.compare.names import distinct_names
+from importer.compare.names import distinct_names, record_keys
 from importer.context import SyncContext
 from importer.databases.stored import BAD
 from importer.journal import Journal
+from importer.needed import with_needed
 from importer.read.baselines import ALTERED
 from importer.read.records import Records, SourceRecords, none_skipped
 from importer.read.sides import Part
@@ -38,16 +39,18 @@ async def explain(context: SyncContext, text: str) -> Explanation:
     name = context.formatter.keys(root, keys.get_columns()).item()
     await context.connector.load_baselines()
     baselines = context.connector.baselines
+    keys = await with_needed(context, keys)
     found = await context.source.find(keys, EVERYTHING)
     levels = context.comparer(baselines).merge(await _in_any_scope(context, keys, found)).levels
-    if levels[0].is_empty():
+    tops = levels[0].filter(record_keys(context.formatter, root, levels[0]) == name) if len(keys) > 1 else levels[0]
+    if tops.is_empty():
         return Explanation(name, False, False, "unknown", ["Neither the source's query nor the target has it."], [])
-    top, notebook = levels[0].row(0, named=True), _Notebook()
+    top, notebook = tops.row(0, named=True), _Notebook()
     # Finding a record may take a pass over all the source's keys, so it is not looked for again.
     sides = await run.read(context, Candidates(sources=found.key_hashes, source_keys=found.keys, keys=keys), notebook)
     outcome = (await run.apply(context, sides, notebook, dry_run=True)).outcome
     explanation = Explanation(
-        name, top["in_source"], top["in_target"], "equal", [], list(_views(context, root, levels, levels[0]))
+        name, top["in_source"], top["in_target"], "equal", [], list(_views(context, root, levels, tops))
     )
     if not outcome.compared:
         explanation.status, explanation.reasons = "out_of_scope", [_outside(context, top)]

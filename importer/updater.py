@@ -18,6 +18,7 @@ from importer.entries import Plain
 from importer.errors import BusyError, ImporterError, ReadAgainError
 from importer.journal import Journal
 from importer.memory import Memory
+from importer.needed import with_needed
 from importer.problems import Neighbours, Problem
 from importer.report import Explanation, Finding, Outcome, absent_keys
 from importer.rereading import Rereading
@@ -157,7 +158,7 @@ class Updater:
     ) -> Outcome:
         async def work(context: SyncContext) -> Outcome:
             context = replace(context, decisions=replace(context.decisions, **decided))  # type: ignore[arg-type]
-            wanted = await context.keys(keys)
+            wanted = await with_needed(context, await context.keys(keys))
             sides = await run.read(context, Candidates(keys=wanted), journal)
             return (await run.apply(context, sides, journal, dry_run=dry_run)).outcome
 

@@ -78,6 +78,10 @@ class TargetTransaction(Reader):
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         """Something that changes when the definition of one of the tables does."""
 
+    async def as_compared(self, rows: Selection, term: Term) -> Column:
+        """A query's column of text, with the differences in spelling that the engine overlooks in it."""
+        return Column("", "text")
+
     async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
         """For each small selection, something that changes when its columns' values do."""
         return [hash(repr(await self.fetch(each.sql([term.sql for term in each.columns])))) for each in selections]

@@ -1,5 +1,6 @@
 """Turns the source's codes into the target's IDs, and back again."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -91,6 +92,11 @@ class Codes:
             if self.table
             else [_guessed(term, [b[n] for b in batches]) for n, term in enumerate(self.selection.columns[:-1])]
         )
+        if not self.table:
+            match = [
+                await transaction.as_compared(self.selection, term) if column.kind == "text" else column
+                for term, column in zip(self.selection.columns, match)
+            ]
         ids: dict[str, str | None] = {}
         for batch in batches:
             *parts, taken = map(_forms, [*match, self.field.column], batch)
@@ -156,8 +162,11 @@ class Codes:
 
     @cached_property
     def _spellings(self) -> Mapping[str, str]:
-        """Where the table ignores letter case: each of its codes, by the form that all its spellings share."""
-        return {self._folded(code): code for code in self.ids} if any(c.ignores_case for c in self.match) else {}
+        """Where the table ignores letter case: its codes, by the form that their spellings share with no other's."""
+        alike = defaultdict(list)
+        for code in self.ids if any(c.ignores_case or c.ignores_padding for c in self.match) else ():
+            alike[self._folded(code)].append(code)
+        return {form: codes[0] for form, codes in alike.items() if len({*map(self.ids.get, codes)}) == 1}
 
     def _miss(self, code: str, given: Sequence[Any], trim: bool) -> str | None:
         if code not in self.ids and _splits_into(code, len(self.match)):

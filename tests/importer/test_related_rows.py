@@ -56,6 +56,23 @@ async def test_pairs_chains_and_rows_that_name_themselves_load_in_one_run(listed
     assert [await listed.tick(), await listed.tick(), await listed.run()] == [{}, {}, {}]
 
 
+@any_engine
+@pytest.mark.parametrize("by", ["lookup", "foreign key"])
+async def test_a_run_of_one_record_brings_those_that_it_needs_and_no_others(sync, by):
+    partner_column = (
+        "partner_id integer references section (id)" if by == "lookup" else "partner integer references section (crn)"
+    )
+    sync.tables("crn integer, partner integer", f"id serial primary key, crn integer unique, {partner_column}")
+    sync.define(key=["crn"], lookups=partner() if by == "lookup" else {})
+    sync.source.insert("section", [(1, 2), (2, 1), (3, 4), (4, 5), (5, 1), (6, 3), (7, 99)])
+    explanation = await sync.updater().explain("2")
+    assert (explanation.status, [view.source for view in explanation.fields]) == ("new", ["2", "1"])
+    assert await sync.run(keys=["2"]) == {"inserted": 2}
+    sync.source.run("update section set partner = 6 where crn = 1")
+    assert await sync.run(keys=["3", "7"]) == {"inserted": 3, "rejected": 1}
+    assert sync.rows("crn") == [(1,), (2,), (3,), (4,), (5,)]
+
+
 async def test_a_row_can_turn_to_a_new_partner_while_its_old_one_goes(listed):
     listed.source.insert("section", [(1, 2, 1), (2, 1, 1)])
     await listed.tick()

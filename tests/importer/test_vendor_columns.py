@@ -271,6 +271,26 @@ def test_a_variable_with_keys_is_refused():
 
 
 @any_engine
+@pytest.mark.not_on("generic", "mssql", "oracle")
+async def test_a_lookup_with_a_query_compares_codes_as_its_columns_do(sync):
+    blind, exact = {
+        "postgresql": ("citext", "text"),
+        "sqlite": ("text collate nocase", "text"),
+    }.get(sync.target.engine, ("varchar(9)", "varchar(9) collate utf8mb4_bin"))
+    sync.target.run(
+        "create extension if not exists citext;" * (blind == "citext")
+        + f"create table room (id integer, building {blind}, wing {exact})"
+    )
+    sync.target.insert("room", [(1, "Sci", "a"), (2, "Art", "b"), (3, "ART", "b")])
+    sync.tables("id integer, building text, wing text", "id integer primary key, room_id integer")
+    sync.source.insert("section", [(1, "SCI", "a"), (2, "Sci", "A"), (3, "art", "b"), (4, "ART", "b")])
+    codes = ["building", "wing"]
+    query = "with r as (select * from room) select * from r"
+    sync.define(lookups={"room_id": {"from": codes, "query": query, "match": codes, "take": "id"}})
+    assert await sync.run() == {"inserted": 2, "rejected": 2}
+    assert sync.rows() == [(1, 1), (4, 3)]
+
+
 async def test_check_says_many_unknown_codes_in_one_line(sync):
     sync.tables("id integer, room text", "id integer primary key, room_id integer")
     sync.target.run("create table room (id integer primary key, code varchar(5))")

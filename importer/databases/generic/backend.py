@@ -186,6 +186,10 @@ class Backend(ABC):
         """A column as the standard types describe it, with what is special about it in this engine."""
         return column
 
+    def as_compared(self, rows: Selection, term: Term) -> Column:
+        """A query's column of text, with the differences in spelling that the engine overlooks in it."""
+        return Column("", "text")
+
     # Values
 
     def printed(self, term: Term) -> str:

@@ -62,6 +62,14 @@ _WITHOUT_TRANSACTIONS = """
 """
 
 
+def _collated(column: Column, collation: str) -> Column:
+    return replace(
+        column,
+        ignores_case="accents" if _IGNORES_ACCENTS.fullmatch(collation) else "all" if "_ci" in collation else None,
+        ignores_padding="nopad" not in collation and "0900" not in collation,
+    )
+
+
 class MySqlBackend(Backend):
     url = "mysql+pymysql://"
     updates_singly = True
@@ -181,13 +189,15 @@ class MySqlBackend(Backend):
         if not (collation := detail.collation):
             return column
         return replace(
-            column,
+            _collated(column, collation),
             type="long text" if isinstance(reflected, mysql.MEDIUMTEXT | mysql.LONGTEXT) else column.type,
             size=None if isinstance(reflected, mysql.SET) else column.size,
             cast="" if collation.startswith("utf8mb4") else collation,
-            ignores_case="accents" if _IGNORES_ACCENTS.fullmatch(collation) else "all" if "_ci" in collation else None,
-            ignores_padding="nopad" not in collation and "0900" not in collation,
         )
+
+    def as_compared(self, rows: Selection, term: Term) -> Column:
+        [(collation,)] = self.fetch(rows.where("FALSE").sql([f"COLLATION(MAX({term.sql}))"]))
+        return Column("", "text") if collation == "binary" else _collated(Column("", "text"), collation)
 
     def printed(self, term: Term) -> str:
         # As text, times cost the driver less, and a zero date is no error. A FLOAT would be printed with six digits.

@@ -97,6 +97,9 @@ class GenericTransaction(TargetTransaction):
 
         return await self._link.call(lambda: tuple(map(version, dict.fromkeys(names))))
 
+    async def as_compared(self, rows: Selection, term: Term) -> Column:
+        return await self._link.call(lambda: self._backend.as_compared(rows, term))
+
     async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
         backend = self._backend
         if not backend.sums_hashes:

@@ -101,6 +101,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         )
         return tuple((await self.link.fetch(f"SELECT {sums}"))[0])
 
+    async def as_compared(self, rows: Selection, term: Term) -> Column:
+        return Column("", "text", ignores_case="all" if term.type == "citext" else None)
+
     async def table(self, name: str) -> Table:
         return await catalog.describe(self.link, name)
 

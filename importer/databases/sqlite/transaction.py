@@ -98,6 +98,13 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         self._marker.unchanged = [self._marker == earlier] * len(watched)
         return self._marker
 
+    async def as_compared(self, rows: Selection, term: Term) -> Column:
+        """A union takes the collation of its first query, and tells rows apart by it."""
+        [(count,)] = await self.link.fetch(
+            f"SELECT count(*) FROM ({rows.where('0').sql([term.sql])} UNION SELECT 'a' UNION SELECT 'A')"
+        )
+        return Column("", "text", ignores_case="ascii" if count == 1 else None)
+
     async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
         """SQLite's own restore keeps the inode. It shows as a new `schema_version` with an unchanged schema."""
         [(changes,)] = await self.link.fetch("PRAGMA schema_version")
