@@ -1,4 +1,4 @@
-"""Says how one record stands, by running the comparison for it alone."""
+"""Explains one record's state on both sides, by running the comparison for that record alone."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -92,6 +92,7 @@ async def _in_any_scope(context: SyncContext, keys: pl.DataFrame, found: Wanted)
 
 
 def _take_in(explanation: Explanation, entry: Entry) -> None:
+    """Add to an explanation what one entry of the dry run says."""
     fields = ", ".join(dict.fromkeys(change.field for change in entry.fields))
     reasons = {
         "inserted": "It is new in the source. The next run inserts it.",
@@ -115,6 +116,7 @@ def _take_in(explanation: Explanation, entry: Entry) -> None:
 
 
 def _outside(context: SyncContext, top: dict[str, Any]) -> str:
+    """Why a record is out of scope."""
     bound, scope, side = context.bound, context.scope, new if top["in_source"] else old
     for what, position, codes in (("term", bound.term, scope.terms), ("campus", bound.campus, scope.campuses)):
         code = None if position is None else context.formatter.value(bound.root, position, top[side(position)])

@@ -1,4 +1,4 @@
-"""The importer's front: keeps a target table in line with a source query."""
+"""The importer's entry point: keeps a target table in line with a source query."""
 
 import asyncio
 import time
@@ -50,7 +50,10 @@ class Updater:
         compare: Sequence[str] = (),
         query: str | None = None,
     ) -> None:
-        """With `compare`, only a difference in those fields causes a write. `query` is a lighter one to scan."""
+        """With `compare`, only a difference in those fields causes a write.
+
+        `query` is the differencer's own, cheaper query, which scans use in place of the import's.
+        """
         self._connector = Connector(definition, source, target, scope, memory or Memory(), compare, query)
         self._positions = positions or standbys.Positions()
         self.rivals: Rivals = tuple
@@ -119,7 +122,7 @@ class Updater:
         return await self._run_keys(held, journal or Journal(), approved=held)
 
     async def decline(self, held: Mapping[str, str], *, journal: Journal | None = None) -> Outcome:
-        """Refuse held changes, given likewise, for as long as the source calls for just those."""
+        """Refuse held changes, given as digests by key, for as long as the source calls for just those."""
         return await self._run_keys(held, journal or Journal(), declining=held)
 
     async def undo(
@@ -169,7 +172,7 @@ class Updater:
         return await self.within(lambda context: explain.explain(context, key), write=False)
 
     def expect(self, coming: Coming) -> None:
-        """Have its first check or dry run take the rows that earlier imports would write for written."""
+        """Have the first check or dry run assume that the rows which earlier imports would write are in the target."""
         self._connector.expected = lambda codes: coming.expected(codes, self._connector.target.dialect)
 
     async def check(self) -> list[Finding]:

@@ -33,7 +33,7 @@ class WriteMarker:
 
 
 class Storage(NamedTuple):
-    """What shows that data has been restored from a backup: it is in another place, or has made less progress."""
+    """Where some data is stored, and a count that only grows. A new place or a lower count shows a restore."""
 
     place: str
     progress: int = 0
@@ -57,10 +57,10 @@ An expression comes in brackets. In an update it may name the row's own columns,
 
 
 class TargetTransaction(Reader):
-    """One run's hold on a target. Its writes are one transaction, which only `commit` keeps."""
+    """One run's connection to a target. Its writes are one transaction, which only `commit` keeps."""
 
     checks_each_row = False
-    """Whether foreign keys are checked row by row, so that two rows which refer to each other cannot go in together."""
+    """Whether foreign keys are checked row by row, so that rows which refer to each other cannot go in together."""
 
     def reading(self) -> AbstractAsyncContextManager[None]:
         """Surrounds every read. Until the first write, no lock on a table outlasts it."""

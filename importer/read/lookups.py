@@ -38,7 +38,7 @@ def _joined(parts: Sequence[pl.Series]) -> pl.Series:
 
 
 class Expected(NamedTuple):
-    """Codes that have no rows yet, and will have by the time of a run."""
+    """Codes that have no rows yet, and whose rows an earlier import of the job, the `supplier`, is going to write."""
 
     supplier: str
     forms: frozenset[str] | None
@@ -59,7 +59,7 @@ class Codes:
     """The further columns of a created row."""
     version: Hashable = with_default(default_factory=object)
     ids: Mapping[str, str | None] = with_default(default_factory=dict)
-    """By the code's form."""
+    """The ID that each code gives, by the code's form."""
     expected: Expected | None = None
     """Only in a preview or a check."""
 
@@ -106,7 +106,10 @@ class Codes:
         return replace(self, match=match, version=version, ids=ids)
 
     def agrees_with(self, earlier: "Codes") -> bool:
-        """Whether every code that an earlier reading settled on still gives the same."""
+        """Whether comparisons that used an earlier reading still hold.
+
+        Each of its codes has to give the same ID. Where unknown codes are left blank, there may be no new code either.
+        """
         return self.ids == earlier.ids if self.lookup.unknown == "blank" else earlier.ids.items() <= self.ids.items()
 
     @cached_property
@@ -128,7 +131,7 @@ class Codes:
         return found if found != _AMBIGUOUS else value if value in self.codes else code
 
     def looks_in(self, table: Table, dialect: Dialect) -> bool:
-        """Whether a table's rows are among those that it reads, as far as its query's words say."""
+        """Whether a table's rows are among those that it reads, judging by the names in its query."""
         if not self.lookup.query:
             return self.table is not None and self.table.sql == table.sql
         words = (text for kind, text in tokens(self.lookup.query, dialect) if kind in ("word", "name"))
@@ -184,7 +187,10 @@ class Codes:
 
 
 def _splits_into(code: str, parts: int) -> bool:
-    """Whether no part of a code has a mark of its own."""
+    """Whether a code's form has just so many parts.
+
+    One that holds a bad value has more, since `BAD` starts with `TAG`.
+    """
     return code.count(TAG) == parts
 
 
@@ -193,7 +199,7 @@ def _forms(column: Column, held: Values) -> pl.Series:
 
 
 def _guessed(term: Term, batches: Sequence[Values]) -> Column:
-    """A query does not declare how its columns store values, so codes are compared as integers or else as text."""
+    """A stand-in for a column of a lookup's query, which has no declared type: it is an integer or else text."""
     types = {None if (series := as_series(values)) is None else series.dtype for values in batches}
     return Column("", "integer" if term.type in ("int2", "int4", "int8") or types == {pl.Int64} else "text")
 

@@ -57,7 +57,7 @@ async def with_final_ids(context: SyncContext, rows: Rows) -> tuple[SyncContext,
 
 
 def circular(context: SyncContext, level: Level) -> list[int]:
-    """The columns that have to be NULL while a table's rows come or go, if they may refer to each other."""
+    """The columns that have to be NULL during an insert or a delete, if the table's rows may refer to each other."""
     if not context.target.transaction.checks_each_row:
         return []
     own = (each for each in context.bound.references if each.level is level and each.other is level)

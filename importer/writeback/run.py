@@ -1,7 +1,7 @@
-"""A write-back's looks at the two sides. It writes to neither: its caller sends what it takes up.
+"""A write-back's two passes over the source and the target. It writes to neither: its caller sends the edits.
 
-The first look covers all its records, and takes no lock. Those that need anything are then read again, a few at a
-time, under the lock that imports take. So no import can see a value arrive before it knows that it was sent.
+The first pass covers all its records, and takes no lock. Those that need anything are then read again, a few at a time,
+under the lock that imports take. So no import can see a value arrive before it knows that it was sent.
 """
 
 from collections import Counter
@@ -32,14 +32,17 @@ class Survey(NamedTuple):
     plans: list[Plan]
     """For each record that has an edit, or had one."""
     unsettled: list[Plan]
-    """Those that change anything."""
+    """The plans that change anything, and so have to be settled."""
     rules: Rules
-    """With the guard's verdict."""
+    """The rules to settle by, which now include the guard's verdict."""
     compared: int
     moved: list[tuple[Edit, Edit]]
     """The edits whose rows have moved to other records, as they were and as they are. Store that before settling."""
     restore: restores.Restores | None
-    """A restore of the target, if it has found all that it left. Once they are settled, later edits are trusted."""
+    """A restore of the target, if this pass has found every difference that it left.
+
+    Once those are settled, later edits are trusted again.
+    """
 
 
 class WriteBack:

@@ -1,4 +1,7 @@
-"""What an engine supplies to the generic target. What asks the server blocks, on the connection's thread."""
+"""What an engine supplies to the generic target.
+
+The methods that ask the server block, and so run on the connection's thread.
+"""
 
 import hashlib
 import re
@@ -36,7 +39,7 @@ class Detail(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """What it does not report of a table."""
+    """What SQLAlchemy does not report of a table."""
 
     is_view: bool
     has_triggers: bool

@@ -236,7 +236,10 @@ class MySqlBackend(Backend):
         return " AND ".join([*tests, super().among([f"COALESCE({term})" for term in terms], rows)])
 
     def hash_of(self, terms: Sequence[Term]) -> str:
-        """Of the values' bytes, so that no collation hides a change. QUOTE keeps them apart, and NULL from 'NULL'."""
+        """A hash of the values' bytes, so that no collation hides a change.
+
+        QUOTE keeps values apart, and NULL from 'NULL'.
+        """
 
         def part(term: Term) -> str:
             name = (term.type or "").partition("(")[0]
@@ -251,9 +254,10 @@ class MySqlBackend(Backend):
 
     @contextmanager
     def writing(self, columns: Sequence[Column]) -> Iterator[None]:
-        """A TIMESTAMP is written in the session's zone, which has an hour twice when the clocks go back.
+        """Set the session to its zone's present offset while TIMESTAMP columns are written.
 
-        So that zone gives way to its present offset, in which NOW() is the same as before.
+        They are written in the session's zone, in which an hour repeats when the clocks go back. A fixed offset has no
+        such hour, and leaves NOW() as it was.
         """
         if all(column.kind != "instant" for column in columns):
             yield
@@ -268,7 +272,7 @@ class MySqlBackend(Backend):
             self.connection.ask(f"SET time_zone = {self.connection.raw.escape(zone)}")
 
     def advance(self, table: Table, columns: Sequence[Column]) -> None:
-        """AUTO_INCREMENT sees to itself, but not a sequence of MariaDB's. SETVAL never moves one back."""
+        """AUTO_INCREMENT moves by itself, but a MariaDB sequence does not. SETVAL never moves one back."""
         names = [column.name for column in columns if column.defaulted and column.kind in ("integer", "decimal")]
         for name, default in self._about(_SEQUENCES, table.schema, table.name) if names else ():
             if name in names and (last := self.values(f"(SELECT MAX({self.dialect.name(name)}) FROM {table.sql})")[0]):

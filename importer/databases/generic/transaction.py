@@ -1,4 +1,4 @@
-"""One run's hold on a generic target. Rows are locked and read again before they are written."""
+"""One run's transaction on a generic target. Rows are locked and read again before they are written."""
 
 import uuid
 from collections.abc import AsyncGenerator, AsyncIterator, Hashable, Mapping, Sequence

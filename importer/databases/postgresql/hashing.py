@@ -70,7 +70,7 @@ def row_hash(rows: Selection) -> str:
 
 
 def unfinished(rows: Selection) -> str:
-    """The bits of a row's hash that do not come from its key hash, which a query then works out only once."""
+    """The part of a row's hash that does not come from its key hash. A query can then work that out only once."""
     return _columns([term for term in rows.hashed if term not in rows.key] if _covers_key(rows) else rows.hashed)
 
 

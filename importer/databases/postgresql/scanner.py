@@ -60,7 +60,7 @@ def _in_buckets(rows: Selection, buckets: Mask) -> Selection:
 
 
 def _worked_out_once(rows: Selection) -> Selection:
-    """Otherwise a column that is an expression or a subquery is worked out for its hash, and again for its value."""
+    """The same rows through a subquery. Otherwise an expression is worked out for its hash, and again for its value."""
     lists = (rows.key, rows.hashed, rows.columns)
     names = {term: f"c{n}" for n, term in enumerate(dict.fromkeys(chain(*lists)))}
     inner = rows.sql([f"{term.sql} AS {name}" for term, name in names.items()])
