@@ -33,6 +33,11 @@ _SETTINGS = (
 _GIVING_WAY = "SET LOCAL lock_timeout = '100ms'"
 # Otherwise the planner reads a large target table whole for each part of a run, whose rows mostly lie together.
 _BY_INDEX = "SET LOCAL random_page_cost = 1.1"
+# A scan takes at most two of the server's cores, so that frequent ticks leave the others to its own users.
+_ONE_WORKER = """
+    SELECT set_config('max_parallel_workers_per_gather', '1', true)
+    WHERE current_setting('max_parallel_workers_per_gather') <> '0'
+"""
 _SNAPSHOT = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
 # TRUNCATE gives a table a new file, in which an older snapshot sees no rows at all. So do REFRESH and most rewrites,
 # and a table may be swapped for a new one by name. The snapshot's view of the catalogue then differs from the present.
@@ -83,7 +88,7 @@ class PostgreSQL(Target):
     @asynccontextmanager
     async def import_snapshot(self) -> AsyncIterator[Reader]:
         note = f"; {position.NOTE}" if await self._can_tell_position() else ""
-        async with self._transaction(self._importing + note) as link:
+        async with self._transaction(f"{self._importing}{note}; {_ONE_WORKER}") as link:
             yield (reader := PostgresReader(link, self._second))
             [(replaced, noted)] = await link.fetch_binary(f"SELECT ({_REPLACED} LIMIT 1), {position.NOTED}")
         if replaced:
@@ -117,7 +122,8 @@ class PostgreSQL(Target):
         from importer.databases.postgresql.transaction import PostgresTransaction  # It brings Polars.
 
         begin = f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if lock else 'READ ONLY'}{self._zone}"
-        async with self._transaction(f"{begin}; {_SETTINGS}; {_GIVING_WAY}; {_BY_INDEX}; {locking.SETTINGS}") as link:
+        settings = f"{_SETTINGS}; {_GIVING_WAY}; {_BY_INDEX}; {locking.SETTINGS}; {_ONE_WORKER}"
+        async with self._transaction(f"{begin}; {settings}") as link:
             await locking.acquire(link, lock)
             keeper = asyncio.create_task(locking.keep_alive(link))
             try:
