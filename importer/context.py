@@ -101,6 +101,8 @@ class Connector:
         self.neighbours = ALONE
         self.unrestorable: frozenset[str] = frozenset()
         """The keys of the records that the target has just refused with their displaced local work put back."""
+        self.refilling: frozenset[tuple[str, str]] = frozenset()
+        """As in `Decisions`, from the reading that has just been given up."""
         self.table = target.address(definition.table)
         """What the memory calls the target table."""
         self.zones = source.url.zone, target.url.zone
@@ -130,7 +132,8 @@ class Connector:
             target = TargetReader(transaction, self.target.dialect, bound, self.scope, lookups)
             source = SourceReader(reader, self.source.dialect, bound, self.scope, lookups, transaction, target.respell)
             cascades = Cascades(target, bound, self.neighbours.tables)
-            decisions = Decisions(problems, self.memory.now().timestamp(), unrestorable=self.unrestorable)
+            now = self.memory.now().timestamp()
+            decisions = Decisions(problems, now, unrestorable=self.unrestorable, refilling=self.refilling)
             yield SyncContext(
                 self, bound, Formatter(lookups), source, target, cascades, decisions, binding.version, snapshot
             )

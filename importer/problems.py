@@ -19,6 +19,7 @@ LossKind = Literal[
     "cascade",  # a delete reaches a row that no import fills
     "missing",  # a record has just gone from the source, and is kept
     "inserted",
+    "refilled",  # a protected child's row comes again, after its table was emptied in the target
     "sent",  # by a write-back, unasked
 ]
 

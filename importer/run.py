@@ -11,6 +11,7 @@ from contextlib import aclosing, suppress
 
 from importer import receipts, restores
 from importer.candidates import EVERY_RECORD, Candidates, Result
+from importer.compare import refills
 from importer.compare.changes import Comparison
 from importer.compare.guard import Guard
 from importer.concurrency import ahead, paced, to_the_end, together
@@ -63,7 +64,7 @@ async def apply(context: SyncContext, sides: Sides, journal: Journal, *, dry_run
     if problems.unrestorable:
         connector.unrestorable |= problems.unrestorable
         raise ReadAgainError("the target refused local work that was put back")
-    connector.unrestorable = frozenset()
+    connector.unrestorable, connector.refilling = frozenset(), frozenset()
     if not dry_run:
         await tally.finish()
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
@@ -82,11 +83,13 @@ async def _outcomes(
         return Written([batch.changes], [], []) if dry_run else await writer.write(batch)
 
     waiting: Spool[Batch] = Spool(shared=[context.formatter, *context.bound.levels])
+    emptied: list[refills.Emptied] = []
     parts = regrouped(context.bound, context.formatter, sides)
     comparisons = (await paced(part.rows, comparer.compare, part) for part in parts)
     async with aclosing(ahead(comparisons)) as compared:
         async for comparison in compared:
             problems.compared(comparison)
+            emptied += comparison.emptied
             yield comparison
             batch = Batch(await context.cascades.of(comparison.writes), comparison.source)
             # The guard weighs losses against the rows that there were before this run.
@@ -94,6 +97,9 @@ async def _outcomes(
                 waiting.add(batch, batch.rows)
             elif len(batch.changes):
                 yield await write(batch)
+    if emptied and (found := await refills.in_bulk(context.target, connector.baselines, emptied)):
+        connector.refilling |= found
+        raise ReadAgainError("a protected child's table has been emptied in the target")
     if (within := guard.window) is not None:
         applied = await connector.memory.counted(connector.table, connector.memory.now() - within)
         await guard.weigh(context.target, connector.baselines, applied, problems.unseen_holds())

@@ -10,7 +10,7 @@ from importer.candidates import fingerprint
 from importer.changeset import Changeset
 from importer.compare import edits, notices
 from importer.compare.align import as_given
-from importer.compare.decisions import Decisions, Note
+from importer.compare.decisions import Decisions, Note, PartDecisions
 from importer.compare.dependencies import with_dependencies
 from importer.compare.diff import PAIRED, differs
 from importer.compare.labels import labelled
@@ -19,6 +19,7 @@ from importer.compare.merge import Merge
 from importer.compare.moves import earlier_keys, moves
 from importer.compare.names import SEPARATOR, identities, marked, record_keys, value
 from importer.compare.protect import forgotten, remembered
+from importer.compare.refills import Emptied
 from importer.databases.columns import map_distinct
 from importer.databases.stored import BAD
 from importer.errors import ReadAgainError
@@ -54,6 +55,7 @@ class Comparison:
     """By key, what is to be reviewed once a record is as this comparison would have it."""
     still_declined: Mapping[str, Sequence[Change]]
     """For each record that has declined changes, those that the source still calls for."""
+    emptied: Sequence[Emptied]
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class Comparer:
         merge = self.merge(part)
         levels, decided = merge.levels, merge.decisions
         self._require_parents_to_stay(levels)
+        self._require_declines_read(decided, levels[0])
         records = self._records(part, levels)
         if self.bound.interlinked:
             records = with_dependencies(self.bound, levels, records)
@@ -112,7 +115,14 @@ class Comparer:
             labelled(self.formatter, self.bound.root, self.bound.label, part.source[0]) if self.bound.label else None,
             {keys[record]: notes for record, notes in decided.notes.items() if record in keys},
             {keys[record]: decided.still_declined[record] for record in decided.declined if record in keys},
+            _emptied(decided, records),
         )
+
+    def _require_declines_read(self, decided: PartDecisions, tops: pl.DataFrame) -> None:
+        """When a decline ends, those of the rows below it may end too, although these rows have not changed."""
+        ending = [n for n, each in decided.declined.items() if len(decided.still_declined[n]) < len(each.changes)]
+        if ending and any(tops[skipped(child)].gather(ending).any() for child in self.bound.levels[1:]):
+            raise SkippedTooMuchError("the source has taken back a change that was declined")
 
     def _require_parents_to_stay(self, levels: Records) -> None:
         """Rows that were skipped need no write only while each of their parents is the same row with the same links."""
@@ -272,3 +282,8 @@ class Comparer:
         known = records.join(self.baselines.of(ALTERED, records["key"]), left_on="key", right_on="row", how="semi")
         ended = known.filter(~futile & (pl.col("action").is_not_null() | ~pl.col("has_edits")))
         return records, replace(changes, baselines=pl.concat([changes.baselines, forgotten(ALTERED, ended, "key")]))
+
+
+def _emptied(decided: PartDecisions, records: pl.DataFrame) -> list[Emptied]:
+    about = {n: rest for n, *rest in records["record", "key", "term"].iter_rows()} if decided.emptied else {}
+    return [Emptied(level, about[n][0], about[n][1], rows) for level, n, rows in decided.emptied if n in about]

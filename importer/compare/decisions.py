@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 from typing import NamedTuple
 
 import polars as pl
@@ -37,6 +38,8 @@ class Decisions:
     """By key, the digests of the held changes that are to be declined."""
     unrestorable: Set[str] = frozenset()
     """The keys of the records that the target has refused with their displaced work put back."""
+    refilling: Set[tuple[str, str]] = frozenset()
+    """A protected child's path with a record's key, where the table was emptied and the rows are to come again."""
 
 
 class PartDecisions:
@@ -44,12 +47,22 @@ class PartDecisions:
 
     def __init__(self, decisions: Decisions, formatter: Formatter, root: Level, tops: pl.DataFrame) -> None:
         problems, self.now, self._decisions = decisions.problems, decisions.now, decisions
-        keys = record_keys(formatter, root, tops).to_list() if problems.declined or problems.displaced else []
+        self._keys = cache(lambda: record_keys(formatter, root, tops))
+        keys = self._keys().to_list() if problems.declined or problems.displaced else []
         self.displaced = {n: problems.displaced[key] for n, key in enumerate(keys) if key in problems.displaced}
         self.declined = {n: problems.declined[key] for n, key in enumerate(keys) if key in problems.declined}
         self.notes: dict[int, list[Note]] = defaultdict(list)
         self.still_declined: dict[int, list[Change]] = defaultdict(list)
         """The declined changes that the source still calls for, or that lie in rows which were not read."""
+        self.emptied: list[tuple[Level, int, int]] = []
+        """Each parent that has just lost all its rows of a protected child: that level, the record, and how many."""
+
+    def refills(self, level: Level, record: int) -> bool:
+        """Whether a record's rows went when their table was emptied. Once that is held, the hold remembers it."""
+        key = self._keys()[record]
+        hold = self._decisions.problems.held.get(key)
+        held = (group.path for group, _ in (hold.counted if hold else ()) if group.kind == "refilled")
+        return (level.path, key) in self._decisions.refilling or level.path in held
 
     def is_approved(self, declined: Problem) -> bool:
         return self._decisions.approved.get(declined.key) == declined.digest

@@ -26,6 +26,7 @@ def is_local(position: int) -> pl.Expr:
     """Whether the target's value of a protected field is one that a person may have set, sent back since or not."""
     held, earlier = old(position), f"earlier{position}"
     is_edited = pl.col(held).ne_missing(pl.col(earlier)) & ~(blank(held) & blank(earlier))
+    is_edited &= ~pl.col(f"respelt{position}")
     return pl.col("in_target") & (is_edited | pl.col(f"sent{position}"))
 
 

@@ -105,6 +105,7 @@ class Edits:
             *(f"{name}{p}" for p in level.protected for name in ("baseline", "withdrawn")),
             *(each.place for each in level.on_insert if each.source),
             *["added"][: level.keeps_rows],
+            *{"refills"}.intersection(rows.columns),
             *self._flags,
         ]
         return Rows(

@@ -23,6 +23,7 @@ from importer.wording import plural
 
 _STILL = "still held from when "
 _SHARED = "another import also fills {}, and no target_where says whose rows these are"
+_EMPTIED = "{} has been emptied in the target{}; approve to import its rows again, or decline to leave them deleted"
 _WAYS = {
     "cascade": "{1} of {0}",
     "unlink": "the link to them in {1} of {0}",
@@ -133,6 +134,8 @@ class Guard:
         for group, (level, *_) in self._groups.items():
             if group.kind == "removed" and level.mapping.table in self._shared:
                 self._reasons.setdefault(group, _SHARED.format(level.mapping.table))
+            elif group.kind == "refilled":
+                self._reasons[group] = _EMPTIED.format(level.mapping.table, f" in term {group.term}" * bool(group.term))
 
     def hold(self, changes: Changeset) -> tuple[list[Changeset], Changeset]:
         """The parts of a changeset that are held or declined, and the rest."""

@@ -1,35 +1,31 @@
 """Finds the rows of a protected child that a person has added or deleted, so that the comparison leaves them so.
 
 It adds to the level's aligned rows whether each is `local`, and so `stays`; whether a person `added` it; whether it
-is to be `unmarked`; and whether its insert or delete `overwrites` a person's choice of rows. Only the few parents
-whose rows are not as the last run left them are looked at one by one.
+is to be `unmarked`; and whether its insert or delete `overwrites` a person's choice of rows. Rows of a table that was
+emptied are `refills`. Only the few parents whose rows are not as the last run left them are looked at one by one.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from importer.compare.align import PairWithout
 from importer.compare.decisions import Note, PartDecisions
 from importer.compare.diff import PAIRED
 from importer.compare.echoes import Echoes
-from importer.compare.names import joined, marked, parent_names, places, split, text_of
-from importer.compare.protect import forgotten
+from importer.compare.families import Families, Values
+from importer.compare.names import joined, marked, places, text_of
 from importer.compare.row_merge import Family, Forms, Merged, Remembered, Row, follows_source, keys, merge_rows
-from importer.databases.columns import Mask
 from importer.definition import Cause
 from importer.problems import DisplacedRows
-from importer.read.baselines import ROWS, SCHEMA, Baselines
+from importer.read.baselines import ROWS, Baselines
 from importer.read.formatter import Formatter
-from importer.read.records import Records, skipped
+from importer.read.records import Records
 from importer.report import FieldChange
 from importer.schema.bound import Level, new, old
-
-Values = Mapping[str, str | None]
 
 
 def field_of(level: Level) -> str:
@@ -60,30 +56,31 @@ class LocalRows:
         self._level, self._above, self._levels = level, level.parent, levels
         self._baselines, self._formatter, self._decisions = baselines, formatter, decisions
         self._echoes = echoes
+        self._families = Families(level, field_of(level), levels, baselines)
         self._parents = levels[level.parent.number]
-        self._names = parent_names(level.parent, self._parents)
-        self._remembered = baselines.count(field_of(level), self._names)
-        unprotected = [p for p in level.imported if p not in level.protected]
-        self._plain = level.key if level.mapping.key else unprotected
+        self._names, self._plain, self._values = self._families.names, self._families.plain, self._families.values
         self._cancelled: list[int] = []
         self._kept: list[int] = []
         self._added: list[int] = []
         self._overwritten: list[int] = []
         self._unmarked: list[int] = []
+        self._refilled: list[int] = []
         self._restored: list[dict[str, object]] = []
         self._entries: list[tuple[int, str, str]] = []
-        self._values: dict[int, Values] = {}
         self._lost_if_deleted: dict[int, DisplacedRows] = {}
         self.sets: dict[int, LocalSet] = {}
         self.baselines: list[pl.DataFrame] = []
         """What to remember of each record, once it is settled."""
 
     def merge(self, rows: pl.DataFrame, pair_without: PairWithout) -> pl.DataFrame:
-        stale, unusual = self._sort_parents(rows)
+        displaced = (record for record, problem in self._decisions.displaced.items() if problem.rows)
+        stale, unusual = self._families.sort(rows, [*displaced, *self._echoes.waiting(field_of(self._level))])
         if unusual.any():
-            for parent, family in self._families(rows, unusual).items():
+            for parent, family in self._families.chosen(rows, unusual).items():
                 stale[parent] = self._merge_family(parent, family)
-        self._remember(rows, stale, unusual)
+        self.baselines += self._families.updates(rows, stale, unusual, self._entries)
+        if self._refilled:
+            rows = rows.with_columns(refills=pl.col("parent").is_in(self._refilled))
         if not (self._cancelled or self._added or self._kept or self._overwritten or self._restored):
             return rows.with_columns(local=False, stays=False, added=False, overwrites=False, unmarked=False)
         rows = pair_without(self._cancelled, self._kept) if self._cancelled or self._kept else rows
@@ -116,7 +113,7 @@ class LocalRows:
             rows = levels[self._level.number]
             absent = rows.filter("in_source", "stays", ~pl.col("in_target"), ~pl.col("local")) if len(rows) else rows
             if len(absent):
-                names = absent.select(row=self._names.gather(absent["parent"]), value=self._signature())
+                names = absent.select(row=self._names.gather(absent["parent"]), value=self._families.signature())
                 self.baselines = [frame.join(names, on=["row", "value"], how="anti") for frame in self.baselines]
         # A person's rows are displaced if their parent, which the source no longer has, is deleted.
         deleted = levels[self._above.number].filter("deleted") if self._lost_if_deleted else None
@@ -126,99 +123,16 @@ class LocalRows:
 
     def were_remembered(self, rows: pl.DataFrame) -> pl.Series:
         """Whether the source already had each of some rows, just as it is now, at the last run."""
-        ours = rows.select(row=self._names.gather(rows["parent"]), value=self._signature())
+        ours = rows.select(row=self._names.gather(rows["parent"]), value=self._families.signature())
         stored = self._baselines.of(field_of(self._level), ours["row"])
         stored = stored.filter(pl.col("code").is_in(["present", "cancelled"]), ~pl.col("doubtful"))
         return ours.select(joined(ours.columns).is_in(stored.select(joined(ours.columns))[:, 0].implode()))[:, 0]
 
-    def _is_known(self) -> pl.Expr:
-        protected = () if self._level.is_one_value else self._level.protected
-        return pl.any_horizontal(False, *(f"known{p}" for p in protected)).fill_null(False)
-
-    def _is_live(self) -> pl.Expr:
-        """Whether a row is in the target, and is not one that only remains there after the source has dropped it."""
-        level = self._level
-        return pl.col("in_target") & ~marked(level) & (pl.col("in_source") | level.removes)
-
-    def _sort_parents(self, rows: pl.DataFrame) -> tuple[Mask, Mask]:
-        """The parents whose baselines are out of date, and those that need a closer look."""
-        level, parents, live = self._level, self._parents, self._is_live()
-        moved = (
-            pl.col(new(p)).ne_missing(pl.col(f"earlier{p}")) & ~pl.col(f"was_withdrawn{p}") for p in level.protected
-        )
-        unpaired = ~(pl.col("in_source") & live) & (pl.col("in_source") | live)
-        flags = rows.select(
-            "parent",
-            known=live & (self._is_known() | level.is_one_value),
-            unknown=live & ~self._is_known(),
-            unpaired=unpaired,
-            moved=PAIRED & pl.any_horizontal(False, *moved),
-        )
-        above = flags["parent"].to_numpy()
-        known, unknown, unpaired_rows, moved_rows = (
-            np.bincount(above[flags[name].to_numpy()], minlength=len(parents)) for name in flags.columns[1:]
-        )
-        in_source, in_target = parents["in_source"].to_numpy(), parents["in_target"].to_numpy()
-        remembered = self._remembered
-        stale = (remembered != known) | (unpaired_rows > 0) | (moved_rows > 0) | ~in_source
-        if level.is_one_value:
-            stale |= self._other_keys(rows)
-            unusual = in_target & (unpaired_rows > 0)
-        else:
-            stale |= unknown > 0
-            unusual = (remembered > known) | ((unknown > 0) & (unpaired_rows + remembered > 0))
-        displaced = (record for record, problem in self._decisions.displaced.items() if problem.rows)
-        if waiting := [*displaced, *self._echoes.waiting(field_of(level))]:
-            unusual |= parents["record"].is_in(waiting).to_numpy()
-        unread = self._levels[0][skipped(level)].fill_null(False).to_numpy()[parents["record"].to_numpy()]
-        # Under a parent that is gone from the source and is kept or marked, all stays as it was until that returns.
-        deletes = [at.removes and not at.mark for at in level.lineage[:-1]]
-        is_deleted = deletes[-1] & (all(deletes) | self._levels[0]["in_source"].gather(parents["record"]).to_numpy())
-        ours = ~unread & ~parents["stays"].to_numpy() & (in_source | is_deleted)
-        return stale & ours & ((remembered > 0) | (known + unknown + unpaired_rows > 0)), unusual & ours
-
-    def _signature(self) -> pl.Expr:
-        return joined([new(p) for p in (*self._plain, *self._level.protected)])
-
-    def _other_keys(self, rows: pl.DataFrame) -> Mask:
-        """For each parent, whether the source has a row that is not among its baselines."""
-        ours = rows.filter("in_source").select("parent", value=self._signature())
-        ours = ours.with_columns(row=self._names.gather(ours["parent"]))
-        fresh = ours.join(self._baselines.of(field_of(self._level), self._names), on=["row", "value"], how="anti")
-        return np.bincount(fresh["parent"].to_numpy(), minlength=len(self._parents)) > 0
-
-    def _families(self, rows: pl.DataFrame, chosen: Mask) -> dict[int, Family]:
-        level, width = self._level, len(self._plain)
-        families = {int(parent): Family() for parent in np.flatnonzero(chosen)}
-        rows = rows.filter(pl.Series(chosen).gather(rows["parent"]))
-        for row in rows.with_columns(is_known=self._is_known(), is_live=self._is_live()).iter_rows(named=True):
-            family = families[row["parent"]]
-            if row["in_source"]:
-                plain, protected = (tuple(row[new(p)] for p in some) for some in (self._plain, level.protected))
-                family.source.append(Row(row["row"], plain, protected))
-            if row["in_target"] and not row["is_live"]:
-                family.dormant.append(Row(row["target_row"], tuple(row[old(p)] for p in self._plain)))
-            elif row["in_target"]:
-                side = (lambda p: f"earlier{p}") if row["is_known"] else old
-                plain, protected = tuple(row[old(p)] for p in self._plain), tuple(row[side(p)] for p in level.protected)
-                (family.known if row["is_known"] else family.unknown).append(Row(row["target_row"], plain, protected))
-            if row["in_target"]:
-                self._values[row["target_row"]] = {level.names[p]: row[old(p)] for p in level.imported}
-        by_name: dict[str, list[int]] = defaultdict(list)
-        for parent, name in zip(families, self._names.filter(chosen)):
-            by_name[name].append(parent)
-        stored, in_target = self._baselines.of(field_of(level), self._names.filter(chosen)), self._parents["in_target"]
-        for name, value, code, doubtful in stored["row", "value", "code", "doubtful"].iter_rows():
-            forms = split(value) if width + len(level.protected) else ()
-            # A parent that a person deleted is imported afresh.
-            for parent in (parent for parent in by_name.get(name, ()) if in_target[parent] or code == "gone"):
-                getattr(families[parent].before, code).append(Row(-1, forms[:width], forms[width:]))
-                families[parent].is_doubtful |= doubtful
-        return families
-
     def _merge_family(self, parent: int, family: Family) -> bool:
         """Decide about one parent's rows, and say whether its baselines change."""
         stored, was_doubtful = _entries(family.before), family.is_doubtful
+        if family.was_emptied and self._parents["in_target"][parent]:
+            self._take_emptied(parent, family)
         if self._level.is_one_value and self._parents["in_target"][parent]:
             self._take_set(parent, family)
         if not self._parents["in_source"][parent]:
@@ -233,6 +147,19 @@ class LocalRows:
             return False
         self._entries += [(parent, *entry) for entry in entries]
         return True
+
+    def _take_emptied(self, parent: int, family: Family) -> None:
+        """If the whole table was emptied, the rows that went with it are new again. Earlier deletions stand."""
+        level, decisions, record = self._level, self._decisions, self._parents["record"][parent]
+        declined = decisions.declined[record].changes if record in decisions.declined else ()
+        is_declined = any(change.subject == level.path for change in declined)
+        # An empty set that passed for a local value would end its decline, which could then not be approved after all.
+        is_same_set = level.is_one_value and keys(family.source) == keys(family.before.present)
+        if decisions.refills(level, record) or (is_declined and is_same_set):
+            family.before = Remembered() if level.is_one_value else replace(family.before, present=[])
+            self._refilled.append(parent)
+        elif not is_declined:
+            decisions.emptied.append((level, record, len(family.before.present)))
 
     def _take_set(self, parent: int, family: Family) -> None:
         field, record, name = field_of(self._level), self._parents["record"][parent], self._names[parent]
@@ -256,12 +183,18 @@ class LocalRows:
     def _of_deleted_parent(self, parent: int, family: Family) -> Remembered:
         level, before = self._level, family.before
         earlier = keys(before.source) if level.is_one_value and not family.was_sent else frozenset()
-        if family.unknown and keys(family.unknown) != earlier:
+        gone = [] if level.is_one_value else self._merged(family).after.gone
+        # A record's deleted rows stay on record under its key. Lower down, the parent's ID goes with the parent.
+        deleted = gone if self._above.parent else []
+        if level.is_one_value and not (family.unknown or family.dormant):
+            deleted = before.source
+        if deleted or (family.unknown and keys(family.unknown) != earlier):
             self._added += [row.at for row in family.unknown if row.plain not in earlier]
-            self._lost_if_deleted[self._parents["target_row"][parent]] = self._displaced(parent, family)
-        if level.is_one_value or self._above.parent:
-            return Remembered()
-        return Remembered(gone=self._merged(family).after.gone)
+            work = self._displaced(parent, family)
+            texts = work.earlier or [text_of(row.plain + row.protected) for row in deleted]
+            work = work._replace(earlier=texts, shown=[*work.shown, *self._shown(deleted, new)])
+            self._lost_if_deleted[self._parents["target_row"][parent]] = work
+        return Remembered(gone=[] if self._above.parent else gone)
 
     def _merged(self, family: Family) -> Merged:
         return merge_rows(family, keyed=bool(self._level.mapping.key), has_ids=not self._level.has_twins)
@@ -278,15 +211,14 @@ class LocalRows:
             )
         elif work := self._waiting(parent):
             # A deletion is displaced work too. It is made again unless the row has been given a local value.
+            is_back = not self._parents["in_target"][parent]
             unedited = {row.plain for row in family.known if row.protected == self._held(row)}
-            again = [
-                row
-                for row in family.source
-                if row.plain in unedited and text_of(row.plain + row.protected) in work.earlier
-            ]
-            if (again or (work.local and not self._parents["in_target"][parent])) and self._restore(
-                parent, family, work
-            ):
+            again, deleted = [], Counter(work.earlier)
+            for row in (row for row in family.source if is_back or row.plain in unedited):
+                if deleted[text := text_of(row.plain + row.protected)]:
+                    deleted[text] -= 1
+                    again.append(row)
+            if (again or (work.local and is_back)) and self._restore(parent, family, work):
                 return family.with_only(after.cancelled + again, after.added, after.gone)
         return after
 
@@ -362,25 +294,6 @@ class LocalRows:
     def _note(self, parent: int, cause: Cause, rows: Sequence[Row], side: Callable[[int], str]) -> None:
         if rows:
             self._decisions.notes[self._parents["record"][parent]].append(Note(cause, self._shown(rows, side)))
-
-    def _remember(self, rows: pl.DataFrame, stale: Mask, unusual: Mask) -> None:
-        """A parent's baselines are replaced all together."""
-        if not stale.any():
-            return
-        name, parents = field_of(self._level), self._parents.select("record", row=self._names)
-        usual = rows.filter("in_source", pl.Series(stale & ~unusual).gather(rows["parent"]))
-        schema = {"parent": pl.UInt32, "code": pl.String, "value": pl.String}
-        entries = pl.concat(
-            [
-                usual.select("parent", code=pl.lit("present"), value=self._signature()),
-                pl.DataFrame(self._entries, schema=schema, orient="row"),
-            ]
-        )
-        entries = entries.hstack(parents[entries["parent"]]).with_columns(
-            field=pl.lit(name), withdrawn=False, known=True
-        )
-        replaced = parents.filter(stale & (self._remembered > 0))
-        self.baselines += [entries.select("record", *SCHEMA), forgotten(name, replaced, "row")]
 
 
 def _entries(rows: Remembered) -> list[tuple[str, str]]:

@@ -36,6 +36,8 @@ def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, str | None]]:
         yield "removed", "", pl.col("lost"), None
     elif rows.edit == "insert" and not level.parent:
         yield "inserted", "", pl.lit(True), None
+    elif "refills" in rows.frame.columns:
+        yield "refilled", "", pl.col("refills"), None
     elif rows.edit == "update":
         for p in (p for p in rows.positions if p in level.imported and p not in level.mark):
             emptied = blank(new(p)) & ~blank(old(p))

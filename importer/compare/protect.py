@@ -6,12 +6,13 @@ The baseline is the source's value when the row was last compared. It is a store
 from collections import Counter
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from importer.compare import pairing
-from importer.compare.cells import field_name
+from importer.compare.cells import RESPELT, field_name
 from importer.compare.diff import PAIRED, blank, differs, is_local
-from importer.compare.names import identities, record_keys, row_names
+from importer.compare.names import identities, joined, record_keys, row_names
 from importer.databases.catalog import Column
 from importer.databases.columns import hash_rows, map_distinct
 from importer.databases.stored import BAD, code_form, readable
@@ -36,6 +37,7 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
                 found["earlier"].alias(f"earlier{p}"),
                 found["withdrawn"].fill_null(False).alias(f"was_withdrawn{p}"),
                 (known & found["value"].eq_missing(found["earlier"]) & ~found["doubtful"]).alias(f"stored{p}"),
+                _is_respelt(baselines, level, p, rows["identity"], found["earlier"], rows[old(p)]),
             )
             if baselines.has_doubts:
                 rows = rows.with_columns(found["doubtful"].fill_null(False).alias(f"doubtful{p}"))
@@ -50,7 +52,21 @@ def count_local(formatter: Formatter, baselines: Baselines, level: Level, positi
     names = rows.select(identities(level, old))[:, 0]
     stored = _as_of_now(formatter, level, position, baselines.of(field_name(level, position), names))
     earlier = _assigned(stored, names, rows[old(position)], twins=level.has_twins)["earlier"]
-    return len(rows.with_columns(earlier.alias(f"earlier{position}"), in_target=True).filter(is_local(position)))
+    respelt = _is_respelt(baselines, level, position, names, earlier, rows[old(position)])
+    rows = rows.with_columns(earlier.alias(f"earlier{position}"), respelt, in_target=True)
+    return len(rows.filter(is_local(position)))
+
+
+def _is_respelt(
+    baselines: Baselines, level: Level, position: int, names: pl.Series, earlier: pl.Series, held: pl.Series
+) -> pl.Series:
+    """Whether each row holds what a trigger made of its baseline."""
+    name, field = f"respelt{position}", RESPELT + field_name(level, position)
+    if not baselines.has(field):
+        return pl.Series(name, np.zeros(len(names), np.bool_))
+    stored = baselines.of(field, names).select(joined(["row", "value"]))[:, 0]
+    ours = pl.DataFrame({"row": names, "earlier": earlier, "held": held})
+    return ours.select(joined(ours.columns).is_in(stored.implode()).alias(name))[:, 0]
 
 
 def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.DataFrame) -> pl.DataFrame:
@@ -130,10 +146,11 @@ def protect(bound: BoundImport, compared: Records) -> Records:
     for level in (level for level in bound.levels if levels[level.number].width):
         for p in level.protected:
             earlier, changed = pl.col(f"earlier{p}"), pl.col(differs(p))
+            respelt = pl.col(f"respelt{p}").fill_null(False)
             follows = (
                 pl.when(~changed).then(True)
                 .when(~pl.col(f"known{p}")).then(blank(old(p)))
-                .when(blank(new(p))).then(pl.col(old(p)).eq_missing(earlier) & ~pl.col(f"was_withdrawn{p}"))
+                .when(blank(new(p))).then((pl.col(old(p)).eq_missing(earlier) | respelt) & ~pl.col(f"was_withdrawn{p}"))
                 .otherwise(pl.col(new(p)).ne_missing(earlier))
             )  # fmt: skip
             if f"doubtful{p}" in levels[level.number].columns:
@@ -143,7 +160,7 @@ def protect(bound: BoundImport, compared: Records) -> Records:
             withdrawn = pl.when("in_source").then(blank(new(p)) & ~follows).otherwise(f"was_withdrawn{p}")
             levels[level.number] = levels[level.number].with_columns(
                 (changed & follows).alias(differs(p)),
-                (~follows & ~(blank(old(p)) & blank(new(p)))).alias(f"kept{p}"),
+                (~follows & ~respelt & ~(blank(old(p)) & blank(new(p)))).alias(f"kept{p}"),
                 pl.when(withdrawn | ~pl.col("in_source")).then(earlier).otherwise(new(p)).alias(f"baseline{p}"),
                 withdrawn.alias(f"withdrawn{p}"),
             )
@@ -171,6 +188,8 @@ def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[p
             continue
         name = field_name(level, p)
         updates.append(forgotten(name, chosen.filter(pl.col("deleted") | renamed), "identity"))
+        if chosen[f"respelt{p}"].any():
+            updates.append(forgotten(RESPELT + name, chosen.filter("deleted", f"respelt{p}"), "identity"))
         if f"reported{p}" in chosen.columns:
             updates.append(forgotten(REPORTED + level.names[p], chosen.drop_nulls(f"reported{p}"), f"reported{p}"))
         staying = chosen.filter(~pl.col("deleted") & is_known).with_columns(**written)

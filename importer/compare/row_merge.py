@@ -55,6 +55,11 @@ class Family:
         """Whether no run has seen it."""
         return self.before == Remembered()
 
+    @property
+    def was_emptied(self) -> bool:
+        """Whether the target has lost all the rows that it had, and the source has not."""
+        return bool(self.source and self.before.present) and not (self.known or self.dormant or self.unknown)
+
     def with_only(self, cancelled: list[Row], added: list[Row], gone: Sequence[Row] = ()) -> Remembered:
         """What there is to remember, if these are the rows that only one side is to have."""
         return Remembered([row for row in self.source if row not in cancelled], cancelled, list(gone), added)

@@ -16,6 +16,7 @@ from importer.read.sides import Part
 from importer.report import WRITES
 from importer.schema.bound import new, old
 from importer.write.codes import with_ids
+from importer.write.respellings import respellings
 
 
 async def verify(
@@ -48,9 +49,10 @@ async def verify(
     records = written.records.update(settled, on="key").with_columns(
         in_sync=pl.col("in_sync") & pl.col("key").is_in(settled["key"].implode())
     )
-    # In a protected field, what a trigger has stored passes for a local value.
+    # In a protected field, what a trigger has stored looks like a local value until it is noted as its work.
     kept = [r for r in again.notices.rows if bound.alters and r.edit == "protected" and not r.level.is_one_value]
     updates = [rows for rows in altered.rows if rows.edit == "update"]
+    written = replace(written, baselines=pl.concat([written.baselines, *respellings(written.rows, kept)]))
     return (
         _as_stored(_as_stored(replace(written, records=records), updates), kept),
         _reported(altered, notices.differences(left)),

@@ -205,4 +205,5 @@ def _is_edited(p: int) -> pl.Expr:
     stays = pl.col(f"was_withdrawn{p}") & blank(new(p))
     paired = unlike(new(p)) & pl.when(f"known{p}").then(unlike(f"earlier{p}") | stays).otherwise(~blank(old(p)))
     gone = pl.col(f"known{p}") & unlike(f"earlier{p}") & ~blank(old(p))
-    return (pl.col("in_target") & pl.when("in_source").then(paired).otherwise(gone)).fill_null(False)
+    edited = pl.col("in_target") & ~pl.col(f"respelt{p}")
+    return (edited & pl.when("in_source").then(paired).otherwise(gone)).fill_null(False)

@@ -1,0 +1,53 @@
+"""A protected child's table that an administrator has emptied, to have it loaded again."""
+
+import pytest
+
+pytestmark = pytest.mark.not_on("generic", "mariadb")
+SHAPES = pytest.mark.parametrize(
+    "meetings", [{"key": ["number"]}, {}, {"key": ["room"]}], ids=["keyed", "keyless", "links"]
+)
+
+
+@SHAPES
+async def test_its_rows_are_held_until_they_are_approved(term, meetings):
+    await term.load(3, room="HALL", meetings=meetings, local=False)
+    term.target.run(
+        "truncate meeting restart identity" if term.target.engine == "postgresql" else "delete from meeting"
+    )
+    assert await term.run(dry_run=True) == await term.tick() == {"held": 3}
+    assert "meeting has been emptied in the target; approve to import its rows again" in term.outcome.messages[0]
+
+    term.source.run("insert into section values (9, 'New'); insert into meeting values (9, 0, 'M', '09:00', 'LAB')")
+    assert await term.tick() == {"inserted": 1, "held": 3}
+    assert await term.run() == {"held": 3}
+    assert await term.approve(await term.holds()) == {"updated": 3}
+    assert await term.run() == {} and term.rooms() == [*term.assigned, (9, "M", "LAB")]
+
+
+@SHAPES
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+async def test_they_stay_deleted_once_that_is_declined(term, meetings):
+    await term.load(3, room="HALL", meetings=meetings, local=False)
+    term.target.run("delete from meeting")
+    await term.tick()
+    await term.decline(await term.holds())
+    assert await term.tick() == await term.run() == await term.run() == {} and term.rooms() == []
+    await term.approve((await term.problems()).declined)
+    assert term.rooms() == term.assigned
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+async def test_with_no_guard_they_return_at_once_but_for_those_cancelled_before(term):
+    await term.load(2, days="AB", local=False, guard="off")
+    term.target.run("delete from meeting where day = 'A'")
+    await term.tick()
+    term.target.run("delete from meeting")
+    assert await term.tick() == {"updated": 2} and term.rooms() == [(0, "B", None), (1, "B", None)]
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+@pytest.mark.parametrize(("deleted", "counts"), [(25, {}), (40, {"held": 40})])
+async def test_it_takes_most_of_a_terms_rows(term, deleted, counts):
+    await term.load(60, local=False)
+    term.target.run(f"delete from meeting where id <= {deleted}")
+    assert await term.tick() == counts
