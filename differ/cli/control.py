@@ -128,7 +128,7 @@ async def reload(runtime: Runtime, as_json: AsJson = False) -> int:
             say(f"{each.server.id} {'has read its files again' if done else 'has not answered'}.")
     if not answers:
         complain("No server is running. One reads the files when it starts.")
-        problems = [str(problem) for problem in (await runtime.catalog()).problems]
+        problems = [str(problem) for problem in (await runtime.catalog()).site.problems]
     for problem in dict.fromkeys(problems):
         complain(f"error: {problem}")
     return MISUSED if problems else FINE if all(done for _, done in answers) else FAILED

@@ -19,10 +19,10 @@ async def serve(runtime: Runtime) -> None:
     # Loading the service takes most of a second, in which there is nothing to drain.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     from differ.engine.service import Service
-    from differ.web import duty as dashboard
+    from differ.web import serving
 
     logs.show_on_console(lambda line: line["level"] != "debug")
-    service = Service(runtime, dashboard.serve)
+    service = Service(runtime, serving.serve)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, service.stop)
     await service.run()

@@ -28,12 +28,15 @@ def _result(run: Run) -> str:
     return "\n".join(item if isinstance(item, str) else to_json(item) for item in items)
 
 
+def _counts(run: Run) -> str:
+    return describe_counts(run.counts) or ("no changes" if run.idle else "")
+
+
 def print_outcome(detail: RunDetail) -> None:
     """How a run has just ended, in a few lines."""
     run = detail.run
-    counts = describe_counts(run.counts) or ("no changes" if run.idle else "")
     ending = f"{run.status} in {took(run)}" if run.started_at else run.status
-    say(f"{run.job}: {', '.join(filter(None, (ending, counts)))} (run {run.id})")
+    say(f"{run.job}: {', '.join(filter(None, (ending, _counts(run))))} (run {run.id})")
     for text in (run.message, _result(run)[:2000]):
         if text:
             say(text)
@@ -66,7 +69,7 @@ async def show(
         "Servers lost": run.crashes,
         "Parameters": ", ".join(f"{name}={value}" for name, value in run.parameters.items()),
         "Keys": " ".join(run.options.get("keys", ())),
-        "Counts": describe_counts(run.counts) or ("no changes" if run.idle else ""),
+        "Counts": _counts(run),
         "Message": run.message,
         "Result": _result(run),
     }

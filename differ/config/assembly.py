@@ -11,7 +11,7 @@ from differ.config.documents import Document
 from differ.config.errors import suggest
 from differ.config.job import Job
 from differ.config.notify import Notify
-from differ.config.references import References, Shelf, digest
+from differ.config.references import ConfigReader, References, digest
 from differ.config.schedule import Period, Schedule
 from differ.config.settings import Settings
 from differ.config.shaping import dotted, unknown
@@ -42,7 +42,7 @@ class Additions(Model):
         return found
 
 
-def read_job(shelf: Shelf, types: JobTypes, name: str, node: Node, budget: Budget) -> Document[Job]:
+def read_job(reader: ConfigReader, types: JobTypes, name: str, node: Node, budget: Budget) -> Document[Job]:
     """Validate a job's keys, as the type that it names."""
     path = ("jobs", name)
     try:
@@ -60,13 +60,13 @@ def read_job(shelf: Shelf, types: JobTypes, name: str, node: Node, budget: Budge
     if known is None:
         kind.refuse(f"{quote(word)} is not a job type; {suggest(word, types)}", dotted((*path, "type")))
     kind.text = known
-    return shelf.validate(node, types[known], path, budget)
+    return reader.validate(node, types[known], path, budget)
 
 
-def assemble(shelf: Shelf, name: str, document: Document[Job], additions: Additions | None) -> LoadedJob:
+def assemble(reader: ConfigReader, name: str, document: Document[Job], additions: Additions | None) -> LoadedJob:
     """Let a job read what it names, and fill in what it leaves to the site."""
-    job, settings = document.model, shelf.settings
-    references = References(shelf, document)
+    job, settings = document.model, reader.settings
+    references = References(reader, document)
     check_webhooks(document, job.notify, settings)
     job.load(references)
     zone = job.timezone or settings.timezone

@@ -12,7 +12,7 @@ from differ.config.documents import Document, top_key, validate
 from differ.config.errors import ConfigError, Position, Problem, suggest
 from differ.config.files import CONFIGS, SCHEDULES, SUFFIXES, Files
 from differ.config.job import Job
-from differ.config.references import Shelf
+from differ.config.references import ConfigReader
 from differ.config.settings import Settings
 from differ.config.site import LoadedJob, Site
 from differ.config.tree import MAX_ITEMS, Budget, Node, from_data
@@ -54,7 +54,7 @@ def load_site(
         if previous is None:
             raise
         settings, problems = previous.settings, error.problems
-    load = _Load(Shelf(files, settings), types, additions or {}, previous.jobs if previous else {})
+    load = _Load(ConfigReader(files, settings), types, additions or {}, previous.jobs if previous else {})
     load.problems.extend(problems)
     load.read_files()
     for name, data in (stored or {}).items():
@@ -72,7 +72,7 @@ def load_site(
 
 def validate_job(site: Site, types: JobTypes, name: str, data: Mapping[str, Any]) -> LoadedJob:
     """Check a job from a form as if it were added to the site, or replaced its stored job. Raises ConfigError."""
-    load = _Load(Shelf(Files(site.home), site.settings), types, {}, {})
+    load = _Load(ConfigReader(Files(site.home), site.settings), types, {}, {})
     load.jobs = {other: job for other, job in site.jobs.items() if other != name}
     load.broken = {other: list(found) for other, found in site.broken.items() if other != name}
     if name in site.jobs and (origin := site.jobs[name].origin):
@@ -125,13 +125,13 @@ class _Load:
     """The jobs of one load, as they are gathered."""
 
     def __init__(
-        self, shelf: Shelf, types: JobTypes, additions: Definitions, last_good: Mapping[str, LoadedJob]
+        self, reader: ConfigReader, types: JobTypes, additions: Definitions, last_good: Mapping[str, LoadedJob]
     ) -> None:
         self.jobs: dict[str, LoadedJob] = {}
         self.problems: list[Problem] = []
         self.broken: dict[str, list[Problem]] = {}
         self.defined: dict[str, Position] = {}
-        self._shelf = shelf
+        self._reader = reader
         self._types = types
         self._additions = additions
         self._last_good = last_good
@@ -141,7 +141,7 @@ class _Load:
 
     def read_files(self) -> None:
         try:
-            listing = self._shelf.files.listing(SCHEDULES)
+            listing = self._reader.files.listing(SCHEDULES)
         except ConfigError as error:
             listing = []
             self._trouble(SCHEDULES, error)
@@ -153,10 +153,10 @@ class _Load:
                 self._trouble(file, error)
 
     def _jobs_in(self, file: str) -> Iterator[tuple[str, Node, Budget]]:
-        root, budget = self._shelf.files.tree(file), Budget()
+        root, budget = self._reader.files.tree(file), Budget()
         if root.blank:
             had_jobs = any(job.origin and job.origin.file == file for job in self._last_good.values())
-            if had_jobs and not self._shelf.files.text(file).strip():
+            if had_jobs and not self._reader.files.text(file).strip():
                 root.refuse("this file has become empty, as after a failed copy; to retire its jobs, delete it")
             return
         _, jobs = top_key(root, ["jobs"])
@@ -183,8 +183,8 @@ class _Load:
                 remedy = "rename one" + ", or finish moving it to the file in the dashboard" * (node.file == STORED)
                 node.refuse(f"the job {quote(name)} is repeated (first at {self.defined[name]}); {remedy}", "jobs")
             self.defined[name] = node.position
-            document = self._documents[name] = read_job(self._shelf, self._types, name, node, budget)
-            self.jobs[name] = assemble(self._shelf, name, document, self._added_to(name))
+            document = self._documents[name] = read_job(self._reader, self._types, name, node, budget)
+            self.jobs[name] = assemble(self._reader, name, document, self._added_to(name))
         except ConfigError as error:
             self._break(name, error)
             self._troubled.setdefault(node.file, error.problems)
@@ -193,7 +193,7 @@ class _Load:
         if name not in self._additions:
             return None
         node = from_data(self._additions[name], STORED)
-        return self._shelf.validate(node, Additions, ("jobs", name), Budget()).model
+        return self._reader.validate(node, Additions, ("jobs", name), Budget()).model
 
     def keep_last_good(self) -> None:
         for name, job in self._last_good.items():

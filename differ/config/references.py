@@ -39,7 +39,7 @@ class NamedFile:
     digest: str
 
 
-class Shelf:
+class ConfigReader:
     """The files of one load. Each is read once, however many jobs name it."""
 
     def __init__(self, files: Files, settings: Settings) -> None:
@@ -79,7 +79,7 @@ class Shelf:
 class References:
     """Passed to Job.load. Each method raises ConfigError, at the key that it is given."""
 
-    _shelf: Shelf
+    _reader: ConfigReader
     _document: Document[BaseModel]
     named: list[NamedFile] = field(default_factory=list)
     """The files read so far, which count in the job's digest."""
@@ -89,12 +89,12 @@ class References:
     @property
     def home(self) -> Path:
         """The site's folder."""
-        return self._shelf.files.home
+        return self._reader.files.home
 
     @property
     def settings(self) -> Settings:
         """What differ.yaml says."""
-        return self._shelf.settings
+        return self._reader.settings
 
     def read(self, name: str, top: str, model: type[M], *, key: Key = ()) -> M:
         """The file of this name under configs, which must have this top key. Its extension may be left out."""
@@ -103,7 +103,7 @@ class References:
     def read_any(self, name: str, models: Mapping[str, type[M]], *, key: Key = ()) -> M:
         """As read, for a file that may be of several kinds."""
         try:
-            self.named.append(self._shelf.named(name, models))
+            self.named.append(self._reader.named(name, models))
         except ValueError as error:
             self.fail(str(error), key)
         return cast(M, self.named[-1].document.model)

@@ -1,4 +1,4 @@
-"""The jobs as they stand: their definitions, with what the state database says about them."""
+"""The current jobs: their definitions, with what the state database says about them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from typing import NamedTuple, cast
 
 import sqlalchemy as sa
 
-from differ.config.errors import Problem
 from differ.config.job import After
 from differ.config.loading import Definitions
 from differ.config.references import digest
@@ -35,7 +34,7 @@ class Remembered(NamedTuple):
 
     @classmethod
     def read(cls, db: sa.Connection) -> "Remembered":
-        # The signal comes first, so that a change made while the rest is read raises it past this.
+        # The counter is read first, so that a change made while the rest is read still shows as new next time.
         signal = signals.read(db)["jobs"]
         return cls(
             signal, stored_jobs.load(db, "job"), stored_jobs.load(db, "additions"), switches.load(db), jobs.load(db)
@@ -69,7 +68,7 @@ class Entry:
 
     @cached_property
     def switches(self) -> dict[str, Switch]:
-        """Those that no edit of `active` has overruled."""
+        """The switches that no edit of `active` has overruled."""
         return {name: each for name, each in self.all_switches.items() if self.declared.get(name) == each.declared}
 
     def timing_digest(self, schedule: str) -> str:
@@ -109,7 +108,7 @@ class Entry:
 
     @cached_property
     def owed(self) -> SwitchedTimetable:
-        """The instants that it is owed: none from before a schedule was added, edited or switched on."""
+        """The instants that must get a run: none from before a schedule was added, edited or switched on."""
         return self._timetable(since_edits=True)
 
 
@@ -131,10 +130,6 @@ class Catalog:
                 for followed in after.jobs:
                     self.followers.setdefault(followed, []).append((entry, after))
         self.digests = {name: entry.digest for name, entry in self.entries.items()}
-
-    @property
-    def problems(self) -> tuple[Problem, ...]:
-        return self.site.problems
 
     def plan(self, name: str) -> Plan:
         entry, published = self.entries[name], self.published.get(name)

@@ -56,7 +56,7 @@ class Definitions:
                 break
             catalog = latest
         self.firing.update([catalog.plan(name) for name in catalog.entries if name not in self.outdated])
-        problems = [logs.redact(str(problem)) for problem in catalog.problems] + [
+        problems = [logs.redact(str(problem)) for problem in catalog.site.problems] + [
             f"{name}: this server's files differ from the job's current definition, so it neither fires nor runs it"
             for name in sorted(self.outdated)
         ]

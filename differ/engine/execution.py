@@ -12,6 +12,7 @@ from differ.config.errors import ConfigError
 from differ.jobs.contract import Context, JobError, JobType, Resources, Slot
 from differ.jobs.outages import Outage
 from differ.state.errors import StateError
+from differ.state.records import storable
 from differ.state.run import Run, Status
 from differ.state.schema import to_json
 from importer.errors import ImporterError
@@ -21,7 +22,7 @@ Watcher = Callable[[str, int, int | None], None]
 
 LONGEST_MESSAGE = 4000
 _LONGEST_GRACE: dict[Cause, float] = {"lost": 0, "shutdown": 3}
-"""A lost run may be running elsewhere already, and a server that is shutting down has waited once."""
+"""A lost run may be running elsewhere already, and a shutdown has already waited for its deadline."""
 
 
 class Cancellation(NamedTuple):
@@ -31,11 +32,11 @@ class Cancellation(NamedTuple):
     message: str | None
 
 
-def storable(message: str | None) -> str | None:
+def _fit_to_store(message: str | None) -> str | None:
     """A message with no secret, no NUL and no more text than anyone would read."""
     if not message:
         return None
-    text: str = logs.redact_all(message).replace("\0", "\\0")
+    text = storable(logs.redact_all(message))
     return text if len(text) <= LONGEST_MESSAGE else text[: LONGEST_MESSAGE - 3] + "..."
 
 
@@ -102,4 +103,4 @@ class Execution:
 
     def _ended(self, status: Status, message: str | None) -> Run:
         now, counts = self._clock.now(), dict(self._context.counts)
-        return replace(self.run, status=status, finished_at=now, counts=counts, message=storable(message))
+        return replace(self.run, status=status, finished_at=now, counts=counts, message=_fit_to_store(message))

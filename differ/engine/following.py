@@ -18,10 +18,10 @@ BACKLOG = 10
 
 
 def retry(db: sa.Connection, entry: Entry, run: Run, cause: Cause | None, now: datetime) -> Run | None:
-    """The automatic retry of a run, if it is owed one. `cause` is why it was told to end, if it was."""
+    """The automatic retry of a run, if it gets one. `cause` is why it was told to end, if it was."""
     if cause == "shutdown" and run.status == "stopped" and entry.job.on_crash == "rerun":
         return run.again(now)
-    # A person watches a run in the foreground, and `on_crash` has already spoken for one whose server died.
+    # A person watches a run in the foreground, and `on_crash` has already decided about one whose server died.
     if run.status != "failed" or cause == "stop" or run.trigger == "manual" or run.is_decision or run.crashes:
         return None
     if (wait := entry.job.retries.wait(run.retry + 1)) is None:
@@ -43,8 +43,8 @@ def followers(db: sa.Connection, catalog: Catalog, run: Run, now: datetime) -> I
     """A run of each job whose `after` this run's end fulfils."""
     found = [each for each in catalog.followers.get(run.job, ()) if _counts(run, each[1]) and each[0].is_on(now)]
     if joins := [entry.name for entry, after in found if after.all]:
-        # Or two jobs that end together on different servers would each see the other still running.
-        jobs.lock_marks(db, joins)
+        # Without the lock, two jobs that end together on different servers would each see the other still running.
+        jobs.lock_for_firing(db, joins)
     queued = set()
     for entry, after in sorted(found, key=lambda each: (bool(each[1].all), each[1].delay)):
         waiting = runs.waiting(db, entry.name, "after")
@@ -70,7 +70,7 @@ def _all_finished(db: sa.Connection, entry: Entry, after: After, run: Run) -> bo
         since = entry.timings[WHOLE_JOB].since if entry.timings else None
     for name in after.all:
         ended, under_way = history.last_whole(db, name), history.last_whole(db, name, UNFINISHED, run.started_at)
-        # One that was due when this run began belongs to the same round, so an earlier finish does not stand for it.
+        # If that job had a run due when this one began, wait for that run. An earlier finish does not count.
         if not ended or under_way or not _counts(ended, after):
             return False
         if since and (ended.finished_at or ended.scheduled_for) < since:

@@ -1,4 +1,4 @@
-"""A run in a process of its own. It claims the same row and beats the same heart as one in a service."""
+"""A run in a process of its own. It is claimed, and sends heartbeats, just as a run in a service does."""
 
 import asyncio
 from contextlib import suppress
@@ -7,7 +7,8 @@ from datetime import timedelta
 from functools import partial
 
 from differ import logs
-from differ.engine import duties, publishing, recovery, transitions
+from differ.engine import publishing, recovery, transitions
+from differ.engine.background import DELIVERIES, BackgroundTasks
 from differ.engine.execution import Watcher
 from differ.engine.membership import Member
 from differ.engine.runner import STEP, Runner
@@ -21,13 +22,13 @@ _TIME_TO_WAIT = timedelta(minutes=1)
 _A_TICK = timedelta(seconds=0.5)
 
 
-async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = None) -> list[Run]:
+async def recover_lost_run(runtime: Runtime, job: str, successor: str | None = None) -> list[Run]:
     """End and return a job's run if its server has died, since there may be no service to notice."""
     running = {run.server for run in await runtime.state.read(runs.running) if run.job == job}
     listed, now = await runtime.state.read(servers.listed)
     dead = [server for server in listed if server.is_alive_here() is False]
     if silent := [server for server in listed if server.id in running and server.is_silent(now) and server not in dead]:
-        # It may only be that the state database was away. One that beats in this time is not expelled.
+        # Perhaps only the state database was away. A server that sends a heartbeat in this time is not expelled.
         await runtime.clock.sleep(max(server.timeout for server in silent) / 3)
     await recovery.expel(runtime, dead + silent)
     return await recovery.recover(runtime, job, successor)
@@ -36,7 +37,7 @@ async def clear_the_dead(runtime: Runtime, job: str, successor: str | None = Non
 async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) -> Run:
     """Run a job here and now. Cancelling the call stops the run, which is then returned as usual."""
     entry = runtime.last_catalog.entries[run.job]
-    lost = await clear_the_dead(runtime, run.job, run.id)
+    lost = await recover_lost_run(runtime, run.job, run.id)
     owed = [each for each in lost if entry.job.on_crash == "rerun" and each.status == "processing" and run.covers(each)]
     if entry.job.resumable and (owed := owed or await runtime.state.read(runs.waiting_repeats, run)):
         run = replace(run, resumes=run.resumes or owed[0].work)
@@ -44,7 +45,7 @@ async def execute(runtime: Runtime, run: Run, watcher: Watcher | None = None) ->
         run = run.skipped(run.scheduled_for, "the files here are older than those that the service runs this job from")
         await runtime.state.write(runs.add, [run])
         return run
-    member, background = Member(runtime, "foreground"), duties.Duties(runtime)
+    member, background = Member(runtime, "foreground"), BackgroundTasks(runtime)
     runner = Runner(runtime, member, _tell_of_followers)
     await member.join()
     try:
@@ -75,7 +76,7 @@ def _tell_of_followers(ending: transitions.Ending) -> None:
 
 
 async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Watcher | None) -> Run:
-    """Approving or refreshing records waits its turn, and a whole run waits out no more than a tick."""
+    """If the job is busy, a run for some records waits up to a minute, and a whole real-time run half a second."""
     patience = _TIME_TO_WAIT if run.waits else _A_TICK if run.type == "realtime" else timedelta()
     while True:
         patient = runtime.clock.now() < run.scheduled_for + patience and not runner.cancelled
@@ -89,9 +90,9 @@ async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Wa
 
 async def _deliver(runtime: Runtime) -> None:
     """Send what the run has left to send. Whatever cannot go now stays for the next run, or for a service."""
-    for name in duties.DELIVERIES:
+    for name, deliver in DELIVERIES.items():
         try:
-            await asyncio.wait_for(duties.deliver(runtime, name), _TIME_TO_DELIVER)
+            await asyncio.wait_for(deliver(runtime.resources()), _TIME_TO_DELIVER)
         except Exception as error:
             message = f"{name} are left to send later: {str(error) or 'it took too long'}"
             logs.channel("Service").warning("duty.failed", duty=name, message=message, exc_info=error)

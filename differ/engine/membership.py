@@ -1,4 +1,4 @@
-"""This process as one of the site's servers: its heartbeat, and its judgement of the others'."""
+"""This process as one of the site's servers: it sends heartbeats, and finds the servers that have died."""
 
 import asyncio
 import os
@@ -80,7 +80,7 @@ class Member:
         return known
 
     async def find_dead(self) -> list[Server]:
-        """After an outage every heartbeat is stale, so silence counts only once ours has been steady for as long."""
+        """After an outage every heartbeat is stale, so a silence counts only if we kept beating throughout it."""
         listed, now = await self._runtime.state.read(servers.listed)
         steady = self._last_beat - self._steady_since if time.monotonic() - self._last_beat < self.timeout / 2 else 0
         return [

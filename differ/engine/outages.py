@@ -1,4 +1,4 @@
-"""Riding out the state database's absence, and saying so once."""
+"""Retrying while the state database is unavailable, and logging that once."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -20,7 +20,7 @@ class Outages:
         self._clock = clock
         self._told: float | None = None
         self.was_away = True
-        """Set at the start and after each outage, until the service has made up for that."""
+        """Set at the start and after each outage, until the service has enqueued the waiting runs again."""
 
     def failed(self, error: OutageError) -> None:
         now = self._clock.now().timestamp()

@@ -1,7 +1,7 @@
 """Agreeing with the other servers on each job's current definition.
 
-The latest edit wins. A server that starts with a definition that an edit has replaced stands back for as long as
-another server has the current one.
+The latest edit wins. A server that starts with a definition that an edit has replaced does not run that job for as long
+as another server has the current definition.
 """
 
 from collections.abc import Mapping
@@ -9,10 +9,9 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from differ.engine.cancelling import cancel_queued
 from differ.engine.catalog import Catalog, Entry
 from differ.scheduling import upkeep
-from differ.state import jobs, servers, signals, stored_jobs
+from differ.state import jobs, servers, signals
 from differ.state.jobs import ABSENT, Published, Timing
 
 _REMEMBERED = 20
@@ -25,7 +24,7 @@ def publish(
 
     `before` holds its digests at the last call, or is None at the first.
     """
-    signals.send(db, "jobs", by=0)
+    signals.send(db, "jobs", by=0)  # Locks the counter, so that servers publish one at a time.
     published, others = jobs.load(db), servers.definitions(db, but=[server])
     changed, outdated = [], set()
     for name in catalog.entries.keys() | (published.keys() - catalog.site.broken.keys()):
@@ -50,19 +49,10 @@ def publish(
         jobs.publish(db, changed)
         upkeep.follow_renames(db, changed, published)
         upkeep.drop_lapsed_switches(db, changed)
-        _cancel_runs_of_retired(db, catalog, changed, published, now)
+        upkeep.cancel_runs_of_retired(db, changed, published, now, catalog.site.settings.timezone)
         signals.send(db, "jobs")
     servers.update(db, server, definitions=catalog.digests)
     return outdated
-
-
-def _cancel_runs_of_retired(
-    db: sa.Connection, catalog: Catalog, changed: list[Published], before: Mapping[str, Published], now: datetime
-) -> None:
-    if retired := {job.name for job in changed if job.digest == ABSENT != before[job.name].digest}:
-        # The dashboard may have made a new job of such a name since the catalog was read.
-        retired -= stored_jobs.load(db, "job").keys()
-        cancel_queued(db, retired, "no file defines its job any more", now, catalog.site.settings.timezone)
 
 
 def _timings(entry: Entry, old: Published | None, now: datetime) -> dict[str, Timing]:

@@ -30,7 +30,7 @@ AT_ONCE = 20
 
 _APPLICATION = "differ"
 _VERSION = "2"
-"""That of the workflow's form, not Differ's, so that different versions share the work during an upgrade."""
+"""The version of the workflow, not of Differ, so that old and new servers share the work during an upgrade."""
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _ABANDONED = timedelta(days=1)
 """No server will take a workflow that is this old, such as one that another version left."""
@@ -53,7 +53,7 @@ class Queue:
         self._server = server
         self._open = False
         self._receive = receive
-        self._in_hand = dict.fromkeys(NAMES, 0)
+        self._receiving = dict.fromkeys(NAMES, 0)
         loop = asyncio.get_running_loop()
 
         @DBOS.workflow(name="run")
@@ -63,13 +63,13 @@ class Queue:
                 contextvars.Context().run(asyncio.run_coroutine_threadsafe, self._take(run_id, queue), loop).result()
 
     async def _take(self, run_id: str, queue: Name) -> None:
-        """Receive a run. In a burst, ask for more once half the places are free, since each look has a cost."""
-        self._in_hand[queue] += 1
+        """Receive a run. In a burst, ask for more once half the places are free, since each poll has a cost."""
+        self._receiving[queue] += 1
         try:
             await self._receive(run_id, queue)
         finally:
-            self._in_hand[queue] -= 1
-        if self._in_hand[queue] in (AT_ONCE // 2, 0):
+            self._receiving[queue] -= 1
+        if self._receiving[queue] in (AT_ONCE // 2, 0):
             # DBOS needs a moment to free this workflow's place.
             asyncio.get_running_loop().call_later(0.01, self.wake, queue)
 

@@ -18,7 +18,7 @@ MOST_CRASHES = 3
 
 
 async def expel(runtime: Runtime, dead: Sequence[Server]) -> None:
-    """Strike servers off, unless they have beaten since they were listed."""
+    """Remove dead servers, except any that has sent a heartbeat since it was listed."""
     for server in dead:
         if await runtime.state.write(servers.expel, server):
             logs.channel("Service").warning("server.lost", server=server.id, message="a server has died or gone silent")

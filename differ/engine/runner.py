@@ -14,6 +14,7 @@ from differ.engine.execution import Cancellation, Cause, Execution, Watcher
 from differ.engine.membership import Member
 from differ.engine.runtime import Runtime
 from differ.engine.transitions import Ending
+from differ.jobs.contract import TAKEN_AWAY
 from differ.state import runs
 from differ.state.run import Run
 
@@ -22,8 +23,7 @@ Begin = Callable[[sa.Connection, Catalog], Run | None]
 STEP = 0.25
 """The seconds between calls of `keep_in_step`, and so the longest that a stop goes unnoticed."""
 PATIENCE = 0.1
-"""The seconds for which a run that has started keeps its place among those that a server takes from a queue."""
-LOST = "this server was taken for dead, and the run was taken from it"
+"""The seconds after which a run that is still going stops counting against its queue's limit."""
 
 
 def log_end(run: Run) -> None:
@@ -39,8 +39,8 @@ class Runner:
         self.server = member.id
         self._foreground = member.kind == "foreground"
         self._on_end = on_end
-        self._turns = asyncio.Semaphore(3)
-        """Runs take turns to write to the state, so that a tick's claim finds no line of them before it."""
+        self._writers = asyncio.Semaphore(3)
+        """Limits how many runs write to the state at once, so that a tick's claim never waits behind many."""
         self._executions: dict[str, Execution] = {}
         self.cancelled: Cancellation | None = None
         self.tasks: dict[str, asyncio.Task[Run | None]] = {}
@@ -58,13 +58,13 @@ class Runner:
         task.result()
 
     def start(self, run_id: str, begin: Begin, watcher: Watcher | None, *, urgent: bool) -> asyncio.Task[Run | None]:
-        self.tasks[run_id] = task = asyncio.create_task(self._see_through(begin, watcher, urgent))
+        self.tasks[run_id] = task = asyncio.create_task(self._claim_and_run(begin, watcher, urgent))
         task.add_done_callback(lambda _: self.tasks.pop(run_id))
         return task
 
-    async def _see_through(self, begin: Begin, watcher: Watcher | None, urgent: bool) -> Run | None:
+    async def _claim_and_run(self, begin: Begin, watcher: Watcher | None, urgent: bool) -> Run | None:
         runtime = self._runtime
-        async with nullcontext() if urgent else self._turns:
+        async with nullcontext() if urgent else self._writers:
             # Whatever is reloaded from here on, this run keeps the definition that it was claimed with.
             catalog, resources = runtime.last_catalog, runtime.resources()
             run = await runtime.outages.persist(lambda: self._claim(begin, catalog))
@@ -96,7 +96,7 @@ class Runner:
             del self._executions[run.id]
         end = partial(transitions.end, run=run, stop=execution.cancelled, foreground=self._foreground)
         try:
-            async with self._turns:
+            async with self._writers:
                 ending = await runtime.outages.persist(lambda: runtime.state.write(end, runtime.last_catalog))
             return ending or Ending(run)
         except Exception:
@@ -106,7 +106,7 @@ class Runner:
             return Ending(run)
 
     def cancel_all(self, cause: Cause, message: str) -> None:
-        """Cancel the runs in hand, and those that are being claimed."""
+        """Cancel the running runs, and those that are being claimed."""
         self.cancelled = Cancellation(cause, message)
         for execution in self._executions.values():
             execution.cancel(cause, message)
@@ -119,7 +119,7 @@ class Runner:
         progress = {}
         for run_id, execution in executions.items():
             if run_id not in statuses:
-                execution.cancel("lost", LOST)
+                execution.cancel("lost", TAKEN_AWAY)
             elif statuses[run_id][0] == "stopping":
                 execution.cancel("stop", statuses[run_id][1])
             elif execution.progress:

@@ -11,7 +11,8 @@ from differ import logs
 from differ.config.errors import ConfigError
 from differ.config.loading import STORED
 from differ.config.watcher import changes
-from differ.engine import duties, recovery
+from differ.engine import recovery
+from differ.engine.background import DELIVERIES, BackgroundTasks
 from differ.engine.definitions import Definitions
 from differ.engine.dispatch import Dispatcher
 from differ.engine.membership import Member
@@ -31,7 +32,7 @@ class Service:
         self._runtime = runtime
         self._serve_dashboard = partial(serve_dashboard, runtime)
         self._member = Member(runtime, "service")
-        self._duties = duties.Duties(runtime)
+        self._background = BackgroundTasks(runtime)
         self._runner = Runner(runtime, self._member, self._after_run)
         self._dispatcher = Dispatcher(runtime, self._member.id, self._runner)
         self._firing = FiringLoop(runtime.clock, self._dispatcher.fire, up_since=self._member.started_at)
@@ -51,9 +52,9 @@ class Service:
             await asyncio.wait([starting, stopping], return_when=asyncio.FIRST_COMPLETED)
             if not starting.cancel():
                 starting.result()
-                # All that is loaded by now stays, and looking through it would pause a tick for tens of milliseconds.
+                # Searching the loaded modules for garbage would pause a tick for tens of milliseconds.
                 gc.freeze()
-                self._start_duties()
+                self._start_background_tasks()
                 self._log.info("service.started", jobs=len(self._runtime.site.jobs), site=self._runtime.folder)
                 await stopping
         finally:
@@ -62,21 +63,21 @@ class Service:
 
     async def _start(self) -> None:
         runtime = self._runtime
-        # A job of the dashboard's that has gone wrong can only be mended there, so it must not keep that from starting.
-        if problems := [each for each in (await runtime.catalog()).problems if each.position.file != STORED]:
+        # A broken job that was made in the dashboard can only be mended there, so it must not prevent the start.
+        if problems := [each for each in (await runtime.catalog()).site.problems if each.position.file != STORED]:
             raise ConfigError(*problems)
         await self._member.join()
-        self._duties.start("heartbeat", self._beat, every=self._member.interval)
+        self._background.start("heartbeat", self._beat, every=self._member.interval)
         await self._dispatcher.queue.start()
         await self._recover()
         listed, now = await runtime.state.read(servers.listed)
         await self._definitions.refresh()
-        # While any server has been firing there has been no downtime, and every instant is owed its row.
+        # While any server has been firing there has been no downtime, so each missed instant is recorded.
         up = [each for each in listed if each.is_ready and (each.is_alive_here() or not each.is_silent(now))]
         self._firing.up_since = min([runtime.clock.now(), *(each.started_at for each in up)])
 
-    def _start_duties(self) -> None:
-        start, runtime = self._duties.start, self._runtime
+    def _start_background_tasks(self) -> None:
+        start, runtime = self._background.start, self._runtime
         start("recovery", self._recover, every=self._member.interval)
         start("firing", partial(self._firing.run, self._definitions.refresh))
         start("definitions", self._definitions.refresh, every=1)
@@ -86,19 +87,22 @@ class Service:
         kept = min(runtime.settings.keep_history.total_seconds(), 3600)
         start("queue records", lambda: asyncio.to_thread(self._dispatcher.queue.prune, kept), every=min(60, kept))
         start("overdue jobs", self._watch_overdue, every=10)
-        for name in duties.DELIVERIES:
-            start(name, partial(duties.deliver, runtime, name), every=2)
+        for name in DELIVERIES:
+            start(name, partial(self._deliver, name), every=2)
         self._start_dashboard()
 
     def _start_dashboard(self) -> None:
         self._dashboard = self._runtime.settings.dashboard
         if self._dashboard.enabled:
-            self._duties.start("dashboard", self._serve_dashboard)
+            self._background.start("dashboard", self._serve_dashboard)
 
     def _after_run(self, ending: Ending) -> None:
-        self._duties.wake("queued runs")
+        self._background.wake("queued runs")
         if not ending.run.idle:
-            self._duties.wake(*duties.DELIVERIES)
+            self._background.wake(*DELIVERIES)
+
+    async def _deliver(self, name: str) -> None:
+        await DELIVERIES[name](self._runtime.resources())
 
     async def _beat(self) -> None:
         if not await self._member.beat():
@@ -114,14 +118,14 @@ class Service:
             await self._runtime.state.write(runs.put_back, self._runtime.clock.now())
             self._runtime.outages.was_away = False
         await self._dispatcher.queue.recover()
-        self._duties.wake("queued runs")
+        self._background.wake("queued runs")
 
     async def _watch_files(self) -> None:
         async for _ in changes(self._runtime.folder, also=lambda: self._runtime.site.files):
             await self._runtime.reload()
-            self._duties.wake("definitions")
+            self._background.wake("definitions")
             if self._runtime.settings.dashboard != self._dashboard:
-                await asyncio.gather(*self._duties.cancel("dashboard"), return_exceptions=True)
+                await asyncio.gather(*self._background.cancel("dashboard"), return_exceptions=True)
                 self._start_dashboard()
 
     async def _watch_overdue(self) -> None:
@@ -136,14 +140,14 @@ class Service:
 
     async def _shut_down(self) -> None:
         deadline = self._runtime.settings.shutdown_deadline.total_seconds()
-        self._duties.cancel("firing", "queued runs", "recovery", "files", "definitions", "overdue jobs")
+        self._background.cancel("firing", "queued runs", "recovery", "files", "definitions", "overdue jobs")
         await self._dispatcher.close()
         if self._runner.tasks:
             self._log.info("service.draining", message=f"waiting up to {deadline:g} s for the runs in hand")
             await self._wait_for_runs(deadline, self._hurry)
         self._runner.cancel_all("shutdown", "the server was shut down before it had finished")
         await self._wait_for_runs(TIME_TO_CANCEL, asyncio.Event())
-        await self._duties.stop()
+        await self._background.stop()
         # If the state is away, the others find out by this server's silence.
         with suppress(OutageError, TimeoutError):
             await asyncio.wait_for(self._member.leave(), 2)

@@ -25,7 +25,7 @@ class Ending(NamedTuple):
     run: Run
     queued: Sequence[Run] = ()
     left_out: Sequence[Run] = ()
-    """With no service to run them now, they would have fired whenever one next started."""
+    """Not queued, since no service is running and they would fire whenever one next started."""
 
 
 def begin_queued(db: sa.Connection, catalog: Catalog, run_id: str, server: str, clock: Clock) -> Run | None:
@@ -85,7 +85,7 @@ def _begin(db: sa.Connection, catalog: Catalog, run: Run, server: str, now: date
 
 
 def _skip(db: sa.Connection, run: Run) -> Run | None:
-    # One that had begun on a server that was lost did not simply not happen.
+    # A run that had begun on a lost server may have done some work, so it is failed and not skipped.
     run = replace(run, status="failed", message=f"its server was lost, and {run.message}") if run.crashes else run
     return run if runs.end_queued(db, run) else None
 

@@ -11,7 +11,7 @@ from differ.config.files import CONFIGS, SCHEDULES
 from differ.jobs.contract import Context, JobType, Resources, Result
 from differ.jobs.folders import folder_finding
 from differ.jobs.moving import Move, move
-from differ.logs import CHANNELS
+from differ.logs import CHANNELS, file_of
 from differ.state import audit, outbox, pruning
 from importer.concurrency import to_the_end
 from importer.report import Finding
@@ -99,7 +99,8 @@ async def _remove(context: Context, run_ids: Sequence[str]) -> int:
 def _prune_logs(folder: Path, before: datetime) -> int:
     """Remove the rotated files whose last line is that old."""
     removed = 0
-    for path in (path for name in CHANNELS for path in (folder / name).glob(f"{name.lower()}.jsonl.*")):
+    current = [file_of(folder, name) for name in CHANNELS]
+    for path in (path for file in current for path in file.parent.glob(f"{file.name}.*")):
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < before.timestamp():
                 path.unlink()

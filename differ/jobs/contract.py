@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+TAKEN_AWAY = "this server was taken for dead, and the run was taken from it"
+
 
 class JobError(Exception):
     """A failure with a plain message. It fails the run without a traceback, as the importer's errors do."""
@@ -44,9 +46,6 @@ class Slot:
         if self._kept is None:
             self._kept = make()
         return cast(T, self._kept)
-
-    def clear(self) -> None:
-        self._kept = None
 
 
 @dataclass
@@ -105,7 +104,7 @@ class Result:
     failed: bool = False
     """The run is `failed`, and still has counts or a result to show."""
     skipped: bool = False
-    """It gave way and did nothing, so the run is `skipped`: no alert, no retry and no follower. `message` says why."""
+    """It met a lock and did nothing, so the run is `skipped`: no alert, retry or follower. `message` says why."""
     idle: bool = False
     """It found nothing to do. Such runs are the first to be pruned."""
 
@@ -124,7 +123,7 @@ class JobType(Job):
     imports: ClassVar[tuple[str, ...]] = ()
     """The modules that `run` imports. The service loads them beforehand, since doing so in a run stalls all others."""
     resumable: ClassVar[bool] = False
-    """Whether its runs store the steps that they have finished, for whoever takes up their work."""
+    """Whether its runs store the steps that they have finished, so that a retry does not repeat them."""
 
     @property
     def grace(self) -> timedelta:

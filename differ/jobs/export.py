@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
-from itertools import count, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -15,7 +15,7 @@ from pydantic import AfterValidator, Field, model_validator
 from differ.config.errors import InvalidKeyError, suggest
 from differ.config.references import References
 from differ.jobs.contract import Context, JobError, Resources, Result
-from differ.jobs.folders import folder_finding
+from differ.jobs.folders import folder_finding, unused_name
 from differ.jobs.parameters import by_name
 from differ.jobs.query.selection import SelectingJob
 from differ.jobs.sheets import FORMATS, SheetError, replacing, sheet
@@ -132,7 +132,7 @@ class ExportJob(SelectingJob):
         file = Path(render(str(self.file), values | self.values(context), "file"))
         try:
             # An earlier file's changes are in no later one, so it is never replaced.
-            file = _unused(home, file) if delta else file
+            file = unused_name(home, file) if delta else file
             rows = await self._write(context, home / file, delta)
             copy = await asyncio.to_thread(self._archive, home, file, values["now"])
         except SheetError as error:
@@ -145,16 +145,16 @@ class ExportJob(SelectingJob):
         return Result(counts={"rows": rows}, result=result, message=message)
 
     async def _write(self, context: Context, path: Path, delta: "Delta | None") -> int:
-        reckoning, rows = self.reckoning(context), 0
+        date_context, rows = self.date_context(context), 0
         delimiter = "\t" if self.delimiter == "tab" else self.delimiter
         encoding = "utf-8-sig" if self.byte_order_mark else "utf-8"
         with ExitStack() as file:
-            async with self.read(context.databases[self.connection], self.values(context), reckoning) as reading:
+            async with self.read(context.databases[self.connection], self.values(context), date_context) as reading:
                 write = file.enter_context(
                     sheet(
                         path,
                         delta.begin(reading.columns) if delta else reading.columns,
-                        zone=reckoning.zone,
+                        zone=date_context.zone,
                         delimiter=delimiter,
                         encoding=encoding,
                         escape_formulas=self.escape_formulas,
@@ -180,7 +180,7 @@ class ExportJob(SelectingJob):
         folder, suffix = archive.folder or file.parent / "archive", file.suffix
         # The copies share the part of the name that stays the same, so that `keep` counts those of every day.
         stem = _VALUE.sub("", str(self.file)).rpartition("/")[2].removesuffix(suffix) or "export"
-        copy = _unused(home, folder / f"{stem}-{now:%Y%m%d-%H%M%S}{suffix}")
+        copy = unused_name(home, folder / f"{stem}-{now:%Y%m%d-%H%M%S}{suffix}")
         with replacing(home / copy) as draft:
             shutil.copy(home / file, draft)
         if archive.keep:
@@ -205,14 +205,8 @@ class ExportJob(SelectingJob):
             followed_job(resources, followed, self.import_name), Waiting([], {}, everything=True), self.change_column
         )
         database = resources.databases[self.connection]
-        async with self.read(database, by_name(self.parameters), self.reckoning(resources)) as reading:
+        async with self.read(database, by_name(self.parameters), self.date_context(resources)) as reading:
             delta.begin(reading.columns)
-
-
-def _unused(home: Path, file: Path) -> Path:
-    """A file's name, with -2, -3 and so on before its ending if it is taken."""
-    numbered = (file.with_stem(f"{file.stem}-{n}") if n > 1 else file for n in count(1))
-    return next(each for each in numbered if not (home / each).exists())
 
 
 async def _in_thread(work: Callable[..., object], *arguments: object) -> None:

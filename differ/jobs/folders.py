@@ -1,7 +1,8 @@
-"""Tells whether a folder can be written to, without writing to it."""
+"""Whether a folder can be written to, and which name is free in it. Neither writes anything."""
 
 import os
 import shutil
+from itertools import count
 from pathlib import Path
 
 from importer.report import Finding
@@ -18,3 +19,9 @@ def folder_finding(subject: str, folder: Path) -> Finding:
     if (free := shutil.disk_usage(nearest).free) < _NEARLY_FULL:
         return Finding("warning" if free else "error", subject, f"the disk of {folder} has {free // 2**20} MB free")
     return Finding("ok", subject, f"{folder} {'can be written to' if folder.exists() else 'will be created'}")
+
+
+def unused_name(folder: Path, file: Path) -> Path:
+    """A file's name, with -2, -3 and so on before its ending if it is taken. `file` may be relative to `folder`."""
+    numbered = (file.with_name(f"{file.stem}-{n}{file.suffix}") if n > 1 else file for n in count(1))
+    return next(each for each in numbered if not (folder / each).exists())

@@ -12,7 +12,7 @@ from differ.config.errors import ConfigError
 from differ.config.site import LoadedJob
 from differ.jobs.contract import JobError, JobType, Resources
 from differ.jobs.folders import folder_finding
-from differ.logs import CHANNELS
+from differ.logs import CHANNELS, file_of
 from differ.notify.errors import DeliveryError
 from differ.notify.mail import NOT_SET_UP, address, login_of, rehearse, send_mail
 from differ.notify.messages import template_faults
@@ -77,7 +77,7 @@ async def _gather(probes: Sequence[Awaitable[list[Finding]]]) -> list[Finding]:
 
 def _logs(folder: Path) -> list[Finding]:
     found = [folder_finding("log folder", path) for path in (folder, *(folder / name for name in CHANNELS))]
-    files = [folder / name / f"{name.lower()}.jsonl" for name in CHANNELS]
+    files = [file_of(folder, name) for name in CHANNELS]
     locked = [path for path in files if os.path.exists(path) and not os.access(path, os.W_OK)]  # noqa: PTH110
     found += [Finding("error", "log folder", f"this user cannot write to {path}") for path in locked]
     worst = next((finding for finding in found if finding.level != "ok"), found[0])

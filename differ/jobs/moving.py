@@ -4,12 +4,12 @@ import glob
 import shutil
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
-from itertools import count
 from pathlib import Path
 
 from pydantic import Field
 
 from differ.config.values import Duration
+from differ.jobs.folders import unused_name
 from importer.definition import Model
 
 _A_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
@@ -44,5 +44,4 @@ class Move(Model):
 def move(file: Path, folder: Path) -> None:
     """Move a file into a folder. If its name is taken there, it gets a number."""
     folder.mkdir(parents=True, exist_ok=True)
-    names = (folder / (f"{file.stem}-{number}{file.suffix}" if number > 1 else file.name) for number in count(1))
-    shutil.move(file, next(path for path in names if not path.exists()))
+    shutil.move(file, folder / unused_name(folder, Path(file.name)))

@@ -52,7 +52,7 @@ class Outage(NamedTuple):
 
         For a `sync`, any refusal by a database counts. In other jobs its text may be meant for people to read.
         """
-        chain = list(_chain(error))
+        chain = list(causes(error))
         found = (each for kind in (UnavailableError, DatabaseError) for each in chain if isinstance(each, kind))
         if not (error := next(found, None)):
             return None
@@ -88,7 +88,8 @@ class Outage(NamedTuple):
         return _WORDS[self.cause][1]
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An error, and those that led to it."""
     while error:
         yield error
         error = error.__context__

@@ -112,15 +112,15 @@ class SqlJob(ParameterisedJob):
         if atomic:
             return in_doubt(transaction.ticket)
         if len(done) == len(self.steps):
-            return durable.that_stay(_labels(done))
+            return durable.that_stay(durable.labels_of(done))
         cut = f"step {self.steps[len(done)].name or len(done) + 1} was cut short, and keeps whatever it had committed"
-        return f"{durable.that_stay(_labels(done))}; {cut}"
+        return f"{durable.that_stay(durable.labels_of(done))}; {cut}"
 
     async def after_crash(self, resources: Resources, run: Run) -> Result:
         return await self._ask(resources, run, _TIME_TO_ASK_AFTER_A_CRASH)
 
     async def _ask(self, resources: Resources, run: Run, patience: float) -> Result:
-        """What became of the work of a run whose server was lost, by the trace that it left."""
+        """What became of the work of a run whose server was lost, judged by what `_leave_trace` stored."""
         trace = (await resources.state.read(steps.load, run)).get(run.id, {})
         ticket = Ticket(*trace["ticket"]) if trace.get("ticket") else None
         committed = None
@@ -144,10 +144,6 @@ class SqlJob(ParameterisedJob):
         return message
 
 
-def _labels(done: list[dict[str, Any]]) -> list[str | int]:
-    return [each["step"] for each in done if "skipped" not in each]
-
-
 async def _leave_trace(context: Context, transaction: Transaction, done: list[dict[str, Any]]) -> None:
     """Keep storing how far a run has got, for whoever finds its server dead. The run never waits for this."""
     stored: dict[str, Any] = {"ticket": None, "done": []}
@@ -157,7 +153,9 @@ async def _leave_trace(context: Context, transaction: Transaction, done: list[di
     await asyncio.sleep(_TRACE_EVERY if is_behind else _FIRST_TRACE)
     with suppress(JobError, StateError):
         while True:
-            if (trace := {"ticket": transaction.ticket and list(transaction.ticket), "done": _labels(done)}) != stored:
+            if (
+                trace := {"ticket": transaction.ticket and list(transaction.ticket), "done": durable.labels_of(done)}
+            ) != stored:
                 await durable.save(context, {context.run.id: trace})
                 stored = trace
             await asyncio.sleep(_TRACE_EVERY)

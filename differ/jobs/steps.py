@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from differ.jobs.contract import Context, JobError
+from differ.jobs.contract import TAKEN_AWAY, Context, JobError
 from differ.jobs.stopping import finishing
 from differ.state import records, steps
 from differ.state.errors import OutageError
@@ -40,7 +40,10 @@ async def save(context: Context, values: Mapping[str, Any], outcomes: Sequence[R
 
 
 async def while_ours(context: Context, write: Callable[[sa.Connection], None]) -> None:
-    """The same for something that outlasts the run. `write` may be called again after a lost reply."""
+    """Call `write` in a transaction, unless another server has taken the run over, which raises JobError.
+
+    While the state is away it waits, so `write` may be called again after a lost reply.
+    """
 
     def store(db: sa.Connection) -> bool:
         if ours := steps.save(db, context.run, {}):
@@ -55,11 +58,16 @@ async def _stored(context: Context, store: Callable[[sa.Connection], bool]) -> N
         try:
             if await finishing(context.state.write(store), lambda: _TIME_TO_STORE):
                 return
-            raise JobError("this server was taken for dead, and the run was taken from it")
+            raise JobError(TAKEN_AWAY)
         except OutageError:
             if context.stop.requested:
                 raise
             await context.clock.sleep(0.5)
+
+
+def labels_of(report: Sequence[Mapping[str, Any]]) -> list[str | int]:
+    """The names or numbers of the steps that took effect, given what each step did."""
+    return [each["step"] for each in report if "skipped" not in each]
 
 
 def that_stay(labels: Sequence[str | int]) -> str:

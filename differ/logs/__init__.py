@@ -39,13 +39,17 @@ class _Outputs:
 _outputs = _Outputs()
 
 
+def file_of(folder: Path, name: Channel) -> Path:
+    """A channel's current file in the log folder. Rotated files have a time added to this name."""
+    return folder / name / f"{name.lower()}.jsonl"
+
+
 def configure(home: Path, settings: Settings) -> None:
     """Write to a site's files from now on. Until this is called, lines go nowhere."""
     limits = settings.logs
     earlier = _outputs.files
     _outputs.files = {
-        name: LogFile(home / limits.folder / name / f"{name.lower()}.jsonl", limits.max_size, limits.keep, _warn)
-        for name in CHANNELS
+        name: LogFile(file_of(home / limits.folder, name), limits.max_size, limits.keep, _warn) for name in CHANNELS
     }
     for file in earlier.values():
         file.close()
@@ -97,7 +101,7 @@ def _encode(lines: Iterable[Mapping[str, Any]]) -> bytes:
 
 
 def _warn(level: str, event: str, message: str) -> None:
-    """Tell of the files themselves, which only the console can."""
+    """Report a fault of the log files themselves, which can only go to the console."""
     if _outputs.console:
         _outputs.console.show(_head(level, event) | {"message": message})
 

@@ -26,7 +26,7 @@ PATIENCE = 1
 """A destination that has done nothing but fail for so many seconds is left until the next pass, to let others go."""
 
 
-class Surroundings(Protocol):
+class SendContext(Protocol):
     """What sending needs."""
 
     @property
@@ -42,11 +42,11 @@ class Surroundings(Protocol):
 class Courier:
     """One pass over a channel. An item is removed after it has gone out, so a crash may repeat it but not lose it."""
 
-    def __init__(self, around: Surroundings, channel: Channel, send: Callable[[Item], Awaitable[None]]) -> None:
-        self._around = around
+    def __init__(self, context: SendContext, channel: Channel, send: Callable[[Item], Awaitable[None]]) -> None:
+        self._context = context
         self._channel = channel
         self._send = send
-        self._lease = around.site.settings.heartbeat_timeout.total_seconds()
+        self._lease = context.site.settings.heartbeat_timeout.total_seconds()
         self._sending: dict[asyncio.Task[Failure | None], str] = {}
         self._failing_since: dict[str, float] = {}
 
@@ -64,7 +64,7 @@ class Courier:
         outcomes = {self._sending[task]: failure for task, failure in ended.items()}
         busy = [item_id for task, item_id in self._sending.items() if task not in ended]
         dead = [name for name, since in self._failing_since.items() if time.monotonic() - since > PATIENCE]
-        taken = await self._around.state.write(self._exchange, outcomes, busy, dead)
+        taken = await self._context.state.write(self._exchange, outcomes, busy, dead)
         for task in ended:
             del self._sending[task]
         self._sending |= {asyncio.create_task(self._attempt(item)): item.id for item in taken}
@@ -82,16 +82,16 @@ class Courier:
             task.cancel()
         await asyncio.wait(self._sending)
         outcomes = {item_id: task.result() for task, item_id in self._sending.items() if not task.cancelled()}
-        await self._around.state.write(_record, outcomes, set(self._sending.values()) - set(outcomes), 0)
+        await self._context.state.write(_record, outcomes, set(self._sending.values()) - set(outcomes), 0)
 
     async def _attempt(self, item: Item) -> Failure | None:
         shown, began = item.as_json(), time.monotonic()
-        log = self._around.log.bind(job=item.job, id=item.id, to=shown["to"], about=shown["about"])
+        log = self._context.log.bind(job=item.job, id=item.id, to=shown["to"], about=shown["about"])
         try:
             await self._send(item)
         except Exception as caught:
             error = caught if isinstance(caught, DeliveryError) else DeliveryError(f"{type(caught).__name__}: {caught}")
-            message = self._around.site.settings.redact(str(error))
+            message = self._context.site.settings.redact(str(error))
             if message != item.error:
                 log.warning(f"{self._channel}.{'refused' if error.final else 'delayed'}", error=message)
             self._failing_since.setdefault(item.destination, began)

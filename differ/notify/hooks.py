@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from differ.config.site import Site
-    from differ.notify.courier import Surroundings
+    from differ.notify.courier import SendContext
 
 Due = Callable[[str, datetime], datetime | None]
 """Gives a job's first instant after a moment."""
@@ -141,8 +141,8 @@ def run_finished(db: Connection, site: Site, job: Job, run: Run) -> None:
     ]
     alerted = bool(begun) and tell(_EVENTS[begun[0]])
     if run.status in COMPLETED:
-        standing = {*now, "events", *(_listed(db, run.job) if before else ())}
-        over = [trouble for trouble in before if trouble not in standing]
+        still_open = {*now, "events", *(_listed(db, run.job) if before else ())}
+        over = [trouble for trouble in before if trouble not in still_open]
         if (since := alerts.end(db, run.job, over)) and not alerted:
             tell("recovery", since=min(since))
 
@@ -168,9 +168,9 @@ def events_attempted(db: Connection, site: Site, at: datetime) -> None:
             _tell(db, site, name, job, "errors", at, message=f"change events cannot be delivered: {stuck[name]}")
 
 
-async def watch(around: Surroundings, jobs: Mapping[str, Job], due: Due) -> None:
+async def watch(context: SendContext, jobs: Mapping[str, Job], due: Due) -> None:
     """Tell of the jobs that should have started a run by now, and have not."""
-    loaded, now = around.site.jobs, around.clock.now()
+    loaded, now = context.site.jobs, context.clock.now()
     watched = [name for name in jobs if loaded[name].schedules and _followed(loaded[name].notify, "overdue")]
 
     def late(db: Connection, names: Collection[str]) -> dict[str, datetime]:
@@ -181,7 +181,7 @@ async def watch(around: Surroundings, jobs: Mapping[str, Job], due: Due) -> None
     def tell(db: Connection, names: Collection[str]) -> None:
         for name, instant in late(db, names).items():
             if alerts.begin(db, name, "overdue", instant):
-                _tell(db, around.site, name, jobs[name], "overdue", now, due=instant)
+                _tell(db, context.site, name, jobs[name], "overdue", now, due=instant)
 
-    if watched and (found := await around.state.read(late, watched)):
-        await around.state.write(tell, found)
+    if watched and (found := await context.state.read(late, watched)):
+        await context.state.write(tell, found)

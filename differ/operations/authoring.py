@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from differ.config.errors import ConfigError
 from differ.config.files import CONFIGS, Files
-from differ.config.references import Shelf
+from differ.config.references import ConfigReader
 from differ.config.sync import Detection
 from differ.config.times import parse_zone
 from differ.engine.runtime import Runtime
@@ -107,14 +107,14 @@ async def choices(runtime: Runtime) -> Choices:
 
 def _read_choices(runtime: Runtime) -> Choices:
     settings = runtime.settings
-    shelf = Shelf(Files(runtime.folder), settings)
+    reader = ConfigReader(Files(runtime.folder), settings)
     models: dict[str, type[BaseModel]] = {"import": Import, "differencer": Detection, "workflow": Workflow}
     found = Choices([], [], list(settings.connections), list(settings.endpoints), handlers.names())
-    for name in (file.removeprefix(f"{CONFIGS}/") for file in shelf.files.listing(CONFIGS)):
+    for name in (file.removeprefix(f"{CONFIGS}/") for file in reader.files.listing(CONFIGS)):
         with suppress(ConfigError, ValueError):
-            named = plan = shelf.named(name, models).document.model
+            named = plan = reader.named(name, models).document.model
             if isinstance(named, Detection):
-                plan = shelf.named(named.import_file, models).document.model
+                plan = reader.named(named.import_file, models).document.model
             if isinstance(plan, Import):
                 sides = (connection_in_words(runtime, side) for side in (plan.source, plan.target))
                 found.configs.append(ConfigFile(name, next(sides), next(sides), plan.table, plan is not named))

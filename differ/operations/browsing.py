@@ -18,8 +18,8 @@ from differ.jobs.sync.job import SyncJob
 from differ.notify import webhooks
 from differ.operations import editing, history, imports, jobs, moving
 from differ.operations.jobs import JobView
-from differ.state import pulse, records
-from differ.state.pulse import Ending
+from differ.state import latest_runs, records
+from differ.state.latest_runs import Ending
 from differ.state.records import Record
 from differ.state.run import Run, Status
 from differ.state.tallies import CHANGES, changes_in
@@ -68,7 +68,7 @@ def _concealed(job: JobView) -> JobView:
 
 
 async def recent_statuses(runtime: Runtime, names: list[str]) -> dict[str, list[Status]]:
-    return await runtime.state.read(pulse.recent, names, RECENT)
+    return await runtime.state.read(latest_runs.recent, names, RECENT)
 
 
 async def next_runs(runtime: Runtime, names: Collection[str]) -> dict[str, datetime]:
@@ -82,7 +82,7 @@ async def latest_changes(runtime: Runtime, name: str, limit: int = 6) -> list[tu
 
     def read(db: sa.Connection) -> list[tuple[Ending, Record]]:
         found: list[tuple[Ending, Record]] = []
-        changing = [run for run in pulse.eventful(db, name, among=2000, limit=50) if changes_in(run.counts)]
+        changing = [run for run in latest_runs.eventful(db, name, among=2000, limit=50) if changes_in(run.counts)]
         for run in changing[:limit]:
             if len(found) < limit:
                 changed = records.of_run(db, run.id, (*CHANGES, "loaded"), limit=limit - len(found))

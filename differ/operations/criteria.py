@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 
 from differ.engine.runtime import Runtime
-from differ.jobs.query.criteria import Reckoning
+from differ.jobs.query.criteria import DateContext
 from differ.jobs.query.selection import SelectingJob, Selection
 from differ.jobs.sheets import as_text
 from differ.jobs.statements import all_rows_of
@@ -56,10 +56,10 @@ async def preview(
         raise UsageError("; ".join(each["msg"].removeprefix("Value error, ") for each in error.errors())) from None
     if fault := selection.fault(settings.fiscal_year.periods):
         raise UsageError(fault)
-    reckoning = Reckoning(runtime.clock.now(), zone or settings.timezone, settings.fiscal_year)
+    date_context = DateContext(runtime.clock.now(), zone or settings.timezone, settings.fiscal_year)
     rows: list[list[str]] = []
     database, matched, read, problem = runtime.databases[connection], 0, 0, None
-    async with selection.read(database, {}, reckoning) as reading:
+    async with selection.read(database, {}, date_context) as reading:
         async for batch in reading.batches:
             rows += [list(map(as_text, row)) for row in batch.matching[: show - len(rows)]]
             matched, read = matched + len(batch.matching), read + batch.read
@@ -71,17 +71,17 @@ async def preview(
         [(total,)] = await reader.fetch(f"select count(*) from ({all_rows_of(table, database.dialect)}) counted")
     words, complete = list(map(str, selection.criteria)), read < read_at_most or read >= total
     return Preview(
-        reading.columns, rows, matched, read, int(total), complete, words, selection.ranges(reckoning), problem
+        reading.columns, rows, matched, read, int(total), complete, words, selection.ranges(date_context), problem
     )
 
 
 async def misfit(runtime: Runtime, job: SelectingJob) -> str | None:
     """Why a criterion cannot be applied to its column, if that is so of every value among the first rows."""
-    database, reckoning = runtime.databases[job.connection], job.reckoning(runtime.resources())
-    async with job.model_copy(update={"criteria": ()}).read(database, {}, reckoning) as reading:
+    database, date_context = runtime.databases[job.connection], job.date_context(runtime.resources())
+    async with job.model_copy(update={"criteria": ()}).read(database, {}, date_context) as reading:
         columns, first = [name.lower() for name in reading.columns], await anext(reading.batches, None)
     for criterion in job.tests:
-        test, place = criterion.test(columns, reckoning), columns.index(str(criterion.column).lower())
+        test, place = criterion.test(columns, date_context), columns.index(str(criterion.column).lower())
         reason = None
         for row in (row for row in (first.matching if first else ()) if as_text(row[place]).strip()):
             try:

@@ -10,15 +10,15 @@ import sqlalchemy as sa
 from differ.config.assembly import Additions
 from differ.config.files import Files
 from differ.config.loading import STORED, validate_job
-from differ.config.references import Shelf, digest
+from differ.config.references import ConfigReader, digest
 from differ.config.schedule import Schedule
 from differ.config.site import LoadedJob
 from differ.config.tree import Budget, from_data
-from differ.engine.cancelling import cancel_queued
 from differ.engine.runtime import Runtime
 from differ.jobs import TYPES
 from differ.operations import jobs
 from differ.operations.errors import ConflictError, EditedError, NameTakenError, UsageError
+from differ.scheduling.cancelling import cancel_queued
 from differ.scheduling.english import spell_time
 from differ.state import audit, signals, stored_jobs, switches
 from differ.state.schema import to_json
@@ -137,8 +137,8 @@ async def set_additions(
 
 def read_additions(runtime: Runtime, name: str, additions: Mapping[str, Any]) -> Additions:
     """Raises ConfigError."""
-    shelf = Shelf(Files(runtime.folder), runtime.settings)
-    return shelf.validate(from_data(additions, STORED), Additions, ("jobs", name), Budget()).model
+    reader = ConfigReader(Files(runtime.folder), runtime.settings)
+    return reader.validate(from_data(additions, STORED), Additions, ("jobs", name), Budget()).model
 
 
 def _keep_switches(

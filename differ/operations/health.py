@@ -17,8 +17,8 @@ from differ.operations.outlook import Failure, Outlook, Standstill
 from differ.operations.servers import LiveServer
 from differ.state import outbox, problems, runs
 from differ.state.errors import StateError
+from differ.state.latest_runs import Ending
 from differ.state.problems import Listing
-from differ.state.pulse import Ending
 from differ.state.run import Run
 from importer.errors import ImporterError
 from importer.wording import plural
@@ -178,7 +178,10 @@ class Survey:
 
 async def survey(runtime: Runtime) -> Survey:
     found, live = await of_jobs(runtime), await servers.live(runtime)
-    mistakes = [*map(str, runtime.last_catalog.problems), *(text for each in live for text in each.server.problems)]
+    mistakes = [
+        *map(str, runtime.last_catalog.site.problems),
+        *(text for each in live for text in each.server.problems),
+    ]
     return Survey(
         found, live, runtime.clock.now(), list(dict.fromkeys(map(logs.redact, mistakes))), await _unsent(runtime)
     )

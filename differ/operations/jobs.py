@@ -77,7 +77,7 @@ async def find(runtime: Runtime, name: str) -> Entry:
     catalog = await runtime.catalog()
     if name in catalog.entries:
         return catalog.entries[name]
-    if catalog.problems:
+    if catalog.site.problems:
         catalog.site.job(name)
     if name in catalog.published:
         raise NotFoundError(f"{name} is retired: no file defines it any more. `differ history {name}` lists its runs")

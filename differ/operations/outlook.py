@@ -8,8 +8,8 @@ from differ.engine.catalog import Catalog, Entry
 from differ.engine.runtime import Runtime
 from differ.jobs.outages import Outage
 from differ.jobs.sync.job import SyncJob
-from differ.state import pulse
-from differ.state.pulse import Ending, Latest
+from differ.state import latest_runs
+from differ.state.latest_runs import Ending, Latest
 from importer.definition import Import
 
 _RECENT = timedelta(days=1)
@@ -58,9 +58,9 @@ class Outlook:
         """For every job, or with just enough to speak of `only` one."""
         self = cls(catalog, runtime.clock.now())
         since = self._now - _RECENT
-        self.runs = await runtime.state.read(pulse.latest, since, None if only is None else [only])
+        self.runs = await runtime.state.read(latest_runs.latest, since, None if only is None else [only])
         if only and (failure := self.failure(only)) and failure.outage and not failure.mended_by:
-            self.runs = await runtime.state.read(pulse.latest, since, [only, *self._syncs])
+            self.runs = await runtime.state.read(latest_runs.latest, since, [only, *self._syncs])
         for name in self._syncs.keys() & self.runs.completed.keys():
             definitions, began = self._definitions(name), self.runs.completed[name].started_at
             for connection in {end for each in definitions for end in (each.source, each.target)}:

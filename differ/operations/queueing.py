@@ -7,7 +7,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from differ.engine.cancelling import cancel
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobError
 from differ.jobs.sync.job import SyncJob
@@ -15,6 +14,7 @@ from differ.jobs.writeback.job import WritebackJob
 from differ.notify import hooks
 from differ.operations import history, jobs
 from differ.operations.errors import ConflictError, StartedError, UsageError
+from differ.scheduling.cancelling import cancel
 from differ.scheduling.english import spell_time
 from differ.state import audit, runs
 from differ.state.history import Filter, search
@@ -88,17 +88,19 @@ async def _store(runtime: Runtime, run: Run, at: datetime | None) -> Run:
     return run
 
 
-async def _clear_the_dead(runtime: Runtime, job: str) -> None:
-    from differ.engine.foreground import clear_the_dead  # It brings all that runs a job, which queueing does not need.
+async def _recover_lost_run(runtime: Runtime, job: str) -> None:
+    from differ.engine.foreground import (
+        recover_lost_run,  # It brings all that runs a job, which queueing does not need.
+    )
 
     await runtime.catalog()
-    await clear_the_dead(runtime, job)
+    await recover_lost_run(runtime, job)
 
 
 async def retry(runtime: Runtime, run_id: str, *, by: str, at: datetime | None = None) -> Run:
     """Queue a new run that is asked the same as a finished one, and takes up whatever work that left undone."""
     if (old := await history.find(runtime, run_id)).status in RUNNING:
-        await _clear_the_dead(runtime, old.job)
+        await _recover_lost_run(runtime, old.job)
         old = await history.find(runtime, old.id)
     if old.status in UNFINISHED:
         raise ConflictError(f"run {old.id} is {old.status}; only a finished run can be tried again")
@@ -136,7 +138,7 @@ async def stop(
     if run_id and (named := await history.find(runtime, run_id)).job != job:
         raise UsageError(f"run {run_id} belongs to {named.job}, not to {job}")
     run = await runtime.state.write(_stop, runtime, job, run_id and named.id, by, only_queued)
-    await _clear_the_dead(runtime, job)
+    await _recover_lost_run(runtime, job)
     for _ in range(int(wait / 0.05)):
         if (await history.find(runtime, run.id)).status not in RUNNING:
             break

@@ -79,15 +79,15 @@ def _run(job: LoadedJob, occurrence: Occurrence, now: datetime) -> Run:
 
 def record(db: sa.Connection, due: Sequence[Due], now: datetime) -> list[Run]:
     """Store the runs that no other server has, and return them. Those of a busy job are stored as skipped."""
-    marks = jobs.lock_marks(db, [each.job.name for each in due])
+    locked = jobs.lock_for_firing(db, [each.job.name for each in due])
     new: list[Run] = []
     through = {}
     for each in due:
-        digest, fired = marks.get(each.job.name, (None, None))
+        digest, fired = locked.get(each.job.name, (None, None))
         if digest == each.job.digest and (fired is None or fired < each.through):
             through[each.job.name] = each.through
             new += [run for run in each.runs if fired is None or fired < run.scheduled_for]
-    jobs.mark(db, through)
+    jobs.note_fired(db, through)
     busy = runs.busy_jobs(db) if new else set()
     return runs.add(db, [run.overlapping(now) if run.job in busy and run.status == "scheduled" else run for run in new])
 

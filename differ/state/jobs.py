@@ -61,24 +61,24 @@ def publish(db: sa.Connection, changed: Collection[Published]) -> None:
 
 
 # Always in one order, so that two servers never deadlock.
-_MARKS = (
+_LOCK_FOR_FIRING = (
     sa.select(jobs.c.name, jobs.c.digest, jobs.c.fired)
     .where(jobs.c.name.in_(sa.bindparam("names", expanding=True)))
     .order_by(jobs.c.name)
     .with_for_update()
 )
 _RECONCILED = sa.select(jobs.c.reconciled_at).where(jobs.c.name == sa.bindparam("job"))
-_MARK = jobs.update().where(jobs.c.name == sa.bindparam("job")).values(fired=sa.bindparam("instant"))
+_NOTE_FIRED = jobs.update().where(jobs.c.name == sa.bindparam("job")).values(fired=sa.bindparam("instant"))
 
 
-def lock_marks(db: sa.Connection, names: Sequence[str]) -> dict[str, tuple[str, datetime | None]]:
+def lock_for_firing(db: sa.Connection, names: Sequence[str]) -> dict[str, tuple[str, datetime | None]]:
     """Each job's digest and last instant fired. No other server fires these jobs until the transaction ends."""
-    return {name: (digest, fired) for name, digest, fired in db.execute(_MARKS, {"names": names})}
+    return {name: (digest, fired) for name, digest, fired in db.execute(_LOCK_FOR_FIRING, {"names": names})}
 
 
-def mark(db: sa.Connection, fired: Mapping[str, datetime]) -> None:
+def note_fired(db: sa.Connection, fired: Mapping[str, datetime]) -> None:
     if fired:
-        db.execute(_MARK, [{"job": name, "instant": instant} for name, instant in fired.items()])
+        db.execute(_NOTE_FIRED, [{"job": name, "instant": instant} for name, instant in fired.items()])
 
 
 def reconciled_at(db: sa.Connection, name: str) -> datetime | None:

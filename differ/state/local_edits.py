@@ -53,12 +53,12 @@ def replace(
     rows = [(table_id, storable(edit.key), name, to_json(vars(edit))) for name, edit in news.items()]
     bulk_insert(db, local_edits, ("table_id", "key", "id", "details"), rows)
     after = {name: edit for name, edit in before.items() if name not in olds} | news
-    listed, standing = ({each.id: each for each in problems_of(side.values())} for side in (before, after))
+    listed, current = ({each.id: each for each in problems_of(side.values())} for side in (before, after))
     # A review that has been ticked off returns only with another edit.
     opened = [
         each
-        for name, each in standing.items()
+        for name, each in current.items()
         if name not in listed or (each.digest, each.reason) != (listed[name].digest, listed[name].reason)
     ]
-    problems.update(db, table_id, Update(opened, list(listed.keys() - standing.keys())), now)
+    problems.update(db, table_id, Update(opened, list(listed.keys() - current.keys())), now)
     return True

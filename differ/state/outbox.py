@@ -14,6 +14,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from differ.state import servers
+from differ.state.records import storable
 from differ.state.schema import Json, Serial, bulk_insert, metadata, to_json
 
 Channel = Literal["mail", "webhook", "change"]
@@ -185,7 +186,7 @@ def fail(db: sa.Connection, failure: Failure) -> None:
             due=at + (failure.wait or 0),
             paused_until=at + failure.pause if failure.pause else None,
             attempts=outbox.c.attempts + 1,
-            error=failure.error.replace("\0", "\\0"),
+            error=storable(failure.error),
             recipients=failure.recipients,
         )
     )

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from differ.jobs.changes.duty import deliver
+from differ.jobs.changes.delivery import deliver
 from differ.jobs.contract import JobError
 from differ.jobs.sync.memory import StoredMemory
-from differ.notify import duty
+from differ.notify import delivery
 from differ.operations import outbox
 from tests.jobs.dying import interrupted
 from tests.support.jobs import findings, problem, run, waiting, within, workflow
@@ -195,7 +195,7 @@ def test_a_failing_event_holds_up_only_its_record_and_raises_one_alert(campus, s
     async def try_again(runtime):
         await outbox.retry(runtime, by="tester")
         await deliver(runtime.resources())
-        await duty.deliver(runtime.resources())
+        await delivery.deliver(runtime.resources())
 
     campus.load({"field": "seats"}, notify="ops@example.edu")
     campus.web.answer = lambda request: (500 if request.json["crn"] == "1" else 200, "")

@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from differ.config.settings import FiscalYear
-from differ.jobs.query.criteria import Criterion, Reckoning
+from differ.jobs.query.criteria import Criterion, DateContext
 
 CHICAGO = ZoneInfo("America/Chicago")
 NOW = datetime(2027, 4, 1, 3, 30, tzinfo=UTC)
@@ -23,7 +23,7 @@ def span(phrase, now=NOW, **fiscal):
 
 
 def holds(value, **tests):
-    return Criterion(column="C", **tests).test(["c"], Reckoning(NOW, CHICAGO, FiscalYear()))((value,))
+    return Criterion(column="C", **tests).test(["c"], DateContext(NOW, CHICAGO, FiscalYear()))((value,))
 
 
 @pytest.mark.parametrize(

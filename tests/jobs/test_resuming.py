@@ -200,7 +200,7 @@ def test_a_run_by_hand_takes_the_place_of_the_repeat_that_waits_for_a_service(si
     wait_until(lambda: "3" in paths(web))
     service.stop() if ending == "shutdown" else service.kill()
     release.set()
-    within(site, lambda runtime: foreground.clear_the_dead(runtime, "job"))
+    within(site, lambda runtime: foreground.recover_lost_run(runtime, "job"))
     (repeat,) = state(site, runs.queued)
     ended = run(site, "job")
     assert paths(web) == ["1", "2", "3", "3", "4"]

@@ -8,7 +8,7 @@ import pytest
 
 from differ.engine.runtime import Runtime
 from differ.notify.courier import Courier
-from differ.notify.duty import deliver
+from differ.notify.delivery import deliver
 from differ.operations import outbox as operations
 from differ.state import outbox
 from differ.state.outbox import Item

@@ -1,4 +1,4 @@
-"""The overview's reckoning, over runs that are placed in time by hand."""
+"""The overview's date_context, over runs that are placed in time by hand."""
 
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo

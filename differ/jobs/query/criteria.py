@@ -31,7 +31,7 @@ _WRITTEN_DATE = re.compile(
 )
 
 
-class Reckoning(NamedTuple):
+class DateContext(NamedTuple):
     """The moment and the calendar that relative dates start from."""
 
     now: datetime
@@ -105,16 +105,16 @@ class Criterion(Model):
             return f"({' or '.join(map(str, self.any))})"
         return " and ".join(f"{self.column} {_in_words(name, wanted)}" for name, wanted in self._tests.items())
 
-    def test(self, columns: Sequence[str], reckoning: Reckoning, stored_in: tzinfo | None = None) -> Test:
+    def test(self, columns: Sequence[str], date_context: DateContext, stored_in: tzinfo | None = None) -> Test:
         """The test for a row of these lower-case columns. A value that it cannot compare raises ValueError.
 
-        `stored_in` is the zone of the row's timestamps that carry none, if that is not the reckoning's.
+        `stored_in` is the zone of the row's timestamps that carry none, if that is not that of `date_context`.
         """
         if not self.column:
-            choices = [choice.test(columns, reckoning, stored_in) for choice in self.any]
+            choices = [choice.test(columns, date_context, stored_in) for choice in self.any]
             return lambda record: any(choice(record) for choice in choices)
         index = columns.index(self.column.lower())
-        tests = [_value_test(name, wanted, reckoning) for name, wanted in self._tests.items()]
+        tests = [_value_test(name, wanted, date_context) for name, wanted in self._tests.items()]
         null_passes = self._tests == {"empty": True}
 
         def holds(record: Row) -> bool:
@@ -132,10 +132,10 @@ class Criterion(Model):
 
 
 def matcher(
-    criteria: Sequence[Criterion], columns: Sequence[str], reckoning: Reckoning, stored_in: tzinfo | None
+    criteria: Sequence[Criterion], columns: Sequence[str], date_context: DateContext, stored_in: tzinfo | None
 ) -> Test:
     """The test that a record meets all the criteria."""
-    tests = [criterion.test(columns, reckoning, stored_in) for criterion in criteria]
+    tests = [criterion.test(columns, date_context, stored_in) for criterion in criteria]
     return lambda record: all(test(record) for test in tests)
 
 
@@ -154,11 +154,11 @@ def _in_words(name: str, wanted: Any) -> str:
     return f"is {name.replace('_', ' ')} {wanted}"
 
 
-def _value_test(name: str, wanted: Any, reckoning: Reckoning) -> Callable[[Any], bool]:
-    zone = reckoning.zone
+def _value_test(name: str, wanted: Any, date_context: DateContext) -> Callable[[Any], bool]:
+    zone = date_context.zone
     match name:
         case "when":
-            span = wanted.span(*reckoning)
+            span = wanted.span(*date_context)
             return lambda value: not _blank(value) and span.holds(_as_date(value), zone)
         case "empty":
             return lambda value: _blank(value) == wanted

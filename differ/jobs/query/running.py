@@ -54,8 +54,8 @@ async def _select(job: QueryDefinition, context: Context, outcomes: Outcomes, sp
 
     Returns whether the limit left records out.
     """
-    counts, reckoning = context.counts, job.reckoning(context, outcomes.began)
-    async with job.read(context.databases[job.connection], job.values(context), reckoning) as reading:
+    counts, date_context = context.counts, job.date_context(context, outcomes.began)
+    async with job.read(context.databases[job.connection], job.values(context), date_context) as reading:
         job.check_columns(reading.columns)
         names = [name.lower() for name in reading.columns]
         async for batch in reading.batches:

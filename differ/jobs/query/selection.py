@@ -13,7 +13,7 @@ from differ.config.references import References
 from differ.jobs import statements
 from differ.jobs.contract import JobError, Resources
 from differ.jobs.parameters import ParameterisedJob, by_name, require
-from differ.jobs.query.criteria import Criterion, Reckoning, Test, matcher
+from differ.jobs.query.criteria import Criterion, DateContext, Test, matcher
 from importer.databases.contract import Database, Reader, Row
 from importer.definition import Model, Sql
 from importer.report import Finding
@@ -55,7 +55,9 @@ class Selection(Model):
         return self
 
     @asynccontextmanager
-    async def read(self, database: Database, values: Mapping[str, Any], reckoning: Reckoning) -> AsyncIterator[Reading]:
+    async def read(
+        self, database: Database, values: Mapping[str, Any], date_context: DateContext
+    ) -> AsyncIterator[Reading]:
         """The columns and the rows, in a read-only snapshot."""
         async with database.snapshot() as reader:
             sql = self.query or statements.all_rows_of(self.table or "", database.dialect)
@@ -64,18 +66,18 @@ class Selection(Model):
             for criterion in self.tests:
                 require_columns(columns, [criterion.column or ""], "criteria")
             if self.table and self.criteria:
-                sql += await self._narrowing(reader, database, sql, reckoning)
+                sql += await self._narrowing(reader, database, sql, date_context)
             stored_in = database.url.zone if "timezone" in database.url.options else None
-            matches = matcher(self.criteria, [name.lower() for name in columns], reckoning, stored_in)
+            matches = matcher(self.criteria, [name.lower() for name in columns], date_context, stored_in)
             async with aclosing(self._sifted(reader.stream(sql, parameters), matches)) as batches:
                 yield Reading(columns, batches)
 
-    async def _narrowing(self, reader: Reader, database: Database, sql: str, reckoning: Reckoning) -> str:
+    async def _narrowing(self, reader: Reader, database: Database, sql: str, date_context: DateContext) -> str:
         """A WHERE that spares reading a table's past. The criteria still decide, so it may only err towards more."""
         dialect, conditions = database.dialect, []
         columns = {name.lower(): (name, kind) for name, kind in await reader.describe(sql)}
         for criterion in self.criteria:
-            if criterion.column and criterion.when and (start := criterion.when.span(*reckoning).start):
+            if criterion.column and criterion.when and (start := criterion.when.span(*date_context).start):
                 name, kind = columns[criterion.column.lower()]
                 if kind in _DATES:
                     conditions.append(dialect.since(dialect.name(name), start.replace(tzinfo=None) - _ANY_ZONE))
@@ -97,10 +99,10 @@ class Selection(Model):
                         batch.unclear.append((row, str(error)))
                 yield batch
 
-    def ranges(self, reckoning: Reckoning) -> list[str]:
+    def ranges(self, date_context: DateContext) -> list[str]:
         """What each relative date means now."""
         dated = [(test.column, test.when) for test in self.tests if test.when]
-        return [f"{column}, {when}: {when.span(*reckoning).words(reckoning.zone)}" for column, when in dated]
+        return [f"{column}, {when}: {when.span(*date_context).words(date_context.zone)}" for column, when in dated]
 
     def fault(self, periods: int) -> str | None:
         """What makes the criteria impossible under a fiscal year with so many periods."""
@@ -129,15 +131,15 @@ class SelectingJob(Selection, ParameterisedJob):
         if fault := self.fault(references.settings.fiscal_year.periods):
             references.fail(fault, "criteria")
 
-    def reckoning(self, resources: Resources, at: datetime | None = None) -> Reckoning:
+    def date_context(self, resources: Resources, at: datetime | None = None) -> DateContext:
         settings = resources.site.settings
-        return Reckoning(at or resources.clock.now(), self.timezone or settings.timezone, settings.fiscal_year)
+        return DateContext(at or resources.clock.now(), self.timezone or settings.timezone, settings.fiscal_year)
 
     async def check(self, resources: Resources) -> list[Finding]:
-        reckoning = self.reckoning(resources)
-        async with self.read(resources.databases[self.connection], by_name(self.parameters), reckoning) as reading:
+        date_context = self.date_context(resources)
+        async with self.read(resources.databases[self.connection], by_name(self.parameters), date_context) as reading:
             self.check_columns(reading.columns)
-        criteria = [Finding("ok", "criteria", line) for line in self.ranges(reckoning)]
+        criteria = [Finding("ok", "criteria", line) for line in self.ranges(date_context)]
         return [Finding("ok", "columns", ", ".join(reading.columns)), *criteria]
 
     def check_columns(self, columns: Sequence[str]) -> None:

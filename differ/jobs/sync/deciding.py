@@ -38,22 +38,22 @@ def _seen(db: sa.Connection, options: Options) -> Seen | None:
 
 def chosen_changes(
     db: sa.Connection, listing: Listing, options: Options, import_name: str | None = None
-) -> tuple[dict[str, str], int]:
-    """The digests of one import's changes that a decision is about, by key, and how many it was meant for."""
+) -> dict[str, str]:
+    """The digests of one import's changes that a decision is about, by key."""
     seen = _seen(db, options)
     found = {hold.key: hold.digest for hold in seen_holds(db, listing, seen, import_name)} if seen else {}
     if "keys" not in options:
-        return found, len(found)
+        return found
     keys = set(options["keys"])
     if "approve" in options:
         as_of = seen if isinstance(seen, datetime) else None
         declined = problems.listed(db, listing, "declined", keys=keys, as_of=as_of)[1]
         found = {each.problem.key: each.problem.digest for each in declined} | found
-    return {key: digest for key, digest in found.items() if key in keys}, len(keys)
+    return {key: digest for key, digest in found.items() if key in keys}
 
 
 def notes(db: sa.Connection, options: Options, found: int) -> list[str]:
-    """What to say of a decision that came to so many records."""
+    """What to tell the person if a decision applied to fewer records than they chose. It applied to `found`."""
     wanted = seen.counts.get("held", 0) if isinstance(seen := _seen(db, options), Run) else found
     if not (wanted := len(set(options["keys"])) if "keys" in options else wanted):
         return [f"Nothing was held, so there was nothing to {'approve' if 'approve' in options else 'decline'}."]

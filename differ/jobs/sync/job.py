@@ -14,7 +14,7 @@ from differ.config.references import References
 from differ.config.sync import Sync, load_syncs
 from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobError, JobType, Resources, Slot
-from differ.jobs.sync.sharing import Filler, rivals_of, shared_children, sharing_findings
+from differ.jobs.sync.sharing import TableWriter, rivals_of, shared_children, sharing_findings
 from importer.definition import Import, Names, Scope
 from importer.errors import DefinitionError
 from importer.keys import names, parts, split
@@ -191,7 +191,7 @@ class SyncJob(JobType):
         if self._neighbours is None or self._neighbours[0] is not resources.site:
             sharing = frozenset(self._of_same_table(resources.site))
             tables = frozenset(at.table for each in self._of_same_target(resources.site).values() for at in each.walk())
-            shared = shared_children(*self._fillers(resources), resources)
+            shared = shared_children(*self._writers(resources), resources)
             self._neighbours = resources.site, Neighbours(self.import_name, sharing, tables, shared)
         return self._neighbours[1]
 
@@ -206,18 +206,18 @@ class SyncJob(JobType):
 
     def rivals(self, resources: Resources) -> Rivals:
         """The jobs to ask before a record is removed."""
-        return lambda: rivals_of(*self._fillers(resources), resources)
+        return lambda: rivals_of(*self._writers(resources), resources)
 
-    def _fillers(self, resources: Resources) -> tuple[Filler, list[Filler]]:
+    def _writers(self, resources: Resources) -> tuple[TableWriter, list[TableWriter]]:
         """This job, and the site's sync jobs that are active."""
 
-        def filler(name: str, job: SyncJob) -> Filler:
-            return Filler(name, job.import_name, job.sync.definition, job.scope)
+        def writer(name: str, job: SyncJob) -> TableWriter:
+            return TableWriter(name, job.import_name, job.sync.definition, job.scope)
 
-        return filler("", self), [filler(name, part) for name, part in imports_of(resources.site) if part.active]
+        return writer("", self), [writer(name, part) for name, part in imports_of(resources.site) if part.active]
 
     def sharing_findings(self, resources: Resources) -> list[Finding]:
-        return sharing_findings(*self._fillers(resources), resources)
+        return sharing_findings(*self._writers(resources), resources)
 
     def listing(self, resources: Resources) -> Listing:
         """Its part of its table's list of problems."""

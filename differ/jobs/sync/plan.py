@@ -88,7 +88,7 @@ def _for_decision(db: sa.Connection, resources: Resources, options: Options, tas
     chosen = []
     for part, keys, *_ in tasks:
         own = options if keys is None else options | Options(keys=keys)
-        if digests := deciding.chosen_changes(db, part.listing(resources), own, part.name_in_job)[0]:
+        if digests := deciding.chosen_changes(db, part.listing(resources), own, part.name_in_job):
             chosen.append(Task(part, list(digests), digests))
     return Plan(options, chosen, deciding.notes(db, options, sum(len(task.digests) for task in chosen)))
 

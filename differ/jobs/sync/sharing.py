@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from importer.write.rivals import Rival
 
 
-class Filler(NamedTuple):
+class TableWriter(NamedTuple):
     """A sync job, as far as it decides which rows are written."""
 
     job: str
@@ -22,7 +22,7 @@ class Filler(NamedTuple):
     scope: Scope
 
 
-def rivals_of(ours: Filler, others: Iterable[Filler], resources: Resources) -> "list[Rival]":
+def rivals_of(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> "list[Rival]":
     """The jobs that could insert again a record that ours removes. Of those that read alike, one is enough."""
     from importer.schema.variables import with_variables
     from importer.write.rivals import Rival  # It brings Polars.
@@ -36,13 +36,13 @@ def rivals_of(ours: Filler, others: Iterable[Filler], resources: Resources) -> "
     return list(found.values())
 
 
-def shared_children(ours: Filler, others: Iterable[Filler], resources: Resources) -> frozenset[str]:
+def shared_children(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> frozenset[str]:
     """The tables from which a removal has to be held, since the row may be another import's and nobody can be asked."""
     overlaps = _overlaps(ours, others, resources)
     return frozenset(mine.table for other, mine, its in overlaps if not _are_tops(ours, mine, other, its))
 
 
-def sharing_findings(ours: Filler, others: Iterable[Filler], resources: Resources) -> list[Finding]:
+def sharing_findings(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> list[Finding]:
     """A warning for each table from which our import would remove rows that another one may have inserted."""
     found = {}
     for other, mine, its in _overlaps(ours, others, resources):
@@ -57,13 +57,13 @@ def sharing_findings(ours: Filler, others: Iterable[Filler], resources: Resource
     return list(found.values())
 
 
-def _are_tops(ours: Filler, mine: Mapping, other: Filler, its: Mapping) -> bool:
+def _are_tops(ours: TableWriter, mine: Mapping, other: TableWriter, its: Mapping) -> bool:
     return mine is ours.definition and its is other.definition
 
 
 def _overlaps(
-    ours: Filler, others: Iterable[Filler], resources: Resources
-) -> Iterator[tuple[Filler, Mapping, Mapping]]:
+    ours: TableWriter, others: Iterable[TableWriter], resources: Resources
+) -> Iterator[tuple[TableWriter, Mapping, Mapping]]:
     """The conflicts in which the two imports may have different rows, and nothing tells those apart."""
     for other, mine, its in _conflicts(ours, others, resources):
         tops = ours.definition, other.definition
@@ -73,12 +73,12 @@ def _overlaps(
 
 
 def _conflicts(
-    ours: Filler, others: Iterable[Filler], resources: Resources
-) -> Iterator[tuple[Filler, Mapping, Mapping]]:
+    ours: TableWriter, others: Iterable[TableWriter], resources: Resources
+) -> Iterator[tuple[TableWriter, Mapping, Mapping]]:
     """Each part of our import that removes from a table, with each part of another that inserts into it."""
 
-    def address(filler: Filler, mapping: Mapping) -> str:
-        return cast(Target, resources.databases[filler.definition.target]).address(mapping.table)
+    def address(writer: TableWriter, mapping: Mapping) -> str:
+        return cast(Target, resources.databases[writer.definition.target]).address(mapping.table)
 
     for other in others:
         if other.import_name == ours.import_name or _are_scoped_apart(ours, other):
@@ -93,7 +93,7 @@ def _are_apart(ours: Mapping, theirs: Mapping) -> bool:
     return bool(ours.target_where and theirs.target_where) and ours.target_where != theirs.target_where
 
 
-def _are_scoped_apart(ours: Filler, theirs: Filler) -> bool:
+def _are_scoped_apart(ours: TableWriter, theirs: TableWriter) -> bool:
     """Whether their terms or their campuses have no code in common, and the codes mean the same to both."""
     mine, its = ours.definition, theirs.definition
     codes = ((ours.scope.terms, theirs.scope.terms), (ours.scope.campuses, theirs.scope.campuses))

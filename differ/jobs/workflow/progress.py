@@ -11,6 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from differ import logs
+from differ.jobs.steps import labels_of
 from differ.jobs.transactions import Transaction
 from differ.jobs.workflow.definition import Step, Workflow
 
@@ -74,21 +75,21 @@ def identities(steps: Sequence[Step]) -> list[str]:
 
 @dataclass
 class Progress:
-    """The runner reads and extends it."""
+    """The steps that one run of a workflow has finished. The runner reads and extends it."""
 
     finished: dict[str, Any] = field(default_factory=dict)
     """By identity, the steps that must not run again, each with its packed result if later steps use that."""
     store: Callable[[], Awaitable[None]] | None = None
     """Called when `finished` has grown and there are steps to come."""
     before_effect: Callable[[Transaction | None, Mapping[str, Any]], Awaitable[None]] | None = None
-    """Called just before what cannot be taken back. Before a commit, it is given the steps which that will finish."""
+    """Called just before an effect that cannot be undone. If that is a commit, it gets the steps being committed."""
     report: list[dict[str, Any]] = field(default_factory=list)
-    """What each step that is behind it did."""
+    """What each step did, of those that are over."""
 
     @property
     def labels(self) -> list[str | int]:
         """The steps that took effect."""
-        return [each["step"] for each in self.report if "skipped" not in each]
+        return labels_of(self.report)
 
     def is_through(self, workflow: Workflow) -> bool:
         return len(self.report) == len(workflow.steps)

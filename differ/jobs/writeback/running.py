@@ -84,7 +84,7 @@ class _Run:
         context, run = self._context, self._context.run
         rules, keys = await _rules(self._job, context, run.id), run.options.get("keys")
         if run.is_decision:
-            chosen, _ = await context.state.read(deciding.chosen_changes, self._listing, run.options)
+            chosen = await context.state.read(deciding.chosen_changes, self._listing, run.options)
             approving = replace(rules, approved=chosen, again=await self._asked_for_again())
             rules = approving if run.kind == "approval" else replace(rules, declining=chosen)
             keys = [*{*chosen, *rules.again}]

@@ -4,7 +4,7 @@ An edit is stored as `sending` just before a step that cannot be taken back. It 
 certain that the step had no effect. Otherwise it waits for the source to show it, like any that was sent.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
@@ -13,6 +13,7 @@ import httpx
 import orjson
 
 from differ.jobs.contract import Context, JobError
+from differ.jobs.outages import causes
 from differ.jobs.stopping import finishing
 from differ.jobs.transactions import TIME_TO_ASK, Transaction, was_committed
 from differ.jobs.workflow.progress import Progress, SecretError, pack, unpack
@@ -93,7 +94,7 @@ class Sender:
                 raise JobError(f"{error}. The edit of {edit.key} may have arrived, so it is not sent again") from error
             else:
                 await attempt.store(status="waiting")
-                if not any(isinstance(cause, BusyError) for cause in _causes(error)):
+                if not any(isinstance(cause, BusyError) for cause in causes(error)):
                     raise
                 self.locked += 1
         else:
@@ -134,14 +135,14 @@ class _Attempt:
 
     def fate(self, error: JobError) -> Fate:
         """What a failure says of the step that was under way."""
-        causes, transaction = list(_causes(error)), self._transaction
-        status = next((each.status for each in causes if isinstance(each, DeliveryError)), None)
+        chain, transaction = list(causes(error)), self._transaction
+        status = next((each.status for each in chain if isinstance(each, DeliveryError)), None)
         if status:
             return "not taken" if status in _NOT_TAKEN else "unknown" if status in _FROM_A_GATEWAY else "denied"
-        if not any(isinstance(each, UnavailableError | DeliveryError | TimeoutError) for each in causes):
+        if not any(isinstance(each, UnavailableError | DeliveryError | TimeoutError) for each in chain):
             return "denied"
         unsent = (BusyError, httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, httpx.LocalProtocolError)
-        if self._edit.status != "sending" or any(isinstance(each, unsent) for each in causes):
+        if self._edit.status != "sending" or any(isinstance(each, unsent) for each in chain):
             return "not taken"
         if (
             transaction
@@ -150,9 +151,3 @@ class _Attempt:
         ):
             return "not taken"
         return "unknown"
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__context__

@@ -1,4 +1,4 @@
-"""Background duties: named tasks that are started again whenever they fail."""
+"""Named background tasks, which are started again whenever they fail."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,13 +7,13 @@ from contextlib import suppress
 from differ import logs
 from differ.engine.outages import PAUSE
 from differ.engine.runtime import Runtime
-from differ.jobs.changes import duty as change_events
-from differ.jobs.sync import duty as commits
-from differ.notify import duty as notifications
+from differ.jobs.changes import delivery as change_events
+from differ.jobs.sync import confirming
+from differ.notify import delivery as notifications
 from differ.state.errors import OutageError
 
 DELIVERIES = {
-    "commits": commits.confirm,
+    "commits": confirming.confirm,
     "change events": change_events.deliver,
     "notifications": notifications.deliver,
 }
@@ -22,30 +22,26 @@ DELIVERIES = {
 _LONGEST_PAUSE = 30
 
 
-async def deliver(runtime: Runtime, name: str) -> None:
-    await DELIVERIES[name](runtime.resources())
-
-
-class Duties:
+class BackgroundTasks:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._alarms: dict[str, asyncio.Event] = {}
+        self._wake_ups: dict[str, asyncio.Event] = {}
 
     def start(self, name: str, work: Callable[[], Awaitable[object]], *, every: float = 1) -> None:
         """Call `work` again and again, resting in between for `every` seconds or until it is woken."""
         if name not in self._tasks:
-            self._alarms[name] = asyncio.Event()
+            self._wake_ups[name] = asyncio.Event()
             self._tasks[name] = asyncio.create_task(self._supervise(name, work, every), name=name)
 
     def wake(self, *names: str) -> None:
-        for name in self._alarms.keys() & names:
-            self._alarms[name].set()
+        for name in self._wake_ups.keys() & names:
+            self._wake_ups[name].set()
 
     async def _supervise(self, name: str, work: Callable[[], Awaitable[object]], every: float) -> None:
-        alarm, failures = self._alarms[name], 0
+        wake_up, failures = self._wake_ups[name], 0
         while True:
-            alarm.clear()
+            wake_up.clear()
             try:
                 await work()
             except OutageError as error:
@@ -59,8 +55,8 @@ class Duties:
                 failures = 0
                 with suppress(TimeoutError):
                     async with asyncio.timeout(every):
-                        await alarm.wait()
-                        # A burst of runs wakes a duty hundreds of times a second, and one pass serves them all.
+                        await wake_up.wait()
+                        # A burst of runs wakes a task hundreds of times a second, and one pass serves them all.
                         await asyncio.sleep(every / 20)
 
     def cancel(self, *names: str) -> list[asyncio.Task[None]]:
