@@ -65,7 +65,8 @@ async def _lacking(context: SyncContext, rows: _Rows) -> pl.DataFrame:
     found = []
     for n, (level, position, *_) in enumerate(context.bound.own_lookups):
         open_rows = rows[level].filter(pl.col(new(position)).str.starts_with(CODE))
-        found.append(_values(f"lookup {n}", open_rows, open_rows[[new(position)]]))
+        forms = context.formatter.lookups[level.fields[position]].folded(open_rows[new(position)])
+        found.append(_values(f"lookup {n}", open_rows, forms.to_frame()))
     for n, (level, positions, other, referred) in enumerate(_foreign_keys(context.bound)):
         names, columns = [*map(new, positions)], other.columns(referred)
         if len(some := rows[level].filter(storable(names))):
@@ -78,6 +79,6 @@ async def _lacking(context: SyncContext, rows: _Rows) -> pl.DataFrame:
 def _offers(context: SyncContext, rows: _Rows) -> Iterator[pl.DataFrame]:
     for n, lookup in enumerate(context.bound.own_lookups):
         codes, others = context.formatter.lookups[lookup.level.fields[lookup.position]], rows[lookup.other]
-        yield _values(f"lookup {n}", others, offered(context.bound, lookup, codes, others).to_frame())
+        yield _values(f"lookup {n}", others, codes.folded(offered(context.bound, lookup, codes, others)).to_frame())
     for n, (_, _, other, referred) in enumerate(_foreign_keys(context.bound)):
         yield _values(f"key {n}", rows[other], rows[other][[*map(new, referred)]])

@@ -25,12 +25,12 @@ def settle_codes(bound: BoundImport, formatter: Formatter, aligned: Records) -> 
     levels = list(aligned)
     for lookup in (each for each in bound.own_lookups if len(levels[each.level.number])):
         level, p, rows = lookup.level, lookup.position, levels[lookup.level.number]
-        supplier = _suppliers(bound, formatter, lookup, rows[new(p)], aligned[lookup.other.number])
+        supplier, spelt = _suppliers(bound, formatter, lookup, rows[new(p)], aligned[lookup.other.number])
         unknown = pl.col(new(p)).str.starts_with(CODE) & pl.lit(supplier).is_null()
         reason = pl.when(unknown).then(f"{level.names[p]}: " + pl.col(f"unknown{p}").str.strip_prefix(BAD))
         levels[level.number] = rows.with_columns(
             supplier.alias(f"supplier{p}"),
-            pl.when(unknown).then(f"unknown{p}").otherwise(new(p)).alias(new(p)),
+            pl.when(unknown).then(f"unknown{p}").otherwise(pl.coalesce(spelt, new(p))).alias(new(p)),
             pl.when(unknown).then(pl.col(f"^unmatched{p}$")).name.keep(),
             problem=pl.coalesce("problem", reason),
         )
@@ -39,18 +39,20 @@ def settle_codes(bound: BoundImport, formatter: Formatter, aligned: Records) -> 
 
 def _suppliers(
     bound: BoundImport, formatter: Formatter, lookup: OwnLookup, forms: pl.Series, others: pl.DataFrame
-) -> pl.Series:
+) -> Sequence[pl.Series]:
+    """For each code, the record that is to write its row, and the code as that row spells it."""
     if others.is_empty() or not forms.str.starts_with(CODE).any():
-        return pl.repeat(None, len(forms), dtype=pl.UInt32, eager=True)
+        return [pl.repeat(None, len(forms), dtype=kind, eager=True) for kind in (pl.UInt32, pl.String)]
     codes = formatter.lookups[lookup.level.fields[lookup.position]]
     others = others.filter(
         pl.col("in_source") & (pl.col("in_target") | lookup.other.inserts),
         pl.col("problem").is_null() | (codes.lookup.unknown == "reject"),
     )
-    found = (
-        others.select("record", code=offered(bound, lookup, codes, others)).drop_nulls().unique("code", keep="first")
-    )
-    return forms.to_frame("code").join(found, on="code", how="left", maintain_order="left")["record"]
+    spelt = offered(bound, lookup, codes, others)
+    found = others.select("record", spelt=spelt, code=codes.folded(spelt)).drop_nulls().unique("code", keep="first")
+    found = codes.folded(forms).to_frame("code").join(found, on="code", how="left", maintain_order="left")
+    # A code that some row spells just so stays as it is.
+    return found["record"], found["spelt"].set(forms.is_in(spelt.implode()).fill_null(True), None)
 
 
 def with_dependencies(bound: BoundImport, levels: Records, records: pl.DataFrame) -> pl.DataFrame:

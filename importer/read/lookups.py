@@ -163,6 +163,12 @@ class Codes:
     def _folded(self, code: str) -> str:
         return TAG.join(map(Column.folded, self.match, code.removeprefix(CODE).split(TAG)))
 
+    def folded(self, forms: pl.Series) -> pl.Series:
+        """For each code, a form that is the same for all the spellings that the table takes for one."""
+        if not any(column.ignores_case or column.ignores_padding for column in self.match):
+            return forms
+        return map_distinct(forms, lambda form: CODE + self._folded(form) if form.startswith(CODE) else form)
+
     @cached_property
     def _spellings(self) -> Mapping[str, str]:
         """Where the table ignores letter case: its codes, by the form that their spellings share with no other's."""

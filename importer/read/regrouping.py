@@ -84,8 +84,9 @@ def _ties(
         forms = part.source[level.number].select(
             pl.when(pl.col(new(position)).str.starts_with(CODE)).then(new(position))
         )
-        codes = offered(bound, lookup, formatter.lookups[level.fields[position]], part.source[other.number])
-        yield [hashed(level, new, forms)], [hashed(other, new, codes.to_frame())]
+        codes = formatter.lookups[level.fields[position]]
+        asked, spelt = map(codes.folded, (forms.to_series(), offered(bound, lookup, codes, part.source[other.number])))
+        yield [hashed(level, new, asked.to_frame())], [hashed(other, new, spelt.to_frame())]
 
 
 def _only(bound: BoundImport, part: Part, records: pl.Series, among: bool) -> Part:

@@ -70,9 +70,14 @@ async def complete(context: SyncContext, inserted: Rows, emptied: Sequence[int])
     if not (positions := [*dict.fromkeys([*open_positions(context.bound, inserted), *emptied])]):
         return context, inserted
     context, inserted = await with_final_ids(context, inserted)
+    await fill_in(context, inserted, positions)
+    return context, inserted
+
+
+async def fill_in(context: SyncContext, inserted: Rows, positions: Sequence[int]) -> None:
+    """Write some columns of rows that were inserted without them."""
     level, filled = inserted.level, pl.any_horizontal(pl.col(new(p)).is_not_null() for p in positions)
     await _set(context, level, positions, inserted.frame.filter(filled)[[*map(new, (*level.identity, *positions))]])
-    return context, inserted
 
 
 async def release(context: SyncContext, deleted: Rows, positions: Sequence[int]) -> None:
