@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
 
 from importer import reviews
-from importer.census import Census
 from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.stored import readable
 from importer.definition import Scope
+from importer.profiling import SourceProfile
 from importer.read.records import SourceRecords
 from importer.read.source import Wanted
 from importer.report import Finding
@@ -37,17 +37,15 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
     for what, position, wanted in (("term", bound.term, scope.terms), ("campus", bound.campus, scope.campuses)):
         for finding in await _scope(context, what, position, wanted):
             yield finding
-    source = SourceRecords(context.source, Wanted(scope), {}, hashed=False)
-    census = Census(context)
-    await source.read_top()
-    await source.read_children()
+    source = await SourceRecords.read_whole(context.source, Wanted(scope))
+    profile = SourceProfile(context)
     for part in range(source.parts):
-        census.count(records := source.take(part))
+        profile.count(records := source.take(part))
         if not part:
             rereading.begin(context, records)
     for message in source.messages:
         yield Finding("warning", "source", message)
-    for finding in census.findings():
+    for finding in profile.findings():
         yield finding
 
 

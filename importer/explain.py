@@ -22,7 +22,7 @@ from importer.schema.bound import Level, new, old
 from importer.schema.scope import EVERYTHING
 
 
-class _Notebook(Journal):
+class _Collector(Journal):
     def __init__(self) -> None:
         self.entries: list[Entry] = []
 
@@ -45,10 +45,10 @@ async def explain(context: SyncContext, text: str) -> Explanation:
     tops = levels[0].filter(record_keys(context.formatter, root, levels[0]) == name) if len(keys) > 1 else levels[0]
     if tops.is_empty():
         return Explanation(name, False, False, "unknown", ["Neither the source's query nor the target has it."], [])
-    top, notebook = tops.row(0, named=True), _Notebook()
+    top, collector = tops.row(0, named=True), _Collector()
     # Finding a record may take a pass over all the source's keys, so it is not looked for again.
-    sides = await run.read(context, Candidates(sources=found.key_hashes, source_keys=found.keys, keys=keys), notebook)
-    outcome = (await run.apply(context, sides, notebook, dry_run=True)).outcome
+    sides = await run.read(context, Candidates(sources=found.key_hashes, source_keys=found.keys, keys=keys), collector)
+    outcome = (await run.apply(context, sides, collector, dry_run=True)).outcome
     explanation = Explanation(
         name, top["in_source"], top["in_target"], "equal", [], list(_views(context, root, levels, tops))
     )
@@ -61,7 +61,7 @@ async def explain(context: SyncContext, text: str) -> Explanation:
     if not top["in_source"]:
         explanation.status = "missing"
     # What is to be done comes before what needs no action.
-    own = (entry for entry in notebook.entries if entry.key == name)
+    own = (entry for entry in collector.entries if entry.key == name)
     for entry in sorted(own, key=lambda entry: entry.action in ("protected", "unmatched")):
         _take_in(explanation, entry)
     if declined := context.decisions.problems.declined.get(name):
@@ -83,9 +83,7 @@ async def explain(context: SyncContext, text: str) -> Explanation:
 
 
 async def _in_any_scope(context: SyncContext, keys: pl.DataFrame, found: Wanted) -> Part:
-    source = SourceRecords(context.source, found, {}, hashed=False)
-    await source.read_top()
-    await source.read_children()
+    source = await SourceRecords.read_whole(context.source, found)
     return Part(
         source.take(0), await context.target.records(keys.with_columns(**none_skipped(context.bound))), scanned=False
     )

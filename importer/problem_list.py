@@ -197,7 +197,8 @@ class ProblemList:
     def messages(self, set_aside: Mapping[str, Problem]) -> list[str]:
         reasons = list(dict.fromkeys(each.reason for each in set_aside.values() if each.kind == "held"))
         held = [f"Held for approval: {reason}." for reason in reasons[:_MOST_REASONS]]
-        held += [f"There are {len(reasons) - _MOST_REASONS:,} more reasons."] if len(reasons) > _MOST_REASONS else []
+        if (more := len(reasons) - _MOST_REASONS) > 0:
+            held.append(f"There {'is' if more == 1 else 'are'} {plural(more, 'more reason')}.")
         counts = self._reviewed
         return held + [text.format(plural(counts[c], "record")) for c, text in _SUMMARIES.items() if counts[c]]
 

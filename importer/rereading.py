@@ -55,9 +55,7 @@ class Rereading:
 
     async def read(self, context: SyncContext) -> None:
         """Call this in a new snapshot, since `now()` may not advance within one."""
-        source = SourceRecords(context.source, Wanted(context.scope, self._keys), {}, hashed=False)
-        await source.read_top()
-        await source.read_children()
+        source = await SourceRecords.read_whole(context.source, Wanted(context.scope, self._keys))
         self._readings.append(self._reading(context.bound, [source.take(part) for part in range(source.parts)]))
 
     def _reading(self, bound: BoundImport, parts: list[Records]) -> Reading:

@@ -10,12 +10,12 @@ from typing import TypeVar
 
 from importer import check, explain, reviews, run, standbys
 from importer.candidates import EVERY_RECORD, Candidates
-from importer.coming import Coming
 from importer.context import Connector, SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.entries import Plain
 from importer.errors import BusyError, ImporterError, ReadAgainError
+from importer.expected_rows import ExpectedRows
 from importer.journal import Journal
 from importer.memory import Memory
 from importer.needed import with_needed
@@ -171,9 +171,9 @@ class Updater:
         """One record on both sides, and what a run would do about it."""
         return await self.within(lambda context: explain.explain(context, key), write=False)
 
-    def expect(self, coming: Coming) -> None:
+    def expect(self, expected: ExpectedRows) -> None:
         """Have the first check or dry run assume that the rows which earlier imports would write are in the target."""
-        self._connector.expected = lambda codes: coming.expected(codes, self._connector.target.dialect)
+        self._connector.expected = lambda codes: expected.for_lookup(codes, self._connector.target.dialect)
 
     async def check(self) -> list[Finding]:
         """Look for what would make a run fail or reject records. Writes nothing."""

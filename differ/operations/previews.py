@@ -206,16 +206,16 @@ async def _begin(runtime: Runtime, part: SyncJob, listing: Listing | None, asked
 
 async def _of_plan(runtime: Runtime, job: SyncJob, options: Options, asked: _Asked) -> Diff:
     """Each import is compared as if the rows that those before it would write were there."""
-    from importer.coming import Coming
+    from importer.expected_rows import ExpectedRows
 
-    resources, by_target, found = runtime.resources(), defaultdict[str, Coming](Coming), []
+    resources, by_target, found = runtime.resources(), defaultdict[str, ExpectedRows](ExpectedRows), []
     planned = await plan.make(job, resources, options)
     for task in planned.tasks:
         part, differencer = task.part, task.part.differencer(resources)
         preview = await _begin(runtime, part, None if "undo" in options else part.listing(resources), asked)
         if len(planned.tasks) > 1 and "undo" not in options:
-            differencer.updater.expect(coming := by_target[part.sync.definition.target])
-            preview.listener = None if task is planned.tasks[-1] else coming
+            differencer.updater.expect(expected := by_target[part.sync.definition.target])
+            preview.listener = None if task is planned.tasks[-1] else expected
         if task.keys is None and "undo" not in options:
             outcome = await differencer.batch(preview, dry_run=True)
         else:

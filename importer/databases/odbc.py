@@ -13,7 +13,7 @@ from importer.databases.dbapi.database import DbApiDatabase
 from importer.databases.dbapi.odbc_standard import connection_string, from_state
 from importer.databases.dbapi.transact_sql import SqlServerDialect
 from importer.databases.dialect import Dialect
-from importer.databases.placeholders import statement
+from importer.databases.placeholders import statement_text
 from importer.databases.postgresql.dialect import PostgresDialect
 from importer.errors import DatabaseError, DefinitionError
 
@@ -151,7 +151,7 @@ class OdbcConnection(Connection):
 
     def _times_as_text(self, sql: str, values: Sequence[object]) -> tuple[str, Converters]:
         """PostgreSQL's driver drops a timestamp's zone, and reads the date `infinity` as today."""
-        table = self.dialect.nest("".join(token.text for token in statement(sql, self.dialect)), "q")[1]
+        table = self.dialect.nest(statement_text(sql, self.dialect), "q")[1]
         try:
             super().send(f"SELECT * FROM {table} LIMIT 0", values)
         except self.driver.Error:

@@ -86,6 +86,11 @@ def statement(sql: str, dialect: Dialect) -> list[Token]:
     return parts
 
 
+def statement_text(sql: str, dialect: Dialect) -> str:
+    """A query's text, trimmed as `statement` trims it."""
+    return "".join(token.text for token in statement(sql, dialect))
+
+
 def names(sql: str, dialect: Dialect) -> list[str]:
     """The names of the placeholders, each once, in order."""
     return list(dict.fromkeys(token.text[1:] for token in tokens(sql, dialect) if token.kind == "placeholder"))

@@ -7,6 +7,11 @@ from typing import NamedTuple
 COUNT_BITS = 4
 
 
+def is_met(condition: str) -> str:
+    """1 if a condition is true, and 0 if it is false or unknown. Not every engine takes a condition for a value."""
+    return f"CASE WHEN ({condition}\n) THEN 1 ELSE 0 END"
+
+
 class Term(NamedTuple):
     """An SQL expression (not an academic term), with the engine's name for its type if that is known."""
 

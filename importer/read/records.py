@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import aclosing
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -56,6 +57,14 @@ class SourceRecords:
         """Warnings for a person, such as about child rows with no parent."""
         self.orphans: dict[int, list[pl.DataFrame]] = {}
         """By level, the hashes of rows whose record the top query does not have."""
+
+    @classmethod
+    async def read_whole(cls, source: SourceReader, wanted: Wanted) -> Self:
+        """The wanted records with all their children, and with no hashes."""
+        records = cls(source, wanted, {}, hashed=False)
+        await records.read_top()
+        await records.read_children()
+        return records
 
     @property
     def converted_keys(self) -> Numbers:

@@ -13,7 +13,7 @@ from importer.databases.columns import Numbers, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import tokens
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Selection, Term, is_met
 from importer.databases.stored import BAD, CODE
 from importer.databases.transaction import TargetTransaction, Watched, WriteMarker
 from importer.definition import Scope
@@ -21,7 +21,7 @@ from importer.read.convert import convert_column
 from importer.read.lookups import UNMATCHED, Codes
 from importer.read.records import Records, skipped
 from importer.schema.bound import BoundImport, Field, Level, old
-from importer.schema.queries import OWNED, TargetQueries, is_met
+from importer.schema.queries import OWNED, TargetQueries
 
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30

@@ -6,7 +6,7 @@ from importer.databases.catalog import Table
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import names
 from importer.databases.transaction import TargetTransaction
-from importer.errors import BusyError, DatabaseError, DefinitionError, UnavailableError
+from importer.errors import DatabaseError, DefinitionError, UnavailableError
 from importer.schema.bound import BoundImport
 from importer.schema.fills import Filled
 
@@ -24,7 +24,7 @@ async def try_expressions(
         _require_values(place, sql, dialect)
         try:
             await transaction.fetch(f"SELECT {sql} FROM {rows} WHERE 1 = 0")
-        except (UnavailableError, BusyError):
+        except UnavailableError:
             raise
         except DatabaseError as error:
             raise DefinitionError(f"{place}: {error}") from None

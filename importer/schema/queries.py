@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from importer.databases.dialect import Dialect
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Selection, Term, is_met
 from importer.definition import Scope
 from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level, SourceColumns
@@ -248,11 +248,6 @@ class SourceQueries:
 
 OWNED = Term("t0.differ_owned", "integer")
 """1 if a top row meets `target_where`, and otherwise 0."""
-
-
-def is_met(condition: str) -> str:
-    """1 if a condition is true, and 0 if it is false or unknown. Not every engine takes a condition for a value."""
-    return f"CASE WHEN ({condition}\n) THEN 1 ELSE 0 END"
 
 
 class TargetQueries:

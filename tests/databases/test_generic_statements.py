@@ -141,7 +141,7 @@ def test_a_value_as_each_type_takes_it(engine, type, given, literal):
 
 def test_a_number_with_no_scale_loses_its_last_zeros_as_in_oracle():
     typed = column(unconnected("oracle"), oracle.NUMBER())
-    assert typed.opaque and [*map(forms.former(typed.type), ["3.10", "100", "-0.0"])] == ["3.1", "100", "0"]
+    assert typed.opaque and [*map(forms.form_function(typed.type), ["3.10", "100", "-0.0"])] == ["3.1", "100", "0"]
 
 
 def numbered(number):

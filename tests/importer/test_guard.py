@@ -78,3 +78,13 @@ async def test_marked_rows_are_neither_removals_nor_live(term):
     term.source.run("delete from section where id < 995")
     await term.tick()
     assert "25 of 30 section rows" in term.outcome.messages[0]
+
+
+async def test_only_the_first_five_reasons_are_spelt_out(sync):
+    sync.tables("id integer primary key, term text")
+    sync.source.insert("section", [(n, f"term {n}") for n in range(6)])
+    sync.define(term="term", on_missing="delete")
+    await sync.run()
+    sync.source.run("delete from section")
+    assert await sync.run() == {"held": 6, "missing": 6}
+    assert sync.outcome.messages[5:] == ["There is 1 more reason."]

@@ -5,19 +5,19 @@ from collections import defaultdict
 from differ.jobs.changes.checking import check_triggers
 from differ.jobs.contract import Resources
 from differ.jobs.sync.job import SyncJob
-from importer.coming import Coming
+from importer.expected_rows import ExpectedRows
 from importer.report import Finding
 
 
 async def check(job: SyncJob, resources: Resources) -> list[Finding]:
-    findings, by_target = list[Finding](), defaultdict[str, Coming](Coming)
+    findings, by_target = list[Finding](), defaultdict[str, ExpectedRows](ExpectedRows)
     for part in job.parts:
         definition, differencer = part.sync.definition, part.differencer(resources)
-        differencer.updater.expect(coming := by_target[definition.target])
+        differencer.updater.expect(expected := by_target[definition.target])
         found = await differencer.updater.check()
         if part is not job.parts[-1] and all(finding.level != "error" for finding in found):
-            coming.supplier = part.import_name
-            await differencer.batch(coming, dry_run=True)
+            expected.supplier = part.import_name
+            await differencer.batch(expected, dry_run=True)
         for what, codes, own in (("term", job.terms, part.terms), ("campus", job.campuses, part.campuses)):
             found += [Finding("ok", what, "it has none, so all its records are covered")] if codes and not own else []
         found += part.sharing_findings(resources) + await check_triggers(resources, part.on_change, definition)

@@ -9,7 +9,7 @@ from importer.databases.contract import Database, Identity, Parameters, Reader, 
 from importer.databases.dbapi.connection import Connection, Settings
 from importer.databases.dbapi.link import Link
 from importer.databases.dbapi.options import COMMON_OPTIONS
-from importer.databases.placeholders import bind, statement
+from importer.databases.placeholders import bind, statement_text
 from importer.databases.pool import Pool
 from importer.databases.url import Url
 from importer.errors import DatabaseError
@@ -28,7 +28,7 @@ def bound(connection: Connection, sql: str, parameters: Parameters | None) -> tu
 def without_rows(connection: Connection, sql: str) -> str:
     """A query that has the columns of another, and is described but not run."""
     dialect = connection.dialect
-    hoisted, table = dialect.nest("".join(token.text for token in statement(sql, dialect)), "q")
+    hoisted, table = dialect.nest(statement_text(sql, dialect), "q")
     head = f"WITH {', '.join(hoisted)} " if hoisted else ""
     return f"{head}SELECT * FROM {table} {connection.no_rows}"
 

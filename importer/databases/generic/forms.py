@@ -75,7 +75,7 @@ _FORMS: dict[str, Callable[[Any], str]] = {
 
 
 @cache
-def former(type: str | None) -> Callable[[Any], str] | None:
+def form_function(type: str | None) -> Callable[[Any], str] | None:
     """The function that gives the stored form of a value of this type, or None if `stored_forms` is enough."""
     name, _, scale = (type or "").rstrip(")").partition("(")
     return partial(_decimal, int(scale) if scale else None) if name == "decimal" else _FORMS.get(name)
@@ -85,7 +85,7 @@ def as_forms(type: str | None, values: Sequence[Any]) -> Values:
     """The stored forms of a table's column. A column of a user's query has no such type, and stays as it is."""
     if type in _AS_GIVEN:
         return stored_forms(Column("", _AS_GIVEN[type]), values)
-    if not (form := former(type)):
+    if not (form := form_function(type)):
         return values
     if type == "decimal":  # 3.0 and 3.00 are equal, but have forms of their own.
         return pl.Series([None if value is None else form(value) for value in values], dtype=pl.String)

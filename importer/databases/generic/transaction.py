@@ -119,7 +119,7 @@ class GenericTransaction(TargetTransaction):
         return forms.matching(self._backend, [term.sql for term in terms], columns, rows)
 
     async def normalise(self, column: Column, values: Sequence[str]) -> Sequence[str]:
-        backend, form = self._backend, forms.former(column.type) or str
+        backend, form = self._backend, forms.form_function(column.type) or str
         if column.kind in ("decimal", "float"):
             return list(map(form, values))
         given = forms.literals(backend, column, pl.Series(values, dtype=pl.String))

@@ -13,7 +13,7 @@ from importer.databases.generic.backend import Backend
 from importer.databases.generic.scanner import batches
 from importer.databases.generic.statements import Statements
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Selection, Term, is_met
 from importer.databases.stored import readable
 from importer.databases.transaction import Computed, ConflictError, Returning
 from importer.errors import DataError
@@ -128,7 +128,7 @@ class TableWriter:
         wanted = [by_name[name] for name in (*names, *(column.name for column in returning.columns))]
         read = {column.name: term for column, term in zip(wanted, terms(wanted))}
         if returning.required:
-            read[_INSIDE] = Term(f"CASE WHEN ({returning.required}\n) THEN 1 ELSE 0 END", "integer")
+            read[_INSIDE] = Term(is_met(returning.required), "integer")
         selection = Selection(terms(returning.key), terms(returning.hashed), tuple(read.values()), self._table.sql)
         schema = {_KEY_HASH: pl.Int64, _HASH: pl.Int64} | dict.fromkeys(read, pl.String)
         frames = (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from importer.databases import values
 from importer.databases.contract import BATCH, Parameters, Reader, Result, Row, Session
-from importer.databases.placeholders import bind, statement
+from importer.databases.placeholders import bind, statement, statement_text
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 
@@ -36,7 +36,7 @@ class SqliteReader(Reader, Session):
         self.link = link
 
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
-        query = "".join(token.text for token in statement(sql, DIALECT))
+        query = statement_text(sql, DIALECT)
         async with (
             self.link.call() as connection,
             connection.execute(*_bound(f"SELECT * FROM (\n{query}\n) LIMIT 0", parameters)) as cursor,

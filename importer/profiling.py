@@ -21,7 +21,7 @@ _MOST_EXAMPLES = 3
 _MOST_CODES = 10
 
 
-class Census:
+class SourceProfile:
     def __init__(self, context: SyncContext) -> None:
         self._context = context
         self._expected: dict[Field, set[str]] = defaultdict(set)

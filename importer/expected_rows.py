@@ -21,7 +21,7 @@ class _Rows(NamedTuple):
     are_new: bool
 
 
-class Coming(Journal):
+class ExpectedRows(Journal):
     """Collects the rows that the dry runs of a job's imports would write into one target."""
 
     wants_loaded = True
@@ -40,7 +40,7 @@ class Coming(Journal):
             if codes.table and len((changes.new_codes or {}).get(field.name, ())):
                 self._rows.append(_Rows(self.supplier, codes.table, pl.DataFrame(), True))
 
-    def expected(self, codes: Codes, dialect: Dialect) -> Expected | None:
+    def for_lookup(self, codes: Codes, dialect: Dialect) -> Expected | None:
         """The further codes that a lookup will find once the collected rows are written. None if there are none."""
         names = [] if codes.lookup.query else [column.name for column in codes.match]
         found = [
