@@ -70,9 +70,9 @@ class DisplacedValue(NamedTuple):
     row: str | None
     """The row's identity."""
     place: str | None
-    """The row's values and those of its parents, by which it is known if it is deleted and returns."""
+    """The row's values and those of its parents, by which the row is recognised if it is deleted and returns."""
     earlier: Sequence[str | None]
-    """The source's values under which the local one stood."""
+    """What the source had while the local value stood. If it returns to one of these, the local value is put back."""
     local: str | None
     at: float
     shown: Sequence[FieldChange]
@@ -87,9 +87,13 @@ class DisplacedRows(NamedTuple):
 
     path: str
     place: str | None
-    """The parent's."""
+    """Identifies the parent row, as `DisplacedValue.place` does."""
     earlier: Sequence[str]
-    """The keys of the source's rows then, where the set is the protected value. Or else the rows that were deleted."""
+    """What the source had before it displaced the local rows.
+
+    Where the set of rows is the protected value, these are the keys of the source's rows. Otherwise they are the
+    source's rows that a person had deleted.
+    """
     local: Sequence[Mapping[str, str | None]]
     at: float
     shown: Sequence[FieldChange]
@@ -112,9 +116,9 @@ class Problem(NamedTuple):
     digest: str = ""
     """Identifies the change, so that an approval covers this one and no later one."""
     owner: str | None = None
-    """The import that met it. Another import into the same table cannot tell whether it has ended."""
+    """The import that found it. Another import into the same table cannot tell whether it has ended."""
     subjects: Sequence[str] = ()
-    """The fields and children that a job has to compare in order to meet it."""
+    """The fields and children that a job has to compare in order to find the problem again."""
     counted: Sequence[tuple[Group, int]] = ()
     """What a hold adds to the guard's counts."""
     changes: Sequence[Change] = ()
@@ -177,7 +181,7 @@ def covers(codes: Sequence[str] | None, code: str | None) -> bool:
 
 
 class Neighbours(NamedTuple):
-    """Where an import stands among the others that write to its target."""
+    """An import's own name, and what it has to know of the other imports that write to the same target."""
 
     name: str = ""
     others: frozenset[str] = frozenset()

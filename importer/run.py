@@ -75,7 +75,10 @@ async def apply(context: SyncContext, sides: Sides, journal: Journal, *, dry_run
 async def _outcomes(
     context: SyncContext, sides: Sides, guard: Guard, problems: ProblemList, dry_run: bool
 ) -> AsyncGenerator[Comparison | Written, None]:
-    """Compare, guard and write, part by part. The next part is compared, and the last one stored, during each write."""
+    """Compare, guard and write, part by part.
+
+    While one part is written, the next is compared and the one before is stored.
+    """
     connector = context.connector
     comparer, writer = context.comparer(connector.baselines), BatchWriter(context, sides.candidates)
 
@@ -92,7 +95,8 @@ async def _outcomes(
             emptied += comparison.emptied
             yield comparison
             batch = Batch(await context.cascades.of(comparison.writes), comparison.source)
-            # The guard weighs losses against the rows that there were before this run.
+            # Losses wait for the guard's verdict. So do inserts, since it weighs losses against the rows from before
+            # this run.
             if guard.count(comparison, batch.changes) or (batch.changes.has_inserts and not sides.target_was_empty):
                 waiting.add(batch, batch.rows)
             elif len(batch.changes):
@@ -133,7 +137,10 @@ async def commit(
     problems: Update = NO_UPDATE,
     counted: Sequence[tuple[Group, int]] = (),
 ) -> None:
-    """Store the commit, make it, and confirm it. Whoever finds it stored and not confirmed asks the target."""
+    """Store the commit as unconfirmed, commit in the target, and mark it as confirmed.
+
+    If this run dies in between, the next one finds the unconfirmed commit and asks the target what became of it.
+    """
     transaction, memory, table = context.target.transaction, context.connector.memory, context.connector.table
     if not (tally.has_stored or tally.baselines):
         await memory.update_problems(table, problems)
@@ -167,7 +174,7 @@ async def commit(
 
 
 async def _ask(context: SyncContext, receipt: str, error: DatabaseError) -> bool:
-    """Whether a commit whose answer never came was made."""
+    """Ask the target, on another connection, whether a commit was made although its answer never came."""
     target = context.connector.target
     with suppress(TimeoutError):
         async with asyncio.timeout(_SECONDS_TO_ASK):

@@ -11,15 +11,15 @@ from importer.read.baselines import SCHEMA, Baselines
 from importer.schema.bound import Level, old
 
 SENDING = "sending"
-"""By record: the values that are on their way to the source."""
+"""The `field` that has, by record, the values that are on their way to the source."""
 SENT = "sent "
-"""Followed by a field: each row with a value that was set locally and sent back. For a set, a parent with a key."""
+"""With a field after it: each row and value that was set locally and sent back. For a set, each parent and key."""
 RESPELT = "respelt "
 """Followed by a field: by row, a value that an import wrote, together with what a trigger stored in its place."""
 UNCERTAIN = "uncertain"
 """The local values that no person is known to have chosen over the source's. The `code` of each says why."""
 SEEN = "seen "
-"""Followed by a set of rows: the records that have been compared, since an empty set leaves no baseline."""
+"""With a protected child after it: the records that have been compared, since an empty set leaves no baseline."""
 
 _UPDATES = pl.Schema([("record", pl.UInt32()), *SCHEMA.items()])
 
@@ -28,7 +28,7 @@ class Cell(NamedTuple):
     """A local value of a protected field. Where a set of rows is the value, it is one row's key."""
 
     field: str
-    """As the baselines call it."""
+    """The field's name among the baselines."""
     value: str | None
     removed: bool = False
     """Whether the local set lacks that row."""
@@ -58,12 +58,15 @@ def field_name(level: Level, position: int) -> str:
 
 
 def or_none(form: str | None) -> str | None:
-    """All blanks are alike."""
+    """A stored form, or None if it is blank, so that all blanks compare as equal."""
     return form if form and form.strip() else None
 
 
 def sent_name(level: Level, value: pl.Expr) -> pl.Expr:
-    """A row together with a value. A row that has no key of any kind goes by its parent, which outlasts a change."""
+    """The name under which a sent value is kept: its row's identity and the value.
+
+    A row that has no key of any kind is named by its parent, since its own values may change.
+    """
     row = joined([*map(old, level.link)]) if level.has_twins else identities(level, old)
     return pl.concat_str(row, value, separator=SEPARATOR).alias("row")
 

@@ -1,4 +1,4 @@
-"""Says what differs in aligned rows. A mask for each column is the only meaning of "differs".
+"""Finds what differs in aligned rows, as a mask for each column. Nothing else decides whether a value differs.
 
 It adds to each level's rows: `differs0`, `differs1` and so on for those on both sides; and for those that only the
 target has, whether each is to be `deleted` or `marked`, and whether the guard counts it as `lost`.
@@ -51,9 +51,14 @@ def diff(bound: BoundImport, aligned: Records) -> Records:
 
 
 def _removals(level: Level, rows: pl.DataFrame, levels: Records) -> pl.DataFrame:
-    """A row is `gone` if its parent is in the source or is deleted. Otherwise it can only be marked.
+    """Decide which of the rows that only the target has are `deleted`, `marked` and `lost`.
 
-    It is `alone` if no row above it is removed with it, and is not `reached` below a missing row of a feed of changes.
+    It adds these flags on the way:
+
+    - `gone`: the row's parent is in the source or is deleted. Any other row can only be marked.
+    - `alone`: no row above it is removed with it. Only such rows count as lost.
+    - `reached`: it is not below a row that a feed of changes has left out.
+    - `under_live`: its parent is in the source.
     """
     if not level.parent:
         rows = rows.with_columns(reached=True, gone=True, alone=True, under_live=True)
@@ -78,7 +83,7 @@ def _removals(level: Level, rows: pl.DataFrame, levels: Records) -> pl.DataFrame
         in_order = [*map(old, dict.fromkeys([*level.lasting, *level.imported]))]
         lost &= ~pl.col("under_live") | (lost.cum_sum().over("parent", order_by=in_order or None) > replaced)
     if level.keeps_rows:
-        # Unless they carry local work.
+        # A removed row that carries local work is always a loss, as long as its record is in the source.
         carries = pl.any_horizontal("added", *(is_local(p) & ~blank(old(p)) for p in level.protected))
         lost |= (pl.col("deleted") | pl.col("marked")) & carries & levels[0]["in_source"].gather(rows["record"])
     return rows.with_columns(lost=lost)

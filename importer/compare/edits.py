@@ -27,7 +27,7 @@ def edited(level: Level) -> pl.Expr:
 
 
 def matters(level: Level) -> pl.Expr:
-    """Whether a row is a reason to write its record. A mark is written whatever is compared, and so is lifted too."""
+    """Whether a row is a reason to write its record. Setting or lifting a mark always is, whatever is compared."""
     lifted = marked(level) & _any([differs(p) for p in level.mark])
     return (
         ((_NEW | _REMOVED) & level.watched)
@@ -128,7 +128,10 @@ class Edits:
         return Rows(level, "delete", positions, rows if level.mapping.key else rows.with_columns(self._twins_left()))
 
     def _twins_left(self) -> pl.Series:
-        """For each deleted row, how many just like it stay. By that an undo tells whether the row has come back."""
+        """For each deleted row, how many identical ones stay.
+
+        An undo uses that to tell whether the row has come back.
+        """
         level, deleted = self._level, self._rows.filter("deleted")
         plain = [p for p in level.imported if p not in level.protected]
         family = self._levels[level.number].filter(

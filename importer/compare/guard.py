@@ -110,7 +110,7 @@ class Guard:
 
     @property
     def window(self) -> timedelta | None:
-        """How far back the counts go, if this run has anything to weigh."""
+        """How far back the counts of earlier runs are needed. None if this run has no losses to judge."""
         return max((level.guard.within for level, *_ in self._groups.values() if level.guard), default=None)
 
     async def weigh(
@@ -164,7 +164,10 @@ class Guard:
         return some
 
     def _subject(self, lost: _Lost) -> str:
-        """What a job has to compare in order to meet a loss. One in a table that is only reached has the record's."""
+        """The field or the child that a job has to compare in order to find a loss.
+
+        Empty for a cascade, or a whole record.
+        """
         return lost.loss.field or (lost.group.path if lost.loss.level >= 0 else "")
 
     def _hold(self, lost: Sequence[_Lost], key: str, term: str | None, campus: str | None) -> Problem | None:
@@ -228,7 +231,8 @@ class Guard:
     def note_written(self, written: Sequence[Changeset]) -> None:
         for changes in written if self._groups else ():
             for group, counted in self._unapproved(self._losses(changes)):
-                # Inserts matter only beside missing records, or a new term would count against its own first hour.
+                # Inserts are counted only in a term that is also losing records, or filling a new term would count
+                # against it.
                 if group.kind != "inserted" or group.term in self._terms_losing:
                     self._applied[group] += counted.count
 

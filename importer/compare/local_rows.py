@@ -41,7 +41,7 @@ class LocalSet(NamedTuple):
 
 
 class LocalRows:
-    """For one level of one part."""
+    """Finds the added and deleted rows of one protected child, in one part."""
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class LocalRows:
         self._lost_if_deleted: dict[int, DisplacedRows] = {}
         self.sets: dict[int, LocalSet] = {}
         self.baselines: list[pl.DataFrame] = []
-        """What to remember of each record, once it is settled."""
+        """Updates of the baselines. A record's count only if it is written, or needs no write."""
 
     def merge(self, rows: pl.DataFrame, pair_without: PairWithout) -> pl.DataFrame:
         displaced = (record for record, problem in self._decisions.displaced.items() if problem.rows)
@@ -100,7 +100,7 @@ class LocalRows:
         """Take in what has been decided since about the parents, and about declined changes."""
         path, notes = self._level.path, self._decisions.notes
         if self._overwritten and self._decisions.still_declined:
-            # Like a field's, the baseline of a set of rows waits with a declined change.
+            # While a change is declined, a set of rows keeps its earlier baseline, as a field does.
             declined = (n for n, some in self._decisions.still_declined.items() if any(c.subject == path for c in some))
             waiting = list({*self._parents["record"].gather(self._overwritten)}.intersection(declined))
             self.baselines = [frame.filter(~pl.col("record").is_in(waiting)) for frame in self.baselines]
@@ -210,7 +210,8 @@ class LocalRows:
                 parent, DisplacedRows(self._level.path, self._place(parent), earlier, [], self._decisions.now, shown)
             )
         elif work := self._waiting(parent):
-            # A deletion is displaced work too. It is made again unless the row has been given a local value.
+            # A person's deletion is displaced work too. The row is deleted again unless it has been given a local
+            # value.
             is_back = not self._parents["in_target"][parent]
             unedited = {row.plain for row in family.known if row.protected == self._held(row)}
             again, deleted = [], Counter(work.earlier)
@@ -230,7 +231,8 @@ class LocalRows:
         if not follows_source(family):
             self._note(parent, "doubtful", family.source if family.is_doubtful and ours != earlier else [], new)
             after = self._become(family, theirs)
-            # The source's earlier rows stay on record under a blank, or their return would look like a change.
+            # While the source has no rows, its earlier ones stay as the baseline, or their return would look like a
+            # change.
             return after if ours else replace(after, present=family.before.source)
         if theirs != ours and (theirs != earlier or family.was_sent) and not family.is_new:
             self._overwrite(parent, self._displaced(parent, family))

@@ -17,7 +17,7 @@ _NONE = pl.DataFrame(
 
 
 class Loss(NamedTuple):
-    """One row, or one of its fields, as an approval knows it."""
+    """One row or field that is lost. A hold's digest is made from these."""
 
     level: int
     field: str
@@ -25,7 +25,7 @@ class Loss(NamedTuple):
 
 
 def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, str | None]]:
-    """Each kind of loss that some rows can be, with the field, the test, and the column of the value that comes."""
+    """Each kind of loss that some rows can be, with the field, the test, and the column of the new value."""
     level = rows.level
     if rows.edit in ("cascade", "unlink"):
         if not level.is_foreign and rows.edit == "cascade":
@@ -52,7 +52,7 @@ def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, str | None]]:
 def losses(changes: Changeset, levels: dict[int, Level], *, inserts: bool) -> pl.DataFrame:
     """The losses in the tables that are guarded, each with its record's `key`, `term` and `campus`.
 
-    `levels` learns the level behind each number.
+    Each level that has rows is added to `levels`, under its number.
     """
     found = []
     for rows in (each for each in changes.rows if each.level.guard):

@@ -83,7 +83,7 @@ def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.Dat
 
 
 def _restated(column: Column, forms: pl.Series) -> pl.Series:
-    """A column that has been given more decimals holds the same number in another form."""
+    """Numbers in the form that the column stores now, which differs from the baseline's if it has gained decimals."""
     if column.opaque or column.kind not in ("decimal", "number", "float", "integer"):
         return forms
     now = convert_column(column, forms)
@@ -156,7 +156,8 @@ def protect(bound: BoundImport, compared: Records) -> Records:
             if f"doubtful{p}" in levels[level.number].columns:
                 # The source may have changed since, and then a person may have chosen this very value.
                 follows &= ~changed | ~pl.col(f"doubtful{p}") | blank(old(p))
-            # A blank that is not written leaves the baseline, or the source's old value would come back as a change.
+            # A blank that is not written keeps the old baseline, or the return of the source's old value would look
+            # like a change.
             withdrawn = pl.when("in_source").then(blank(new(p)) & ~follows).otherwise(f"was_withdrawn{p}")
             levels[level.number] = levels[level.number].with_columns(
                 (changed & follows).alias(differs(p)),
@@ -168,7 +169,7 @@ def protect(bound: BoundImport, compared: Records) -> Records:
 
 
 def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:
-    """The baselines to change, by `record`, for the rows that are `settled`. Those of new rows wait for their IDs."""
+    """The baselines to change, by `record`, for the rows that are `settled`. New rows get theirs when they have IDs."""
     written = {
         f"after{p}": pl.when(differs(p)).then(new(p)).otherwise(old(p)) for p in level.known_by if p in level.imported
     }

@@ -10,7 +10,7 @@ Forms = tuple[str | None, ...]
 
 class Row(NamedTuple):
     at: int
-    """Its position on its side. An earlier row has none."""
+    """Its position among its side's rows, or -1 for a row from the baselines."""
     plain: Forms
     """Its key or, if it has none, its unprotected values."""
     protected: Forms = ()
@@ -42,9 +42,9 @@ class Family:
     known: list[Row] = field(default_factory=list)
     """The target's rows that are known to have come from the source, each with the source's protected values."""
     dormant: list[Row] = field(default_factory=list)
-    """Those that are marked as gone, or only remain because the import keeps them."""
+    """The target's rows that are marked as gone, or only remain because the import keeps them."""
     unknown: list[Row] = field(default_factory=list)
-    """Its other rows."""
+    """The target's other rows, which a person may have added."""
     before: Remembered = field(default_factory=Remembered)
     is_doubtful: bool = False
     was_sent: bool = False
@@ -70,7 +70,7 @@ class Merged(NamedTuple):
     returned: list[tuple[Row, Row]]
     """The rows that a person deleted and that come back, since a protected value has changed: now, and as they were."""
     changed: list[Row]
-    """Those that stay deleted, although the source has changed something else in them, or has them again."""
+    """The rows that stay deleted, although the source has changed something else in them, or has them again."""
 
 
 def _pair_by(ours: list[Row], theirs: list[Row], values: Callable[[Row], Hashable]) -> list[tuple[Row, Row]]:
@@ -112,7 +112,11 @@ def _closest(ours: list[Row], *others: list[Row]) -> list[tuple[Row, Row, int]]:
 
 
 def merge_rows(family: Family, *, keyed: bool, has_ids: bool) -> Merged:
-    """A row that a person added stays, and so does the absence of one that a person deleted."""
+    """Merge one parent's rows, so that a row that a person added stays, and one that a person deleted stays deleted.
+
+    Each step pairs rows from two lists and takes them out of both. The source's rows that are left at the end are new,
+    and the target's unknown rows that are left are a person's.
+    """
     source, known, unknown, before = list(family.source), list(family.known), list(family.unknown), family.before
     vanished, cancelled, gone = list(before.present), list(before.cancelled), list(before.gone)
 
@@ -154,7 +158,10 @@ def keys(rows: Sequence[Row]) -> frozenset[Forms]:
 
 
 def follows_source(family: Family) -> bool:
-    """Where the set of rows is the protected value, it is merged as a field is. An empty set is a blank."""
+    """Whether the target is to get the source's set of rows, where the set is the protected value.
+
+    The rule is that for a protected field, with an empty set as the blank.
+    """
     ours, theirs, earlier = keys(family.source), keys(family.unknown), keys(family.before.source)
     if ours == theirs:
         return True

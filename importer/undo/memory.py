@@ -38,7 +38,7 @@ def earlier_reviews(plain: Plain) -> list[Problem]:
 
 
 def earlier_baselines(plain: Plain, now: Baselines, taken: Sequence[Step], left: Sequence[Step]) -> pl.DataFrame:
-    """The baselines from before a run, for the steps `taken` to undo it, unless they have moved since."""
+    """The baselines from before a run, for the steps `taken` to undo it, unless they have changed since."""
     if not (memory := plain.get("memory")) or not memory["after"]:
         return BY_RECORD.to_frame()
     before, after = (pl.DataFrame(side, schema=BY_RECORD) for side in (memory["before"], memory["after"]))
@@ -55,7 +55,10 @@ def earlier_baselines(plain: Plain, now: Baselines, taken: Sequence[Step], left:
 
 
 def _preferred(before: pl.DataFrame, after: pl.DataFrame, taken: Sequence[Step]) -> pl.DataFrame:
-    """Where an undo prefers the source's older value to its newer one. That is a person's choice, so it is local."""
+    """The baselines that an undo leaves as they are, where it writes the source's older value over its newer one.
+
+    Preferring that value is a person's choice, so it has to count as a local one.
+    """
     cells, comes, goes = (list[tuple[object, ...]]() for _ in range(3))
     for step in taken:
         level = step.level

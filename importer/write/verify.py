@@ -85,7 +85,10 @@ def _reported(altered: Changeset, digests: dict[str, str]) -> Changeset:
 
 
 def _as_stored(written: Changeset, altered: Sequence[Rows]) -> Changeset:
-    """A record whose every update was undone was not updated."""
+    """The changeset with the values that the target really stored.
+
+    A record that thus did not change loses its action.
+    """
     stored = {rows.level: rows for rows in altered}
     if not stored:
         return written

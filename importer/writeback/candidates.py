@@ -15,7 +15,7 @@ from importer.schema.bound import Level, old
 
 
 async def edited_records(context: SyncContext, level: Level, positions: Sequence[int]) -> tuple[pl.DataFrame, int]:
-    """Their keys as the target holds them, and how many records are in scope. Naming too many costs only time."""
+    """The keys of the records that may have an edit, as the target holds them, and how many records are in scope."""
     bound, keys = context.bound, await context.target.keys(None)
     await context.connector.load_baselines()
     skips = {skipped(child): child not in level.lineage for child in bound.levels[1:]}

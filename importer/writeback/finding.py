@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
     edit: Edit
     term: str | None
-    """As the target holds it."""
+    """The record's term, as the target holds it."""
     obstacle: Obstacle | None = None
     reason: str = ""
     is_under_a_blank: bool = False
@@ -43,7 +43,7 @@ class Found(NamedTuple):
     source: Mapping[str, Any] = {}
     """The columns of its row in the source, and of the rows above that."""
     local: Mapping[str, Any] = {}
-    """Those of them that the edit changes."""
+    """The source's columns that the edit changes, with their new values."""
 
 
 class Finder:
@@ -181,7 +181,7 @@ class Finder:
         )
 
     def _with_values(self, found: Found, level: Level, row: Aligned, forms: Mapping[int, str | None]) -> Found:
-        """`row` is the edited one or, if the source is to get a new row, its parent."""
+        """An edit with its `source` and `local` columns. `row` is the edited row or, for a new row, its parent."""
         lineage = [row]
         for above in level.lineage[-2::-1]:
             lineage.append(self._levels[above.number].row(lineage[-1]["parent"], named=True))

@@ -1,4 +1,4 @@
-"""One reading of a write-back's records on both sides, laid beside the edits that it already knows of."""
+"""Reads a write-back's records on both sides, and matches what it finds with the edits that it already knows of."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -106,7 +106,7 @@ class Look:
             record.elsewhere = ({each.edit for each in record.sendings} & ids) - {edit.id for edit in record.before}
 
     def _doubt(self, restore: restores.Restores) -> None:
-        """Only an edit that was known before a restore is known to be a person's."""
+        """Mark the new edits as uncertain, since only an edit that was known before a restore is surely a person's."""
         for key, record in self._records.items():
             known = {edit.id for edit in record.before}
             for edit in (each.edit for each in record.found if each.is_edited and each.edit.id not in known):
@@ -157,7 +157,7 @@ class Look:
 
 
 def _may_yet_differ(record: Record) -> bool:
-    """If a restore has taken back an edit that is on its way, the two sides differ only once that arrives."""
+    """Whether a record may still come to differ. If a restore took back a sent edit, it does once that arrives."""
     standing = {each.edit.id for each in record.found}
     awaited = {each.edit for each in record.sendings if not each.shown}
     return any(edit.status in ("sending", "sent") and edit.id in awaited - standing for edit in record.before)

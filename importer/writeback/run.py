@@ -84,7 +84,7 @@ class WriteBack:
         return await self._updater.within(work)
 
     async def note_seen(self, restore: restores.Restores) -> None:
-        """Store that all which a restore has left is held, unless there has been another restore since."""
+        """Record that all the differences from a restore are held, unless there has been another restore since."""
 
         async def work(context: SyncContext) -> None:
             await context.connector.load_baselines()
