@@ -17,7 +17,7 @@ _Rows = dict[Level, pl.DataFrame]
 
 
 async def with_needed(context: SyncContext, keys: pl.DataFrame) -> pl.DataFrame:
-    """These keys, as the target holds them, and those of all the records that cannot be left out beside them."""
+    """These keys, as the target holds them, and those of all the records that they need and the target lacks."""
     bound, source = context.bound, context.source
     ties: list[OwnLookup | Reference] = [*bound.own_lookups, *_foreign_keys(bound)]
     if not ties or keys.is_empty():
@@ -40,7 +40,7 @@ async def with_needed(context: SyncContext, keys: pl.DataFrame) -> pl.DataFrame:
 
 
 def _foreign_keys(bound: BoundImport) -> list[Reference]:
-    """Those for which the source gives the values at both ends."""
+    """The foreign keys among the import's tables for which the source gives the values at both ends."""
     return [
         each
         for each in bound.references

@@ -189,7 +189,7 @@ class Neighbours(NamedTuple):
     tables: frozenset[str] = frozenset()
     """The tables that any import fills."""
     shared: frozenset[str] = frozenset()
-    """Those of its own tables in which a row that its source lacks may be another import's."""
+    """The import's own tables that another import fills too, where a row that its source lacks may be the other's."""
 
 
 ALONE = Neighbours()

@@ -19,7 +19,7 @@ Values = Mapping[str, str | None]
 
 
 class Families:
-    """For one level of one part."""
+    """Groups one protected child's rows by parent, in one part."""
 
     def __init__(self, level: Level, field: str, levels: Records, baselines: Baselines) -> None:
         """`field` is what the baselines call the level's rows."""
@@ -30,7 +30,7 @@ class Families:
         self._remembered = baselines.count(self._field, self.names)
         self.plain = level.key if level.mapping.key else [p for p in level.imported if p not in level.protected]
         self.values: dict[int, Values] = {}
-        """Those of the chosen families' target rows."""
+        """The values of the target rows that `chosen` has gathered, by each row's position."""
 
     def _is_known(self) -> pl.Expr:
         protected = () if self._level.is_one_value else self._level.protected
@@ -42,7 +42,10 @@ class Families:
         return pl.col("in_target") & ~marked(level) & (pl.col("in_source") | level.removes)
 
     def sort(self, rows: pl.DataFrame, waiting: Sequence[int]) -> tuple[Mask, Mask]:
-        """The parents whose baselines are out of date, and those that need a closer look, as `waiting` records' do."""
+        """Two masks of the parents: those whose baselines are stale, and the unusual ones, which are merged one by one.
+
+        The parents in the `waiting` records always count as unusual.
+        """
         level, parents, live = self._level, self._parents, self._is_live()
         moved = (
             pl.col(new(p)).ne_missing(pl.col(f"earlier{p}")) & ~pl.col(f"was_withdrawn{p}") for p in level.protected
@@ -119,7 +122,11 @@ class Families:
     def updates(
         self, rows: pl.DataFrame, stale: Mask, unusual: Mask, merged: Sequence[tuple[int, str, str]]
     ) -> list[pl.DataFrame]:
-        """A parent's baselines are replaced all together. Those of the unusual ones are given, with their codes."""
+        """The updates that replace all the baselines of each `stale` parent.
+
+        Those of the `unusual` parents are given in `merged`, as parent, code and value. The others get the source's
+        rows.
+        """
         if not stale.any():
             return []
         name, parents = self._field, self._parents.select("record", row=self.names)

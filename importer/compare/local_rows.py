@@ -70,7 +70,7 @@ class LocalRows:
         self._lost_if_deleted: dict[int, DisplacedRows] = {}
         self.sets: dict[int, LocalSet] = {}
         self.baselines: list[pl.DataFrame] = []
-        """Updates of the baselines. A record's count only if it is written, or needs no write."""
+        """Updates of the baselines. Those of a record are stored only if it is written, or needs no write."""
 
     def merge(self, rows: pl.DataFrame, pair_without: PairWithout) -> pl.DataFrame:
         displaced = (record for record, problem in self._decisions.displaced.items() if problem.rows)
@@ -97,7 +97,7 @@ class LocalRows:
         return rows.with_columns(row=pl.int_range(pl.len(), dtype=pl.UInt32))
 
     def finish(self, levels: Records) -> None:
-        """Take in what has been decided since about the parents, and about declined changes."""
+        """Correct the baselines and the notes for what was decided later: declined changes and deleted parents."""
         path, notes = self._level.path, self._decisions.notes
         if self._overwritten and self._decisions.still_declined:
             # While a change is declined, a set of rows keeps its earlier baseline, as a field does.

@@ -24,7 +24,10 @@ class Emptied(NamedTuple):
 
 
 async def in_bulk(target: TargetReader, baselines: Baselines, emptied: Sequence[Emptied]) -> set[tuple[str, str]]:
-    """Each level's path with each record's key, in the terms that have lost all their rows, or many and over half."""
+    """Those of the `emptied` parents that were emptied in bulk, each as its level's path and its record's key.
+
+    That is so in a term that has lost all its rows, or more than half of them and more than the guard's `more_than`.
+    """
     groups: dict[tuple[Level, str | None], list[Emptied]] = defaultdict(list)
     for each in emptied:
         groups[each.level, each.term].append(each)
