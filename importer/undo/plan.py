@@ -21,6 +21,8 @@ class Plan:
     """What they take back."""
     left: list[tuple[Step, str]] = field(default_factory=list)
     """The steps that cannot be taken, each with the reason."""
+    needless: set[Step] = field(default_factory=set)
+    """Those of `left` whose rows are as they were before the run, as after an earlier undo."""
 
 
 def _known_by(level: Level) -> tuple[int, ...]:
@@ -62,10 +64,11 @@ class Planner:
         self._keep_whole(plan)
         await self._spare_what_refers(plan, records)
         self._keep_whole(plan)
+        await self._note_needless(plan)
         return plan
 
     async def _find(
-        self, level: Level, positions: Sequence[int], wanted: Sequence[Values]
+        self, level: Level, positions: Sequence[int], wanted: Sequence[Values], *, lock: bool = True
     ) -> dict[tuple[str | None, ...], list[Values]]:
         """By their values in some columns, the rows that may be the wanted ones."""
         given = [p for p in positions if all(row.get(p) is not None for row in wanted)]
@@ -75,7 +78,8 @@ class Planner:
         ]
         values = pl.DataFrame({old(p): [row[p] for row in wanted] for p in given}).unique()
         columns = {old(p): column for p, column in enumerate(level.stored)}
-        rows = await self._context.target.of_table(level.table, columns, level.columns(given), values, lock=self._lock)
+        lock &= self._lock
+        rows = await self._context.target.of_table(level.table, columns, level.columns(given), values, lock=lock)
         found = defaultdict(list)
         for row in rows.select(list(columns)).iter_rows():
             found[tuple(row[p] for p in positions)].append(dict(enumerate(row)))
@@ -150,7 +154,7 @@ class Planner:
             alike = found.get(tuple(map(step.before.get, known_by)), [])
             if len(alike) > step.twins and step.record not in taken:
                 alike.pop()
-                plan.left.append((step.reversed(), f"{level.mapping.table} has such a row again"))
+                plan.left.append((step.reversed(), f"{level.mapping.table} has this row again, with other values"))
             else:
                 plan.undone.append(step)
                 plan.steps.append(step.reversed())
@@ -166,6 +170,20 @@ class Planner:
             others = " and ".join(f"{plural(count, 'row')} of {table}" for table, count in tables.items())
             reached[record] = Counter({f"deleting it would take along {others}": 1})
         self._leave(plan, {(record, "delete"): next(iter(why)) for record, why in reached.items()})
+
+    async def _note_needless(self, plan: Plan) -> None:
+        by_level = defaultdict(list)
+        for step, _ in plan.left:
+            by_level[step.level].append(step)
+        for level, steps in by_level.items():
+            # With no lock, since a row that somebody is editing would seem to be gone.
+            found = await self._find(level, level.lasting, [step.after or step.before for step in steps], lock=False)
+            for step in steps:
+                rows = found.get(tuple(map((step.after or step.before).get, level.lasting)), [])
+                wanted = [(p, form) for p, form in step.after.items() if not level.stored[p].restamped]
+                is_back = any(all(row[p] == form for p, form in wanted) for row in rows)
+                if is_back if step.after else not rows:
+                    plan.needless.add(step)
 
     def _keep_whole(self, plan: Plan) -> None:
         """Where a row stays or is back, those above and below it cannot come or go without it."""

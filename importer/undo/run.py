@@ -81,6 +81,7 @@ class Undo:
         self._declined: dict[str, Problem | None] = {}
         self._displaced: dict[str, Problem | None] = {}
         self._left: set[str] = set()
+        self._already_back: set[str] = set()
 
     async def run(self, newest_first: AsyncIterable[Plain], keys: Collection[str] | None) -> Outcome:
         self._journal.begin()
@@ -100,6 +101,8 @@ class Undo:
             notes.append(
                 f"That run did not change {unmet[0] if len(unmet) == 1 else plural(len(unmet), 'of the key')}."
             )
+        if back := len(self._already_back - self._left):
+            notes.append(f"{plural(back, 'record')} had been put back already.")
         if self._left:
             notes.append(f"In {plural(len(self._left), 'record')}, not everything could be put back.")
         outcome = self._tally.result(notes).outcome
@@ -139,7 +142,11 @@ class Undo:
         self._displace_again(earlier_reviews(plain), {keys[step.record] for step in taken})
         await self._tally.take(Written([with_reviews(changes, ended)], [], []))
         self._decline(changes, plan, keys)
-        await self._report(plan.left, keys)
+        troubled = {step.record for step in left if step not in plan.needless}
+        self._already_back.update(
+            keys[n] for n in {step.record for step in left} - troubled - {s.record for s in taken}
+        )
+        await self._report([(step, why) for step, why in plan.left if step.record in troubled], keys)
 
     async def _write(self, changes: Changeset) -> dict[int, str]:
         """Write what the target takes, and give the reasons for the other records."""

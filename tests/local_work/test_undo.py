@@ -29,6 +29,9 @@ async def test_a_run_is_undone_stays_undone_and_can_be_redone(term, meetings, on
     assert await term.undo(done, dry_run=True) == counts and term.everything() == after
     assert await term.undo(done) == counts and term.everything() == before
     undone = term.notes
+    for dry_run in (True, False):
+        assert await term.undo(done, dry_run=dry_run) == {} and term.everything() == before
+        assert term.outcome.messages == ["6 records had been put back already."]
     assert not (await term.problems()).displaced
     assert await term.tick() == await term.run() == {"missing": 1}
     assert term.everything() == before and len((await term.problems()).declined) == 6
@@ -67,7 +70,7 @@ async def test_what_has_changed_since_is_left_and_named(term):
     assert await term.undo(done) == {"updated": 3, "inserted": 1, "rejected": 3}
     assert term.notes.reasons() == {
         "1": "meetings.room has changed since",
-        "2": "meeting has such a row again",
+        "2": "meeting has this row again, with other values",
         "9": "meetings.room has changed since",
     }
     assert term.rows("starts", "meeting where room = 'MINE'") == [("09:00",), ("09:00",)]

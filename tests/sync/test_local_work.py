@@ -106,7 +106,7 @@ def test_decline_and_undo_from_the_command_line(site, roomed):
         "inserted",
         "removed",
     ]
-    assert "has such a row again" in site.call("undo", approval["id"], "--id", "202710,10080", status=3).stdout
+    assert "1 record had been put back already" in site.call("undo", approval["id"], "--id", "202710,10080").stdout
 
     assert site.json("approve", "live", "--id", "202710,10070")["counts"]["removed"] == 1
     assert site.json("undo", undo["id"])["counts"]["removed"] == 29
