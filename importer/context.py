@@ -30,6 +30,7 @@ from importer.schema.expressions import try_expressions
 from importer.schema.joins import choose_direct
 from importer.schema.references import relate
 from importer.schema.scope import scoped
+from importer.wording import no_break_hint
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,7 @@ class Connector:
             except UnavailableError:
                 raise
             except (DatabaseError, DefinitionError) as error:
-                raise type(error)(f"{name}: {error}") from None
+                raise type(error)(f"{name}: {error}{no_break_hint(query)}") from None
         return described
 
     async def _bind_anew(

@@ -16,3 +16,10 @@ def quote(value: object) -> str:
     """A user's value, short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def no_break_hint(sql: str) -> str:
+    """What to add to a database's refusal of some SQL, if that has a character which looks like a space and is none."""
+    before, found, _ = sql.partition("\xa0")
+    line = before.count("\n") + 1
+    return f"; line {line} of the SQL has a no-break space, as text copied from a web page does" if found else ""

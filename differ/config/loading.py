@@ -14,6 +14,7 @@ from differ.config.files import CONFIGS, SCHEDULES, SUFFIXES, Files
 from differ.config.job import Job
 from differ.config.references import ConfigReader
 from differ.config.settings import Settings
+from differ.config.shaping import xml_named
 from differ.config.site import LoadedJob, Site
 from differ.config.tree import MAX_ITEMS, Budget, Node, from_data
 from differ.config.variables import Environment
@@ -165,7 +166,7 @@ class _Load:
         if len(jobs.pairs or ()) > MAX_ITEMS:
             jobs.refuse(f"there are too many jobs in this file; the limit is {MAX_ITEMS:,}", "jobs")
         for name, node in jobs.pairs or ():
-            yield name, node, budget
+            yield *xml_named(name, node), budget
 
     def _trouble(self, file: str, error: ConfigError) -> None:
         self.problems.extend(error.problems)

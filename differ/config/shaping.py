@@ -122,7 +122,7 @@ class Shaper:
         return items
 
     def _named(self, pairs: Pairs, form: Form, path: KeyPath) -> dict[str, Any]:
-        named = [_xml_named(name, node) for name, node in pairs] if form.models else pairs
+        named = [xml_named(name, node) for name, node in pairs] if form.models else pairs
         return {name: self.shape(node, form, (*path, name)) for name, node in self._once(named, path)}
 
     def _once(self, pairs: Pairs, path: KeyPath) -> Iterator[tuple[str, Node]]:
@@ -223,7 +223,7 @@ def _xml_items(node: Node, item: Form) -> list[Node]:
     return [node]
 
 
-def _xml_named(tag: str, node: Node) -> tuple[str, Node]:
+def xml_named(tag: str, node: Node) -> tuple[str, Node]:
     """An element may give its name in an attribute, as <lookup name="room id"> does."""
     pairs = node.pairs if node.style == "xml" and node.pairs else []
     for pair in pairs:

@@ -31,10 +31,10 @@ class Environment:
     def __call__(self, reference: str) -> str:
         if reference.startswith("file:") and not reference.startswith("file:-"):
             try:
-                value = self._files.text(reference.removeprefix("file:").strip()).rstrip("\n")
+                text = self._files.text(reference.removeprefix("file:").strip())
             except ConfigError as error:
                 raise ValueError(str(error)) from None
-            self.secrets.add(value)
+            self.secrets.add(value := re.sub(r"\n\s*\Z", "", text))
             return value
         name, has_default, default = reference.partition(":-")
         name = name.strip()

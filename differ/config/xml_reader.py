@@ -21,6 +21,8 @@ _REMEDIES = {
 
 def read_xml(data: bytes, file: str) -> Node:
     """The tree of a document. Namespaces and comments are dropped; entities are refused."""
+    if not data.strip():
+        Node(file, 1).refuse("this file is empty")
     builder = _Builder(file)
     if declared := _LATE_DECLARATION.match(data):
         # Blank lines before the declaration move to after it, so that line numbers hold.

@@ -19,7 +19,8 @@ from differ.state.errors import StateError
 from differ.state.run import Run
 from importer.databases.postgresql.commits import Ticket
 from importer.definition import Model, Sql
-from importer.errors import DatabaseError, ImporterError, InTransactionError, UnavailableError
+from importer.errors import DatabaseError, DataError, ImporterError, InTransactionError, UnavailableError
+from importer.wording import no_break_hint
 
 _UPKEEP = {"vacuum", "analyze", "reindex", "cluster", "checkpoint", "pragma"}
 _FIRST_TRACE = 0.01
@@ -136,6 +137,8 @@ class SqlJob(ParameterisedJob):
 
     def _failure(self, error: DatabaseError, index: int, atomic: bool) -> str:
         message = str(error)
+        if index < len(self.steps) and not isinstance(error, UnavailableError | DataError):
+            message += no_break_hint(self.steps[index].sql)
         if len(self.steps) > 1 and index < len(self.steps):
             fate = f" (the steps before it {'were undone' if atomic else 'stay done'})" if index else ""
             message = f"step {self.steps[index].name or index + 1} failed{fate}: {message}"

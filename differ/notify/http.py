@@ -82,7 +82,8 @@ class Http:
                     )
                 if (reply := await read_body(response, LONGEST_REPLY)) is None:
                     raise DeliveryError(f"{label} answered with more than {LONGEST_REPLY // 2**20} MB")
-                return Reply(response.status_code, reply.decode(response.encoding or "utf-8", "replace"))
+                text = reply.decode(response.encoding or "utf-8", "replace")
+                return Reply(response.status_code, text.removeprefix("\ufeff"))
         except TimeoutError:
             raise DeliveryError(f"{label} did not answer within {format_duration(endpoint.timeout)}") from None
         except FAILURES as error:

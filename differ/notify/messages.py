@@ -55,6 +55,8 @@ def _render(site: Site, facts: Mapping[str, Any], template: str | None) -> tuple
     # The subject ends at the template's first line break, which no value may bring forward or put off.
     flat = {name: " ".join(value.split()) if isinstance(value, str) else value for name, value in values.items()}
     text = environment.get_template(template or f"{facts['event']}.txt").render(flat)
+    if not text.strip():
+        raise ValueError("it is empty")
     subject, _, body = text.lstrip().partition("\n")
     return subject.removeprefix("Subject:").strip(), body.strip() + "\n"
 
@@ -68,6 +70,7 @@ def compose(site: Site, facts: Mapping[str, Any]) -> Text:
     except Exception as error:
         where = f"{error.name}, line {error.lineno}" if isinstance(error, TemplateSyntaxError) else template
         cause = f"there is no template {error.name}" if isinstance(error, TemplateNotFound) else error
+        cause = "it is not UTF-8; save the file with the encoding UTF-8" if isinstance(error, UnicodeError) else cause
         fault = f"the mail template {where} cannot be used: {cause}"
         subject, body = _render(site, facts, None)
         return Text(subject, f"{body}\nThis is the built-in text, since {fault}\n", fault)

@@ -133,7 +133,8 @@ def test_an_import_names_its_connections(folder, connections, message):
         ("<differencer>\n<query>a <b/> c</query></differencer>", "2: <query> has both text and keys"),
         ("<differencer>\n<import>\n</differencer>", "3: this is not valid XML (mismatched tag)"),
         ("<?xml version='1.0' encoding='klingon'?><differencer/>", "1: the encoding named here cannot be read"),
-        ("", "1: this is not valid XML (no element found)"),
+        ("", "1: this file is empty"),
+        ("<differencer>", "1: this is not valid XML (no element found)"),
     ],
 )  # fmt: skip
 def test_a_mistake_in_xml(folder, text, message):

@@ -192,7 +192,7 @@ TWO = '[{"id": 1}, {"id": 2}]'
     [
         ({}, (200, "<html>Sign in</html>"), "answered with HTML or XML"),
         ({}, (200, '[{"id": 1},'), "not valid JSON at line 1, column 12"),
-        ({}, (200, '[{"id": NaN}]'), "not valid JSON"),
+        ({}, (200, '[{"id": NaN}]'), "not valid JSON .it has NaN"),
         ({}, (200, "[" * 100_000), "not valid JSON"),
         ({}, (204, ""), "answered with nothing"),
         ({}, (200, '{"report": {"rows": []}}'), "no list; set records to the path of the list: 'report.rows'"),

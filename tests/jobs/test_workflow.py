@@ -173,3 +173,13 @@ def test_saved_rows_are_never_silently_cut_short(site, pg):
     workflow(site, {"sql": "select generate_series(1, 10001)", "save": "many"}, connection="db")
     define(site)
     assert "it gave 10,001 rows, and save holds 10,000" in run(site, "job", "failed").message
+
+
+def test_an_answer_may_have_a_byte_order_mark_and_one_that_is_not_json_is_named(site, web):
+    workflow(site, {"http": {"url": web.url}, "save": "desk"}, {"http": {"url": f"{web.url}/{{{{ desk.json.id }}}}"}})
+    site.define(job={"type": "workflow", "workflow": "flow"})
+    web.answer = lambda request: (200, '\ufeff{"id": 42}')
+    run(site, "job")
+    assert web.requests[-1].path == "/42"
+    web.answer = lambda request: (200, "<html>Log in</html>")
+    assert run(site, "job", "failed").message.endswith("; the answer saved as desk is not JSON")

@@ -164,3 +164,13 @@ def test_a_job_chooses_its_own_template(site, smtp):
     for name in templates:
         run(site, name, "failed")
     assert smtp.subjects == ["Rooms: failure", "[Differ] usual failed", "[Differ] typo failed"]
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [(b"\r\n", "it is empty"), ("Subject: Désolé".encode("cp1252"), "it is not UTF-8; save the file")],
+)
+def test_a_mail_template_that_is_empty_or_in_another_encoding_is_not_used(site, smtp, content, fault):
+    site.write("configs/templates/failure.txt", "").write_bytes(content)
+    [found] = findings(site, "error")
+    assert found.startswith(f"config: the mail template failure.txt cannot be used: {fault}")

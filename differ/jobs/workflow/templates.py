@@ -123,7 +123,10 @@ def _evaluate(text: str, values: Values, place: Place = "text", *, typed: bool =
         result = _compiled(text, place, typed)({name: literal(values[name.lower()]) for name in _names(text)})
         return str(result) if isinstance(result, Undefined) else result
     except Exception as error:
-        raise JobError(f"a template cannot be filled in: {error}") from None
+        saved = ((name, values.get(name.lower())) for name in re.findall(r"(\w+)\.json\b", text))
+        lacking = (name for name, reply in saved if isinstance(reply, dict) and reply.get("json", True) is None)
+        hint = "".join(f"; the answer saved as {name} is not JSON" for name in dict.fromkeys(lacking))
+        raise JobError(f"a template cannot be filled in: {error}{hint}") from None
 
 
 def render(text: str, values: Values, place: Place = "text") -> str:

@@ -58,6 +58,7 @@ def parse_page(body: bytes, table: ApiTable, is_first: bool) -> Page:
         answer = json.loads(body, parse_float=Decimal, parse_int=_whole, parse_constant=_refuse)
     except (ValueError, ArithmeticError, RecursionError) as error:
         where = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        where = f" (it has {error})" if isinstance(error, FloatingPointError) else where
         what = "HTML or XML" if body.lstrip().startswith(b"<") else f"text that is not valid JSON{where}"
         raise ValueError(f"answered with {what if body else 'nothing'}, where a list of records was expected") from None
     try:
@@ -81,7 +82,7 @@ def _whole(digits: str) -> int | Decimal:
 
 
 def _refuse(constant: str) -> None:
-    raise ValueError(constant)
+    raise FloatingPointError(constant)
 
 
 def _digits(number: Decimal) -> orjson.Fragment:
