@@ -1,12 +1,13 @@
-"""History, holds and baselines that were stored under state revision 0004 are put to use after the upgrade."""
+"""History, holds, baselines, logins and queued runs that were stored under state revision 0004 are put to use."""
 
 import json
 from contextlib import closing
 
 import pytest
 
+from differ.operations import logins
 from tests.state import dumping
-from tests.support.jobs import outcomes, run
+from tests.support.jobs import outcomes, run, within
 from tests.sync import released
 from tests.sync.college import COLUMNS, counts
 
@@ -46,6 +47,29 @@ def test_a_flat_table(site, state):
     """)
     assert run(site, "seed").counts == counts(updated=2)
     assert [college.stored(crn, "room") for crn in (10001, 10003, 10004, 10005)] == [None, "Local", "Local", "C3"]
+
+
+def test_a_user_logs_in_and_a_queued_run_runs(site, state):
+    college = dumping.furnish(site, state.url)
+    load(state, dumping.DUMPS)
+    # The dump's password and token were random, so these are what that version stored for known ones.
+    stored = "$argon2id$v=19$m=65536,t=3,p=1$WOR0pj7P1ON7XNzZAjSF2g$smFSKyuPLGUvCAKbyIDzGcbmCIdqkaPXwWMVy8Gmug4"
+    site.state.run(f"""
+        update users set password_hash = '{stored}';
+        update credentials set digest = '7af92f98ebc2ca3b98b6a61c49d1ab3aa93aa88a09920b554f5d8dcc9acb3f2b';
+        update runs set deliver_at = '2020-01-01 00:00:00.000000' where status = 'scheduled'
+    """)
+    queued = site.state.value("select id from runs where status = 'scheduled'")
+
+    async def log_in(runtime):
+        session = await logins.log_in(runtime, "registrar", "correct horse battery", "127.0.0.1")
+        secrets = {"session": session, "token": "differ_f2742eae_example"}
+        return [await logins.identify(runtime, *each) for each in secrets.items()]
+
+    assert [(user.name, user.role) for user in within(site, log_in)] == [("registrar", "operator")] * 2
+    site.serve()
+    site.wait_for_runs("seed", run=queued, status="success")
+    assert college.equal()
 
 
 def test_children(site, state):
