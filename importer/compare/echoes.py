@@ -124,7 +124,8 @@ class Echoes:
     ) -> pl.DataFrame:
         places, (records, values) = list(found), zip(*found.values())
         changes: dict[str, Any] = {f"earlier{p}": pl.Series(values, dtype=pl.String), f"known{p}": True}
-        changes |= {name: False for name in (f"stored{p}", f"was_withdrawn{p}", f"doubtful{p}") if name in rows.columns}
+        flags = (f"{name}{p}" for name in ("stored", "was_withdrawn", "doubtful", "respelt"))
+        changes |= {name: False for name in flags if name in rows.columns}
         changes[f"sent{p}"] = rows[old(p)].gather(places).eq_missing(changes[f"earlier{p}"])
         rows = rows.with_columns(rows[name].clone().scatter(places, value) for name, value in changes.items())
         ours = rows[places].with_columns(record=pl.Series(records, dtype=pl.UInt32))

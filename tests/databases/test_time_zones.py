@@ -205,7 +205,7 @@ async def test_mysql_misses_no_change_in_the_repeated_hour(in_denver):
     assert await in_denver.run() == {"inserted": 1, "rejected": 1}
 
 
-@pytest.mark.not_on("sqlite", "generic", "mariadb", "mssql", "oracle")
+@pytest.mark.not_on("sqlite", "generic", "mssql", "oracle")
 def test_a_targets_now_is_in_the_sites_zone(site, new_database, target):
     sync_site(site, new_database("sqlite").url, target, "select 1 as id", on_insert={"plain": {"sql": "now()"}})
     site.configure(timezone="Asia/Tokyo")

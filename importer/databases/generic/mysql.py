@@ -12,6 +12,7 @@ from sqlalchemy.dialects import mysql
 from importer.databases.catalog import Column, Table
 from importer.databases.dbapi.connection import Connection
 from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Expression, Facts, Statement
+from importer.databases.mysql import MySqlConnection
 from importer.databases.selection import Selection, Term
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
 
@@ -74,6 +75,7 @@ class MySqlBackend(Backend):
     url = "mysql+pymysql://"
     updates_singly = True
     sums_hashes = True
+    connection: MySqlConnection
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
@@ -99,6 +101,8 @@ class MySqlBackend(Backend):
 
     def begin(self) -> None:
         self.connection.ask(f"SET wait_timeout = {IDLE_SECONDS}")
+        if self.connection.settings.url.timezone:
+            self.connection.keep_zone()
 
     def end(self) -> None:
         self.connection.ask("SET wait_timeout = DEFAULT")
