@@ -130,6 +130,13 @@ class Changeset:
             baselines=pl.concat(part.baselines for part in parts),
         )
 
+    def with_rows(self, rows: Sequence[Rows]) -> Self:
+        """The same records with these rows instead. A record that is left with nothing written loses its action."""
+        rows = [each for each in rows if len(each.frame)]
+        written = (each.frame["record"] for each in rows if each.edit in WRITTEN)
+        is_written = pl.col("record").is_in(pl.concat([self.records["record"].clear(), *written]).implode())
+        return replace(self, rows=rows, records=self.records.with_columns(action=pl.when(is_written).then("action")))
+
     def written(self) -> Iterator[Rows]:
         return (each for each in self.rows if each.edit in WRITTEN)
 

@@ -9,10 +9,9 @@ import polars as pl
 from importer.changeset import Changeset
 from importer.compare.changes import Comparison
 from importer.compare.decisions import Note
-from importer.compare.notices import digest
 from importer.context import SyncContext
 from importer.databases.stored import BAD
-from importer.problems import DISPLACED, REVIEWS, Change, DisplacedRows, DisplacedValue, Problem, Update, covers
+from importer.problems import DISPLACED, REVIEWS, Change, DisplacedRows, DisplacedValue, Problem, Update, covers, digest
 from importer.report import Entry
 from importer.wording import plural
 

@@ -3,6 +3,7 @@
 They are facts about the table, so all its jobs share one list, and any run that examines a record updates it.
 """
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
@@ -168,6 +169,11 @@ class Update(NamedTuple):
 
 
 NO_UPDATE = Update()
+
+
+def digest(value: object) -> str:
+    """A short name for a value, the same in every process."""
+    return hashlib.blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
 
 
 def plain_code(code: str) -> str:

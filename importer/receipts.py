@@ -19,11 +19,11 @@ from importer.memory import Memory
 from importer.read.target import holding
 from importer.schema.bound import new, old
 
-MOST_SIGNS = 20
+MOST_PROBES = 20
 _ROWS_OF_A_KIND = 5
 
 
-class Sign(NamedTuple):
+class Probe(NamedTuple):
     """A row to look for, with the vote that its presence or its absence gives: 1 for committed, -1 for not, or 0."""
 
     table: str
@@ -32,11 +32,11 @@ class Sign(NamedTuple):
     if_absent: int
 
 
-def signs(written: Changeset) -> list[Sign]:
-    return list(islice((sign for rows in written.written() for sign in _signs(rows)), MOST_SIGNS))
+def probes(written: Changeset) -> list[Probe]:
+    return list(islice((probe for rows in written.written() for probe in _probes(rows)), MOST_PROBES))
 
 
-def _signs(rows: Rows) -> Iterator[Sign]:
+def _probes(rows: Rows) -> Iterator[Probe]:
     level = rows.level
     for row in rows.frame.head(_ROWS_OF_A_KIND).iter_rows(named=True):
         changed = [p for p in rows.positions if rows.edit in ("update", "mark") and row[old(p)] != row[new(p)]]
@@ -46,14 +46,14 @@ def _signs(rows: Rows) -> Iterator[Sign]:
         before = {level.stored[p].name: row.get(old(p)) for p in positions}
         after = {level.stored[p].name: row.get(new(p), row.get(old(p))) for p in positions}
         if rows.edit == "insert":
-            yield Sign(level.mapping.table, after, 1, -1)
+            yield Probe(level.mapping.table, after, 1, -1)
         elif rows.edit == "delete":
-            yield Sign(level.mapping.table, before, -1, 1)
+            yield Probe(level.mapping.table, before, -1, 1)
         elif before != after:
-            yield from (Sign(level.mapping.table, after, 1, 0), Sign(level.mapping.table, before, -1, 0))
+            yield from (Probe(level.mapping.table, after, 1, 0), Probe(level.mapping.table, before, -1, 0))
 
 
-def receipt(transaction_id: str | None, found: Sequence[Sign]) -> str:
+def receipt(transaction_id: str | None, found: Sequence[Probe]) -> str:
     return orjson.dumps({"transaction": transaction_id, "signs": [*map(tuple, found)]}).decode()
 
 
@@ -66,23 +66,23 @@ async def was_committed(transaction: TargetTransaction, dialect: Dialect, text: 
         return known
     async with transaction.reading():
         # A tie counts as committed: an extra entry in the history does less harm than a missing one.
-        return sum([await _vote(transaction, dialect, Sign(*sign)) for sign in stored["signs"]]) >= 0
+        return sum([await _vote(transaction, dialect, Probe(*probe)) for probe in stored["signs"]]) >= 0
 
 
-async def _vote(transaction: TargetTransaction, dialect: Dialect, sign: Sign) -> int:
+async def _vote(transaction: TargetTransaction, dialect: Dialect, probe: Probe) -> int:
     try:
-        table = await transaction.table(sign.table)
+        table = await transaction.table(probe.table)
     except DefinitionError:
         return 0
-    columns = [column for column in (*table.columns, *table.address) if column.name in sign.values]
+    columns = [column for column in (*table.columns, *table.address) if column.name in probe.values]
     if not columns:
         return 0
     terms = [Term(dialect.name(column.name), column.type) for column in columns]
-    condition = holding(transaction, terms, columns, [sign.values[column.name] for column in columns])
+    condition = holding(transaction, terms, columns, [probe.values[column.name] for column in columns])
     return (
-        sign.if_present
+        probe.if_present
         if await transaction.fetch(f"SELECT 1 FROM {table.sql} WHERE {condition} {dialect.limit(1)}")
-        else sign.if_absent
+        else probe.if_absent
     )
 
 

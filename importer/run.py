@@ -147,9 +147,10 @@ async def commit(
         await transaction.commit()
         await journal.committed()
         return
-    receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.signs)
+    receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.probes)
     if (found := await restores.read(context)).storage and (tally.baselines or found.is_news):
         tally.baselines.insert(0, found.to_store())
+    # The files may have to be compacted, so the count of rows is one that is large enough to get a thread.
     files, is_whole = await paced(
         len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines
     )

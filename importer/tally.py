@@ -47,7 +47,7 @@ class Tally:
         self.counts: Counter[str] = Counter()
         self.has_stored = False
         self.baselines: list[bytes] = []
-        self.signs: list[receipts.Sign] = []
+        self.probes: list[receipts.Probe] = []
         self.problems = ProblemList(context, full=candidates.full)
         self._in_sync: list[pl.DataFrame] = []
         self._missing: list[pl.DataFrame] = []
@@ -93,7 +93,7 @@ class Tally:
         root = self._context.bound.root
         for changes in written.changes[:1]:
             await paced(len(changes), self.problems.written, changes)
-            self.signs += receipts.signs(changes)[: receipts.MOST_SIGNS - len(self.signs)]
+            self.probes += receipts.probes(changes)[: receipts.MOST_PROBES - len(self.probes)]
             records = changes.records.filter("in_source") if root.removes and not root.mark else changes.records
             # A record that was marked as gone is compared again, since the mark may have taken it out of the scope.
             self._left(records.with_columns(in_sync=pl.col("in_sync") & pl.col("in_source")))

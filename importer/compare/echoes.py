@@ -227,7 +227,7 @@ def _shows(level: Level, p: int, value: str | None, row: Aligned, rows: Sequence
         return True
     if level.mapping.key:
         return False
-    plain = [each for each in level.imported if each not in level.protected]
+    plain = level.unprotected
     family = [other for other in rows if other["parent"] == row["parent"]]
     ours = [r for r in family if r["in_source"] and all(r[new(each)] == row[old(each)] for each in plain)]
     theirs = [r for r in family if r[f"known{p}"] and all(r[old(each)] == row[old(each)] for each in plain)]

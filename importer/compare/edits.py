@@ -133,11 +133,10 @@ class Edits:
         An undo uses that to tell whether the row has come back.
         """
         level, deleted = self._level, self._rows.filter("deleted")
-        plain = [p for p in level.imported if p not in level.protected]
         family = self._levels[level.number].filter(
             pl.col("parent").is_in(deleted["parent"].implode()), ~pl.col("deleted")
         )
-        now = {old(p): pl.when("in_source").then(new(p)).otherwise(old(p)) for p in plain}
+        now = {old(p): pl.when("in_source").then(new(p)).otherwise(old(p)) for p in level.unprotected}
         staying = family.filter(pl.col("in_target") | _NEW).select("parent", **now)
         counts = staying.group_by(staying.columns).len("twins")
         found = deleted[staying.columns].join(

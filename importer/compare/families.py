@@ -28,7 +28,7 @@ class Families:
         self._parents = levels[level.parent.number]
         self.names = parent_names(level.parent, self._parents)
         self._remembered = baselines.count(self._field, self.names)
-        self.plain = level.key if level.mapping.key else [p for p in level.imported if p not in level.protected]
+        self.plain = level.natural_key
         self.values: dict[int, Values] = {}
         """The values of the target rows that `chosen` has gathered, by each row's position."""
 

@@ -11,10 +11,9 @@ from importer.changeset import Changeset
 from importer.compare.changes import Comparison
 from importer.compare.decisions import Decisions
 from importer.compare.declines import changes_of
-from importer.compare.limits import Counted, Scales
+from importer.compare.limits import Counted, Limits
 from importer.compare.losses import Loss, losses
-from importer.compare.notices import digest
-from importer.problems import Change, Group, Problem
+from importer.problems import Change, Group, Problem, digest
 from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
 from importer.read.target import TargetReader
@@ -129,8 +128,8 @@ class Guard:
             and (term, level.number) not in self._present
         }
         self._terms_losing = {g.term for g in applied + waiting if g.kind in ("missing", "removed") and not g.path}
-        scales = Scales(target, self._formatter, baselines, applied, waiting)
-        self._reasons = await scales.excesses(self._groups, emptied)
+        limits = Limits(target, self._formatter, baselines, applied, waiting)
+        self._reasons = await limits.excesses(self._groups, emptied)
         for group, (level, *_) in self._groups.items():
             if group.kind == "removed" and level.mapping.table in self._shared:
                 self._reasons.setdefault(group, _SHARED.format(level.mapping.table))

@@ -31,7 +31,7 @@ class Counted(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-class Scales:
+class Limits:
     def __init__(
         self,
         target: TargetReader,

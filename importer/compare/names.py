@@ -57,9 +57,8 @@ def places(level: Level, rows: pl.DataFrame, levels: Sequence[pl.DataFrame]) -> 
     """A name for each row within its record, made of values that it will have again if it is deleted and returns."""
     if not level.parent:
         return pl.repeat("", len(rows), eager=True)
-    own = level.key if level.mapping.key else [p for p in level.imported if p not in level.protected]
     parts = {"above": places(level.parent, levels[level.parent.number][rows["parent"]], levels)}
-    parts |= {str(p): value(rows, p) for p in own}
+    parts |= {str(p): value(rows, p) for p in level.natural_key}
     return pl.DataFrame(parts).select(joined(list(parts)))[:, 0]
 
 
@@ -96,7 +95,7 @@ def row_names(formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Se
     elif level.primary:
         name = pl.concat_str([f"{level.stored[p].name} " + pl.col(old(p)) for p in level.primary], separator=", ")
     else:
-        plain = [formatter.values(level, p, rows[old(p)]) for p in level.imported if p not in level.protected]
+        plain = [formatter.values(level, p, rows[old(p)]) for p in level.unprotected]
         shown = [pl.lit(forms).replace("", None).fill_null("-") for forms in plain]
         name = below_parent(pl.concat_str(shown, separator=" ") if shown else pl.lit(""))
     if not level.mapping.key and "in_target" in rows.columns and not rows["in_target"].all():

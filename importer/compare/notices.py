@@ -3,7 +3,6 @@
 A notice, such as a kept local value or a missing record, needs no action and comes up whenever its record is compared.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,17 +11,13 @@ import polars as pl
 from importer.changeset import Changeset
 from importer.compare.protect import forgotten
 from importer.databases.columns import hash_rows
+from importer.problems import digest
 from importer.read.baselines import ALTERED, NOTICES, SCHEMA, Baselines
 from importer.read.records import Records, skipped
 from importer.report import WRITES, Entry
 from importer.schema.bound import BoundImport, Level
 
 _NO_HASHES = pl.DataFrame(schema={"record": pl.UInt32, "hash": pl.Int64})
-
-
-def digest(value: object) -> str:
-    """A short name for a value, the same in every process."""
-    return hashlib.blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
 
 
 def unmatched(level: Level, rows: pl.DataFrame) -> list[pl.DataFrame]:

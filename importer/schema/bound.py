@@ -141,6 +141,15 @@ class Level:
         return tuple(position for position in self.imported if position not in self.derived)
 
     @cached_property
+    def unprotected(self) -> tuple[int, ...]:
+        return tuple(position for position in self.imported if position not in self.protected)
+
+    @cached_property
+    def natural_key(self) -> tuple[int, ...]:
+        """What recognises a row within its parent, whatever its ID: its key, or else its unprotected fields."""
+        return self.key if self.mapping.key else self.unprotected
+
+    @cached_property
     def updatable(self) -> tuple[int, ...]:
         """The columns in which a row can differ."""
         return (*self.writable, *self.restore, *(self.link if self.unique_key else ()))

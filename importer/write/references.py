@@ -102,7 +102,4 @@ def without_idle_updates(written: Changeset) -> Changeset:
         else each
         for each in written.rows
     ]
-    written = replace(written, rows=[each for each in rows if len(each.frame)])
-    changed = pl.concat([written.records["record"].clear(), *(each.frame["record"] for each in written.written())])
-    action = pl.when(pl.col("record").is_in(changed.implode())).then("action")
-    return replace(written, records=written.records.with_columns(action=action))
+    return written.with_rows(rows)

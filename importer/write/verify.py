@@ -96,12 +96,7 @@ def _as_stored(written: Changeset, altered: Sequence[Rows]) -> Changeset:
         _with_stored(each, stored[each.level]) if each.edit in ("insert", "update") and each.level in stored else each
         for each in written.rows
     ]
-    written = replace(written, rows=[each for each in rows if len(each.frame)])
-    changed = pl.concat([written.records["record"].clear(), *(each.frame["record"] for each in written.written())])
-    return replace(
-        written,
-        records=written.records.with_columns(action=pl.when(pl.col("record").is_in(changed.implode())).then("action")),
-    )
+    return written.with_rows(rows)
 
 
 def _with_stored(rows: Rows, stored: Rows) -> Rows:

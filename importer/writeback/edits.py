@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from typing import Any, Literal, Protocol
 
-from importer.problems import REVIEWS, Kind, Problem
+from importer.problems import REVIEWS, Kind, Problem, digest
 from importer.report import FieldChange
 
 Obstacle = Literal["conflict", "gone", "unsendable"]
@@ -68,7 +67,7 @@ class Edit:
 
     @property
     def id(self) -> str:
-        return _digest([self.first_key or self.key, self.row, [*map(tuple, self.cells)], self.twin])
+        return digest([self.first_key or self.key, self.row, [*map(tuple, self.cells)], self.twin])
 
 
 class Edits(Protocol):
@@ -79,10 +78,6 @@ class Edits(Protocol):
 
     async def replace(self, changes: Sequence[tuple[Edit | None, Edit | None]]) -> None:
         """Put the second of each pair in the place of the first, and bring the table's list up to date."""
-
-
-def _digest(value: object) -> str:
-    return blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
 
 
 def problems_of(edits: Iterable[Edit]) -> list[Problem]:
@@ -102,7 +97,7 @@ def problems_of(edits: Iterable[Edit]) -> list[Problem]:
             "; ".join(dict.fromkeys(map(explained, some))),
             [_turned(change) if kind == "review" else change for edit in some for change in edit.fields],
             cause,
-            _digest([(edit.id, list(edit.source)) for edit in some]),
+            digest([(edit.id, list(edit.source)) for edit in some]),
             some[0].importer,
         )
         for (kind, key, cause), some in alike.items()
