@@ -159,7 +159,7 @@ async def _fill(service: Service, jobs: dict[str, dict[str, Any]], count: int) -
                 for number in range(start, min(start + 20_000, count))
             ]
             await runtime.state.write(_store, rows)
-        await activity.settle(runtime)
+        await activity.store_tallies(runtime)
         await users.add(runtime, "ada", "benchmark only", role="admin", by="benchmark")
         return (await users.add_token(runtime, "ada", by="benchmark"))[1]
 

@@ -33,7 +33,10 @@ class Additions(Model):
     recipients: tuple[MailAddress, ...] = ()
 
     def displaced_by(self, own: Mapping[str, Schedule]) -> dict[str, str | None]:
-        """A new name for each added schedule whose own the job has since taken, or None if that one is the same."""
+        """A new name for each added schedule whose name the job's file has since taken for one of its `own`.
+
+        It is None where the two schedules have the same timing, so that the added one can go.
+        """
         found: dict[str, str | None] = {}
         for name in sorted(self.schedules.keys() & own.keys()):
             names = (f"{name[:85]} (added{f' {number}' * (number > 1)})" for number in count(1))
@@ -64,7 +67,7 @@ def read_job(reader: ConfigReader, types: JobTypes, name: str, node: Node, budge
 
 
 def assemble(reader: ConfigReader, name: str, document: Document[Job], additions: Additions | None) -> LoadedJob:
-    """Let a job read what it names, and fill in what it leaves to the site."""
+    """Have a job read the files that it names, and fill in its zone, blackouts and notify from the site."""
     job, settings = document.model, reader.settings
     references = References(reader, document)
     check_webhooks(document, job.notify, settings)

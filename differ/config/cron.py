@@ -92,7 +92,7 @@ class Cron:
     days: tuple[int, ...]
     weekdays: tuple[int, ...]
     nth_weekdays: tuple[tuple[int, int], ...]
-    """Pairs of which one in the month, and the weekday."""
+    """Pairs of a number and a weekday, such as (2, 0) for the month's second Monday."""
     periodic: bool
     """The minute or hour starts with *, so it counts real time through a change of the clocks."""
 

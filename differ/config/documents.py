@@ -83,7 +83,7 @@ def top_key(root: Node, choices: Collection[str]) -> tuple[str, Node]:
 
 
 def _written(places: Mapping[KeyPath, Node], path: KeyPath, parts: KeyPath) -> KeyPath:
-    """Follow the parts that stand in the file. pydantic adds others of its own, such as a union's members."""
+    """An error's path, less the parts that are not in the file, such as pydantic's names for a union's members."""
     for part in parts:
         if (*path, part) in places:
             path = (*path, part)

@@ -31,7 +31,7 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def _escaped(data: Any, form: Form) -> Any:
-    """Text that would be read as a reference is kept from that, except in SQL, which is never substituted."""
+    """Escape each ${, so that it is not read as a variable. SQL is left alone, since nothing is substituted in it."""
     if isinstance(data, dict):
         forms = {key: inner for model in form.models for key, (_, inner) in keys_of(model).items()}
         return {key: _escaped(value, forms.get(squash(key)) or form.value or ANYTHING) for key, value in data.items()}

@@ -102,7 +102,7 @@ class Job(Model):
 
 
 def _with_literals(data: Any, read: Any) -> Any:
-    """JSON has made text of the values that stood without quotes, so make them numbers and truth values again."""
+    """Turn the values that were written without quotes, which a JSON dump gives as text, into numbers and booleans."""
     if isinstance(data, dict) and isinstance(read, dict):
         return {key: _with_literals(value, read.get(key)) for key, value in data.items()}
     if isinstance(data, list) and isinstance(read, list | tuple) and len(data) == len(read):

@@ -40,7 +40,7 @@ class NamedFile:
 
 
 class ConfigReader:
-    """The files of one load. Each is read once, however many jobs name it."""
+    """Reads and validates files during one load of a site. Each is read once, however many jobs name it."""
 
     def __init__(self, files: Files, settings: Settings) -> None:
         self.files = files
@@ -109,7 +109,7 @@ class References:
         return cast(M, self.named[-1].document.model)
 
     def note_variables(self, *models: BaseModel) -> None:
-        """Have the job change along with the vars that these models' SQL may name as `:name`."""
+        """Count in the job's digest the vars that these models' SQL may name as `:name`."""
         text = " ".join(model.model_dump_json(exclude_unset=True, warnings=False) for model in models)
         names = set(re.findall(r":(\w+)", text))
         self.variables.update({name: value for name, value in self.settings.vars.items() if name in names})

@@ -30,9 +30,9 @@ class LoadedJob:
     notify: Notify
     """The job's notify, over the site's, with any recipients that were added."""
     digest: str
-    """Of its whole definition and the files that it names. Comments, layout and the site's path do not count."""
+    """A hash of its definition and the files that it names. Comments, layout and the site's path do not count."""
     schedule_digests: Mapping[str, str]
-    """Of each schedule's timing and zone. Neither active nor description counts."""
+    """A hash of each schedule's timing and zone. Neither active nor description counts."""
     files: tuple[str, ...] = ()
     """The files that it names, directly or not."""
     displaced: Mapping[str, str | None] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Site:
     files: frozenset[Path] = frozenset()
     """The files that were read or looked for."""
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
-    """What one job has worked out about all of them, so that the others need not."""
+    """A cache of what is worked out from all the jobs together. It ends with this load of the site."""
 
     def job(self, name: str) -> LoadedJob:
         """The job of that name. Raises ConfigError, with its problems or the nearest name, if there is none."""

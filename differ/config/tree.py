@@ -41,7 +41,7 @@ class Node:
 
     @property
     def null(self) -> bool:
-        """Whether it says in so many words that there is no value."""
+        """Whether it is an explicit null."""
         return self.style == "plain" and self.text in ("~", "null", "Null", "NULL")
 
     def refuse(self, message: str, key: str = "") -> NoReturn:

@@ -27,13 +27,13 @@ async def changes(
         async for _ in wakings:
             found = await asyncio.to_thread(_contents, home, tuple(also()))
             if found != seen:
-                found = await _settled(home, tuple(also()), found)
+                found = await _once_unchanged(home, tuple(also()), found)
             if found != seen:
                 seen = found
                 yield
 
 
-async def _settled(home: Path, also: tuple[Path, ...], found: dict[Path, bytes]) -> dict[Path, bytes]:
+async def _once_unchanged(home: Path, also: tuple[Path, ...], found: dict[Path, bytes]) -> dict[Path, bytes]:
     """The contents once they stop changing, so that a file which is half written does not lose its jobs."""
     for _ in range(20):
         await asyncio.sleep(0.1)

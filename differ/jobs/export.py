@@ -131,7 +131,7 @@ class ExportJob(SelectingJob):
         home, values = context.site.home, origin(context, context.run.job, context.run.id, context.run.schedules)
         file = Path(render(str(self.file), values | self.values(context), "file"))
         try:
-            # An earlier file's changes are in no later one, so it is never replaced.
+            # A file of changes is never replaced, since no later file repeats its changes.
             file = unused_name(home, file) if delta else file
             rows = await self._write(context, home / file, delta)
             copy = await asyncio.to_thread(self._archive, home, file, values["now"])
@@ -178,7 +178,7 @@ class ExportJob(SelectingJob):
             return None
         archive = self.archive if isinstance(self.archive, Archive) else Archive()
         folder, suffix = archive.folder or file.parent / "archive", file.suffix
-        # The copies share the part of the name that stays the same, so that `keep` counts those of every day.
+        # The copies are named without the file's {{ }} values, so that `keep` counts the copies of all days together.
         stem = _VALUE.sub("", str(self.file)).rpartition("/")[2].removesuffix(suffix) or "export"
         copy = unused_name(home, folder / f"{stem}-{now:%Y%m%d-%H%M%S}{suffix}")
         with replacing(home / copy) as draft:

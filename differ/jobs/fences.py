@@ -55,7 +55,10 @@ def _in_transaction(number: int) -> Fence:
 
 
 def _by_mark(number: int) -> Fence:
-    """Only a session's lock would outlast a commit, and behind a pooler that one could stay held for good."""
+    """For a job that commits as it goes: looks for active statements that begin with the job's comment.
+
+    A transaction's lock would end at the first commit, and behind a pooler a session's lock could stay held for good.
+    """
     mark = f"/* differ job {number} */ "
     statement = f"""
         select (count(*) = 0)::int from pg_stat_activity

@@ -62,7 +62,7 @@ class Outage(NamedTuple):
             return None
         name = min(named)[1]
         outage = cls(name, _KINDS.get(connections[name].scheme, "database"), _cause(error))
-        # Feeds and web services are refused in Differ's own words.
+        # An error about a feed or a web service is in Differ's own words already, so it needs no others.
         return outage if outage.cause != "refused" or (sync and outage.kind == "database") else None
 
     @classmethod
@@ -76,7 +76,7 @@ class Outage(NamedTuple):
 
     @property
     def is_refusal(self) -> bool:
-        """Whether the connection itself worked, so that another job's success with it says nothing."""
+        """Whether the connection itself worked, so that another job's success with it does not end this outage."""
         return self.cause in (*_REFUSALS, "refused")
 
     @property

@@ -19,7 +19,7 @@ def by_name(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def of_run(declared: Mapping[str, Any], requested: Mapping[str, Any]) -> dict[str, Any]:
-    """A job's parameters under a request's, each read as the one it replaces: a list, quoted text, or neither."""
+    """A job's parameters, overridden by a request's. Each is read as the kind of value that it replaces."""
     values = dict(declared)
     for name, value in requested.items():
         usual = declared.get(name)

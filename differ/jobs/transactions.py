@@ -1,4 +1,4 @@
-"""A user's statements on one connection: alone among their job's, and with no doubt left about their commit."""
+"""Runs a user's statements on one connection, never beside an earlier run's, and finds out if they committed."""
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence

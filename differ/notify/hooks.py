@@ -43,7 +43,7 @@ def _listens(notify: Notify) -> bool:
 
 
 def _followed(notify: Notify, trouble: Trouble) -> bool:
-    """Nobody hears of a recovery from what they were never told of, unless recoveries are all that they asked for."""
+    """Whether to track a trouble: only if its start is reported, or if recoveries are all that was asked for."""
     only_recovery = "recovery" in notify.when and not set(notify.when) & set(_EVENTS.values())
     return _listens(notify) and (_EVENTS[trouble] in notify.when or only_recovery)
 
@@ -88,7 +88,7 @@ def _troubles(run: Run) -> list[Trouble]:
 
 
 def _listed(db: Connection, job: str) -> list[Trouble]:
-    """The troubles that stand on the lists of a sync job's tables."""
+    """The troubles that are open on the lists of a sync job's tables."""
     kinds = {kind for each in problems.listings_of(db, [job]).get(job, ()) for kind in problems.count(db, each)}
     return [trouble for trouble, kind in _OF_LISTS.items() if kind in kinds]
 
@@ -148,7 +148,7 @@ def run_finished(db: Connection, site: Site, job: Job, run: Run) -> None:
 
 
 def retry_given_up(db: Connection, site: Site, retry: Run) -> None:
-    """A failure is told of only once its retries are used up, so one whose retry is given up has yet to be."""
+    """Report the failure whose retry was skipped or stopped. Its alert had been left to the last retry."""
     if not (retry.retry and retry.job in site.jobs):
         return
     failed, done = history.last_whole(db, retry.job, ["failed"]), history.last_whole(db, retry.job, COMPLETED)

@@ -153,7 +153,7 @@ def _in_words(refused: Refusals) -> str:
 
 
 async def rehearse(email: Email, home: Path, to: Sequence[str]) -> str | None:
-    """Go as far as a mail does before its text. Says which of `to` were refused, and raises if no mail can go."""
+    """Try the login, the sender and the recipients, and send nothing. Says who was refused, and raises if all fail."""
     sender, refused = address(email.sender).addr_spec, {}
     recipients = list(dict.fromkeys(address(text).addr_spec for text in to))[:_RECIPIENTS_TRIED]
     async with _connected(email, home) as client:

@@ -37,7 +37,7 @@ def _gathered(quarters: Sequence[Tally], starts: Sequence[datetime]) -> list[Tal
     return [Tally(start, *map(sum, zip(*group))) for start, group in zip(starts, groups)]
 
 
-async def settle(runtime: Runtime) -> None:
+async def store_tallies(runtime: Runtime) -> None:
     """Add up the quarters that are over, a few at a time."""
     while found := await runtime.state.read(tallies.unstored, runtime.clock.now()):
         await runtime.state.write(tallies.store, found, runtime.clock.now())

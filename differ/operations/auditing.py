@@ -13,7 +13,7 @@ from differ.state.audit import Action, Filter
 from differ.state.records import Record
 
 
-class Account(NamedTuple):
+class ActionDetail(NamedTuple):
     """An action, with some of the records of the run that it started."""
 
     action: Action
@@ -33,16 +33,16 @@ async def kinds(runtime: Runtime) -> list[str]:
     return sorted(await runtime.state.read(audit.kinds))
 
 
-async def account(runtime: Runtime, action_id: int, *, limit: int, offset: int = 0) -> Account:
-    def read(db: sa.Connection) -> Account:
+async def detail(runtime: Runtime, action_id: int, *, limit: int, offset: int = 0) -> ActionDetail:
+    def read(db: sa.Connection) -> ActionDetail:
         if not (action := audit.get(db, action_id)):
             raise NotFoundError(f"the audit has no entry {action_id}")
         if (kept := audit.kept_records(db, action.id)) is not None:
-            return Account(action, True, len(kept), [Record(*each) for each in kept[offset : offset + limit]])
+            return ActionDetail(action, True, len(kept), [Record(*each) for each in kept[offset : offset + limit]])
         if not action.run or not runs.get(db, action.run):
-            return Account(action, bool(action.run), 0, [])
+            return ActionDetail(action, bool(action.run), 0, [])
         found = records.of_run(db, action.run, limit=limit, offset=offset)
-        return Account(action, False, sum(records.count(db, action.run).values()), found)
+        return ActionDetail(action, False, sum(records.count(db, action.run).values()), found)
 
     found = await runtime.state.read(read)
     return found._replace(

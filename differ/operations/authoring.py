@@ -57,7 +57,7 @@ async def add_to(runtime: Runtime, name: str, given: Mapping[str, Any], *, by: s
 
 
 async def schedules(runtime: Runtime, name: str) -> dict[str, Any]:
-    """Those that can be edited here: all of a job that was made here, or those that were added to any other."""
+    """The schedules that the dashboard can edit: all of a job that was made there, or those added to any other."""
     stored = (await runtime.catalog()).remembered.stored.get(name)
     return dict((stored or await additions(runtime, name)).get("schedules", {}))
 

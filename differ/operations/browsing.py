@@ -22,8 +22,9 @@ from differ.state import latest_runs, records
 from differ.state.latest_runs import Ending
 from differ.state.records import Record
 from differ.state.run import Run, Status
-from differ.state.tallies import CHANGES, changes_in
+from differ.state.tallies import changes_in
 from importer.definition import Mapping
+from importer.report import WRITES
 
 RECENT = 30
 
@@ -85,7 +86,7 @@ async def latest_changes(runtime: Runtime, name: str, limit: int = 6) -> list[tu
         changing = [run for run in latest_runs.eventful(db, name, among=2000, limit=50) if changes_in(run.counts)]
         for run in changing[:limit]:
             if len(found) < limit:
-                changed = records.of_run(db, run.id, (*CHANGES, "loaded"), limit=limit - len(found))
+                changed = records.of_run(db, run.id, (*WRITES, "loaded"), limit=limit - len(found))
                 found += [(run, record) for record in changed]
         return found
 
@@ -112,7 +113,7 @@ async def records_of(runtime: Runtime, run_id: str, outcome: str = "", *, limit:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Anatomy:
+class JobDetails:
     """What a job works on, and who hears of it."""
 
     facts: dict[str, str]
@@ -127,7 +128,7 @@ class Anatomy:
     version: str
 
 
-async def anatomy(runtime: Runtime, name: str) -> Anatomy:
+async def details(runtime: Runtime, name: str) -> JobDetails:
     entry = await jobs.find(runtime, name)
     job, notify, definition = entry.job, entry.loaded.notify, entry.job.dump()
     facts, queries = {}, dict[str, str]()
@@ -162,7 +163,7 @@ async def anatomy(runtime: Runtime, name: str) -> Anatomy:
         "definition": definition,
     }
     shown = logs.redact_all(parts)
-    return Anatomy(**shown, yaml=await as_yaml(runtime, name), version=await editing.version(runtime, name))
+    return JobDetails(**shown, yaml=await as_yaml(runtime, name), version=await editing.version(runtime, name))
 
 
 async def as_yaml(runtime: Runtime, name: str) -> str:

@@ -29,7 +29,7 @@ class Edit:
     """What a form knows of an edit, besides the new keys."""
 
     version: str | None = None
-    """That of the job when it was read. None replaces whatever there is."""
+    """The job's version when the form read it. With None, the edit is stored whatever the version is now."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """Each schedule's new name, by its old one. Without it, one that is otherwise the same counts as renamed."""
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple, get_args
 
 from differ import logs
@@ -13,7 +13,7 @@ from differ.engine.catalog import Catalog, Entry
 from differ.engine.runtime import Runtime
 from differ.jobs.sync.job import SyncJob
 from differ.operations import imports, servers
-from differ.operations.outlook import Failure, Outlook, Standstill
+from differ.operations.related_jobs import RECENT, Failure, RelatedJobs, Standstill
 from differ.operations.servers import LiveServer
 from differ.state import outbox, problems, runs
 from differ.state.errors import StateError
@@ -28,7 +28,6 @@ Trouble = Literal["no_server", "config", "failed", "overdue", "off", "held", "re
 Freshness = Literal["failed", "overdue", "held", "off", "completed_with_errors", "never", "rejected", "current"]
 
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
-_RECENT = timedelta(days=1)
 _JOBS_AT_ONCE = 100
 
 
@@ -51,12 +50,12 @@ class Recovery(NamedTuple):
     job: str
     failed_at: datetime
     run: str
-    """The last that failed."""
+    """The ID of the last run that failed."""
     cause: str | None
     by: str
     """The job that has done the work since."""
     rejected: int = 0
-    """If it did not fail: how many records it rejected, none of which is rejected now."""
+    """Where rejections have ended, and not a failure: how many records the run had rejected."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -73,7 +72,7 @@ class JobHealth:
     completed: Ending | None
     """The last run that covered the whole job and completed. A sync's target is current as of its start."""
     failure: Failure | None
-    """The last, if it stands or is recent."""
+    """Its last failure, unless that was mended long ago."""
     standstill: Standstill | None
     held: int
     rejected: int
@@ -121,7 +120,7 @@ class JobHealth:
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class SiteHealth:
     jobs: list[JobHealth]
     servers: list[LiveServer]
     at: datetime
@@ -160,7 +159,7 @@ class Survey:
             Recovery(job.name, done.finished_at, done.id, None, job.name, count)
             for job in self.jobs
             if job.listing and not job.rejected and (done := job.completed) and (count := done.counts.get("rejected"))
-            if self.at - done.finished_at < _RECENT
+            if self.at - done.finished_at < RECENT
         ]
         return sorted(found, key=lambda each: each.failed_at, reverse=True)
 
@@ -176,13 +175,13 @@ class Survey:
         return sorted(found, key=lambda job: (job.freshness in calm, job.paused, job.type != "realtime"))
 
 
-async def survey(runtime: Runtime) -> Survey:
+async def of_site(runtime: Runtime) -> SiteHealth:
     found, live = await of_jobs(runtime), await servers.live(runtime)
     mistakes = [
         *map(str, runtime.last_catalog.site.problems),
         *(text for each in live for text in each.server.problems),
     ]
-    return Survey(
+    return SiteHealth(
         found, live, runtime.clock.now(), list(dict.fromkeys(map(logs.redact, mistakes))), await _unsent(runtime)
     )
 
@@ -204,9 +203,9 @@ async def of_jobs(runtime: Runtime, only: str | None = None) -> list[JobHealth]:
     catalog = await runtime.catalog()
     running = {run.job: run for run in await runtime.state.read(runs.running)}
     now, found, counted = runtime.clock.now(), [], dict[str, Counter[str]]()
-    outlook = await Outlook.read(runtime, catalog, only)
+    related = await RelatedJobs.read(runtime, catalog, only)
     for number, name in enumerate(sorted(each for each in catalog.entries if only in (None, each)), 1):
-        entry, done, last = catalog.entries[name], outlook.runs.completed.get(name), outlook.runs.ended.get(name)
+        entry, done, last = catalog.entries[name], related.runs.completed.get(name), related.runs.ended.get(name)
         listing, listed = await _listed(runtime, name, counted)
         due = entry.timetable.next(now)
         health = JobHealth(
@@ -215,12 +214,12 @@ async def of_jobs(runtime: Runtime, only: str | None = None) -> list[JobHealth]:
             description=entry.job.description and logs.redact(entry.job.description),
             is_sync=isinstance(entry.job, SyncJob),
             on=entry.is_on(now),
-            paused=outlook.is_paused(entry),
+            paused=related.is_paused(entry),
             running=name in running,
             last=last,
             completed=done,
-            failure=outlook.failure(name),
-            standstill=outlook.standstill(entry),
+            failure=related.failure(name),
+            standstill=related.standstill(entry),
             held=listed["held"],
             rejected=listed["rejected"],
             to_review=listed["review"],

@@ -21,11 +21,11 @@ class Coverage(NamedTuple):
 
     name: str
     job: SyncJob
-    """For a write-back, one that would import its records."""
+    """The job's part for this import. For a write-back, a batch job that would import its records."""
     import_id: str
     listing: Listing
     view: str
-    """The same for jobs that cover the same records in the same way."""
+    """A key that is equal for jobs that cover the same records in the same way."""
 
     @property
     def is_labelled(self) -> bool:
@@ -60,7 +60,7 @@ class Coverage(NamedTuple):
 
 
 def of_job(runtime: Runtime, name: str) -> list[Coverage]:
-    """Those of a sync or a write-back in the last catalog. Any other job has none."""
+    """The coverages of a sync or a write-back in the last catalog. Any other job has none."""
     # Nearly every page asks about every job, and the answers hold until a definition changes.
     known: dict[str, list[Coverage]] = runtime.site.derived.setdefault("coverages", {})
     if name not in known:
@@ -77,7 +77,7 @@ def _coverage(name: str, part: SyncJob | WritebackJob, resources: Resources) -> 
 
 
 async def coverages(runtime: Runtime, job: str | None = None, *, write_backs: bool = False) -> list[Coverage]:
-    """Those of one job, or of all syncs. The jobs that are best placed to act on a record come first."""
+    """The coverages of one job, or of all syncs. The jobs that are best placed to act on a record come first."""
     if job:
         await sync_job(runtime, job)
         return list(of_job(runtime, job))

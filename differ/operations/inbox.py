@@ -52,12 +52,12 @@ class Line(NamedTuple):
     """As much of a problem as it takes to filter, group and select it."""
 
     id: str
-    """Stands for the problem as it is now. Another change to the same record has another."""
+    """Names the problem as it is now. If the record's change becomes a different one, so does the ID."""
     status: Status
     title: str
     outline: Outline
     jobs: Sequence[Coverage]
-    """Those whose terms and campuses it is in."""
+    """The jobs whose terms and campuses it is in."""
 
 
 class Item(NamedTuple):
@@ -230,7 +230,7 @@ def _item(line: Line, listed: Listed, label: str | None) -> Item:
 
 
 def _job(line: Line, problem: Problem) -> Coverage:
-    """A job's run applies a change only if it compares that field, and only to a record in its terms."""
+    """The job by which to act on a problem: one that has the record in its terms, and compares its fields."""
     if len(line.jobs) == 1:
         return line.jobs[0]
     subjects = [*problem.subjects, *(change.subject for change in problem.changes)]

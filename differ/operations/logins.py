@@ -61,7 +61,7 @@ async def log_in(runtime: Runtime, name: str, password: str, address: str) -> st
 
 
 def start_session(db: sa.Connection, runtime: Runtime, name: str, how: str) -> str:
-    """Its secret."""
+    """Store a new session, and return its secret."""
     now, secret = runtime.clock.now(), secrets.token_urlsafe(32)
     expires = now + runtime.settings.dashboard.session_lifetime
     users.grant(

@@ -69,7 +69,7 @@ class _Preview(Journal):
     rejections: Mapping[str, Problem] = field(default_factory=dict)
     name_in_job: str | None = None
     listener: Journal | None = None
-    """Hears of its changesets too."""
+    """Another journal that is given the changesets too."""
 
     wants_loaded = True
 
@@ -126,7 +126,10 @@ class _Preview(Journal):
         await self._keep((changes if self.take else changes.first(room)).entries())
 
     async def _without_refused(self, changes: "Changeset") -> "Changeset":
-        """Only a write shows what the target's constraints refuse, so a run's word stands for the very same change."""
+        """Show a change as rejected if the target refused the very same one in an earlier run.
+
+        A preview cannot find that out itself, since only a write shows what the target's constraints refuse.
+        """
         if not self.rejections:
             return changes
         known, refused = changes.records.filter(changes.records["key"].is_in(list(self.rejections))), {}

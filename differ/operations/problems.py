@@ -1,4 +1,4 @@
-"""A job's part of its table's list: what is held, declined, rejected or to be reviewed, and decisions on it."""
+"""A job's problems: what is held, declined, rejected or to be reviewed, and decisions on it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Found:
     listed: Sequence[Listed] = ()
     """The same records with all that the list says of them, unless they are a past run's."""
     job_type: str = ""
-    """That of the job whose changes they are. Reviews are the table's, and have none."""
+    """The type of the job whose changes they are. Reviews belong to the table, so for them it is empty."""
 
     def as_json(self) -> dict[str, Any]:
         more = [_about(each) for each in self.listed] or [{}] * len(self.records)
@@ -79,7 +79,7 @@ async def find(
     limit: int | None = None,
     offset: int = 0,
 ) -> Found:
-    """The current ones. With a run: its holds that still stand, or all that it rejected."""
+    """A job's current problems of one kind. With a run: its holds that are still open, or all that it rejected."""
     job, now = await records.listing_job(runtime, name), runtime.clock.now()
     run = await completed_run(runtime, name, run_id) if run_id else None
     coverages = await imports.coverages(runtime, name, write_backs=True)

@@ -21,7 +21,7 @@ from differ.state.history import Filter, search
 from differ.state.run import RUNNING, UNFINISHED, Options, Run, Trigger
 
 _SLACK = timedelta(minutes=1)
-"""A time that was typed to the minute may be this far gone and still mean now."""
+"""A time that was typed to the minute may be this far in the past and still mean now."""
 
 
 async def requested(
@@ -89,16 +89,15 @@ async def _store(runtime: Runtime, run: Run, at: datetime | None) -> Run:
 
 
 async def _recover_lost_run(runtime: Runtime, job: str) -> None:
-    from differ.engine.foreground import (
-        recover_lost_run,  # It brings all that runs a job, which queueing does not need.
-    )
+    # Imported here, since it loads all that runs a job, which queueing does not need.
+    from differ.engine.foreground import recover_lost_run
 
     await runtime.catalog()
     await recover_lost_run(runtime, job)
 
 
 async def retry(runtime: Runtime, run_id: str, *, by: str, at: datetime | None = None) -> Run:
-    """Queue a new run that is asked the same as a finished one, and takes up whatever work that left undone."""
+    """Queue a new run with the options of a finished one. It takes up whatever work that one left undone."""
     if (old := await history.find(runtime, run_id)).status in RUNNING:
         await _recover_lost_run(runtime, old.job)
         old = await history.find(runtime, old.id)

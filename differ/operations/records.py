@@ -22,7 +22,7 @@ _COLUMNS = ("key", "outcome", "field", "row", "old", "new", "reason")
 
 
 def columns(*, labelled: bool) -> tuple[str, ...]:
-    """Those of a spreadsheet of records. It has their labels if their import has a `label`."""
+    """The columns of a spreadsheet of records. It has their labels if their import has a `label`."""
     return (_COLUMNS[0], "label", *_COLUMNS[1:]) if labelled else _COLUMNS
 
 

@@ -66,14 +66,14 @@ async def change(
     await runtime.state.write(write)
 
 
-async def standing(runtime: Runtime, ids: Collection[str]) -> list[Line]:
-    """Those of some lines that are as they were."""
+async def unchanged(runtime: Runtime, ids: Collection[str]) -> list[Line]:
+    """The lines with these IDs. One whose problem has ended or changed has another ID by now, and is left out."""
     return (await inbox.find(runtime, Filter(statuses=SELECTABLE, ids=ids))).lines if ids else []
 
 
 async def propose(runtime: Runtime, user: str, action: Action, ids: Set[str]) -> str:
     """Note what a person is to be asked to confirm, and give an ID for that. Later ticks do not add to it."""
-    lines = await standing(runtime, ids)
+    lines = await unchanged(runtime, ids)
     if lapsed := ids - {line.id for line in lines}:
         await change(runtime, user, remove=lapsed)
     fitting = [line for line in lines if line.status in APPLIES_TO[action]]
@@ -88,7 +88,7 @@ async def propose(runtime: Runtime, user: str, action: Action, ids: Set[str]) ->
 
 
 async def _without_overtaken(runtime: Runtime, lines: list[Line]) -> list[Line]:
-    """An approval names records. Of one with a declined change and a held one, it would apply the held one."""
+    """Leave out a declined change whose record also has a hold, since an approval of that key would apply the hold."""
     if not (keys := {line.outline.key for line in lines if line.status == "declined"}):
         return lines
     holds = (await inbox.find(runtime, Filter(statuses=["held"], keys=keys))).lines
@@ -97,10 +97,10 @@ async def _without_overtaken(runtime: Runtime, lines: list[Line]) -> list[Line]:
 
 
 async def proposal(runtime: Runtime, user: str, proposal_id: str) -> Proposal:
-    """With only what is still as it was when it was proposed."""
+    """A stored proposal, less the lines that have ended or changed since."""
     if not (kept := await runtime.state.read(unsaved_forms.get, _name(user, proposal_id), runtime.clock.now())):
         raise NotFoundError("this confirmation is no longer open; select the records in the inbox again")
-    lines = await standing(runtime, kept["ids"])
+    lines = await unchanged(runtime, kept["ids"])
     return Proposal(kept["action"], lines, kept["lapsed"] + len(kept["ids"]) - len(lines), kept["others"])
 
 

@@ -34,7 +34,7 @@ class LiveServer:
 
 
 async def live(runtime: Runtime, *, foreground: bool = False) -> list[LiveServer]:
-    """The services that are beating and, if asked, the commands that are running a job."""
+    """The services that are alive and, if asked, the commands that are running a job."""
     listed, now = await runtime.state.read(servers.listed)
     running = await runtime.state.read(runs.running)
     return [

@@ -1,4 +1,4 @@
-"""Single sign-on: whom the identity provider's word lets in, and in what role."""
+"""Single sign-on: who may log in, and in what role, going by the identity provider's claims."""
 
 import hmac
 import re
@@ -60,7 +60,7 @@ def _role(sso: SingleSignOn, found: Mapping[str, Any]) -> Role | None:
 
 
 def _name(sso: SingleSignOn, found: Mapping[str, Any]) -> str:
-    """As a user's name may be spelled."""
+    """The person's name, with _ for each character that a user's name cannot have."""
     given = str(claim(found, sso.name_claim) or found.get("email") or found["sub"]).strip().lower()
     return re.sub(r"^\W|[^\w.@+-]", "_", given)[:100]
 

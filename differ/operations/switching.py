@@ -36,7 +36,7 @@ async def disable(
 
 
 async def _declared(runtime: Runtime, job: str, schedule: str | None) -> bool:
-    """What the file says. While that is broken the servers run the job as it last was, and it can still be switched."""
+    """What `active` in the file says. While the file is broken, the value that the servers last published counts."""
     catalog = await runtime.catalog()
     published = catalog.published.get(job)
     if job not in catalog.entries and published and not published.retired_at:

@@ -1,4 +1,4 @@
-"""One record of a batch or real-time job: how it stands, and how it came to."""
+"""One record of a batch or real-time job: its two sides, and its history."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -20,7 +20,7 @@ from importer.report import Explanation
 
 @dataclass(frozen=True, slots=True)
 class Story:
-    """One record as it stands, and how it came to."""
+    """One record as it is now, with its history."""
 
     now: Explanation
     history: list[Change]
@@ -75,7 +75,7 @@ def _with_term(part: SyncJob, key: str) -> str | None:
 
 
 async def key_on_record(runtime: Runtime, name: str, short: str) -> str:
-    """The whole of a short key, in the last import that has a history for it. It reads only the state."""
+    """A key that may lack its term, made whole for the last import that knows it. It reads only the state."""
     candidates = _candidates(await records.sync_job(runtime, name), short, short=True)
     whole = [qualified(part.name_in_job, key) for part, key in candidates]
     return ([key for key in whole if await history(runtime, name, key, limit=1)] or whole)[-1]
@@ -89,7 +89,10 @@ async def history(runtime: Runtime, name: str, key: str, *, limit: int, offset: 
 
 
 def _take_in_refusal(now: Explanation, reason: str | None, fields: Sequence[Any] | None) -> None:
-    """Only a write shows what the target's constraints refuse, so a run's word stands while the source is the same."""
+    """Show a record as rejected if the target refused it in a run, and the source still has the same values.
+
+    Comparing cannot find that out, since only a write shows what the target's constraints refuse.
+    """
     if now.status not in ("differs", "new", "missing") or not fields:
         return
     offered = {(view.field, view.source) for view in now.fields}

@@ -13,7 +13,7 @@ _LARGEST = 200_000
 
 
 async def keep(runtime: Runtime, browser: str, content: dict[str, Any]) -> str:
-    """The ID by which that browser, and no other, can have it back. `browser` is a secret of its own."""
+    """Store a form, and return the ID by which to recall it. `browser` is a secret that only its browser has."""
     if len(to_json(content)) > _LARGEST:
         raise UsageError("this form holds too much text")
     form_id = secrets.token_hex(6)

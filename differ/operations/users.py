@@ -94,7 +94,7 @@ async def remove(runtime: Runtime, name: str, *, by: str) -> None:
 
 
 def refuse_self(name: str, by: str, action: str) -> None:
-    """For the dashboard, where an admin who lost their own rights might leave nobody with any."""
+    """Refuse an admin's change to their own user in the dashboard, which might leave the site with no admin."""
     if spelled(name) == by:
         raise ConflictError(f"you cannot {action}; ask another admin")
 

@@ -77,7 +77,7 @@ def _refuse(name: str, faults: Faults) -> None:
 def refuse_spent(
     runtime: Runtime, name: str, schedules: Mapping[str, Schedule], before: Mapping[str, Schedule], zone: ZoneInfo
 ) -> None:
-    """Refuse a new or changed schedule that will never fire. One that has merely had its time may stay."""
+    """Refuse a new or changed schedule that will never fire. An unchanged one whose dates have passed may stay."""
     now = int(runtime.clock.now().timestamp())
     spent = (
         key

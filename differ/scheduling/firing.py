@@ -18,9 +18,9 @@ from differ.state import jobs, runs
 from differ.state.run import Run
 
 ON_TIME = timedelta(seconds=5)
-"""An instant that is met this soon runs, even if its window has closed in between."""
+"""A run that is at most this late still starts, even if its window has closed in between."""
 LATE = timedelta(minutes=1)
-"""An instant that a running service meets later than this has been missed."""
+"""An instant that a running service reaches later than this counts as missed."""
 MOST_RECORDED = 1000
 """After a stall, at most this many of a job's missed instants are recorded as skipped."""
 

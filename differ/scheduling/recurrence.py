@@ -18,8 +18,8 @@ DAY = 86_400
 _ORIGIN = date(2001, 1, 1)
 """What an interval without `from` counts from: a Monday, and the first of a month and of a year."""
 
-_PATIENCE = 40 * 366
-"""Dates fall on every weekday that they ever will within this many days."""
+_MOST_DAYS = 40 * 366
+"""How far to search. Within this many days, each date falls on every weekday that it ever will."""
 
 
 def origin_of(schedule: Schedule) -> datetime:
@@ -63,7 +63,7 @@ class Recurrence:
     def is_open(self, instant: float) -> bool:
         """Whether a late run may start now: inside the hours, days and dates that restrict the schedule."""
         every, cron = self.schedule.every, self.schedule.cron
-        # Cron that ticks through certain hours is a window in all but name.
+        # A cron expression that fires throughout certain hours counts as a window of those hours.
         ticking = cron and cron.periodic and len(cron.minutes) > 1
         if cron and ticking and datetime.fromtimestamp(instant, self.zone).hour not in cron.hours:
             return False
@@ -81,7 +81,7 @@ class Recurrence:
             return self._weekly(days, every.count)
         if every and every.unit == "day":
             days = days[(self._origin.toordinal() - days.start) % every.count :: every.count]
-        allowed = filter(self.spans.allows, days[:_PATIENCE])
+        allowed = filter(self.spans.allows, days[:_MOST_DAYS])
         if cron:
             reach = range(1 + self.spans.window.overnight)
             return (day for day in allowed if any(cron.falls_on(date.fromordinal(day + more)) for more in reach))
@@ -90,7 +90,7 @@ class Recurrence:
     def _weekly(self, days: range, count: int) -> Iterator[int]:
         monday = self._origin.toordinal() - self._origin.weekday()
         monday += max(0, (days.start - monday) // (7 * count)) * 7 * count
-        for week in range(monday, days.stop, 7 * count)[:_PATIENCE]:
+        for week in range(monday, days.stop, 7 * count)[:_MOST_DAYS]:
             yield from (week + day for day in self.schedule.days or [self._origin.weekday()] if week + day in days)
 
     def _monthly(self, days: range, count: int) -> Iterator[int]:
@@ -98,7 +98,7 @@ class Recurrence:
         origin = self._origin.year * 12 + self._origin.month - 1
         today = date.fromordinal(days.start)
         passed = max(0, (today.year * 12 + today.month - 2 - origin) // count)
-        for index in range(origin + passed * count, 10_000 * 12, count)[:_PATIENCE]:
+        for index in range(origin + passed * count, 10_000 * 12, count)[:_MOST_DAYS]:
             year, month = index // 12, index % 12 + 1
             due = date(year, month, min(self._origin.day, monthrange(year, month)[1])).toordinal()
             day = next(filter(self.spans.allows, range(due, due + 7)))

@@ -1,4 +1,4 @@
-"""When a job runs: its active schedules together, less its blackouts. Instant in, instant out."""
+"""When a job runs: its active schedules together, less its blackouts. It reads no clock."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,8 +11,9 @@ from differ.config.site import LoadedJob
 from differ.scheduling.recurrence import Recurrence
 from differ.scheduling.spans import Spans
 
-_PATIENCE = 400
-"""Blackouts repeat weekly, apart from the clocks' changes. Whatever each stops this often running, it always will."""
+_MOST_BLOCKED = 400
+"""Blackouts repeat weekly, apart from the clocks' changes. So a schedule that each has blocked this many times in a row
+stays blocked until one of them ends."""
 _LAST_INSTANT = datetime(9999, 12, 1, tzinfo=UTC).timestamp()
 
 
@@ -92,7 +93,7 @@ class Timetable:
             if instant is None or (end := self._cover(instant)) is None:
                 return instant
             earliest, stopped = end, stopped + 1
-            if stopped > _PATIENCE * sum(
+            if stopped > _MOST_BLOCKED * sum(
                 blackout.start <= instant and since < blackout.end for blackout in self._blackouts
             ):
                 # Nothing can change until a blackout that has been stopping it comes to its last day.
@@ -108,7 +109,7 @@ class Timetable:
         return None if instant is None else self._occurrence(instant, due)
 
     def _last(self, recurrence: Recurrence, earliest: int, limit: int) -> int | None:
-        """A schedule's last instant in a stretch, found by looking forward from ever nearer the right place."""
+        """A schedule's last instant in a stretch, found by bisection, since a schedule can only look forward."""
         found, reach = None, 64
         while found is None:
             start = max(earliest, limit - reach)

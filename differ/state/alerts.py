@@ -40,7 +40,7 @@ def jobs_with(db: sa.Connection, trouble: Trouble) -> set[str]:
 
 
 def begin(db: sa.Connection, job: str, trouble: Trouble, at: datetime) -> bool:
-    """Note a trouble, and say whether it is new. Of several servers that see it at once, only one finds it so."""
+    """Note a trouble, and say whether it is new. If several servers note it at once, it is new to only one."""
     statement = insert(db, alerts).values(job=job, trouble=trouble, since=at).on_conflict_do_nothing()
     return db.scalar(statement.returning(alerts.c.job)) is not None
 

@@ -14,10 +14,10 @@ _A_TRANSACTION = 10_000
 """Rows. On SQLite, other jobs' ticks wait while one transaction writes."""
 
 
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    """The items in lists, each enough for one transaction."""
+def batches(items: Iterable[T], size: int = _A_TRANSACTION) -> Iterator[list[T]]:
+    """The items in lists of up to `size`. The default suits one transaction."""
     remaining = iter(items)
-    while batch := list(islice(remaining, _A_TRANSACTION)):
+    while batch := list(islice(remaining, size)):
         yield batch
 
 

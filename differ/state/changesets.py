@@ -37,7 +37,7 @@ changesets = sa.Table(
     sa.Column("outcomes", Json),
     sa.Column("keys", sa.Text),
     sa.Column("data", sa.LargeBinary),
-    # NULL if its job has only one.
+    # NULL if its job has only one import.
     sa.Column("import_name", sa.Text),
 )
 CONFIRMED = sa.exists().where(commits.c.id == changesets.c.commit_id, commits.c.confirmed)

@@ -82,7 +82,7 @@ def abandoned(db: sa.Connection) -> set[str]:
 
 
 def confirm(db: sa.Connection, table_id: str, commit_id: str, *, committed: bool) -> None:
-    """Only the first call for a commit counts."""
+    """Make a stored commit count, or remove it if the target rolled back. Only the first call has an effect."""
     waiting = (commits.c.id == commit_id, ~commits.c.confirmed)
     statement = (
         commits.update().where(*waiting).values(confirmed=True, receipt=None)
@@ -91,7 +91,7 @@ def confirm(db: sa.Connection, table_id: str, commit_id: str, *, committed: bool
     )
     if not (row := db.execute(statement.returning(commits.c.run_id, commits.c.effects)).first()):
         return
-    outbox.settle(db, commit_id, committed=committed)
+    outbox.release(db, commit_id, committed=committed)
     of_table = baselines.c.table_id == table_id
     if committed:
         deltas.add(db, row.run_id, commit_id)

@@ -66,7 +66,7 @@ def postgresql_engine(url: Url, **pool: Any) -> sa.Engine:
 
 
 def _test_idle_connections(engine: sa.Engine) -> None:
-    """As `pool_pre_ping`, but a connection that worked a moment ago is trusted. A burst saves a round trip in five."""
+    """Like `pool_pre_ping`, but a connection that worked a moment ago is trusted. That saves many round trips."""
 
     @sa.event.listens_for(engine, "checkin")
     def note_use(_connection: object, entry: sa.pool.ConnectionPoolEntry) -> None:
@@ -134,7 +134,7 @@ class State:
     def transaction(self, *, writing: bool = True) -> Iterator[sa.Connection]:
         """A transaction in the caller's own thread."""
         if not writing and self.path and not self._engine and _is_absent(self.path):
-            # Looking at a site that has never run leaves nothing behind.
+            # Reading a site that has never run must create no file, so it reads empty tables in memory.
             with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as db:
                 metadata.create_all(db)
                 yield db

@@ -1,4 +1,4 @@
-"""What the servers have agreed about each job: which definition is current, and how far it has fired."""
+"""What the servers have agreed about each job: which definition is current, and its last instant fired."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime

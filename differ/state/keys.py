@@ -19,7 +19,7 @@ class QualifiedKey(str):
 
 
 def qualified(import_name: str | None, key: str) -> str:
-    """A job with one import gives no name, and its keys stay as they are."""
+    """A key with its import's name before it. In a job with one import the name is None, and the key is unchanged."""
     return key if import_name is None else QualifiedKey(import_name, key)
 
 

@@ -81,7 +81,7 @@ def of_keys(db: sa.Connection, import_id: str, keys: Collection[str]) -> dict[st
 
 
 def of_imports(db: sa.Connection, import_ids: Iterable[str], keys: Collection[str]) -> dict[str, str]:
-    """A key that names its import has only that one's label."""
+    """The labels of some keys, in any of these imports. A qualified key is looked up only in its own import."""
     found, split = dict[str, str](), [(*parts_of(key), key) for key in keys]
     for import_id in import_ids:
         asked = {own: key for name, own, key in split if name in (None, import_id.partition(" ")[2])}

@@ -24,7 +24,7 @@ class Ending(NamedTuple):
     counts: Mapping[str, int]
     message: str | None
     result: Any
-    """Only of a run that failed, since those of others may be large."""
+    """Only read for a run that failed, since other runs' results may be large."""
 
 
 class Latest(NamedTuple):
@@ -86,7 +86,7 @@ def recent(db: sa.Connection, names: Collection[str], count: int) -> dict[str, l
 
 
 def eventful(db: sa.Connection, job: str, among: int, limit: int) -> list[Ending]:
-    """Among so many of a job's last runs, the newest that completed and were not idle."""
+    """Of a job's last `among` runs, the newest that completed and were not idle."""
     newest = sa.select(runs.c.id).where(runs.c.job == job).order_by(runs.c.scheduled_for.desc()).limit(among)
     query = _ENDINGS.where(runs.c.id.in_(newest), ~runs.c.idle)
     found = starmap(Ending, db.execute(query.order_by(runs.c.scheduled_for.desc()).limit(limit)).all())

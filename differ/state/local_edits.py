@@ -1,4 +1,4 @@
-"""The edits that write-backs have found in a target table, until the source shows them or they no longer stand."""
+"""The edits that write-backs have found in a target table, until the source shows them or they are undone."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime

@@ -36,5 +36,5 @@ def add(db: sa.Connection, name: str, address: str, now: datetime) -> None:
 
 
 def forget(db: sa.Connection, **match: str) -> None:
-    """Those with the given `name`, `address`, or both."""
+    """Remove the attempts with the given `name`, `address`, or both."""
     db.execute(attempts.delete().filter_by(**match))

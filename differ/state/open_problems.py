@@ -1,6 +1,6 @@
 """The history of the records that a job rejects or holds run after run.
 
-Each is stored once, with the span of runs for which it stood, so a week of one-second ticks adds nothing.
+Each is stored once, with the span of runs in which it was open, so a week of one-second ticks adds nothing.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -22,12 +22,12 @@ open_problems = sa.Table(
     sa.Column("outcome", sa.Text),
     sa.Column("message", sa.Text),
     sa.Column("fields", Json),
-    # In microseconds: a moment during the first run for which it stood, and one during the first for which it did not.
+    # In microseconds: a moment during the first run that met it, and one during the first that no longer did.
     sa.Column("since", sa.BigInteger),
     sa.Column("until", sa.BigInteger),
     sa.Column("import_name", sa.Text),
 )
-# The module of runs imports this one, by way of records.
+# Declared again here, since importing `runs` would make a cycle by way of `records`.
 _runs = sa.table(
     "runs",
     *map(sa.column, ("id", "job", "status", "kind")),
@@ -41,7 +41,7 @@ _OPEN = sa.select(open_problems.c.digest).where(
 
 
 def digests(db: sa.Connection, job: str) -> set[int]:
-    """Of the records that stood after the job's last run."""
+    """The digests of the problems that were open after the job's last run."""
     return set(db.scalars(_OPEN, {"job": job}).all())
 
 
@@ -52,7 +52,7 @@ def begin(
     rows: Iterable[tuple[int, Sequence[str | None]]],
     import_name: str | None = None,
 ) -> None:
-    """Store records, each a digest and an encoded outcome, that stand from the running run on."""
+    """Store records, each a digest and an encoded outcome, that are open from the running run on."""
     head = (job, import_name, microseconds(now))
     columns = ("job", "import_name", "since", "digest", "key", "outcome", "message", "fields")
     bulk_insert(db, open_problems, columns, [(*head, digest, *row) for digest, row in rows])
@@ -70,7 +70,7 @@ def end(db: sa.Connection, job: str, now: datetime, ended: Collection[int]) -> N
 
 
 def carried(db: sa.Connection, run_id: str) -> sa.Select[*tuple[Any, ...]] | None:
-    """The records that a run met again, having been stored by an earlier one, if it can have any."""
+    """A query for the problems that an earlier run stored and this one met again. None if it can have none."""
     run = db.execute(_runs.select().where(_runs.c.id == run_id, _runs.c.status == "completed_with_errors")).first()
     if run is None or run.kind != "whole":
         return None

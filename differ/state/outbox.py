@@ -114,7 +114,7 @@ def now(db: sa.Connection) -> float:
 
 
 def add(db: sa.Connection, items: Sequence[Item], batch: str | None = None) -> None:
-    """Store items. Those of a batch stay where they are until it is settled."""
+    """Store items. Those of a batch, which is a commit's ID, are not sent until `release` is called for it."""
     if items:
         at, status = now(db), "staged" if batch else "waiting"
         rows = [
@@ -137,8 +137,8 @@ def _hold_back(db: sa.Connection, *which: sa.ColumnElement[bool]) -> None:
         db.execute(outbox.update().where(*others).values(due=until, error=error))
 
 
-def settle(db: sa.Connection, batch: str, *, committed: bool) -> None:
-    """Release a batch, or drop it."""
+def release(db: sa.Connection, batch: str, *, committed: bool) -> None:
+    """Let a batch be sent or, if its commit was not made, drop it."""
     staged = (outbox.c.status == "staged", outbox.c.batch == batch)
     db.execute(outbox.update().where(*staged).values(status="waiting") if committed else outbox.delete().where(*staged))
 

@@ -1,4 +1,4 @@
-"""Several tables' lists at once, read without the values that make a problem large."""
+"""The problems of several tables at once, read without the values that make a problem large."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -29,7 +29,7 @@ class Outline(NamedTuple):
     done_at: int | None
     """Both in microseconds."""
     groups: tuple[Group, ...]
-    """Those in which the guard counts a hold."""
+    """For a hold, the guard's groups in which it is counted."""
 
 
 def of_tables(

@@ -45,7 +45,7 @@ class Listing(NamedTuple):
     others: Sequence[str] = ()
     """The other imports into the table, whose problems are theirs to list."""
     cause: str = ""
-    """That of a write-back's holds, which are listed apart from the import's. Reviews are listed for both."""
+    """For a write-back, the `cause` of its holds, which are listed apart from the import's. Both list the reviews."""
 
     def includes(self, other: "Listing") -> bool:
         """Whether it has all of another's problems."""
@@ -73,6 +73,7 @@ def as_listed(row: Sequence[Any]) -> Listed:
 
 
 def _bears_on_runs(kind: str, cause: str) -> bool:
+    """Whether a run takes such a problem into account, so that a change to one has to raise the list's version."""
     return cause == (DISPLACED if kind == "review" else "")
 
 
@@ -93,7 +94,7 @@ def of_table(db: sa.Connection, table_id: str) -> Problems:
 
 
 def update(db: sa.Connection, table_id: str, change: Update, now: datetime) -> None:
-    """A hold or a rejection keeps its age for as long as it is about the same change."""
+    """Open and end problems. A hold or a rejection keeps its age for as long as it is about the same change."""
     ids = sorted((kind, cause, key) for kind, key, cause in (*change.ended, *(each.id for each in change.opened)))
     ages: dict[tuple[str, str, str], int] = {}
     for (kind, cause), some in groupby(ids, lambda each: each[:2]):
@@ -112,7 +113,7 @@ def update(db: sa.Connection, table_id: str, change: Update, now: datetime) -> N
 
 
 def replace_queried(db: sa.Connection, listing: Listing, found: Sequence[Problem], now: datetime) -> None:
-    """Take what an import's review queries give now. A review that is ticked off stays so while its reason does."""
+    """Store what an import's review queries give now. One that is ticked off stays so until its reason changes."""
     queried = (problems.c.kind == "review", problems.c.cause.not_in(list(REVIEWS)))
     query = sa.select(problems.c.key, problems.c.cause, problems.c.reason).where(*_of_import(listing), *queried)
     before = {ProblemId("review", key, cause): reason for key, cause, reason in db.execute(query)}
@@ -162,7 +163,7 @@ def listed(
     limit: int | None = None,
     offset: int = 0,
 ) -> tuple[int, list[Listed]]:
-    """How many problems there are, and some in the order of their keys. With `as_of`, only those that stood by then."""
+    """How many problems there are, and some in the order of their keys. With `as_of`, only those opened by then."""
     wanted = [*within(db, listing), problems.c.kind == kind, ~_IS_OPEN if done else _IS_OPEN]
     wanted += [] if keys is None else [among(db, problems.c.key, map(storable, keys))]
     wanted += [] if as_of is None else [problems.c.since <= microseconds(as_of)]
@@ -212,5 +213,5 @@ def listings_of(db: sa.Connection, jobs: Collection[str]) -> dict[str, list[List
 
 
 def remove_done(db: sa.Connection, before: datetime) -> None:
-    """A query's review stays while the query gives it, or it would be listed again."""
+    """Remove reviews that were ticked off long ago. A query's review stays, or the query would open it again."""
     db.execute(problems.delete().where(problems.c.done_at < microseconds(before), problems.c.cause.in_(list(REVIEWS))))

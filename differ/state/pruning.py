@@ -46,9 +46,9 @@ def run_counts(db: sa.Connection) -> dict[str, int]:
 
 
 def surplus(db: sa.Connection, names: Collection[str], count: int) -> list[str]:
-    """So many runs of one job or of all: idle and skipped ones, then repeats, then others, each the oldest first.
+    """Up to `count` runs to remove, of one job or of all: idle and skipped ones, then repeats, then others.
 
-    A job's latest run is never among them: it is what says how the job is doing.
+    The oldest of each kind come first. A job's latest run is never among them, since it says how the job is doing.
     """
     ran = sa.select(runs.c.id).where(_FINISHED, runs.c.status != "skipped").order_by(runs.c.scheduled_for.desc())
     latest = {db.scalar(ran.where(runs.c.job == job).limit(1)) for job in names}
@@ -63,7 +63,7 @@ def surplus(db: sa.Connection, names: Collection[str], count: int) -> list[str]:
 
 
 def _repeats_first(theirs: sa.ColumnElement[bool]) -> sa.Select[str]:
-    """A repeat ended just as its job's run before it did, like every tick of an outage but the first."""
+    """A repeat is a run with the same outcome as its job's previous one, such as the second tick of an outage."""
     outcome = runs.c.status + sa.func.coalesce(runs.c.message, "") + sa.cast(runs.c.counts, sa.Text)
     before = sa.func.lag(outcome).over(partition_by=runs.c.job, order_by=runs.c.scheduled_for)
     is_news = outcome.is_distinct_from(before).label("is_news")
@@ -73,7 +73,7 @@ def _repeats_first(theirs: sa.ColumnElement[bool]) -> sa.Select[str]:
 
 
 def remove(db: sa.Connection, run_ids: Sequence[str], most_records: int) -> tuple[int, bool]:
-    """Remove some of these runs' records and, once they are gone, the runs. Returns how many, and whether they are."""
+    """Remove some of these runs' records and, once they are gone, the runs. Returns how many, and if that is all."""
     some = sa.select(records.c.id).where(records.c.run_id.in_(run_ids)).limit(most_records)
     removed = db.execute(records.delete().where(records.c.id.in_(some))).rowcount
     stored = sa.select(changesets.c.id, changesets.c.outcomes).where(changesets.c.run_id.in_(run_ids))

@@ -25,7 +25,7 @@ records = sa.Table(
 )
 
 ERRORS = ("rejected", "held", "failed")
-"""The outcomes that need a look."""
+"""The outcomes that a person should look at."""
 
 
 class Record(NamedTuple):

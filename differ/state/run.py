@@ -119,12 +119,12 @@ class Run:
 
     @property
     def is_whole(self) -> bool:
-        """Whether its outcome speaks for the job. A run over chosen records says nothing about the others."""
+        """Whether it covers all its job's work. A run over chosen records says nothing about the others."""
         return self.kind == "whole"
 
     @property
     def work(self) -> str:
-        """What it shares with the runs that it resumes: the ID of the first."""
+        """The ID under which its steps are stored: that of the first run of the work, which retries share."""
         return self.resumes or self.id
 
     @property
@@ -138,7 +138,7 @@ class Run:
         return same_records and self.parameters == other.parameters
 
     def again(self, at: datetime) -> "Run":
-        """A new run that is asked the same. Unless this one succeeded, it takes up the work where this one left it."""
+        """A new run with the same options. Unless this one succeeded, it takes up the work where this one left it."""
         return Run(
             job=self.job,
             type=self.type,

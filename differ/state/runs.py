@@ -143,7 +143,7 @@ def orphans(db: sa.Connection) -> list[Run]:
 
 
 def ready(db: sa.Connection, now: datetime) -> list[Run]:
-    """The runs that should be handed to the queue now. Of those that wait their turn, only each free job's oldest."""
+    """The runs that should be handed to the queue now. A run that `waits` does so while its job has another."""
     due = fetch(db, _DUE, {"now": now})
     taken = busy_jobs(db) if any(run.waits for run in due) else set()
     found = []
@@ -217,7 +217,7 @@ def requeue(db: sa.Connection, orphan: Run, message: str, now: datetime) -> bool
 
 
 def change_running(db: sa.Connection, run: Run, **changes: Any) -> bool:
-    """Change a run if it is still running on the same server, so that one which lost it can say no more about it."""
+    """Change a run if it is still running on the same server, so that a server which has lost it changes nothing."""
     return db.execute(_OWNED, {"run": run.id, "owner": run.server, **changes}).rowcount == 1
 
 

@@ -97,7 +97,7 @@ def join(db: sa.Connection, server: Server) -> None:
 
 
 def update(db: sa.Connection, server_id: str, /, **changes: Any) -> bool:
-    """Beat, and change other columns. False means that the server has been taken for dead."""
+    """Record a heartbeat, and change other columns. False means that the server has been taken for dead."""
     statement = servers.update().where(servers.c.id == server_id).values(heartbeat=now(db), **changes)
     return db.execute(statement).rowcount == 1
 
@@ -107,7 +107,7 @@ def leave(db: sa.Connection, server_id: str) -> None:
 
 
 def expel(db: sa.Connection, server: Server) -> bool:
-    """Remove a server, unless it has beaten since it was listed."""
+    """Remove a server, unless it has sent a heartbeat since it was listed."""
     unchanged = (servers.c.id == server.id) & (servers.c.heartbeat == server.heartbeat)
     return db.execute(servers.delete().where(unchanged)).rowcount == 1
 

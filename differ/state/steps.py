@@ -1,4 +1,4 @@
-"""The steps that unfinished work has behind it, so that the run which takes it up does not repeat them.
+"""The finished steps of unfinished work, so that the run which resumes it does not repeat them.
 
 A piece of work has the ID of its first run. The same run after a crash, and each retry, share its steps.
 """

@@ -14,15 +14,14 @@ import sqlalchemy as sa
 from differ.state.run import UNFINISHED
 from differ.state.runs import runs
 from differ.state.schema import Instant, metadata, upsert
+from importer.report import WRITES
 
 QUARTER = timedelta(minutes=15)
 KEPT = timedelta(days=8)
-CHANGES = ("inserted", "updated", "removed")
-"""The counts that are changes to a target."""
 
 _AT_ONCE = timedelta(hours=3)
 _GRACE = timedelta(minutes=1)
-"""A run is stored at its instant, or a moment later."""
+"""How long after its end a quarter is added up, since a run may be stored a moment after its instant."""
 _COLUMNS = {"success": "succeeded", "completed_with_errors": "troubled", "failed": "failed"}
 
 tallies = sa.Table(
@@ -43,7 +42,7 @@ class Tally(NamedTuple):
 
 
 def changes_in(counts: Mapping[str, int]) -> int:
-    return sum(counts.get(name, 0) for name in CHANGES)
+    return sum(counts.get(name, 0) for name in WRITES)
 
 
 def _floor(moment: datetime) -> datetime:

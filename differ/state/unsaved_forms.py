@@ -9,7 +9,7 @@ from differ.state.schema import Instant, Json, metadata, upsert
 
 _KEPT_FOR = timedelta(days=1)
 _MOST = 500
-"""A form is kept for somebody whose session has ended, so their number needs a limit."""
+"""Forms are kept even for somebody who is not logged in, so their number needs a limit."""
 
 unsaved_forms = sa.Table(
     "unsaved_forms",

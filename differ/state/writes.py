@@ -99,7 +99,7 @@ def _in_changesets(db: sa.Connection, wanted: Filter) -> Iterator[tuple[str, Cha
 
 
 def _before_changesets(db: sa.Connection, wanted: Filter) -> Iterator[tuple[str, Change]]:
-    """Earlier versions stored a row for each write."""
+    """The writes that earlier versions of Differ stored, which have a row each in `records`."""
     query = (
         sa.select(records.c.id, records.c.key, records.c.fields, *RUN, records.c.outcome, records.c.message)
         .join_from(records, runs, runs.c.id == records.c.run_id)

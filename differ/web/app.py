@@ -17,7 +17,7 @@ from differ.web.api import reference
 from differ.web.api import runs as runs_api
 from differ.web.api import site as site_api
 from differ.web.api import users as users_api
-from differ.web.middleware import SafeHeaders, Turnstile
+from differ.web.middleware import OneAtATime, SafeHeaders
 from differ.web.pages import (
     accounts,
     audit,
@@ -63,4 +63,4 @@ def create_app(runtime: Runtime, settings: Dashboard) -> ASGIApp:
     app.state.comparing = asyncio.Lock()
     app.state.openapi = reference.describe(app)
     rendering.compile_templates()
-    return SafeHeaders(RequestBodyLimitMiddleware(Turnstile(app), LARGEST_BODY))
+    return SafeHeaders(RequestBodyLimitMiddleware(OneAtATime(app), LARGEST_BODY))

@@ -34,11 +34,11 @@ class SafeHeaders:
         await self._app(scope, receive, add_headers)
 
 
-class Turnstile:
+class OneAtATime:
     """Admits one request at a time, since they share the event loop and the state's threads with the jobs.
 
     A request that takes longer than `_TURN` is waiting for a database or a slow client, and lets the next one by.
-    Schedules fire on whole seconds, so a request that had to queue also keeps clear of those.
+    Schedules fire on whole seconds, so a request that had to queue also waits until it is not near one.
     """
 
     _TURN = 0.3

@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from differ.operations import health
-from differ.operations.health import JobHealth, Survey
+from differ.operations.health import JobHealth, SiteHealth
 from differ.state.tallies import changes_in
 from differ.web.access import Anyone, GuardedRoute, Viewer
 from differ.web.api import shapes
@@ -48,13 +48,13 @@ class _One(Collector):
         yield self.family
 
 
-def _families(survey: Survey) -> Iterator[GaugeMetricFamily]:
-    yield GaugeMetricFamily("differ_servers", "The live servers.", len(survey.servers))
-    yield GaugeMetricFamily("differ_config_problems", "The mistakes in the site's files.", len(survey.problems))
+def _families(site_health: SiteHealth) -> Iterator[GaugeMetricFamily]:
+    yield GaugeMetricFamily("differ_servers", "The live servers.", len(site_health.servers))
+    yield GaugeMetricFamily("differ_config_problems", "The mistakes in the site's files.", len(site_health.problems))
     for name, (meaning, read) in _OF_JOBS.items():
         # Not `job`, which Prometheus keeps for the name of the scrape.
         family = GaugeMetricFamily(f"differ_job_{name}", meaning, labels=["name"])
-        for job in survey.jobs:
+        for job in site_health.jobs:
             if (value := read(job)) is not None:
                 family.add_metric([job.name], value)
         yield family
@@ -64,7 +64,7 @@ def _families(survey: Survey) -> Iterator[GaugeMetricFamily]:
 async def metrics(visit: Viewer) -> Response:
     """Gauges for Prometheus. They come from the state, so every server gives the same."""
     parts = []
-    for family in _families(await health.survey(visit.runtime)):
+    for family in _families(await health.of_site(visit.runtime)):
         parts.append(generate_latest(_One(family)))
         await asyncio.sleep(0)
     return Response(b"".join(parts), media_type=CONTENT_TYPE_LATEST)

@@ -1,4 +1,4 @@
-"""What did happen when a person pressed a button, as a notice and its tone. It may not be what they asked for."""
+"""What a button really did, as a notice and its tone. That may not be what the person asked for."""
 
 from collections import Counter
 

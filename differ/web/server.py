@@ -32,7 +32,7 @@ class _Server(uvicorn.Server):
         return nullcontext()
 
     async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second, which an idle service would pay for."""
+        """Replaces uvicorn's loop, which wakes ten times a second even in an idle service."""
         while self._wanted() and not self._cancelled.is_set() and not await self.on_tick(0):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._cancelled.wait(), 1)

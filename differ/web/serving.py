@@ -61,5 +61,5 @@ async def _listen(runtime: Runtime, settings: Dashboard) -> socket.socket | None
 async def _keep_tallies(runtime: Runtime) -> None:
     while True:
         with suppress(StateError):  # The service's other background tasks report an outage.
-            await activity.settle(runtime)
+            await activity.store_tallies(runtime)
         await runtime.clock.sleep(_TALLY_EVERY)

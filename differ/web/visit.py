@@ -27,6 +27,8 @@ _LOCAL_PATH = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
 
 
 class Visit:
+    """The context of one request. Every route takes it, and every template has it, as `visit`."""
+
     def __init__(self, request: Request) -> None:
         self.request = request
         self.runtime: Runtime = request.app.state.runtime

@@ -26,8 +26,8 @@ def test_its_runs_and_the_overview_say_so(college, job, scope, lacking):
     within(college.site, publish)
     ended = run(college.site, job, "completed_with_errors")
     assert f"No record in the source has {lacking}" in ended.message
-    survey = within(college.site, health.survey)
-    [state] = [each for each in survey.jobs if each.name == job]
+    site_health = within(college.site, health.of_site)
+    [state] = [each for each in site_health.jobs if each.name == job]
     assert [each.message for each in state.concerns() if each.kind == "errors"] == [ended.message]
     assert state.freshness == "completed_with_errors"
 

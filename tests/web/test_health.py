@@ -61,7 +61,7 @@ async def test_charts_count_each_run_once_and_outlast_pruning(folder):
             assert (day.succeeded, day.changes) == (len(its), sum(1 + run.counts["updated"] for run in its))
         assert [hour.failed for hour in before.hours] == [0] * 23 + [1]
 
-        await activity.settle(runtime)
+        await activity.store_tallies(runtime)
         await runtime.state.write(runs.delete, [run.id for run in stored[10:-2]])
         assert await activity.recent(runtime) == before
         await runtime.state.write(lambda db: runs.change_running(db, slow, status="failed"))
@@ -96,7 +96,7 @@ async def test_what_needs_attention(folder):
         assert await after() == ("overdue", ["overdue"])
         await switching.disable(runtime, "sync", "hourly", by="test")
         assert await after() == ("off", ["off"])
-        assert [each.kind for each in (await health.survey(runtime)).concerns] == ["no_server", "off"]
+        assert [each.kind for each in (await health.of_site(runtime)).concerns] == ["no_server", "off"]
         await after(ended(timedelta(seconds=10), "failed"), ended(timedelta(seconds=5), "skipped"))
         [job] = await health.of_jobs(runtime, "sync")
         assert (job.last.status, job.completed.started_at) == ("failed", NOW - timedelta(seconds=20))

@@ -1,4 +1,4 @@
-"""The demo's two databases, changed and compared in plain SQL that owes nothing to the importer."""
+"""The demo's two databases, changed and compared in plain SQL that uses none of the importer."""
 
 import random
 import sqlite3

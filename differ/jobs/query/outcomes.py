@@ -26,7 +26,7 @@ class Item:
     """What its step is stored under."""
     record: dict[str, Any]
     finished: dict[str, Any]
-    """The workflow's steps that it has behind it."""
+    """The workflow's steps that have finished for it."""
     lost_key: str | None = None
     """Its key, if that is all that is left of it: it is no longer selected, and its values could not be stored."""
     is_cut_short: bool = False
@@ -48,7 +48,7 @@ class Outcomes:
         self._key = [name.lower() for name in key]
         self._keys: Counter[str] = Counter()
         self.began = datetime.fromisoformat(stored.pop(_BEGAN)) if _BEGAN in stored else context.clock.now()
-        """When the work's first run selected, which is what relative dates go on meaning."""
+        """When the work's first run selected its records. A retry counts relative dates from then too."""
         self._unsaved = {_BEGAN: self.began.isoformat()}
         self._stored = stored
         # A record that failed in an earlier run is tried again. One that failed in this run has its outcome.
@@ -77,7 +77,7 @@ class Outcomes:
         await self._log("record.selected", [{"key": self.key(record)} for record in records])
 
     def left(self, selected: Iterable[dict[str, Any]]) -> Iterator[Item]:
-        """Of all that were selected, those still to do. Then the half-done ones that are no longer selected.
+        """The selected records that are still to do, and then the half-done ones that are no longer selected.
 
         A record is known by its key or, where several have that key, by all its values.
         """

@@ -73,7 +73,7 @@ class Selection(Model):
                 yield Reading(columns, batches)
 
     async def _narrowing(self, reader: Reader, database: Database, sql: str, date_context: DateContext) -> str:
-        """A WHERE that spares reading a table's past. The criteria still decide, so it may only err towards more."""
+        """A WHERE that leaves out rows too old for a relative date. The criteria are still applied to the rest."""
         dialect, conditions = database.dialect, []
         columns = {name.lower(): (name, kind) for name, kind in await reader.describe(sql)}
         for criterion in self.criteria:

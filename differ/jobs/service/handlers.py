@@ -39,7 +39,7 @@ def place(name: str) -> str:
 
 
 def names() -> list[str]:
-    """Those of all the handlers."""
+    """The names of all the handlers."""
     return sorted(_registered())
 
 

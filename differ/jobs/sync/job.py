@@ -76,7 +76,7 @@ class SyncJob(JobType):
     _parts: tuple[Any, ...] = PrivateAttr(())
     _is_part: bool = PrivateAttr(False)
     _neighbours: tuple[object, Neighbours] | None = PrivateAttr(None)
-    """With the site that they were found in."""
+    """A cache of `neighbours`, with the site for which it holds."""
 
     def load(self, references: References) -> None:
         syncs = load_syncs(references, self.config, self.scope)
@@ -205,7 +205,7 @@ class SyncJob(JobType):
         return sorted(name for name, each in self._of_same_target(site).items() if each.table.lower() == table)
 
     def rivals(self, resources: Resources) -> Rivals:
-        """The jobs to ask before a record is removed."""
+        """The other jobs whose sources are read before a record is removed, since they may have it."""
         return lambda: rivals_of(*self._writers(resources), resources)
 
     def _writers(self, resources: Resources) -> tuple[TableWriter, list[TableWriter]]:
@@ -261,11 +261,11 @@ class SyncJob(JobType):
         return self.differencer(resources).updater
 
     def differencer_for_run(self, context: Context) -> Differencer:
-        """The one that is kept between runs. After a start, or a change of scope or config, it is a new one."""
+        """The differencer that is kept between runs. After a start, or a change of scope or config, it is a new one."""
         return self.keep(context, lambda: self.differencer(context))
 
     def keep(self, context: Context, make: Callable[[], T]) -> T:
-        """What its import keeps in the job's slot."""
+        """The object that this import keeps between runs, which `make` makes the first time."""
         return context.slot.get(lambda: defaultdict[str, Slot](Slot))[self.import_name].get(make)
 
     def updater_for_run(self, context: Context) -> Updater:

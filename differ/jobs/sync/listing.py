@@ -1,4 +1,4 @@
-"""The upkeep of a job's part of its table's list, beside what its runs meet."""
+"""After a run: brings the review queries' problems up to date, and stores which problems the job covers."""
 
 from datetime import timedelta
 

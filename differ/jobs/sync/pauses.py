@@ -1,4 +1,4 @@
-"""Where a tick stands among its job's others: whether it follows a pause, and how long it has before the next."""
+"""Whether a tick follows a pause in its job's ticks, and how long it has before the next one."""
 
 from datetime import datetime, timedelta
 

@@ -23,7 +23,7 @@ def _digest(entry: Entry, import_name: str | None) -> int:
 
 
 class ProblemWriter:
-    """These come again on every run until they end. Each is stored once, and every run that meets it lists it."""
+    """A held or rejected record recurs on every run. It is stored once, and listed for each run that meets it."""
 
     def __init__(self, context: Context) -> None:
         self._context = context

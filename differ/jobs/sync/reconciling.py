@@ -27,7 +27,7 @@ async def due_since(context: Context, every: timedelta) -> datetime | None:
 
 
 async def finish(context: Context, since: datetime) -> None:
-    """Go back to ordinary ticks, unless there are more problems now than the last of them had."""
+    """Go back to ordinary ticks, unless this run found more problems than the last ordinary tick."""
 
     def problems_before(db: sa.Connection) -> int:
         tick = history.last_whole(db, context.run.job, COMPLETED, due_by=since - since.resolution)

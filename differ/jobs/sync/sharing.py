@@ -23,7 +23,7 @@ class TableWriter(NamedTuple):
 
 
 def rivals_of(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> "list[Rival]":
-    """The jobs that could insert again a record that ours removes. Of those that read alike, one is enough."""
+    """The jobs that could insert again a record that ours removes. Each import and scope is given once."""
     from importer.schema.variables import with_variables
     from importer.write.rivals import Rival  # It brings Polars.
 
@@ -37,7 +37,7 @@ def rivals_of(ours: TableWriter, others: Iterable[TableWriter], resources: Resou
 
 
 def shared_children(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> frozenset[str]:
-    """The tables from which a removal has to be held, since the row may be another import's and nobody can be asked."""
+    """The tables from which a removal has to be held, since the row may be another import's."""
     overlaps = _overlaps(ours, others, resources)
     return frozenset(mine.table for other, mine, its in overlaps if not _are_tops(ours, mine, other, its))
 

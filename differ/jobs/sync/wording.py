@@ -29,7 +29,7 @@ def message(outcome: Outcome, run: Run) -> str | None:
 
 
 def _surprise(counts: Counts, run: Run) -> list[str]:
-    """The source or the target may change between a preview and the run that follows it."""
+    """Says so if a run's counts differ from its preview's, since either side may change in between."""
     seen, done = run.options.get("previewed", {}), asdict(counts)
     changed = [f"{done[name]:,} {name} in place of {count:,}" for name, count in seen.items() if done[name] != count]
     return [f"This differs from its preview: {', '.join(changed)}."] if changed else []

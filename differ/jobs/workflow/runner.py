@@ -99,7 +99,7 @@ class Runner:
     async def run(
         self, workflow: LoadedWorkflow, given: Values, progress: Progress | None = None
     ) -> list[dict[str, Any]]:
-        """Run the steps that `progress` does not have behind it, and say what each did. Raises JobError."""
+        """Run the steps that `progress` does not have as finished, and say what each did. Raises JobError."""
         definition, values, progress = workflow.definition, dict(given), progress or Progress()
         place = _Place()
         try:
@@ -110,7 +110,7 @@ class Runner:
                     # A stop rolls SQL back, but a request or a mail that is cut short may have gone out.
                     await (work if unit.connection else finishing(work, self._seconds_to_stop))
         except TimeoutError:
-            if not progress.is_through(definition):  # Its last commit is let finish.
+            if not progress.is_through(definition):  # The timeout may have come during the last commit.
                 limit = spell_duration(definition.timeout)
                 raise JobError(f"step {place.label} of {workflow.name} timed out after {limit}") from None
         except (JobError, ImporterError, DeliveryError) as error:

@@ -72,7 +72,7 @@ class WritebackDefinition(ResumableJob):
         return digest(self._workflow.definition.model_dump_json(warnings=False), repr(self.parameters))
 
     def listing(self, resources: Resources) -> Listing:
-        """Its own holds on its table's list, and that table's reviews."""
+        """The problems that concern it: its own holds, and its table's reviews."""
         return self._batch.listing(resources)._replace(cause=self._fields.owner)
 
     def import_id(self, resources: Resources) -> str:

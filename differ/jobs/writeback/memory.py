@@ -22,7 +22,7 @@ class StoredEdits:
     async def replace(
         self, changes: Sequence[tuple[Edit | None, Edit | None]], outcomes: Sequence[Record] = ()
     ) -> None:
-        """Only a run may, and only while it is this server's. `outcomes` enter its history at the same time."""
+        """Store changed edits, and add `outcomes` to the run's history. The run must still be this server's."""
         context = self._resources
         assert isinstance(context, Context)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 
@@ -15,6 +15,7 @@ from differ.jobs.writeback.definition import WritebackDefinition
 from differ.jobs.writeback.memory import StoredEdits
 from differ.jobs.writeback.sending import Sender
 from differ.state import problems, runs
+from differ.state.bulk import batches
 from differ.state.records import Record
 from importer.journal import Journal
 from importer.report import Action, Counts, Entry, Outcome
@@ -25,7 +26,7 @@ from importer.writeback.edits import REVIEWED, Edit, Status, cause_of, explained
 from importer.writeback.run import WriteBack, columns
 
 _SENT_AT_ONCE = 50
-"""Records. Both sides are read again for each so many, so that no edit is sent on an old reading."""
+"""Both sides are read again before each batch of this many records, so that no edit is sent on an old reading."""
 _SETTLED_AT_ONCE = 5_000
 _MOST_REASONS = 5
 _NOT_TAKEN: tuple[Status, ...] = ("denied", "unshown")
@@ -47,11 +48,11 @@ async def preview(job: WritebackDefinition, resources: Resources, keys: Sequence
     edits = StoredEdits(resources, job.listing(resources).table_id)
     write_back = WriteBack(job.batch.updater(resources), job.sent_fields, edits)
     survey = await write_back.survey(await _rules(job, resources), keys or None)
-    standing = [edit for plan in survey.plans for edit in plan.edits]
+    open_edits = [edit for plan in survey.plans for edit in plan.edits]
     sent = _entries("sent", (found.edit for plan in survey.plans for found in plan.to_send))
-    held = _entries("held", (edit for edit in standing if edit.status == "held"))
-    reviews = _entries("review", (edit for edit in standing if edit.status in REVIEWED))
-    messages = _waiting(standing) + [f"{plural(len(reviews), 'record')} cannot be sent."] * bool(reviews)
+    held = _entries("held", (edit for edit in open_edits if edit.status == "held"))
+    reviews = _entries("review", (edit for edit in open_edits if edit.status in REVIEWED))
+    messages = _waiting(open_edits) + [f"{plural(len(reviews), 'record')} cannot be sent."] * bool(reviews)
     await journal.record([*sent, *held, *reviews])
     return Outcome(Counts(updated=len(sent), held=len(held)), not keys, survey.compared, survey.compared, messages)
 
@@ -77,7 +78,7 @@ class _Run:
         self._edits = StoredEdits(context, self._listing.table_id)
         self._write_back = WriteBack(updater, job.sent_fields, self._edits)
         self.sender = Sender(job, context, self._edits, runner)
-        self._standing: dict[str, list[Edit]] = {}
+        self._open_edits: dict[str, list[Edit]] = {}
         self._news: Counter[str] = Counter()
 
     async def do(self) -> None:
@@ -93,16 +94,16 @@ class _Run:
         context.progress("comparing", 0, None)
         survey = await self._write_back.survey(rules, keys)
         await self._edits.replace(survey.moved)
-        self._standing = {plan.record.key: plan.edits for plan in survey.plans}
+        self._open_edits = {plan.record.key: plan.edits for plan in survey.plans}
         rules = replace(survey.rules, only=()) if run.kind == "decline" else survey.rules
-        for some in _in_turns([plan.record.key for plan in survey.unsettled if not plan.to_send], _SETTLED_AT_ONCE):
+        for some in batches([plan.record.key for plan in survey.unsettled if not plan.to_send], _SETTLED_AT_ONCE):
             await self._settle(replace(rules, only={*(rules.only or ())} - _ids(survey.plans)), some)
         await self._send(rules, [plan.record.key for plan in survey.unsettled if plan.to_send])
         if survey.restore:
             await self._write_back.note_seen(survey.restore)
         # Most sources show an edit at once.
         sent = {edit.key: None for edit in (*self.sender.sent, *self.sender.denied)}
-        for some in _in_turns(list(sent), _SETTLED_AT_ONCE):
+        for some in batches(list(sent), _SETTLED_AT_ONCE):
             await self._settle(replace(rules, approved={}, declining={}, again=(), only=()), some)
 
     async def _asked_for_again(self) -> set[str]:
@@ -116,7 +117,7 @@ class _Run:
     async def _send(self, rules: Rules, keys: Sequence[str]) -> None:
         if keys and (lacking := self._job.lacking(await columns(self._updater, self._job.sent_fields))):
             raise JobError(lacking)
-        for number, some in enumerate(_in_turns(keys, _SENT_AT_ONCE)):
+        for number, some in enumerate(batches(keys, _SENT_AT_ONCE)):
             for done, plan in enumerate(await self._settle(rules, some), number * _SENT_AT_ONCE):
                 self._context.progress("sending", done, len(keys))
                 for found in plan.to_send:
@@ -124,7 +125,7 @@ class _Run:
 
     async def _settle(self, rules: Rules, keys: Sequence[str]) -> list[Plan]:
         plans = await self._write_back.settle(replace(rules, now=self._context.clock.now().timestamp()), keys)
-        self._standing |= {key: [] for key in keys} | {plan.record.key: plan.edits for plan in plans}
+        self._open_edits |= {key: [] for key in keys} | {plan.record.key: plan.edits for plan in plans}
         changes = (change for plan in plans for change in plan.changes)
         moved = [after for before, after in changes if after and (not before or before.status != after.status)]
         confirmed = [edit for plan in plans for edit in plan.confirmed]
@@ -139,18 +140,18 @@ class _Run:
 
     async def result(self) -> Result:
         context, run, sender, news = self._context, self._context.run, self.sender, self._news
-        standing = [edit for edits in self._standing.values() for edit in edits]
-        held = _entries("held", (edit for edit in standing if edit.status == "held"))
+        open_edits = [edit for edits in self._open_edits.values() for edit in edits]
+        held = _entries("held", (edit for edit in open_edits if edit.status == "held"))
         writer = ProblemWriter(context)
         await writer.prepare()
         await writer.write(self._job.batch, SyncLog(run, self._job.batch.sync), held)
         await writer.end_the_rest()
         await context.state.write(problems.note_listings, run.job, [self._listing])
         context.counts["held"] = len(held)
-        failed = await self._unreviewed({edit.key for edit in standing if edit.status in _NOT_TAKEN})
+        failed = await self._unreviewed({edit.key for edit in open_edits if edit.status in _NOT_TAKEN})
         reasons = list(dict.fromkeys(entry.reason for entry in held))[:_MOST_REASONS]
         to_review = max(news["review"] + len({edit.key for edit in sender.denied}), failed)
-        sentences = [f"Held for approval: {reason}." for reason in reasons] + _waiting(standing)
+        sentences = [f"Held for approval: {reason}." for reason in reasons] + _waiting(open_edits)
         notes = {
             "{} held: see `differ holds {job}`, then `differ approve {job}` or `differ decline {job}`.": len(held),
             "{} could not be sent back: see `differ review {job}`.": to_review,
@@ -163,7 +164,7 @@ class _Run:
             sentences.append(
                 f"No such hold still stood, so nothing was {'sent' if run.kind == 'approval' else 'declined'}."
             )
-        awaited = sum(edit.status in ("sending", "sent") for edit in standing)
+        awaited = sum(edit.status in ("sending", "sent") for edit in open_edits)
         return Result(
             message=" ".join(sentences) or None,
             result={"sent": len(sender.sent), "confirmed": news["confirmed"], "awaited": awaited, "review": to_review},
@@ -179,10 +180,6 @@ class _Run:
 
 def _ids(plans: Iterable[Plan]) -> set[str]:
     return {found.edit.id for plan in plans for found in plan.to_send}
-
-
-def _in_turns(keys: Sequence[str], size: int) -> Iterator[Sequence[str]]:
-    return (keys[start : start + size] for start in range(0, len(keys), size))
 
 
 def _entries(action: Action, edits: Iterable[Edit]) -> list[Entry]:

@@ -31,7 +31,7 @@ from importer.writeback.finding import Found
 Fate = Literal["denied", "not taken", "unknown"]
 
 _NOT_TAKEN = (401, 403, 408, 429, 503)
-"""Answers that say nothing of the edit, which the server has not acted on."""
+"""HTTP statuses which mean that the server has not acted on the edit, so that it can be sent again."""
 _FROM_A_GATEWAY = (502, 504)
 _CUT_SHORT = "It may not have arrived, since its workflow was cut short."
 
@@ -117,7 +117,7 @@ class _Attempt:
     async def store(self, *outcomes: Record, commit: Mapping[str, Any] | None = None, **changes: Any) -> None:
         finished, progress = self.progress.finished, {}
         if changes["status"] != "sent" and (finished or commit):
-            # As it will be read back.
+            # Through JSON, so that it compares equal to what is read back from the state.
             progress = orjson.loads(orjson.dumps({"finished": finished, "values": self._values, "commit": commit}))
         now, run = self._context.clock.now().timestamp(), self._context.run.id
         after = replace(self._edit, progress=progress, at=now, run=run, **changes)

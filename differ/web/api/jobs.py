@@ -99,7 +99,7 @@ async def delete_job(visit: Admin, name: str) -> Response:
 @router.get("/jobs/{name}/definition", response_model=shapes.Definition)
 async def get_definition(visit: Viewer, name: str) -> Response:
     """A job's keys, as data and as YAML, with its queries and who is notified."""
-    return json(await browsing.anatomy(visit.runtime, name))
+    return json(await browsing.details(visit.runtime, name))
 
 
 @router.get("/jobs/{name}/additions", response_model=shapes.Additions)

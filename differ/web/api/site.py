@@ -46,14 +46,19 @@ async def me(visit: Viewer) -> Response:
 @router.get("/overview", response_model=shapes.Overview)
 async def overview(visit: Viewer) -> Response:
     """What needs attention, gravest first, and how current each sync is."""
-    survey = await health.survey(visit.runtime)
+    site_health = await health.of_site(visit.runtime)
     syncs = [
         {"job": job.name, "current_as_of": job.completed and job.completed.started_at}
         | {key: getattr(job, key) for key in ("freshness", "next_run", "held", "rejected")}
-        for job in survey.syncs
+        for job in site_health.syncs
     ]
     return json(
-        {"attention": survey.concerns, "recovered": survey.recoveries, "syncs": syncs, "next_sync": survey.next_sync}
+        {
+            "attention": site_health.concerns,
+            "recovered": site_health.recoveries,
+            "syncs": syncs,
+            "next_sync": site_health.next_sync,
+        }
     )
 
 
@@ -94,7 +99,7 @@ async def audit(visit: Viewer, search: Annotated[AuditSearch, Query()]) -> Respo
 @router.get("/audit/{entry}", response_model=shapes.ActionRecords)
 async def audit_entry(visit: Viewer, entry: Serial, limit: Limit = 100, offset: Offset = 0) -> Response:
     """One action, with the records of its run. Those of an approval stay after the run is pruned."""
-    found = await auditing.account(visit.runtime, entry, limit=limit, offset=offset)
+    found = await auditing.detail(visit.runtime, entry, limit=limit, offset=offset)
     return json(
         found.action._asdict() | {"total": found.total, "records": records.all_as_json(found.records, found.labels)}
     )

@@ -21,6 +21,6 @@ def note_opening(form: Fields, keys: Mapping[str, Any], version: str) -> None:
 
 
 def since_opening(form: Fields, keys: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the keys that are not as they were. A form that does not say was opened on the `stored` ones."""
+    """The keys that differ from when the form was opened. If it carries no digests, they are compared with `stored`."""
     opened = form.one("opened").split() or [_mark(*each) for each in stored.items()]
     return {key: value for key, value in keys.items() if _mark(key, value) not in opened}

@@ -29,7 +29,7 @@ def _with_session(visit: Visit, response: Response) -> Response:
 async def _login_page(visit: Visit, wanted: str, status: int = 200, error: str = "", details: str = "") -> Response:
     dashboard = visit.runtime.settings.dashboard
     nobody = not dashboard.sso and not await users.listed(visit.runtime)
-    # By the address to which the provider sends people back, so that the cookies are there when it does.
+    # The login starts at the public address, since the provider returns there and the cookies must be there too.
     start = dashboard.url.removesuffix(visit.prefix) + visit.url("login", "sso", next=wanted)
     context = {"error": error, "details": details, "nobody": nobody, "sso": dashboard.sso, "start": start}
     return _with_session(visit, visit.page("login.html", status, next=wanted, form=visit.form, **context))

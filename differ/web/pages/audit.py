@@ -33,7 +33,7 @@ async def list_actions(visit: Viewer, search: Annotated[Search, Query()]) -> Res
 
 @router.get("/audit/{entry}")
 async def show_action(visit: Viewer, entry: Serial, page: Page = 1) -> Response:
-    found = await auditing.account(visit.runtime, entry, limit=SIZE, offset=offset(page))
+    found = await auditing.detail(visit.runtime, entry, limit=SIZE, offset=offset(page))
     return visit.page(
-        "audit/action.html", account=found, labels=found.labels, paging=Paging.counted(found.records, page, found.total)
+        "audit/action.html", detail=found, labels=found.labels, paging=Paging.counted(found.records, page, found.total)
     )

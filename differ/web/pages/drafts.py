@@ -29,9 +29,9 @@ class Draft:
     """The keys that the form edits."""
     version: str = ""
     own_schedules: Mapping[str, Any] = field(default_factory=dict)
-    """Those that the form cannot edit."""
+    """The schedules from the job's file, which the form cannot edit."""
     zone: str | None = None
-    """The job's, if the form has no field for it."""
+    """The job's time zone, if the form has no field for it."""
 
     @classmethod
     async def of(cls, runtime: Runtime, name: str, *, only_schedules: bool = False) -> Self:

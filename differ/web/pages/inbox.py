@@ -53,10 +53,10 @@ Searched = Annotated[Search, Query()]
 
 
 async def _selection(visit: Visit, read: Sequence[inbox.Line] = (), *, is_all: bool = False) -> set[str]:
-    """Without what has ended or changed since it was ticked. Lines that have just been `read` are not read again."""
+    """The selected IDs, less those that have since ended or changed. The lines in `read` are not read again."""
     ids = await selections.selected(visit.runtime, visit.name) if visit.may("operator") else set()
     seen = ids.intersection(line.id for line in read if line.status in SELECTABLE)
-    return seen if is_all else seen | {line.id for line in await selections.standing(visit.runtime, ids - seen)}
+    return seen if is_all else seen | {line.id for line in await selections.unchanged(visit.runtime, ids - seen)}
 
 
 @router.get("/inbox")

@@ -48,7 +48,7 @@ async def show_job(visit: Viewer, name: str) -> Response:
         "jobs/job.html",
         job=job,
         health=found[0] if found else None,
-        anatomy=await browsing.anatomy(runtime, name) if found else None,
+        job_details=await browsing.details(runtime, name) if found else None,
         times=await jobs.next_times(runtime, name) if found else [],
         queued=(await history.search(runtime, Filter(job=name, statuses=["scheduled"]), limit=1000))[::-1][:6],
         runs=runs,
@@ -91,8 +91,8 @@ async def switch(visit: Operator, name: str) -> Response:
 async def run_form(visit: Operator, name: str) -> Response:
     visit.form.put({"when": "now", "count": 30, "unit": "minutes"})
     kept = await unsaved.recall(visit) or {}
-    job, anatomy = await browsing.view(visit.runtime, name), await browsing.anatomy(visit.runtime, name)
-    context = {"job": job, "anatomy": anatomy, "form": visit.form, "error": kept.get("error")}
+    job, job_details = await browsing.view(visit.runtime, name), await browsing.details(visit.runtime, name)
+    context = {"job": job, "job_details": job_details, "form": visit.form, "error": kept.get("error")}
     return visit.page("jobs/run.html", kept.get("status", 200), **context)
 
 

@@ -18,15 +18,15 @@ RECOVERIES = 4
 @router.get("/")
 async def overview(visit: Viewer, span: Literal["day", "week"] = "day") -> Response:
     runtime = visit.runtime
-    survey, recent = await health.survey(runtime), await activity.recent(runtime)
-    syncs = survey.syncs
+    site_health, recent = await health.of_site(runtime), await activity.recent(runtime)
+    syncs = site_health.syncs
     return visit.page(
         "overview.html",
         shown=SHOWN,
-        concerns=survey.concerns,
-        recoveries=survey.recoveries[:RECOVERIES],
+        concerns=site_health.concerns,
+        recoveries=site_health.recoveries[:RECOVERIES],
         to_review=await inbox.count_reviews(runtime) if any(job.to_review for job in syncs) else 0,
-        next_sync=survey.next_sync,
+        next_sync=site_health.next_sync,
         syncs=syncs,
         strips=await browsing.recent_statuses(runtime, [job.name for job in syncs[:SHOWN]]),
         coming=await history.coming(runtime, Filter(), limit=6),
@@ -37,5 +37,5 @@ async def overview(visit: Viewer, span: Literal["day", "week"] = "day") -> Respo
 
 @router.get("/attention")
 async def attention(visit: Viewer, page: Page = 1) -> Response:
-    concerns = (await health.survey(visit.runtime)).concerns
+    concerns = (await health.of_site(visit.runtime)).concerns
     return visit.page("attention.html", paging=Paging.of(concerns, page))

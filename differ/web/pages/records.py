@@ -19,7 +19,7 @@ from importer.errors import DatabaseError
 router = page_router()
 
 SEARCHED = 5000
-"""Of the records that match, how many are put in order. Words that match more say too little."""
+"""The most matching records that a search ranks. Words that match more are too vague to be worth it."""
 
 
 @router.get("/search")

@@ -1,4 +1,4 @@
-"""What one job's trouble means, given the others: a real-time job and a nightly batch do one another's work."""
+"""Judges a job's failure or pause by the other jobs of its table, since a batch may do a real-time job's work."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -12,8 +12,8 @@ from differ.state import latest_runs
 from differ.state.latest_runs import Ending, Latest
 from importer.definition import Import
 
-_RECENT = timedelta(days=1)
-"""For so long after a failure, its recovery is shown."""
+RECENT = timedelta(days=1)
+"""For this long after a failure, its recovery is shown."""
 
 
 class Failure(NamedTuple):
@@ -42,7 +42,7 @@ class Standstill(NamedTuple):
     """When any job next syncs its records."""
 
 
-class Outlook:
+class RelatedJobs:
     def __init__(self, catalog: Catalog, now: datetime) -> None:
         self.runs = Latest({}, {}, {})
         self._now = now
@@ -55,9 +55,9 @@ class Outlook:
 
     @classmethod
     async def read(cls, runtime: Runtime, catalog: Catalog, only: str | None = None) -> Self:
-        """For every job, or with just enough to speak of `only` one."""
+        """Read the latest runs of every job, or just those that it takes to judge `only` one."""
         self = cls(catalog, runtime.clock.now())
-        since = self._now - _RECENT
+        since = self._now - RECENT
         self.runs = await runtime.state.read(latest_runs.latest, since, None if only is None else [only])
         if only and (failure := self.failure(only)) and failure.outage and not failure.mended_by:
             self.runs = await runtime.state.read(latest_runs.latest, since, [only, *self._syncs])
@@ -89,7 +89,7 @@ class Outlook:
         return name in self.runs.completed and self.runs.completed[name].started_at > run.started_at
 
     def failure(self, name: str) -> Failure | None:
-        """Only a run that completes ends a failure. After an outage, that of any job over the same records does."""
+        """A job's last failure. Its next completed run mends it or, after an outage, one over the same records."""
         if not (run := self.runs.failed.get(name)):
             return None
         outage, workers = Outage.of_run(run.status, run.result), [name]
@@ -97,7 +97,7 @@ class Outlook:
             workers = [each.name for each in self._neighbours(name)]
         for worker in workers:
             if self._completed_since(worker, run) and (worker == name or self._covers(worker, name)):
-                return Failure(run, outage, worker) if run.finished_at > self._now - _RECENT else None
+                return Failure(run, outage, worker) if run.finished_at > self._now - RECENT else None
         used = self._last_used.get(outage.connection) if outage and not outage.is_refusal else None
         return Failure(run, outage, answered=bool(used and used > run.finished_at))
 
@@ -118,7 +118,7 @@ class Outlook:
         name, now, paused = entry.name, self._now, self.is_paused(entry)
         if name not in self._syncs or not (paused or self._has_ended(entry)):
             return None
-        # The job of a term that is over is left off, and that is no trouble while the next term's runs.
+        # The job of a term that is over is left off, which is no trouble while another job syncs the table.
         retired = not paused or not (entry.is_on(now) or entry.off_until(now))
         for other in self._neighbours(name):
             as_often = other.job.type in ("realtime", entry.job.type)
