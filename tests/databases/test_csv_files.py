@@ -33,6 +33,7 @@ SAME = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "typed by hand": 'CRN, Title , Room\n00123, "Café, Society", \n00124, Logic, B 101\n',
     "formulas for zeros": CLEAN.replace("00123", '="00123"').replace("00124", '"=""00124"""'),
+    "totals": CLEAN + 'Grand Total,,"1,325.5"\n,,\n',
     "sqlcmd": "crn|title|room\n---|-----|----\n00123|Café, Society|\n00124|Logic|B 101\n\n(2 rows affected)\n",
     "sql*plus pages": CLEAN.replace("00124", "\ncrn,title,room\n00124") + "\n2 rows selected.\n",
 }
@@ -47,6 +48,8 @@ async def test_it_reads_the_same_however_it_was_saved(table, name):
     ("content", "rows"),
     [
         ("crn,title\n", []),
+        ("a,b\nTotal,1\nTotal,Recall\n", [("Total", "1"), ("Total", "Recall")]),
+        ("a\nTotal\n", [("Total",)]),
         ("crn\n1\n\n2\n", [("1",), ("2",)]),
         ('a,b\n" x ","one\r\n""two"""\nNULL,\\N\n', [(" x ", 'one\r\n"two"'), ("NULL", "\\N")]),
         ("a;b\n1,5;2,5\n3,5;4,5\n", [("1,5", "2,5"), ("3,5", "4,5")]),

@@ -15,6 +15,13 @@ Rows = Iterator[tuple[int, list[str]]]
 """Rows of cells, each with the number of the line or the sheet's row at which it starts."""
 
 _COUNT = re.compile(r"\(?(\d+) rows?(?:\(s\))? ?(?:affected|selected)?[.)]?", re.IGNORECASE)
+_TOTALS = frozenset(
+    spell(name) + end
+    for name in ("total", "totals", "grand total")
+    for spell in (str.capitalize, str.title, str.upper)
+    for end in ("", ":")
+)
+_SUM = re.compile(r"-?\d[\d,.]*")
 _RULE = re.compile(r"\s*-{2,}\s*|-")
 # No type says that a cell is a date, so a short year counts only where it cannot be a room (1-2-10) or a version.
 _LIKE_A_DATE = re.compile(
@@ -66,7 +73,15 @@ class Table:
         return BadFile(f"{self._place} {line}: {cause}")
 
     def rows(self) -> Iterator[list[str]]:
-        """The data rows, each as wide as the header."""
+        """The data rows, each as wide as the header. A last row of totals is not one of them."""
+        totals = None
+        for row in self._filled_rows():
+            if totals:
+                yield totals
+            if not (totals := row if row[0] in _TOTALS and _has_only_sums(row[1:]) else None):
+                yield row
+
+    def _filled_rows(self) -> Iterator[list[str]]:
         width, dates, first_name = len(self.columns), self._dates, self._header[0]
         count = line = 0
         try:
@@ -105,6 +120,11 @@ class Table:
             return unnamed
         counts = f"the row has {len(row)} cells and the header {len(self._header)}"
         return f"{counts}, so {unnamed}, or put double quotes round a cell that holds the separator"
+
+
+def _has_only_sums(cells: list[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return bool(filled) and all(map(_SUM.fullmatch, filled))
 
 
 def _with_iso_dates(row: list[str], order: str) -> list[str]:
