@@ -75,12 +75,21 @@ async def restore(runtime: Runtime, file: Path, progress: Watcher, *, by: str, r
 
 
 def _duplicate(file: Path, to: Path) -> None:
+    # SQLite would otherwise make a log beside a file that has none, which a read-only folder does not allow.
+    mode = "mode=ro" if Path(f"{file.resolve()}-wal").exists() else "immutable=1"
     try:
         with (
-            closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as source,
+            closing(sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", uri=True)) as source,
             closing(sqlite3.connect(to)) as target,
         ):
             source.execute(f"select * from {migrations.VERSION_TABLE}")
             source.backup(target)
+            is_whole = target.execute("pragma quick_check").fetchone() == ("ok",)
     except sqlite3.Error as error:
-        raise UsageError(f"{file} is not a backup or a state of Differ's: {error}") from None
+        if error.sqlite_errorcode != sqlite3.SQLITE_CORRUPT:
+            raise UsageError(f"{file} is not a backup or a state of Differ's: {error}") from None
+        is_whole = False
+    if not is_whole:
+        raise UsageError(
+            f"{file} is damaged or cut short, so nothing was restored; copy it again, or use another backup"
+        )

@@ -11,11 +11,14 @@ import pytest
 import sqlalchemy as sa
 
 import differ.state
+from differ.operations import backups
+from differ.operations.errors import UsageError
 from differ.state import migrations
 from differ.state.database import State
 from differ.state.schema import metadata
 from importer.databases.url import Url
 from tests.state.dumping import DUMPS, furnish
+from tests.support.jobs import within
 
 ENGINES = ["sqlite", "postgresql"]
 
@@ -142,3 +145,23 @@ def test_a_state_moves_to_postgresql_and_is_backed_up_from_there(site, new_datab
     assert backup.stat().st_mode & 0o077 == 0
     with closing(sqlite3.connect(backup)) as db:
         assert db.execute("pragma integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_damaged_backup_is_named_and_a_restore_leaves_nothing_beside_a_backup(site, new_database, tmp_path):
+    load(site, new_database, max(DUMPS.glob("*.sqlite.sql")))
+    (folder := tmp_path / "backups").mkdir()
+    within(site, lambda runtime: backups.back_up(runtime, folder / "whole.db", lambda *_: None))
+    whole = (folder / "whole.db").read_bytes()
+
+    def restore(name):
+        return within(
+            site, lambda runtime: backups.restore(runtime, folder / name, lambda *_: None, by="ann", replace=True)
+        )
+
+    site.state.run("delete from servers")
+    for damaged in (whole[: len(whole) // 2], whole[:-40_960] + bytes(40_960)):
+        (folder / "damaged.db").write_bytes(damaged)
+        with pytest.raises(UsageError, match=r"damaged\.db is damaged or cut short"):
+            restore("damaged.db")
+    assert restore("whole.db")["runs"] > 0
+    assert sorted(file.name for file in folder.iterdir()) == ["damaged.db", "whole.db"]
