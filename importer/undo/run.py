@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterable, Collection, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 
 import polars as pl
 
@@ -14,62 +13,19 @@ from importer.changeset import Changeset, Rows
 from importer.compare.declines import changes_of
 from importer.compare.origins import left_by_undo
 from importer.context import SyncContext
-from importer.databases.transaction import Returning
 from importer.entries import Plain
 from importer.journal import Journal
 from importer.problem_list import keeping, merged_declines, narrowed
 from importer.problems import Change, Problem, Update
 from importer.report import WRITES, Entry, Outcome
-from importer.schema.bound import new, old
 from importer.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
 from importer.undo.plan import Plan, Planner
 from importer.undo.stored import Step, Tables, as_rows
+from importer.undo.writer import UndoWriter, with_ties
 from importer.wording import plural
 from importer.write.batches import Written
-from importer.write.rejects import Attempted, Writer
-
-
-class _UndoWriter(Writer):
-    """Its rows were locked when they were found."""
-
-    async def _attempt(self, changes: Changeset) -> Changeset:
-        transaction, ordered = self.context.target.transaction, _parents_first(changes.rows)
-        # An update may free a unique value for a row that returns, or refer to one, or turn away from one that goes.
-        writes = sorted((each for each in ordered if each.edit != "delete"), key=_refers_to_others)
-        deletes = [each for each in reversed(ordered) if each.edit == "delete"]
-        left = {table for each in writes if each.edit != "insert" for table in _referred_tables(each)}
-        first = next((n for n, each in enumerate(deletes) if each.level.table.sql in left), len(deletes))
-        async with transaction.attempt(rechecked=True):
-            for rows in (*deletes[:first], *writes, *deletes[first:]):
-                level, values = rows.level, [*map(new, rows.positions)]
-                columns, identity = level.columns(rows.positions), level.columns(level.identity)
-                if rows.edit == "delete":
-                    await transaction.delete(level.table, identity, rows.frame[[*map(old, level.identity)]])
-                elif rows.edit == "insert":
-                    await transaction.insert(level.table, columns, rows.frame[values], Returning())
-                else:
-                    given = rows.frame[[*map(old, level.identity), *values]]
-                    await transaction.update(level.table, identity, columns, given, Returning())
-        return changes
-
-
-def _refers_to_others(rows: Rows) -> int:
-    return 1 if rows.edit == "insert" else 2 * bool(_referred_tables(rows))
-
-
-def _referred_tables(rows: Rows) -> set[str]:
-    written = {column.name for column in rows.level.columns(rows.positions)}
-    return {key.table for key in rows.level.table.foreign_keys if not written.isdisjoint(key.columns)}
-
-
-def _parents_first(rows: Sequence[Rows]) -> list[Rows]:
-    tables = {each.level.table.sql: each.level.table for each in rows}
-    order = list(tables)
-    with suppress(CycleError):
-        above = {sql: {key.table for key in table.foreign_keys} - {sql} for sql, table in tables.items()}
-        order = list(TopologicalSorter(above).static_order())
-    return sorted(rows, key=lambda each: order.index(each.level.table.sql))
+from importer.write.rejects import Attempted
 
 
 class Undo:
@@ -132,7 +88,7 @@ class Undo:
         async with nullcontext() if self._dry_run else context.target.transaction.attempt(rechecked=True):
             plan = await Planner(context, lock=not self._dry_run).plan(done, self._changeset(done, keys).records)
         changes = self._changeset(plan.steps, keys)
-        failed = await self._write(changes)
+        failed = await self._write(with_ties(changes))
         plan.left += [(step, failed[step.record]) for step in plan.steps if step.record in failed]
         changes = changes.without(pl.Series(list(failed), dtype=pl.UInt32))
         taken, left = [step for step in plan.steps if step.record not in failed], [step for step, _ in plan.left]
@@ -150,7 +106,7 @@ class Undo:
 
     async def _write(self, changes: Changeset) -> dict[int, str]:
         """Write what the target takes, and give the reasons for the other records."""
-        writer, failed = _UndoWriter(self._context, {}, hashed=False), dict[int, str]()
+        writer, failed = UndoWriter(self._context, {}, hashed=False), dict[int, str]()
         while len(changes) and not self._dry_run:
             done = await writer.isolate(changes, Attempted())
             failed = {n: why for each in done.refused for n, why in each.records["record", "reason"].iter_rows()}

@@ -73,6 +73,30 @@ async def test_a_run_of_one_record_brings_those_that_it_needs_and_no_others(sync
     assert sync.rows("crn") == [(1,), (2,), (3,), (4,), (5,)]
 
 
+@pytest.mark.not_on("postgresql")
+async def test_rows_may_name_each_other_in_any_spelling_that_the_table_takes(sync, small_parts):
+    crn = "crn text collate nocase" if sync.target.engine == "sqlite" else "crn varchar(9)"
+    sync.tables("crn text, partner text", f"id serial primary key, {crn} unique, partner_id integer")
+    sync.define(key=["crn"], lookups=partner())
+    wanted = {f"a{n}": f"B{n}" for n in range(20)} | {f"B{n}": f"a{n}" for n in range(20)}
+    sync.source.insert("section", [(crn, other.swapcase()) for crn, other in wanted.items()])
+    assert await sync.run(keys=["a0"]) == {"inserted": 2}
+    assert (await sync.run(), await sync.run()) == ({"inserted": 38}, {})
+    assert partners(sync) == wanted
+
+
+async def test_pairs_come_and_go_with_an_undo_though_one_of_them_cannot(listed):
+    wanted = {n: n + 20 for n in range(20)} | {n + 20: n for n in range(20)} | {50: 50}
+    listed.source.insert("section", [(crn, other, 1) for crn, other in wanted.items()])
+    await listed.run()
+    loaded = listed.notes
+    listed.target.run("update section set seats = 2 where crn = 7")
+    assert await listed.undo(loaded) == {"removed": 39, "rejected": 2}
+    assert partners(listed) == {7: 27, 27: 7}
+    assert await listed.undo(listed.notes) == {"inserted": 39}
+    assert partners(listed) == wanted
+
+
 async def test_a_row_can_turn_to_a_new_partner_while_its_old_one_goes(listed):
     listed.source.insert("section", [(1, 2, 1), (2, 1, 1)])
     await listed.tick()

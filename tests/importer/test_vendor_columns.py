@@ -90,6 +90,16 @@ async def test_they_are_never_compared_and_on_write_goes_only_with_its_own_rows_
 
 
 @any_engine
+async def test_an_undo_is_a_write_like_any_other(sync):
+    sync.tables("id integer, title text", "id integer primary key, title text, version integer, seen text")
+    sync.define(on_insert={"version": "1"}, on_write={"version": {"sql": "version + 1"}, "seen": {"from": "title"}})
+    for title in "ab":
+        sync.source.insert("section", [(1, title)], replace=True)
+        await sync.run()
+    await sync.undo(sync.notes)
+    assert sync.rows("title, version") == [("a", 3)]
+
+
 async def test_a_value_that_does_not_fit_rejects_only_the_row_that_would_get_it(vendor):
     await vendor.run()
     vendor.source.run("update section set who = 'much too long'")
