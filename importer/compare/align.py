@@ -105,15 +105,16 @@ def attached(bound: BoundImport, formatter: Formatter, source: Records) -> Recor
     return levels
 
 
+def bad_value(level: Level, position: int) -> pl.Expr:
+    """Why a field's value cannot be written, if it cannot."""
+    form = pl.col(new(position))
+    return pl.when(form.str.starts_with(BAD)).then(f"{level.fields[position].name}: " + form.str.strip_prefix(BAD))
+
+
 def _bad_values(level: Level, rows: pl.DataFrame) -> pl.Expr:
     """The first value of each row that cannot be written, with the reason."""
     spoilt = rows.select(pl.col(new(position)).str.starts_with(BAD).any() for position in level.imported)
-    reasons = [
-        pl.when(pl.col(new(p)).str.starts_with(BAD)).then(f"{field.name}: " + pl.col(new(p)).str.strip_prefix(BAD))
-        for p, field in enumerate(level.fields)
-        if spoilt[new(p)].item()
-    ]
-    return pl.coalesce(*reasons, _NO_PROBLEM)
+    return pl.coalesce(*(bad_value(level, p) for p in level.imported if spoilt[new(p)].item()), _NO_PROBLEM)
 
 
 def _distinct_sources(bound: BoundImport, level: Level, formatter: Formatter, rows: pl.DataFrame) -> pl.DataFrame:

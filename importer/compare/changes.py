@@ -92,6 +92,8 @@ class Comparer:
         self._require_parents_to_stay(levels)
         self._require_declines_read(decided, levels[0])
         records = self._records(part, levels)
+        if decided.lacking_codes:
+            records = records.with_columns(pl.col("in_sync") & ~pl.col("record").is_in(list(decided.lacking_codes)))
         if self.bound.interlinked:
             records = with_dependencies(self.bound, levels, records)
         rejected = records.filter(records["reason"].is_not_null()).with_columns(action=pl.lit("rejected"))

@@ -52,6 +52,8 @@ class PartDecisions:
         self.displaced = {n: problems.displaced[key] for n, key in enumerate(keys) if key in problems.displaced}
         self.declined = {n: problems.declined[key] for n, key in enumerate(keys) if key in problems.declined}
         self.notes: dict[int, list[Note]] = defaultdict(list)
+        self.lacking_codes: set[int] = set()
+        """The records with a declined code that its lookup lacks, which may have it by the next run."""
         self.still_declined: dict[int, list[Change]] = defaultdict(list)
         """The declined changes that the source still calls for, or that lie in rows which were not read."""
         self.emptied: list[tuple[Level, int, int]] = []

@@ -7,9 +7,11 @@ from itertools import compress
 import polars as pl
 
 from importer.changeset import Rows
+from importer.compare.align import bad_value
 from importer.compare.decisions import PartDecisions
 from importer.compare.diff import PAIRED, differs
 from importer.compare.names import identities, joined, marked
+from importer.databases.stored import BAD
 from importer.problems import Change
 from importer.read.records import Records, skipped
 from importer.schema.bound import Level, new, old
@@ -76,6 +78,8 @@ class Declines:
             fresh = {parent for parent, (record, _, change) in called if not self._unmet[record][change]}
             changes = [each for parent, each in called if parent not in fresh]
         declined, approved = self._met(iter(changes))
+        for p in level.key if declined else ():
+            rows = self._excused(level, rows, p, declined)
         row = pl.col("row")
         decided = {name: pl.col(name) & ~row.is_in(declined + approved) for name in {"local"} & {*rows.columns}}
         return rows.with_columns(stays=(pl.col("stays") | row.is_in(declined)) & ~row.is_in(approved), **decided)
@@ -94,6 +98,7 @@ class Declines:
             )
             if not declined and not approved:
                 continue
+            rows = self._excused(level, rows, p, declined)
             waits, goes = row.is_in(declined), row.is_in(approved)
             columns = {differs(p): (pl.col(differs(p)) & ~waits) | goes}
             if p in level.protected:
@@ -104,6 +109,16 @@ class Declines:
                 columns[f"withdrawn{p}"] &= ~goes
             rows = rows.with_columns(**columns)
         return rows
+
+    def _excused(self, level: Level, rows: pl.DataFrame, position: int, declined: Sequence[int]) -> pl.DataFrame:
+        """A code that its lookup lacks does not reject its record while it is declined, though another value may."""
+        if position not in level.imported or not level.fields[position].lookup:
+            return rows
+        is_excused = (pl.col("row").is_in(declined) & pl.col(new(position)).str.starts_with(BAD)).fill_null(False)
+        self._decisions.lacking_codes.update(rows.filter(is_excused)["record"])
+        is_the_problem = is_excused & (pl.col("problem") == bad_value(level, position))
+        others = (bad_value(level, p) for p in level.imported if p > position)
+        return rows.with_columns(problem=pl.when(is_the_problem).then(pl.coalesce(*others, None)).otherwise("problem"))
 
     def keep_unread(self, levels: Sequence[Level], tops: pl.DataFrame) -> None:
         """Rows that were skipped are as they were, so their declines stand."""

@@ -19,6 +19,7 @@ from importer.compare.echoes import Echoes
 from importer.compare.families import Families, Values
 from importer.compare.names import joined, marked, places, text_of
 from importer.compare.row_merge import Family, Forms, Merged, Remembered, Row, follows_source, keys, merge_rows
+from importer.databases.stored import BAD
 from importer.definition import Cause
 from importer.problems import DisplacedRows
 from importer.read.baselines import ROWS, Baselines
@@ -108,6 +109,11 @@ class LocalRows:
                 notes[n] = [
                     each for each in notes[n] if not isinstance(each.work, DisplacedRows) or each.work.path != path
                 ]
+        if self._decisions.lacking_codes and self._level.is_one_value and len(rows := levels[self._level.number]):
+            # So does one with a declined code that has no row, since the source's set cannot be known without it.
+            lacking = rows.filter(pl.any_horizontal(pl.col(new(p)).str.starts_with(BAD) for p in self._level.key))
+            unknown = self._names.gather(lacking["parent"]).implode()
+            self.baselines = [frame.filter(~pl.col("row").is_in(unknown)) for frame in self.baselines]
         if self.baselines and self._decisions.still_declined and not self._level.is_one_value:
             # A row whose insert is declined is not on record, or its absence would pass for a person's deletion.
             rows = levels[self._level.number]

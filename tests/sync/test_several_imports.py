@@ -124,6 +124,34 @@ def test_a_room_goes_in_the_run_that_moves_its_sections_out_and_an_undo_brings_a
     assert (sorted(loaded.db.rows("select * from room")), loaded.db.rows("select * from section")) == before
 
 
+@pytest.mark.parametrize("room_key", ["code", "seats"], ids=["as another room", "under its ID"])
+@pytest.mark.parametrize("linked", [False, True], ids=["in a column", "in a link table"])
+def test_sections_go_on_syncing_when_their_room_s_new_name_is_undone(school, room_key, linked):
+    sections, where = SECTIONS, "section"
+    if linked:
+        school.db.run("create table section_room (term text, crn integer, room_id integer references room (id))")
+        rooms = {"table": "section_room", "query": "select term, crn, room from sections", "key": "room_id"}
+        rooms |= {"protect": "room_id", "lookups": SECTIONS["lookups"]}
+        sections, where = SECTIONS | {"ignore": "room", "lookups": {}, "children": {"rooms": rooms}}, "section_room"
+    school.write("configs/rooms.yaml", {"import": ROOMS | {"key": room_key}})
+    school.write("configs/sections.yaml", {"import": sections})
+    room = f"select code from {where} join room on room.id = room_id where (term, crn) = ('FA', 1)"
+    run(school, "all")
+    school.sis.run("update rooms set code = 'C' where code = 'A'; update sections set room = 'C' where room = 'A'")
+    undone = run(school, "all", options={"undo": run(school, "all").id})
+    assert "sections: The source gives 2 records a code that is now gone" in undone.message
+
+    school.sis.run("update sections set title = 'Dance' where title = 'Art'")
+    assert run(school, "all").counts["updated"] == 1
+    assert school.db.value(room) == "A"
+    school.sis.run("update sections set room = 'Z' where term = 'SP'")
+    assert run(school, "all", "completed_with_errors").counts["rejected"] == 1
+    school.json("approve", "all", "--id", "rooms:C" if room_key == "code" else "rooms:10")
+    run(school, "all", "completed_with_errors")
+    # A protected value that an undo has put back is local work from then on.
+    assert school.db.value(room) == ("A" if linked and room_key == "code" else "C")
+
+
 def test_holds_are_listed_approved_and_declined_across_them(loaded):
     loaded.sis.run("insert into rooms values ('X', 1), ('Y', 1)")
     run(loaded, "all")

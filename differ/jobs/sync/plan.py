@@ -39,6 +39,11 @@ class Plan(NamedTuple):
     tasks: Sequence[Task]
     notes: Sequence[str] = ()
 
+    @property
+    def reason(self) -> str:
+        """For an undo: why the changes that it takes back are declined."""
+        return f"run {self.options['undo']} was undone"
+
     async def carry_out(
         self, task: Task, updater: "Updater", state: State, journal: Journal, *, dry_run: bool = False
     ) -> Outcome:
@@ -50,8 +55,7 @@ class Plan(NamedTuple):
                     yield plain
 
         if "undo" in self.options:
-            reason = f"run {self.options['undo']} was undone"
-            return await updater.undo(newest_first, reason, keys=task.keys, journal=journal, dry_run=dry_run)
+            return await updater.undo(newest_first, self.reason, keys=task.keys, journal=journal, dry_run=dry_run)
         if task.digests:
             decide = updater.approve if "approve" in self.options else updater.decline
             return await decide({key: task.digests[key] for key in task.keys or ()}, journal=journal)

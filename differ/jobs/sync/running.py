@@ -1,8 +1,10 @@
 """One run of a sync job: the work of each of its imports in turn, then its history, logs and result."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 
 from differ.jobs.contract import Context, JobError, Result, Slot
 from differ.jobs.sync import listing, plan
@@ -17,6 +19,8 @@ from differ.state.errors import StateError
 from importer.concurrency import together
 from importer.errors import BusyError, ImporterError
 from importer.report import WRITES, Counts, Entry, Outcome
+from importer.undo.codes import decline_lost_codes
+from importer.wording import plural
 
 
 @dataclass
@@ -78,6 +82,7 @@ class _Work:
         self._problems = ProblemWriter(context)
         self._current: _Turn | None = None
         self._is_stopping = False
+        self._notes: list[str] = []
         self.turns: list[_Turn] = []
         """Those that have ended."""
         self.gave_way: str | None = None
@@ -122,6 +127,7 @@ class _Work:
         planned = await plan.make(self._job.for_terms(options.get("terms")), context, options)
         await together(self._take_turns(planned), self._problems.prepare())
         outcome, news = planned.total([(turn.task.part, turn.outcome) for turn in self.turns]), False
+        outcome.messages += self._notes
         for turn in self.turns:
             news |= await self._problems.write(turn.task.part, turn.log, turn.set_aside()) or turn.journal.has_news
         if self.gave_way:
@@ -139,6 +145,8 @@ class _Work:
             for n, turn in reversed(list(enumerate(self.turns))):
                 if turn.outcome.counts.rejected and any(later.has_written for later in self.turns[n + 1 :]):
                     await self._remove_again(planned, turn)
+            if "undo" in planned.options:
+                await self._decline_lost_codes(planned)
         except BusyError as error:
             if not self.part.may_give_way(self._narrowed):
                 raise
@@ -169,6 +177,23 @@ class _Work:
     def _count(self) -> None:
         each = [asdict(turn.outcome.counts) for turn in self.turns]
         self._context.counts.update({name: sum(counts[name] for counts in each) for name in each[0]})
+
+    async def _decline_lost_codes(self, planned: Plan) -> None:
+        """Later imports may go on naming the rows of earlier ones as they were before the undo."""
+        undone, tables = (
+            {turn.task.part.import_name for turn in self.turns if turn.has_written},
+            defaultdict[str, list[str]](list),
+        )
+        for part in self._job.parts:
+            definition = part.sync.definition
+            if earlier := tables[definition.target]:
+                updater = part.updater_for_run(self._narrowed)
+                updater.neighbours = part.neighbours(self._narrowed)
+                if count := await updater.within(partial(decline_lost_codes, tables=earlier, reason=planned.reason)):
+                    note = f"The source gives {plural(count, 'record')} a code that is now gone, which is declined too."
+                    self._notes.append(part.about(note))
+            if part.import_name in undone:
+                earlier += [mapping.table for mapping in definition.walk()]
 
     async def _remove_again(self, planned: Plan, first: _Turn) -> None:
         """A room cannot go while sections have it, and the import that moves them out comes after that of rooms."""
