@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import polars as pl
@@ -27,6 +28,15 @@ Reading = dict[str, dict[int, int]]
 """For each field, by name: a hash of its values in each record, by that record's key hash."""
 
 
+def _shows_the_time(rows: pl.DataFrame) -> bool:
+    """Whether a value is about the present moment in some time zone, as it is where a view hides a clock."""
+    texts = pl.Series(rows.select("^new[0-9]+$").row(0) if len(rows) else [], dtype=pl.String)
+    moments = texts.str.slice(0, 19).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, time_zone="UTC").drop_nulls()
+    ages = ((datetime.now(UTC) - moment).total_seconds() for moment in moments)
+    # Zones differ from UTC by quarters of an hour, and the two clocks may be two minutes apart.
+    return any(abs(age) < 15 * 3600 and (age + 120) % 900 < 240 for age in ages)
+
+
 class Rereading:
     """Compares up to three readings of a sample of records, for a check."""
 
@@ -41,7 +51,7 @@ class Rereading:
         self._bound, self._keys = context.bound, records[0]["source_key"].unique().head(_SAMPLE).to_numpy()
         self._readings = [self._reading(context.bound, [records])]
         queries = " ".join(level.mapping.query for level in context.bound.levels)
-        self._reads_the_clock = bool(_CLOCK.search(queries))
+        self._reads_the_clock = bool(_CLOCK.search(queries)) or any(map(_shows_the_time, records))
         # Files and APIs have no views to hide such a function in, and are costly to fetch again.
         is_staged = context.connector.source.url.scheme in STAGED
         self._is_worthwhile = not is_staged or self._reads_the_clock or bool(_CHANCE.search(queries))

@@ -30,10 +30,11 @@ class Positions:
         self._known[table, position.cluster].update(dict.fromkeys(terms, position))
 
 
-async def watch(context: SyncContext, positions: Positions) -> None:
+async def watch(context: SyncContext, positions: Positions, *, write: bool) -> None:
     """Have the source's position checked when its snapshot ends.
 
-    That is before anything is compared, and while the target's lock is held.
+    That is before anything is compared, and while the target's lock is held. A preview or a check is refused only
+    by a standby that is paused, since a run waits for one that lags.
     """
     reading = context.snapshot.pop_all()
 
@@ -42,12 +43,17 @@ async def watch(context: SyncContext, positions: Positions) -> None:
         async with reading:
             yield
         if context.source.has_given_rows and (position := context.source.reader.position):
-            await _admit(context, position, positions)
+            if write or position.is_paused:
+                await _refuse_if_behind(context, position, positions)
+            if write:
+                # A standby that has just started has replayed no commit, and so does not know how far in time it is.
+                position = position._replace(seconds=position.seconds or time.time())
+                await positions.put(context.connector.table, context.scope.terms or [_EVERY_TERM], position)
 
     await context.snapshot.enter_async_context(judged())
 
 
-async def _admit(context: SyncContext, position: Position, positions: Positions) -> None:
+async def _refuse_if_behind(context: SyncContext, position: Position, positions: Positions) -> None:
     table, terms = context.connector.table, context.scope.terms
     if position.is_standby:
         for term, imported in (await positions.of(table, position.cluster)).items():
@@ -55,8 +61,6 @@ async def _admit(context: SyncContext, position: Position, positions: Positions)
             is_behind = position.log < imported.log and position.seconds < imported.seconds
             if is_behind and (not terms or term in (_EVERY_TERM, *terms)):
                 raise _refusal(context, position, imported)
-    # A standby that has just started has replayed no commit, and so does not know how far in time it has got.
-    await positions.put(table, terms or [_EVERY_TERM], position._replace(seconds=position.seconds or time.time()))
 
 
 def _refusal(context: SyncContext, position: Position, imported: Position) -> UnavailableError:

@@ -81,8 +81,7 @@ class Updater:
             try:
                 async with self._connector.open(write=write) as context:
                     context.source.without_rivals = partial(self.sharing.sift, context, self.rivals)
-                    if write:
-                        await standbys.watch(context, self._positions)
+                    await standbys.watch(context, self._positions, write=write)
                     return await work(context)
             except BusyError as error:
                 if isinstance(error, ReadAgainError) and (readings := readings + 1) < _MOST_READINGS:

@@ -7,6 +7,7 @@ from differ.cli.history import Limit, cause
 from differ.cli.output import local_time, print_json, print_table, say
 from differ.cli.records import CsvFile, export_run, print_records
 from differ.engine.runtime import Runtime
+from differ.jobs.outages import Outage
 from differ.logs.console import describe_counts
 from differ.operations import history as operations
 from differ.operations.history import RunDetail
@@ -24,6 +25,8 @@ def _print_records(records: Sequence[Record], total: int, detail: RunDetail) -> 
 
 
 def _result(run: Run) -> str:
+    if Outage.of_run(run.status, run.result):
+        return ""  # The run's message says it in words.
     items = [] if run.result is None else run.result if isinstance(run.result, list) else [run.result]
     return "\n".join(item if isinstance(item, str) else to_json(item) for item in items)
 

@@ -35,9 +35,10 @@ async def test_what_differs_on_every_read_is_named(pg_sync, columns, key, level,
     assert found[:2] == (level, subject) and words in found.message
 
 
-async def test_a_childs_column_that_a_view_hides(pg_sync):
+@pytest.mark.parametrize("clock", ["clock_timestamp()", "date_trunc('second', now() at time zone 'Asia/Kolkata')"])
+async def test_a_childs_column_that_a_view_hides(pg_sync, clock):
     prepare(pg_sync, "id, title", children={"meetings": {"table": "meeting", "query": "select * from meeting"}})
-    pg_sync.source.run("create view meeting as select id, clock_timestamp() as seen from section")
+    pg_sync.source.run(f"create view meeting as select id, {clock} as seen from section")
     assert [each.subject for each in await trouble(pg_sync.updater())] == ["meetings.seen"]
 
 

@@ -23,6 +23,7 @@ def prepare(pg_sync, column, count=3, before=""):
         ("serial", LARGE),
         ("bigint generated always as identity", 3),
         ("""numeric(10) default nextval('"Shared ids"')""", 3),
+        ("""bigint default nextval('"Shared ids"')::numeric(12)""", 3),
     ],
 )
 async def test_the_sequence_moves_past_the_imported_ids(pg_sync, column, count):
@@ -47,6 +48,13 @@ async def test_a_dry_run_and_a_rejected_row_move_nothing(pg_sync):
     assert pg_sync.target.value("select is_called from section_id_seq") is False
     assert await pg_sync.run() == {"inserted": 2, "rejected": 1}
     assert pg_sync.target.value("select last_value from section_id_seq") == 2
+
+
+async def test_the_sequence_behind_a_view_moves_too(pg_sync):
+    prepare(pg_sync, "serial")
+    pg_sync.target.run("create view class as select id as number, title from section")
+    pg_sync.define(table="class", key=["number"], query="select id as number, title from section")
+    assert await pg_sync.run() == {"inserted": 3} and pg_sync.target.value(NEXT) == 4
 
 
 async def test_a_childs_sequence_moves_too(pg_sync):

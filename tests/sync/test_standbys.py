@@ -9,7 +9,7 @@ from importer.candidates import EVERY_RECORD
 from importer.errors import BusyError
 from importer.run import read
 from importer.standbys import Positions
-from tests.support.jobs import run
+from tests.support.jobs import findings, run
 from tests.support.needs import installed
 from tests.support.servers import Postgres
 from tests.support.site import wait_until
@@ -54,6 +54,10 @@ def test_a_paused_standby_is_refused_but_a_failover_to_it_is_followed(site, new_
     refused = run(site, "seed", "failed")
     assert "replica is a paused standby, and section has already been imported from newer data" in refused.message
     assert "paused standby" in run(site, "seed", "failed", options={"keys": ["202710,10002"]}).message
+    [error] = findings(site, "error")
+    assert "paused standby" in error
+    assert "paused standby" in site.call("diff", "seed", status=1).stderr
+    assert "outage" not in site.call("show", refused.id, status=None).stdout
     assert college.equal()
     assert run(site, "summer").counts["inserted"] == 1
 

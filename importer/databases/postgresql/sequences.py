@@ -8,23 +8,34 @@ from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 
 # Those of identity columns, and those whose next value is a column's default, whether or not the column owns them.
+# A view's are those of the columns that it reads, which may have other names.
 _SEQUENCES = r"""
-    SELECT attname AS column, seqrelid::regclass::text AS sql, seqincrement > 0 AS ascends, seqmin, seqmax,
+    WITH RECURSIVE written(relation, number) AS (
+        SELECT attrelid, attnum::int FROM pg_attribute
+        WHERE attrelid = $1::text::regclass AND attname = ANY($2::text[]::name[])
+        UNION
+        SELECT refobjid, refobjsubid FROM written JOIN pg_rewrite r ON ev_class = relation AND ev_type = '1'
+        JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass)
+    SELECT attrelid::regclass::text AS table, attname AS column, seqrelid::regclass::text AS sql,
+           has_column_privilege(attrelid, attnum, 'SELECT') AS shown, seqincrement > 0 AS ascends, seqmin, seqmax,
            has_sequence_privilege(seqrelid, 'SELECT') AND has_sequence_privilege(seqrelid, 'UPDATE') AS allowed,
            quote_ident(current_user) AS account
-    FROM pg_attribute LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum, LATERAL (
+    FROM written JOIN pg_attribute ON attrelid = relation AND attnum = number
+    LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum, LATERAL (
         SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid
            AND refobjsubid = attnum AND classid = 'pg_class'::regclass AND deptype = 'i'
         UNION ALL
         SELECT refobjid FROM pg_depend WHERE classid = 'pg_attrdef'::regclass AND objid = d.oid
-           AND refclassid = 'pg_class'::regclass AND pg_get_expr(adbin, adrelid) ~ '^nextval\(''.*''::regclass\)$'
+           AND refclassid = 'pg_class'::regclass
+           AND pg_get_expr(adbin, adrelid) ~ '^\(?nextval\(''.*''::regclass\)(\)::[a-z]+(\([0-9,]+\))?)?$'
     ) used(id) JOIN pg_sequence ON seqrelid = id
-    WHERE attrelid = $1::text::regclass AND attname = ANY($2::text[]::name[])
+    WHERE atttypid = ANY('{int2,int4,int8,numeric}'::regtype[]) OR attrelid = $1::text::regclass
 """
 
 
-def may_have_one(columns: Sequence[Column]) -> list[str]:
-    return [column.name for column in columns if column.defaulted and column.kind in ("integer", "decimal")]
+def may_have_one(table: Table, columns: Sequence[Column]) -> list[str]:
+    """A view, which is not `versioned`, does not show its tables' defaults."""
+    return [c.name for c in columns if (c.defaulted or not table.versioned) and c.kind in ("integer", "decimal")]
 
 
 async def _find(link: Link, table: Table, names: Collection[str]) -> list[Any]:
@@ -34,12 +45,12 @@ async def _find(link: Link, table: Table, names: Collection[str]) -> list[Any]:
 async def advance(link: Link, table: Table, names: Collection[str]) -> None:
     """Move these columns' sequences past the table's IDs, where the account may. None is ever moved back."""
     for sequence in await _find(link, table, names):
-        if sequence["allowed"]:
+        if sequence["allowed"] and sequence["shown"]:
             column, (furthest, past) = DIALECT.name(sequence["column"]), _direction(sequence)
             # An ID at the very end of the range is a placeholder, and would leave the application with none at all.
             await link.fetch(f"""
                 SELECT setval({DIALECT.text(sequence["sql"])}, id::int8) FROM {sequence["sql"]}, (
-                    SELECT {furthest}({column}) FROM {table.sql}
+                    SELECT {furthest}({column}) FROM {sequence["table"]}
                     WHERE {column} BETWEEN {sequence["seqmin"] + (not sequence["ascends"])}
                                        AND {sequence["seqmax"] - sequence["ascends"]}) taken(id)
                 WHERE id {past} last_value OR (id = last_value AND NOT is_called)
@@ -56,6 +67,8 @@ async def forbidden(link: Link, table: Table, names: Collection[str]) -> list[st
         f"the import writes {sequence['column']}, and this account may not move its sequence past the imported IDs, so "
         f"the application's own inserts can fail; GRANT SELECT, UPDATE ON SEQUENCE {sequence['sql']} TO "
         f"{sequence['account']}"
+        + f"; GRANT SELECT ON {sequence['table']} TO {sequence['account']}"
+        * (not sequence["shown"])
         for sequence in await _find(link, table, names)
-        if not sequence["allowed"]
+        if sequence["column"] in names and not (sequence["allowed"] and sequence["shown"])
     ]

@@ -302,11 +302,11 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return await copying.pipe(source.link, rows, self.link, table, columns)
 
     def _note_numbered(self, table: Table, columns: Sequence[Column]) -> None:
-        if names := sequences.may_have_one(columns):
+        if names := sequences.may_have_one(table, columns):
             self._numbered.setdefault(table, set()).update(names)
 
     async def sequence_faults(self, table: Table, columns: Sequence[Column]) -> list[str]:
-        return await sequences.forbidden(self.link, table, sequences.may_have_one(columns))
+        return await sequences.forbidden(self.link, table, sequences.may_have_one(table, columns))
 
     async def transaction_id(self) -> str:
         [(own, reset)] = await self.link.fetch(f"SELECT {commits.TICKET}")
