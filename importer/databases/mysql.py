@@ -142,7 +142,7 @@ class MySqlConnection(Connection):
         self.ask(SNAPSHOT)
 
     def keep_zone(self) -> None:
-        """Put the session in the connection's zone. That is done again once a day, and when the clocks change."""
+        """It is set again once a day, and when the clocks change."""
         zone = self.settings.url.zone
         if (setting := mysql_zones.setting(zone, datetime.now(UTC))) != self._zone_setting:
             self.ask(setting)

@@ -98,6 +98,9 @@ class Connection(ABC):
     def begin_session(self, transaction: bool) -> None:
         """Undo what snapshots left on the connection, and make each statement commit unless `transaction`."""
 
+    def keep_zone(self) -> None:  # noqa: B027
+        """Put the session in the connection's time zone, where the engine's adapter does that."""
+
     @abstractmethod
     def diagnose(self, error: Exception) -> DatabaseError:
         """The driver's error as one of ours."""

@@ -12,7 +12,6 @@ from sqlalchemy.dialects import mysql
 from importer.databases.catalog import Column, Table
 from importer.databases.dbapi.connection import Connection
 from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Expression, Facts, Statement
-from importer.databases.mysql import MySqlConnection
 from importer.databases.selection import Selection, Term
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
 
@@ -75,7 +74,6 @@ class MySqlBackend(Backend):
     url = "mysql+pymysql://"
     updates_singly = True
     sums_hashes = True
-    connection: MySqlConnection
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
