@@ -18,7 +18,7 @@ _SORTS_BY_TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Activity:
-    """Follows the source's own stamps, so that no clock or time zone has to agree with ours."""
+    """Goes by the source's own timestamps, so that no clock or time zone has to agree with ours."""
 
     def __init__(self, column: str, overlap: timedelta) -> None:
         self._column = column
@@ -60,7 +60,7 @@ class Activity:
         return moment if moment.year > 1900 else None
 
     async def narrow(self, context: SyncContext, known: Knowledge) -> Narrowed:
-        """The recent records that are not cached as they are, and all that are pending."""
+        """The candidates: the recent records whose fingerprints are not the cached ones, and all pending records."""
         source = context.source
         known.marker = None
         scans = await source.scanner.scan([query.selection for query in self.queries(context, recent=True)], None, 0)

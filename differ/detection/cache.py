@@ -1,7 +1,7 @@
 """The fingerprints of the records that are known to need no write. It is a cache: losing it costs one slower run.
 
-An entry pairs the fingerprints of the very values that were compared, on each side and in each table, and stands only
-while both sides still show them. So narrowing can err only towards too many candidates.
+An entry pairs the fingerprints of the very values that were compared, on each side and in each table, and is valid
+only while both sides still show them. So narrowing can err only towards too many candidates.
 """
 
 from typing import Any
@@ -55,7 +55,7 @@ class FingerprintCache:
         return found
 
     def on_side(self, side: int, places: Places) -> Places:
-        """Those of the entries that have rows on a side."""
+        """The entries, among these, that have rows on a side."""
         return places.compress(self.fingerprints[side].take(places, axis=1).any(axis=0))
 
     def source_only(self) -> Places:

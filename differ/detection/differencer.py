@@ -22,11 +22,11 @@ from importer.standbys import Positions
 from importer.updater import PATIENCE, Updater, tell_queried
 from importer.write.rivals import Rivals
 
-_FINGERPRINTS_LAST = timedelta(days=1)
+_CACHE_LIFETIME = timedelta(days=1)
 
 
 class Differencer:
-    """Keep it between ticks: it holds the fingerprints that make them quick. A new one catches up unaided."""
+    """Keep it between ticks: it holds the fingerprints that make them quick. A new one only starts slowly."""
 
     def __init__(
         self,
@@ -90,8 +90,8 @@ class Differencer:
         activity, known = self._activity, self._known
         # A tick that fails leaves no time of a last full comparison, so the next one is full.
         last_full, self._last_full = self._last_full, None
-        if not known or context.version is not self._version or not _within(self._known_since, now, _FINGERPRINTS_LAST):
-            self._known = None  # It is large, and need not wait for its successor.
+        if not known or context.version is not self._version or not _within(self._known_since, now, _CACHE_LIFETIME):
+            self._known = None  # It is large, so free it before the new one is made.
             self._known = known = Knowledge(context.bound)
             self._version, self._known_since, last_full = context.version, now, None
         recent = (

@@ -27,7 +27,7 @@ class Narrowed:
 
     candidates: Candidates
     stale: Places = field(default_factory=lambda: np.empty(0, np.intp))
-    """The entries that no longer stand."""
+    """The cache's entries that are no longer valid."""
     source_changes: Changes = ()
     """What the scan of the differencer's own query found, if it has one."""
     covered: int = 0
@@ -42,7 +42,7 @@ class Knowledge:
         self._bound = bound
         self.cache = FingerprintCache(len(bound.watched))
         self.marker: WriteMarker | None = None
-        """Taken by the last run after which every target record in scope was cached or pending."""
+        """The write marker of the last run after which every target record in scope was cached or pending."""
         self.pending: pl.DataFrame | None = None
         """The records that the last run left to be compared again, as it leaves a held or a rejected one."""
         self.pending_targets = NO_NUMBERS
@@ -50,9 +50,9 @@ class Knowledge:
         """The keys of cached missing records, where one could return in a campus that no scan covers."""
         self.refused: Mapping[int, str] = {}
         self.may_skip = True
-        """False from when skipping unchanged children has proved wrong until a run has finished."""
+        """Whether unchanged children may be left unread. Once that has proved wrong, it is off until a run finishes."""
         self.rows_written: int | None = None
-        """The source's own count, at the last scan."""
+        """The source's own count of the rows written to its tables, as of the last scan."""
 
     def changes(self, side: int, scans: Sequence[Scan | None], *, only: Numbers | None = None) -> Changes:
         return [self.cache.changed(side, n, scan, only) if scan else _UNCHANGED for n, scan in enumerate(scans)]
@@ -123,9 +123,9 @@ class Knowledge:
         return keys.take(at.compress((now[at] - before) % (1 << COUNT_BITS) != 0))
 
     def drop_rivals(self, narrowed: Narrowed, met: Numbers) -> bool:
-        """Whether a target record that was compared is cached with another source record, which then has its key too.
+        """Whether a target record that was compared is cached with a different source record.
 
-        Both are made candidates, so that the next try can reject them.
+        Two source records then have the same key. Both are made candidates, so that the next try can reject them.
         """
         cache = self.cache
         places = cache.find(TARGET, met)
@@ -194,7 +194,7 @@ class Knowledge:
         return at[chosen[at]], places[found[chosen[at]]]
 
     def _as_scanned(self, narrowed: Narrowed, keys: Numbers, fingerprints: Numbers) -> None:
-        """The next scan will be of the differencer's own query, so that is the one whose fingerprints are kept."""
+        """Replace the source's fingerprints with those of the differencer's own query, which the next scan reads."""
         in_source = fingerprints[SOURCE, 0] != 0
         fingerprints[SOURCE] = 0
         at, places = self._cached(narrowed, keys, in_source)
@@ -221,7 +221,7 @@ def _lookup(keys: Numbers, others: Numbers) -> tuple[Places, Places]:
 
 
 def _is_compared_whole(child: Level) -> bool:
-    """Other fields are written along with a change, so a child that has any is always read."""
+    """Whether all of a child's fields are compared. If not, it is always read, since the others are written too."""
     return all(level.watched and level.compared >= set(level.imported) for level in child.walk())
 
 

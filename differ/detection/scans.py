@@ -17,7 +17,7 @@ Scans = Sequence[Scan | None]
 
 
 async def everything(context: SyncContext, known: Knowledge, *, remembering: bool) -> Narrowed:
-    """`remembering` says that what the run finds will serve later runs too."""
+    """Scan both sides for candidates. `remembering` says that what the run finds will serve later runs too."""
     cache, bound, source, target = known.cache, context.bound, context.source, context.target
     earlier, known.marker = known.marker if cache.entries else None, None
     selections = [query.selection for query in source.detection_queries().build()]
@@ -89,7 +89,7 @@ def _hashes_agree(context: SyncContext) -> bool:
 
 
 async def _assume_twins(context: SyncContext, known: Knowledge) -> bool:
-    """Cache each target row with its twin in the source. A scan of the source then finds those that have none."""
+    """Cache each target row as if the source had an identical one. A scan of the source then drops the others."""
     [scan] = await _scan_written(context, known, None)
     assert scan
     count = len(scan.hashes)

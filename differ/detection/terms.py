@@ -7,13 +7,13 @@ from importer.schema.queries import SourceQueries
 
 
 class TermWatch:
-    """A term that has been found once is not looked for again, so a sound job's ticks pay nothing."""
+    """A term that has been found once is not looked for again, so a correct job's ticks cost no more."""
 
     def __init__(self, definition: Import, scope: Scope) -> None:
         # A partial feed is empty whenever nothing has changed.
         self._scope = scope = Scope() if definition.partial else scope
         self._unseen = scope.terms if scope.terms and len(scope.terms) > 1 else ()
-        """With only one term, the run's own count tells."""
+        """The terms not found yet. A single term is left out, since the run's count of records shows that."""
         self.fault: str | None = None
         """What the last run found, in words."""
 
