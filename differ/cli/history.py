@@ -1,5 +1,6 @@
 """`differ history` and `audit`."""
 
+import shlex
 from typing import Annotated, Any
 
 import typer
@@ -89,7 +90,7 @@ async def history(
     elif coming or wanted != Filter(job=job, statuses=[]):
         say("No runs match.")
     else:
-        say(f"No runs yet. `differ run {job or 'JOB'}` starts one.")
+        say(f"No runs yet. `differ run {shlex.quote(job or 'JOB')}` starts one.")
 
 
 @command

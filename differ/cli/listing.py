@@ -1,5 +1,6 @@
 """`differ jobs`, `next` and `servers`."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -85,7 +86,7 @@ async def next_(
     view = await operations.view(runtime, job)
     say("\n".join(_in_words(view)))
     if not view.active:
-        say(f"The job is {_off(view, view)}; `differ enable {job}` switches it on.")
+        say(f"The job is {_off(view, view)}; `differ enable {shlex.quote(job)}` switches it on.")
     say()
     say("\n".join(f"{time:%a %Y-%m-%d %H:%M:%S %Z}" for time in times) or "No run is coming.")
 

@@ -1,5 +1,6 @@
 """`differ holds`, `differ rejected` and `differ review`."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -58,11 +59,12 @@ async def holds(
     if as_json or not found.total:
         return
     if declined:
-        say(f"\nTo apply one after all: differ approve {job} --id KEY")
+        say(f"\nTo apply one after all: differ approve {shlex.quote(job)} --id KEY")
         return
     run = run or await problems.run_showing(runtime, job, found)
     seen = f"--run {run}" if run else f"--as-of {found.as_of.isoformat()}"
-    say(f"\nTo apply exactly these: differ approve {job} {seen}\nTo refuse them: differ decline {job} {seen}")
+    which = f"{shlex.quote(job)} {seen}"
+    say(f"\nTo apply exactly these: differ approve {which}\nTo refuse them: differ decline {which}")
 
 
 @command
@@ -101,4 +103,4 @@ async def review(
         return
     _list(job, found, "to review", limit, as_json, export, count)
     if found.total and not as_json:
-        say(f"\nTo tick one off: differ review {job} --done KEY")
+        say(f"\nTo tick one off: differ review {shlex.quote(job)} --done KEY")

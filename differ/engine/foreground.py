@@ -1,6 +1,7 @@
 """A run in a process of its own. It is claimed, and sends heartbeats, just as a run in a service does."""
 
 import asyncio
+import shlex
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -71,8 +72,8 @@ def _tell_of_followers(ending: transitions.Ending) -> None:
     for run in ending.queued:
         log.info("after.queued", job=run.job, run=run.id, message=f"{run.job} {after}, and is left to the service")
     for run in ending.left_out:
-        message = f"{run.job} {after}, but no service is running, so it was not queued; use: differ run {run.job}"
-        log.warning("after.not_queued", job=run.job, message=message)
+        message = f"{run.job} {after}, but no service is running, so it was not queued; use: differ run"
+        log.warning("after.not_queued", job=run.job, message=f"{message} {shlex.quote(run.job)}")
 
 
 async def _run_when_free(runtime: Runtime, runner: Runner, run: Run, watcher: Watcher | None) -> Run:

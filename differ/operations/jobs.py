@@ -1,6 +1,7 @@
 """Looking at jobs: their schedules in words, their switches, and their last and next runs."""
 
 import asyncio
+import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -80,7 +81,8 @@ async def find(runtime: Runtime, name: str) -> Entry:
     if catalog.site.problems:
         catalog.site.job(name)
     if name in catalog.published:
-        raise NotFoundError(f"{name} is retired: no file defines it any more. `differ history {name}` lists its runs")
+        command = f"differ history {shlex.quote(name)}"
+        raise NotFoundError(f"{name} is retired: no file defines it any more. `{command}` lists its runs")
     raise NotFoundError(f"there is no job {quote(name)}; {suggest(name, catalog.entries)}")
 
 

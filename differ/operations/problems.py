@@ -1,5 +1,6 @@
 """A job's problems: what is held, declined, rejected or to be reviewed, and decisions on it."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -63,7 +64,7 @@ def _shown(coverage: imports.Coverage, problem: Problem) -> Problem:
 async def completed_run(runtime: Runtime, name: str, run_id: str) -> Run:
     run = await runtime.state.read(runs.get, run_id)
     if run is None or run.job != name:
-        raise NotFoundError(f"{name} has no run {run_id!r}; `differ history {name}` lists its runs")
+        raise NotFoundError(f"{name} has no run {run_id!r}; `differ history {shlex.quote(name)}` lists its runs")
     if run.status not in COMPLETED:
         raise UsageError(f"run {run_id} has not completed (it is {run.status}), so it has set nothing aside")
     return run

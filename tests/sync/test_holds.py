@@ -1,5 +1,6 @@
 """Holds and protected values, which outlive processes and belong to one target table."""
 
+import shlex
 import shutil
 
 from tests.support.jobs import run
@@ -58,3 +59,14 @@ def test_state_copied_to_a_site_with_another_target_applies_nothing_there(site, 
         run(each, "seed", options={"keys": ["202710,10001"]})
     assert college.stored(10001, "room") == "B2"
     assert other.value("select room from section where crn = '10001'") == "A1"
+
+
+def test_the_commands_that_are_suggested_work_for_a_job_with_a_space_in_its_name(college):
+    site, job = college.site, "Fall (main)"
+    site.define(**{job: {"type": "batch", "config": "sections.yaml", "terms": ["202710"]}})
+    run(site, job)
+    college.source.run("delete from class where crn >= '10070'")
+    _, *listing = shlex.split(run(site, job, "completed_with_errors").message.split("`")[1])
+    [advice] = [line for line in site.call(*listing).stdout.splitlines() if line.startswith("To apply")]
+    site.call(*shlex.split(advice.partition(": differ ")[2]))
+    assert college.size() == 70

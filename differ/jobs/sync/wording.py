@@ -1,11 +1,14 @@
 """A sync run in plain words. These reach logs and mail, so they quote no values."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from differ.state.run import Run
 from importer.report import WRITES, Counts, Outcome
 from importer.wording import plural
+
+HELD = "{} held: see `differ holds {job}`, then `differ approve {job}` or `differ decline {job}`."
 
 
 def coverage(outcome: Outcome, by_import: Sequence[tuple[str | None, Outcome]]) -> str:
@@ -23,7 +26,7 @@ def message(outcome: Outcome, run: Run) -> str | None:
     sentences = [
         *_surprise(outcome.counts, run),
         *outcome.messages,
-        *(() if run.kind == "undo" else _advice(outcome.counts, run.job)),
+        *(() if run.kind == "undo" else _advice(outcome.counts, shlex.quote(run.job))),
     ]
     return " ".join(sentences) or None
 
@@ -38,8 +41,7 @@ def _surprise(counts: Counts, run: Run) -> list[str]:
 def _advice(counts: Counts, job: str) -> list[str]:
     advice = []
     if counts.held:
-        held = plural(counts.held, "record")
-        advice.append(f"{held} held: see `differ holds {job}`, then `differ approve {job}` or `differ decline {job}`.")
+        advice.append(HELD.format(plural(counts.held, "record"), job=job))
     if counts.rejected:
         rejected = plural(counts.rejected, "record")
         advice.append(f"{rejected} rejected, and retried on every run: see `differ rejected {job}`.")

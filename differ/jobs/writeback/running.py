@@ -1,6 +1,7 @@
 """One run of a write-back job, and its preview."""
 
 import asyncio
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -10,6 +11,7 @@ from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.sync import deciding
 from differ.jobs.sync.log import SyncLog
 from differ.jobs.sync.problems import ProblemWriter
+from differ.jobs.sync.wording import HELD
 from differ.jobs.workflow.runner import Runner
 from differ.jobs.writeback.definition import WritebackDefinition
 from differ.jobs.writeback.memory import StoredEdits
@@ -153,12 +155,13 @@ class _Run:
         to_review = max(news["review"] + len({edit.key for edit in sender.denied}), failed)
         sentences = [f"Held for approval: {reason}." for reason in reasons] + _waiting(open_edits)
         notes = {
-            "{} held: see `differ holds {job}`, then `differ approve {job}` or `differ decline {job}`.": len(held),
+            HELD: len(held),
             "{} could not be sent back: see `differ review {job}`.": to_review,
             "The held edits of {} are declined.": news["declined"],
             "{} locked in the source, and left for the next run.": sender.locked,
         }
-        sentences += [text.format(plural(count, "record"), job=run.job) for text, count in notes.items() if count]
+        job = shlex.quote(run.job)
+        sentences += [text.format(plural(count, "record"), job=job) for text, count in notes.items() if count]
         is_idle = not (news["changes"] or sender.sent or sender.denied)
         if run.is_decision and is_idle:
             sentences.append(
