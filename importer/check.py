@@ -43,7 +43,7 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
         profile.count(records := source.take(part))
         if not part:
             rereading.begin(context, records)
-    for message in source.messages:
+    for message in filter(None, [context.source.reader.zone_fault, *source.messages]):
         yield Finding("warning", "source", message)
     for finding in profile.findings():
         yield finding

@@ -61,6 +61,8 @@ class Reader(ABC):
 
     position: Position | None = None
     """Set as an import's snapshot ends, where the engine can tell."""
+    zone_fault: str | None = None
+    """Why the times that a query computes may not be in the connection's zone."""
 
     @abstractmethod
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:

@@ -147,7 +147,9 @@ class MySqlConnection(Connection):
         if (setting := mysql_zones.setting(zone, datetime.now(UTC))) != self._zone_setting:
             self.ask(setting)
             [(chosen,)] = self.ask("SELECT @@session.time_zone")
-            self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = _in_utc(mysql_zones.in_force(chosen, zone))
+            used = mysql_zones.in_force(chosen, zone)
+            self.raw.decoders[self.driver.FIELD_TYPE.TIMESTAMP] = _in_utc(used)
+            self.zone_fault = mysql_zones.fault(used, zone, datetime.now(UTC))
             self._zone_setting = setting
 
     def begin_session(self, transaction: bool) -> None:

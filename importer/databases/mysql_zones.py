@@ -35,6 +35,17 @@ def in_force(session_zone: str, zone: tzinfo) -> tzinfo:
     return (session_zone[0] in "+-" and datetime.strptime(session_zone, "%z").tzinfo) or zone
 
 
+def fault(used: tzinfo, zone: tzinfo, now: datetime) -> str | None:
+    """What is wrong with using one offset for a zone whose clocks change."""
+    moments = (now + timedelta(weeks=n) for n in _WEEKS)
+    if all(each.astimezone(used).utcoffset() == each.astimezone(zone).utcoffset() for each in moments):
+        return None
+    return (
+        f"the server does not know when the clocks change in {zone}, so a date or a time that a query computes from a "
+        "TIMESTAMP can be an hour off; load its zone tables with mysql_tzinfo_to_sql, or select the TIMESTAMP itself"
+    )
+
+
 def instant(expression: str) -> str:
     """A TIMESTAMP as text in UTC.
 

@@ -190,6 +190,15 @@ async def test_mysql_computes_in_the_connections_zone_and_keeps_the_repeated_hou
     assert await in_denver.tick() == await in_denver.run() == {}
 
 
+@pytest.mark.parametrize(("zone", "warnings"), [("America/Denver", 0), ("Asia/Tokyo", 0), ("America/New_York", 1)])
+async def test_check_says_when_mysql_cannot_follow_a_zones_clocks(in_denver, reach, zone, warnings):
+    in_denver.target.run("create table section (id int primary key, stamp timestamptz)")
+    in_denver.define()
+    source = reach(f"{in_denver.source.url}?timezone={zone}")
+    found = await Updater(in_denver.definition, source, in_denver.databases[1]).check()
+    assert sum("mysql_tzinfo_to_sql" in each.message for each in found) == warnings
+
+
 async def test_mysql_misses_no_change_in_the_repeated_hour(in_denver):
     in_denver.target.run("create table section (id int, stamp timestamptz)")
     in_denver.source.run("delete from section where id = 3")

@@ -68,6 +68,7 @@ class Connection(ABC):
         self.driver: Any = None
         self.raw: Any = None
         self.cursor: Any = None
+        self.zone_fault: str | None = None
         self._converters: Converters = {}
         self._cursor_in_use = threading.Lock()  # Cancelling a cursor as it is freed would crash the process.
 

@@ -38,6 +38,7 @@ class _Reader(Reader):
         self._link = link
         self._connection = link.connection
         self._statements = 0
+        self.zone_fault = link.connection.zone_fault
 
     async def _start(self, sql: str, parameters: Parameters | None) -> list[str]:
         self._statements += 1
