@@ -35,6 +35,8 @@ from importer.wording import no_break_hint
 
 @dataclass(frozen=True)
 class SyncContext:
+    """All that the stages of one run share. It is valid only inside `Connector.open`."""
+
     connector: "Connector"
     bound: BoundImport
     formatter: Formatter
@@ -43,7 +45,7 @@ class SyncContext:
     cascades: Cascades
     decisions: Decisions
     version: object
-    """Another object once a schema or a lookup has changed, so that no earlier comparison stands."""
+    """Is replaced by a new object when a schema or a lookup changes, since earlier comparisons are then out of date."""
     snapshot: AsyncExitStack
     """Closing it lets go of the source."""
 
@@ -74,7 +76,7 @@ class SyncContext:
 @dataclass(frozen=True)
 class _Binding:
     columns: Hashable
-    """What both sides said of their columns."""
+    """The source queries' columns and the target's schema version. When they change, the import is bound again."""
     bound: BoundImport
     lookups: Mapping[Field, Codes]
     version: object
@@ -115,7 +117,7 @@ class Connector:
         self._binding: _Binding | None = None
         self.expected: Callable[[Codes], Expected | None] = lambda codes: None
         self.baselines = Baselines()
-        """As they were when they were last loaded."""
+        """The table's baselines, as `load_baselines` last read them."""
 
     @asynccontextmanager
     async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
@@ -145,7 +147,7 @@ class Connector:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
 
     def note_lookups(self, lookups: Mapping[Field, Codes]) -> None:
-        """Take in lookup rows that a run has created, so that the next run notices if they have changed."""
+        """Keep the lookups with the rows that a run has created, so that the next run notices if those rows change."""
         if self._binding and self._binding.lookups.keys() == lookups.keys():
             self._binding = replace(self._binding, lookups=lookups)
 

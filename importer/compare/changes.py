@@ -17,7 +17,7 @@ from importer.compare.labels import labelled
 from importer.compare.local_rows import field_of
 from importer.compare.merge import Merge
 from importer.compare.moves import earlier_keys, moves
-from importer.compare.names import SEPARATOR, identities, marked, record_keys, value
+from importer.compare.names import identities, marked, record_keys, remembered_key, value
 from importer.compare.protect import forgotten, remembered
 from importer.compare.refills import Emptied
 from importer.databases.columns import map_distinct
@@ -40,7 +40,7 @@ class SkippedTooMuchError(ReadAgainError):
 
 @dataclass(frozen=True)
 class Comparison:
-    """What comparing one part found. A record is in one of the three changesets, or needs no word at all."""
+    """What comparing one part found. A record is in one of the three changesets, or has nothing to report."""
 
     writes: Changeset
     notices: Changeset
@@ -50,9 +50,9 @@ class Comparison:
     source: Records | None
     """The source's rows, where written records may have to be compared again."""
     labels: pl.DataFrame | None
-    """What the source's records are called, if the import has a label."""
+    """The labels of the source's records, if the import has a `label`."""
     notes: Mapping[str, Sequence[Note]]
-    """By key, what is to be reviewed once a record is as this comparison would have it."""
+    """By key, what is to be reviewed once the record's changes are written."""
     still_declined: Mapping[str, Sequence[Change]]
     """For each record that has declined changes, those that the source still calls for."""
     emptied: Sequence[Emptied]
@@ -80,7 +80,7 @@ class Comparer:
             assert child.parent
             names = target[child.parent.number].select(identities(child.parent, old))
             earlier = self.baselines.of(field_of(child), names["identity"])
-            key = pl.col("value").str.split(SEPARATOR).list.head(len(child.key)).list.join(SEPARATOR)
+            key = remembered_key(child)
             keys = earlier.filter(pl.col("code").is_in(["present", "cancelled"])).group_by(identity="row").agg(keys=key)
             found = names.join(keys, on="identity", how="left", maintain_order="left")["keys"]
             target[child.parent.number] = target[child.parent.number].with_columns(found.alias(earlier_keys(child)))
@@ -127,7 +127,7 @@ class Comparer:
             raise SkippedTooMuchError("the source has taken back a change that was declined")
 
     def _require_parents_to_stay(self, levels: Records) -> None:
-        """Rows that were skipped need no write only while each of their parents is the same row with the same links."""
+        """Raise if a child was skipped as unchanged, but one of its parents is new, gone, moved or relinked."""
         for child in self.bound.levels[1:]:
             parent, unread = child.parent, levels[0][skipped(child)]
             assert parent
@@ -141,7 +141,7 @@ class Comparer:
                     raise SkippedTooMuchError(f"rows of {parent.mapping.table} came or went while they were compared")
 
     def _records(self, part: Part, levels: Records) -> pl.DataFrame:
-        """A row for each record that is this run's business, with its `action`, or the `reason` for rejecting it."""
+        """A row for each record that this run covers, with its `action`, or the `reason` for rejecting it."""
         bound, root, tops = self.bound, self.bound.root, levels[0]
         in_source, in_target = pl.col("in_source"), pl.col("in_target")
         has_edits, matters = (
@@ -187,7 +187,7 @@ class Comparer:
         return pl.Series(found)
 
     def _keys(self, tops: pl.DataFrame) -> pl.Series:
-        """A key that the target cannot hold is said as the source has it."""
+        """Records' keys as people type them. One that the target cannot hold is given as the source has it."""
         keys = record_keys(self.formatter, self.bound.root, tops)
         bad = tops.select(pl.any_horizontal(pl.col(new(p)).str.starts_with(BAD) for p in self.bound.root.key))[:, 0]
         return keys.clone().scatter(bad.arg_true(), as_given(self.bound, tops.filter(bad))) if bad.any() else keys
@@ -277,7 +277,10 @@ class Comparer:
     def _without_altered(
         self, merge: Merge, records: pl.DataFrame, changes: Changeset
     ) -> tuple[pl.DataFrame, Changeset]:
-        """Leave the records that the target would only alter again, and forget that it altered the others."""
+        """Do not write the records whose changes the target altered last time, since it would do so again.
+
+        For the other records, drop the baseline that says that they were altered.
+        """
         futile = pl.col("record").is_in(notices.altered_before(self.baselines, changes).implode())
         records = records.with_columns(action=pl.when(~futile).then("action"))
         changes = self._changes(merge, records)

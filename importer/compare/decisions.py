@@ -25,7 +25,10 @@ class Note(NamedTuple):
     cause: Cause
     fields: Sequence[FieldChange]
     work: DisplacedValue | DisplacedRows | None = None
-    """The local work that is displaced now or, for any other cause, that was."""
+    """For the cause `displaced`, the local work that is displaced now.
+
+    For others, the earlier work that it is about.
+    """
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Decisions:
 
 
 class PartDecisions:
-    """The same for one part, by record number."""
+    """The decisions about one part's records, by record number, and the notes that comparing the part adds."""
 
     def __init__(self, decisions: Decisions, formatter: Formatter, root: Level, tops: pl.DataFrame) -> None:
         problems, self.now, self._decisions = decisions.problems, decisions.now, decisions
@@ -70,7 +73,10 @@ class PartDecisions:
         return self._decisions.approved.get(declined.key) == declined.digest
 
     def restores(self, record: int, work: DisplacedValue | DisplacedRows) -> bool:
-        """Note that the source is back where it was before some work was displaced. Is that to be put back?"""
+        """Whether to put back displaced work, now that the source has its earlier value again.
+
+        Either way, it is noted.
+        """
         cause: Cause = "restored"
         if self.now - work.at > RESTORED_WITHIN.total_seconds():
             cause = "offered"

@@ -18,8 +18,8 @@ from importer.schema.bound import Level, new, old
 
 
 def _values(level: Level) -> pl.Expr:
-    """What a source row is known by until it is inserted. A protected field may be written with a local value."""
-    return joined([new(p) for p in level.imported if p not in level.protected])
+    """What identifies a declined insert: the row's unprotected values, since a protected one may be local."""
+    return joined([new(p) for p in level.unprotected])
 
 
 def changes_of(rows: Rows) -> Iterator[tuple[int, Change]]:
@@ -46,7 +46,7 @@ class Declines:
         return rows.filter(pl.col("record").is_in(list(self._unmet)))
 
     def _met(self, found: Iterator[tuple[int, int, Change]]) -> tuple[list[int], list[int]]:
-        """Of some rows' changes, the rows whose change stays declined, and those whose change is approved after all."""
+        """Match changes with the declined ones. Gives the rows that stay declined, and those that are now approved."""
         declined, approved = [], []
         for record, row, change in found:
             if self._unmet[record][change] > 0:
@@ -85,7 +85,7 @@ class Declines:
         return rows.with_columns(stays=(pl.col("stays") | row.is_in(declined)) & ~row.is_in(approved), **decided)
 
     def cells(self, level: Level, rows: pl.DataFrame) -> pl.DataFrame:
-        """Take declined updates out of the masks. A protected field's baseline waits with them."""
+        """Take declined updates out of the `differs` masks. A protected field then keeps its earlier baseline too."""
         if not self._unmet or rows.is_empty():
             return rows
         theirs, row = self._theirs(rows).filter(PAIRED), pl.col("row")

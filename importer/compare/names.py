@@ -42,6 +42,11 @@ def split(text: str) -> tuple[str | None, ...]:
     return tuple(None if form == "\0" else form for form in text.split(SEPARATOR))
 
 
+def remembered_key(child: Level) -> pl.Expr:
+    """From the `value` of a protected child's baseline, the part that is the row's key."""
+    return pl.col("value").str.split(SEPARATOR).list.head(len(child.key)).list.join(SEPARATOR)
+
+
 def unwritten(level: Level) -> pl.Expr:
     """What stands for a new row's identity until it is inserted."""
     return f"{_UNWRITTEN}{level.number} " + pl.col("row").cast(pl.String)

@@ -18,7 +18,7 @@ class Plan:
     steps: list[Step] = field(default_factory=list)
     """The reverse of what the run did. Each has all that the target knows its row by."""
     undone: list[Step] = field(default_factory=list)
-    """What they take back."""
+    """For each of `steps`, the run's own step that it reverses."""
     left: list[tuple[Step, str]] = field(default_factory=list)
     """The steps that cannot be taken, each with the reason."""
     needless: set[Step] = field(default_factory=set)
@@ -27,8 +27,7 @@ class Plan:
 
 def _known_by(level: Level) -> tuple[int, ...]:
     """What a deleted row would be recognised by, if it had come back under another ID."""
-    unprotected = (p for p in level.imported if p not in level.protected)
-    return (*level.link, *(level.key if level.mapping.key else unprotected)) if level.number >= 0 else level.lasting
+    return (*level.link, *level.natural_key) if level.number >= 0 else level.lasting
 
 
 def _left_empty(level: Level) -> list[int]:
@@ -86,7 +85,7 @@ class Planner:
         return found
 
     async def _revert(self, plan: Plan, level: Level, steps: Sequence[Step]) -> None:
-        """Rows that the run inserted or updated."""
+        """Plan the undoing of rows that the run inserted or updated."""
         found = await self._find(level, level.lasting, [step.after for step in steps])
         alike = await self._left_alike(level, steps)
         for step in steps:
@@ -160,16 +159,17 @@ class Planner:
                 plan.steps.append(step.reversed())
 
     async def _spare_what_refers(self, plan: Plan, records: pl.DataFrame) -> None:
-        """Deleting a row that the run inserted must not take along any that came later."""
+        """Leave in place the inserted rows whose deletion would take along rows that were added after the run."""
         steps = Changeset(self._context.formatter, records, as_rows([s for s in plan.steps if s.edit != "insert"]))
         reached: dict[int, Counter[str]] = defaultdict(Counter)
         for rows in (await self._context.cascades.of(steps, lock=self._lock, orphans=True)).rows:
             for record in rows.frame["record"] if rows.edit in ("cascade", "unlink") else ():
                 reached[record][rows.level.mapping.table] += 1
+        reasons = {}
         for record, tables in reached.items():
             others = " and ".join(f"{plural(count, 'row')} of {table}" for table, count in tables.items())
-            reached[record] = Counter({f"deleting it would take along {others}": 1})
-        self._leave(plan, {(record, "delete"): next(iter(why)) for record, why in reached.items()})
+            reasons[record, "delete"] = f"deleting it would take along {others}"
+        self._leave(plan, reasons)
 
     async def _note_needless(self, plan: Plan) -> None:
         by_level = defaultdict(list)
@@ -186,7 +186,7 @@ class Planner:
                     plan.needless.add(step)
 
     def _keep_whole(self, plan: Plan) -> None:
-        """Where a row stays or is back, those above and below it cannot come or go without it."""
+        """Where a row's insert or delete cannot be undone, leave those of the rows above and below it too."""
         root = self._context.bound.root
         has_family = (step for step, _ in plan.left if step.level.children or step.level.parent not in (None, root))
         whole = {step.record for step in plan.steps if step.is_whole and not step.level.parent}

@@ -118,7 +118,10 @@ class Undo:
         return failed
 
     def _decline(self, changes: Changeset, plan: Plan, keys: Mapping[int, str]) -> None:
-        """So that the next run does not redo it. Undoing an undo ends the declines that it made, and makes none."""
+        """Decline the undone changes, so that the next run does not make them again.
+
+        Undoing an undo ends the declines that it made, and makes none.
+        """
         taken_back, made = (_own_changes(rows) for rows in (as_rows(plan.undone), changes.rows))
         fields = {entry.key: [f._replace(old=f.new, new=f.old) for f in entry.fields] for entry in changes.entries()}
         for record in changes.records["record"]:
@@ -143,7 +146,7 @@ class Undo:
             self._displaced[review.key] = keeping(review, [*values.values(), *rows.values()])
 
     def _forget_displaced(self, steps: Sequence[Step], keys: Mapping[int, str]) -> list[Problem]:
-        """Local work that is back needs no review. This gives the reviews as they were."""
+        """Take the local work that the undo puts back off the review list, and give the reviews as they were."""
         before: dict[str, Problem] = {}
         for step in steps:
             key, level = keys[step.record], step.level

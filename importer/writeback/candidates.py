@@ -6,7 +6,7 @@ import polars as pl
 
 from importer.compare.diff import blank
 from importer.compare.local_rows import field_of
-from importer.compare.names import SEPARATOR, identities, joined
+from importer.compare.names import identities, joined, remembered_key
 from importer.compare.protect import recall
 from importer.concurrency import paced
 from importer.context import SyncContext
@@ -49,7 +49,7 @@ def _with_other_sets(context: SyncContext, level: Level, above: Level, records: 
     names = parents.select(identities(above, old))[:, 0]
     ours = rows.select(row=names.gather(rows["target_parent"]), value=joined([*map(old, level.key)]))
     stored = context.connector.baselines.of(field_of(level), names)
-    key = pl.col("value").str.split(SEPARATOR).list.head(len(level.key)).list.join(SEPARATOR)
+    key = remembered_key(level)
     theirs = stored.filter(pl.col("code") != "added").select("row", value=key)
     unlike = [
         one.join(other, on=["row", "value"], how="anti")["row"] for one, other in ((ours, theirs), (theirs, ours))
