@@ -32,7 +32,7 @@ class _Turn:
     journal: RunJournal
     outcome: Outcome = field(default_factory=Outcome)
     tried_again: frozenset[str] = frozenset()
-    """The keys for which a later turn has the last word."""
+    """The keys that a later turn tried again, so that this turn's rejection of them does not count."""
 
     @property
     def has_written(self) -> bool:
@@ -84,7 +84,7 @@ class _Work:
         self._is_stopping = False
         self._notes: list[str] = []
         self.turns: list[_Turn] = []
-        """Those that have ended."""
+        """The turns that have ended."""
         self.gave_way: str | None = None
 
     @property
@@ -196,7 +196,10 @@ class _Work:
                 earlier += [mapping.table for mapping in definition.walk()]
 
     async def _remove_again(self, planned: Plan, first: _Turn) -> None:
-        """A room cannot go while sections have it, and the import that moves them out comes after that of rooms."""
+        """Try refused removals again, now that the later imports have run.
+
+        A room, for example, cannot go while sections have it, and the import that moves them runs after that of rooms.
+        """
         refused = (entry for entry in first.set_aside() if entry.action == "rejected" and entry.fields)
         keys = [entry.key for entry in refused if all(change.new is None for change in entry.fields)]
         if keys and "undo" not in planned.options and not self._is_stopping:
