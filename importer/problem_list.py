@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import polars as pl
@@ -50,6 +51,7 @@ class ProblemList:
         self._waiting: set[str] = set()
         """The keys of the records that were in use in the target, and are left for the next run."""
         self._still_declined: dict[str, Sequence[Change]] = {}
+        self._handed_over: dict[str, Sequence[Problem]] = {}
         self._notes: dict[str, Sequence[Note]] = {}
         """By key, the notes for the review list. They wait here until their record has been written."""
         self._rejected: dict[str, Problem] = {}
@@ -71,6 +73,7 @@ class ProblemList:
 
     def compared(self, comparison: Comparison) -> None:
         self._still_declined |= comparison.still_declined
+        self._handed_over |= comparison.handed_over
         self._notes |= comparison.notes
         if not (self._open or comparison.notes):
             return
@@ -173,9 +176,11 @@ class ProblemList:
         unread = {key for key, each in self._rejected.items() if not each.fields}
         ended += [h for key, h in before.held.items() if key not in holding | unread and self._sees(h)]
         ended += [each for key, each in before.rejected.items() if key not in self._rejected and self._sees(each)]
-        for key in before.declined.keys() | set_aside.keys() - holding:
+        for key in before.declined.keys() | self._handed_over.keys() | set_aside.keys() - holding:
             old, new = before.declined.get(key), None if key in holding else set_aside.get(key)
-            now = merged_declines(old and self._declined_now(old), new)
+            taken = (each._replace(key=key) for each in self._handed_over.get(key, ()))
+            standing = reduce(merged_declines, taken, old)
+            now = merged_declines(standing and self._declined_now(standing), new)
             if now and now != old:
                 opened.append(now)
             elif old and not now:

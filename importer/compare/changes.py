@@ -23,7 +23,7 @@ from importer.compare.refills import Emptied
 from importer.databases.columns import map_distinct
 from importer.databases.stored import BAD
 from importer.errors import ReadAgainError
-from importer.problems import Change
+from importer.problems import Change, Problem
 from importer.read.baselines import ALTERED, Baselines
 from importer.read.formatter import Formatter
 from importer.read.records import Records, none_skipped, skipped
@@ -55,6 +55,8 @@ class Comparison:
     """By key, what is to be reviewed once the record's changes are written."""
     still_declined: Mapping[str, Sequence[Change]]
     """For each record that has declined changes, those that the source still calls for."""
+    handed_over: Mapping[str, Sequence[Problem]]
+    """By key, the declines of the records from which it takes a child. Some of their changes may now be its own."""
     emptied: Sequence[Emptied]
 
 
@@ -116,7 +118,8 @@ class Comparer:
             part.source if len(written) and (self.bound.alters or may_adopt) else None,
             labelled(self.formatter, self.bound.root, self.bound.label, part.source[0]) if self.bound.label else None,
             {keys[record]: notes for record, notes in decided.notes.items() if record in keys},
-            {keys[record]: decided.still_declined[record] for record in decided.declined if record in keys},
+            {keys[n]: decided.still_declined[n] for n in (*decided.declined, *decided.handed_over) if n in keys},
+            _handed_over(decided, (records, rejected)),
             _emptied(decided, records),
         )
 
@@ -287,6 +290,15 @@ class Comparer:
         known = records.join(self.baselines.of(ALTERED, records["key"]), left_on="key", right_on="row", how="semi")
         ended = known.filter(~futile & (pl.col("action").is_not_null() | ~pl.col("has_edits")))
         return records, replace(changes, baselines=pl.concat([changes.baselines, forgotten(ALTERED, ended, "key")]))
+
+
+def _handed_over(decided: PartDecisions, records: Sequence[pl.DataFrame]) -> dict[str, list[Problem]]:
+    named = (pair for each in records if decided.handed_over for pair in each["record", "key"].iter_rows())
+    return {
+        key: [decided.declined[n] for n in decided.handed_over[record]]
+        for record, key in named
+        if record in decided.handed_over
+    }
 
 
 def _emptied(decided: PartDecisions, records: pl.DataFrame) -> list[Emptied]:

@@ -55,6 +55,8 @@ class PartDecisions:
         self.displaced = {n: problems.displaced[key] for n, key in enumerate(keys) if key in problems.displaced}
         self.declined = {n: problems.declined[key] for n, key in enumerate(keys) if key in problems.declined}
         self.notes: dict[int, list[Note]] = defaultdict(list)
+        self.handed_over: dict[int, list[int]] = defaultdict(list)
+        """By record, the others from which it takes a child, and so that child's declined changes."""
         self.lacking_codes: set[int] = set()
         """The records with a declined code that its lookup lacks, which may have it by the next run."""
         self.still_declined: dict[int, list[Change]] = defaultdict(list)

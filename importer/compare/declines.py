@@ -10,6 +10,7 @@ from importer.changeset import Rows
 from importer.compare.align import bad_value
 from importer.compare.decisions import PartDecisions
 from importer.compare.diff import PAIRED, differs
+from importer.compare.moves import handovers_of
 from importer.compare.names import identities, joined, marked
 from importer.databases.stored import BAD
 from importer.problems import Change
@@ -45,13 +46,18 @@ class Declines:
     def _theirs(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.filter(pl.col("record").is_in(list(self._unmet)))
 
+    def _holder(self, record: int, change: Change) -> int | None:
+        """The record under which a change was declined, if it was."""
+        holders = (record, *self._decisions.handed_over.get(record, ()))
+        return next((each for each in holders if self._unmet[each][change] > 0), None)
+
     def _met(self, found: Iterator[tuple[int, int, Change]]) -> tuple[list[int], list[int]]:
         """Match changes with the declined ones. Gives the rows that stay declined, and those that are now approved."""
         declined, approved = [], []
         for record, row, change in found:
-            if self._unmet[record][change] > 0:
-                self._unmet[record][change] -= 1
-                if self._decisions.is_approved(self._decisions.declined[record]):
+            if (holder := self._holder(record, change)) is not None:
+                self._unmet[holder][change] -= 1
+                if self._decisions.is_approved(self._decisions.declined[holder]):
                     approved.append(row)
                 else:
                     declined.append(row)
@@ -62,6 +68,10 @@ class Declines:
         """A row that only one side has `stays` as it is, if its insert or its removal is declined."""
         if not self._unmet or rows.is_empty():
             return rows
+        for former, record in sorted(handovers_of(level, rows, above)) if level.unique_key else ():
+            if former in self._decisions.declined:
+                self._decisions.handed_over[record].append(former)
+                self._unmet.setdefault(record, Counter())
         may_stay = rows
         if (parent := level.parent) and parent.removes and not parent.mark:
             parents = above[parent.number][rows["parent"]]
@@ -75,7 +85,7 @@ class Declines:
         if level.is_one_value and level.keeps_rows:
             # A set of rows is one value, so another set from the source is another change altogether.
             called = list(compress(zip(found["parent"], changes), ~found["local"]))
-            fresh = {parent for parent, (record, _, change) in called if not self._unmet[record][change]}
+            fresh = {parent for parent, (record, _, change) in called if self._holder(record, change) is None}
             changes = [each for parent, each in called if parent not in fresh]
         declined, approved = self._met(iter(changes))
         for p in level.key if declined else ():

@@ -28,10 +28,16 @@ def handovers(bound: BoundImport, aligned: Records, *, only_due: bool = False) -
     """
     found: set[tuple[int, int]] = set()
     for level in (level for level in bound.movable if len(aligned[level.number])):
-        assert level.parent
-        rows = aligned[level.number].filter(moves(level) if only_due else pl.col("former").is_not_null())
-        found.update(zip(aligned[level.parent.number]["record"].gather(rows["former"]), rows["record"]))
-    return sorted(pair for pair in found if pair[0] != pair[1])
+        found |= handovers_of(level, aligned[level.number].filter(moves(level) if only_due else True), aligned)
+    return sorted(found)
+
+
+def handovers_of(level: Level, rows: pl.DataFrame, above: Records) -> set[tuple[int, int]]:
+    """The same for some rows of one level."""
+    assert level.parent
+    rows = rows.drop_nulls("former")
+    pairs = zip(above[level.parent.number]["record"].gather(rows["former"]), rows["record"])
+    return {(former, record) for former, record in pairs if former != record}
 
 
 def reparented(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, above: Records) -> pl.DataFrame:

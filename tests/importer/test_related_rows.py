@@ -264,6 +264,27 @@ async def test_courses_leave_a_deleted_parent_for_a_new_one_and_swap_between_oth
     assert identities(offerings) == before
 
 
+@any_engine
+@pytest.mark.parametrize("home", ["B", "D"], ids=["to an old parent", "to a new one"])
+async def test_what_was_undone_in_a_course_stays_undone_when_it_moves(offerings, home):
+    await loaded(offerings)
+    offerings.source.run(
+        "update course set room = '9' where code = 'A'; update note set words = 'z' where name = 'law'"
+    )
+    await offerings.tick()
+    await offerings.undo(offerings.notes)
+    before = offerings.rows("name, room", "course"), offerings.rows("words", "note")
+    offerings.source.run(f"insert into section values ('D', 1); update course set code = '{home}' where name = 'law'")
+    for _ in range(2):
+        await offerings.tick()
+        assert (offerings.rows("name, room", "course"), offerings.rows("words", "note")) == before
+    assert (homes(offerings)["law"], await offerings.run()) == (home, {})
+    declined = (await offerings.problems()).declined
+    assert {key: len(each.changes) for key, each in declined.items()} == {"A": 1, home: 2}
+    assert await offerings.approve({home: declined[home]}) == {"updated": 1}
+    assert offerings.rows("name, room", "course") == [("art", "1"), ("bio", "3"), ("cs", "4"), ("law", "9")]
+
+
 async def test_an_undo_takes_courses_back_to_a_deleted_parent_and_they_stay_there(offerings):
     before, home, stored = await loaded(offerings), homes(offerings), []
 
