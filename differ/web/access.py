@@ -1,4 +1,4 @@
-"""Who may use a route. Each says so in the type of its `visit` parameter, and one that does not cannot be made."""
+"""Who may use a route. Each says so in the type of its `context` parameter, and one that does not cannot be made."""
 
 import hmac
 from collections.abc import Callable, Coroutine
@@ -9,17 +9,17 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from differ.state.users import Role
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 
 
-async def _visit(request: Request) -> Visit:
-    return Visit.of(request)
+async def _context(request: Request) -> RequestContext:
+    return RequestContext.of(request)
 
 
-Anyone = Annotated[Visit, Depends(_visit), None]
-Viewer = Annotated[Visit, Depends(_visit), "viewer"]
-Operator = Annotated[Visit, Depends(_visit), "operator"]
-Admin = Annotated[Visit, Depends(_visit), "admin"]
+Anyone = Annotated[RequestContext, Depends(_context), None]
+Viewer = Annotated[RequestContext, Depends(_context), "viewer"]
+Operator = Annotated[RequestContext, Depends(_context), "operator"]
+Admin = Annotated[RequestContext, Depends(_context), "admin"]
 
 _READING = ("GET", "HEAD")
 
@@ -33,39 +33,39 @@ class GuardedRoute(APIRoute):
 
     @property
     def role(self) -> Role | None:
-        found: Role | None = get_type_hints(self.endpoint, include_extras=True)["visit"].__metadata__[-1]
+        found: Role | None = get_type_hints(self.endpoint, include_extras=True)["context"].__metadata__[-1]
         return found
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, role = super().get_route_handler(), self.role
 
         async def guarded(request: Request) -> Response:
-            visit = Visit.of(request)
+            context = RequestContext.of(request)
             if role:
-                await _require(visit, role)
+                await _require(context, role)
             if request.method not in _READING:
-                await visit.read_form()
-                _require_own_page(visit)
+                await context.read_form()
+                _require_own_page(context)
             await _refuse_nul(request)
             return await handle(request)
 
         return guarded
 
 
-async def _require(visit: Visit, role: Role) -> None:
-    if not (user := await visit.identify()):
+async def _require(context: RequestContext, role: Role) -> None:
+    if not (user := await context.identify()):
         message = "log in, or send a token as `Authorization: Bearer TOKEN`"
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
     if not user.may(role):
         raise HTTPException(403, f"this needs the role {role}, and yours is {user.role}")
 
 
-def _require_own_page(visit: Visit) -> None:
+def _require_own_page(context: RequestContext) -> None:
     """A browser sends its cookies with a request from any site. It never sends a token by itself."""
-    if visit.user and visit.token:
+    if context.user and context.token:
         return
-    offered = visit.request.headers.get("X-CSRF-Token") or visit.form.one("csrf")
-    if visit.is_from_elsewhere or not hmac.compare_digest(offered.encode(), visit.csrf.encode()):
+    offered = context.request.headers.get("X-CSRF-Token") or context.form.one("csrf")
+    if context.is_from_elsewhere or not hmac.compare_digest(offered.encode(), context.csrf.encode()):
         raise StaleFormError(403, "this form is out of date or came from another site; reload its page and try again")
 
 

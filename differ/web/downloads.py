@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from differ.jobs.sheets import write_csv
 from differ.operations import exports
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 
 _CHUNK = 2**18
 _TYPES = {".csv": "text/csv", ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
@@ -21,10 +21,10 @@ def saved_as(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
 
 
-async def exported(visit: Visit, run_id: str) -> Response:
+async def exported(context: RequestContext, run_id: str) -> Response:
     """The file that a run of an export wrote. It is opened once, so that the next run cannot change it midway."""
-    assert visit.user
-    path, name = await exports.download(visit.runtime, run_id, visit.user)
+    assert context.user
+    path, name = await exports.download(context.runtime, run_id, context.user)
     return StreamingResponse(_chunks(path.open("rb")), headers=saved_as(name), media_type=_TYPES[path.suffix.lower()])
 
 

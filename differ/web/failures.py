@@ -16,7 +16,7 @@ from differ.state.errors import StateError
 from differ.web import unsaved
 from differ.web.access import StaleFormError
 from differ.web.api.answers import json
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 from importer.errors import DefinitionError, ImporterError
 
 _STATUSES: dict[type[Exception], int] = {
@@ -61,34 +61,34 @@ def message_of(error: Exception) -> str:
 
 
 async def respond(request: Request, error: Exception) -> Response:
-    visit, status, message = Visit.of(request), status_of(error), logs.redact(message_of(error))
+    context, status, message = RequestContext.of(request), status_of(error), logs.redact(message_of(error))
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
-    if status in (404, 405) and not visit.user and not await visit.identify():
+    if status in (404, 405) and not context.user and not await context.identify():
         status, message, headers = 401, "log in, or send a token", {"WWW-Authenticate": "Bearer"}
-    if visit.wants_json:
+    if context.wants_json:
         return json({"error": message}, status, headers)
     if status == 401:
-        return await _to_login(visit)
-    if isinstance(error, StaleFormError) and unsaved.is_wanted(visit):
-        context = {"heading": "Nothing was saved", "message": "you have logged in again since you opened this form"}
-        return await unsaved.keep(visit, lambda form: visit.page("error.html", status, unsaved=form, **context))
-    if outage := Outage.behind(error, visit.runtime.settings.connections, sync=True):
-        return visit.page("error.html", status, heading=_NOT_DONE, message=message, outage=outage)
-    if isinstance(error, REFUSALS) and visit.local(visit.form.one("back")):
-        return visit.back(message, "bad")
-    return visit.page("error.html", status, heading=_HEADINGS.get(status, _NOT_DONE), message=message)
+        return await _to_login(context)
+    if isinstance(error, StaleFormError) and unsaved.is_wanted(context):
+        values = {"heading": "Nothing was saved", "message": "you have logged in again since you opened this form"}
+        return await unsaved.keep(context, lambda form: context.page("error.html", status, unsaved=form, **values))
+    if outage := Outage.behind(error, context.runtime.settings.connections, sync=True):
+        return context.page("error.html", status, heading=_NOT_DONE, message=message, outage=outage)
+    if isinstance(error, REFUSALS) and context.local(context.form.one("back")):
+        return context.back(message, "bad")
+    return context.page("error.html", status, heading=_HEADINGS.get(status, _NOT_DONE), message=message)
 
 
-async def _to_login(visit: Visit) -> Response:
+async def _to_login(context: RequestContext) -> Response:
     """After the login the person comes back to where they were, and to what they had typed."""
 
     def login(wanted: str | None) -> Response:
-        return visit.redirect(visit.url("login", next=wanted != visit.url() and wanted))
+        return context.redirect(context.url("login", next=wanted != context.url() and wanted))
 
-    if visit.request.method == "GET":
-        return login(visit.here)
+    if context.request.method == "GET":
+        return login(context.here)
     with suppress(UsageError, HTTPException):
-        await visit.read_form()
-        if unsaved.is_wanted(visit):
-            return await unsaved.keep(visit, login, lapsed=True)
-    return login(visit.local(visit.form.one("back")))
+        await context.read_form()
+        if unsaved.is_wanted(context):
+            return await unsaved.keep(context, login, lapsed=True)
+    return login(context.local(context.form.one("back")))

@@ -61,19 +61,19 @@ def _families(site_health: SiteHealth) -> Iterator[GaugeMetricFamily]:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-async def metrics(visit: Viewer) -> Response:
+async def metrics(context: Viewer) -> Response:
     """Gauges for Prometheus. They come from the state, so every server gives the same."""
     parts = []
-    for family in _families(await health.of_site(visit.runtime)):
+    for family in _families(await health.of_site(context.runtime)):
         parts.append(generate_latest(_One(family)))
         await asyncio.sleep(0)
     return Response(b"".join(parts), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/healthz", response_model=shapes.Health, responses={503: {"model": shapes.Health}})
-async def healthz(visit: Anyone) -> Response:
+async def healthz(context: Anyone) -> Response:
     """Whether the state answers and a server is alive. It needs no login."""
-    healthy = await health.is_healthy(visit.runtime)
+    healthy = await health.is_healthy(context.runtime)
     return json({"status": "ok" if healthy else "unavailable"}, 200 if healthy else 503)
 
 

@@ -51,5 +51,5 @@ def compile_templates() -> None:
         _ENVIRONMENT.get_template(name)
 
 
-def render(template: str, /, **context: Any) -> str:
-    return _ENVIRONMENT.get_template(template).render(context)
+def render(template: str, /, **values: Any) -> str:
+    return _ENVIRONMENT.get_template(template).render(values)

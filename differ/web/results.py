@@ -4,7 +4,7 @@ from collections import Counter
 
 from differ.operations.selections import Done
 from differ.state.run import UNFINISHED, Run
-from differ.web.visit import Tone
+from differ.web.request_context import Tone
 from importer.report import WRITES
 from importer.wording import plural
 

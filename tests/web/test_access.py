@@ -84,7 +84,7 @@ def test_every_route_has_a_rule():
 
 
 def test_a_route_that_names_no_role_cannot_be_made():
-    with pytest.raises(KeyError, match="visit"):
+    with pytest.raises(KeyError, match="context"):
         APIRouter(route_class=GuardedRoute).get("/open")(lambda: None)
 
 

@@ -11,7 +11,7 @@ from differ.operations.inbox import OPEN, Filter, Status
 from differ.web.access import Operator, Viewer, api_router
 from differ.web.api import record_shapes, shapes
 from differ.web.api.answers import Body, Instant, Limit, Offset, json, run_json
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 
 router = api_router("Inbox")
 
@@ -48,9 +48,15 @@ class Decision(Body):
             raise ValueError("give either run or as_of")
         return self
 
-    async def queue(self, visit: Visit, job: str, *, approve: bool) -> Response:
+    async def queue(self, context: RequestContext, job: str, *, approve: bool) -> Response:
         run = await requests.decide(
-            visit.runtime, job, approve=approve, by=visit.name, run_id=self.run, as_of=self.as_of, keys=self.keys or ()
+            context.runtime,
+            job,
+            approve=approve,
+            by=context.name,
+            run_id=self.run,
+            as_of=self.as_of,
+            keys=self.keys or (),
         )
         return json(run_json(run), 202)
 
@@ -60,11 +66,11 @@ class Reviewed(Body):
 
 
 @router.get("/inbox", response_model=record_shapes.Inbox)
-async def list_inbox(visit: Viewer, search: Annotated[Search, Query()]) -> Response:
+async def list_inbox(context: Viewer, search: Annotated[Search, Query()]) -> Response:
     """The problems of all the jobs, each once, with its cause in plain words."""
     wanted = Filter(statuses=search.status or OPEN, **search.model_dump(exclude={"status", "limit", "offset"}))
-    found = await inbox.find(visit.runtime, wanted)
-    items = await inbox.items(visit.runtime, found.lines[search.offset :][: search.limit])
+    found = await inbox.find(context.runtime, wanted)
+    items = await inbox.items(context.runtime, found.lines[search.offset :][: search.limit])
     causes = [{"status": status, "title": title, "total": total} for (status, title), total in found.causes.items()]
     records = [item.as_json() for item in items]
     return json({"as_of": found.as_of, "total": len(found.lines), "causes": causes, "records": records})
@@ -72,47 +78,47 @@ async def list_inbox(visit: Viewer, search: Annotated[Search, Query()]) -> Respo
 
 @router.get("/jobs/{name}/holds", response_model=record_shapes.Problems)
 async def list_holds(
-    visit: Viewer, name: str, run: OfRun = None, declined: bool = False, limit: Limit = 100, offset: Offset = 0
+    context: Viewer, name: str, run: OfRun = None, declined: bool = False, limit: Limit = 100, offset: Offset = 0
 ) -> Response:
     """The changes that wait for approval, or those that are declined."""
     if declined and run:
         raise UsageError("declined changes belong to no run, so leave out run")
     found = await problems.find(
-        visit.runtime, name, "declined" if declined else "held", run, limit=limit, offset=offset
+        context.runtime, name, "declined" if declined else "held", run, limit=limit, offset=offset
     )
     return json(found.as_json())
 
 
 @router.post("/jobs/{name}/approve", response_model=shapes.Run, status_code=202)
-async def approve(visit: Operator, name: str, decision: Decision) -> Response:
+async def approve(context: Operator, name: str, decision: Decision) -> Response:
     """Queue a run that applies held changes, where the source still agrees."""
-    return await decision.queue(visit, name, approve=True)
+    return await decision.queue(context, name, approve=True)
 
 
 @router.post("/jobs/{name}/decline", response_model=shapes.Run, status_code=202)
-async def decline(visit: Operator, name: str, decision: Decision) -> Response:
+async def decline(context: Operator, name: str, decision: Decision) -> Response:
     """Queue a run that refuses held changes, until the source changes again."""
-    return await decision.queue(visit, name, approve=False)
+    return await decision.queue(context, name, approve=False)
 
 
 @router.get("/jobs/{name}/rejected", response_model=record_shapes.Problems)
 async def list_rejected(
-    visit: Viewer, name: str, run: OfRun = None, limit: Limit = 100, offset: Offset = 0
+    context: Viewer, name: str, run: OfRun = None, limit: Limit = 100, offset: Offset = 0
 ) -> Response:
     """The records that could not be written."""
-    return json((await problems.find(visit.runtime, name, "rejected", run, limit=limit, offset=offset)).as_json())
+    return json((await problems.find(context.runtime, name, "rejected", run, limit=limit, offset=offset)).as_json())
 
 
 @router.get("/jobs/{name}/review", response_model=record_shapes.Problems)
 async def list_reviews(
-    visit: Viewer, name: str, done: bool = False, limit: Limit = 100, offset: Offset = 0
+    context: Viewer, name: str, done: bool = False, limit: Limit = 100, offset: Offset = 0
 ) -> Response:
     """The records that a person should look at, or those that are ticked off."""
-    return json((await problems.find(visit.runtime, name, "review", done=done, limit=limit, offset=offset)).as_json())
+    return json((await problems.find(context.runtime, name, "review", done=done, limit=limit, offset=offset)).as_json())
 
 
 @router.post("/jobs/{name}/review", response_model=record_shapes.Problems)
-async def tick_off(visit: Operator, name: str, reviewed: Reviewed) -> Response:
+async def tick_off(context: Operator, name: str, reviewed: Reviewed) -> Response:
     """Tick off some records' reviews, all or none, and give those that are left."""
-    await problems.tick_off(visit.runtime, name, reviewed.keys, by=visit.name)
-    return await list_reviews(visit, name)
+    await problems.tick_off(context.runtime, name, reviewed.keys, by=context.name)
+    return await list_reviews(context, name)

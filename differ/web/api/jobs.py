@@ -14,7 +14,7 @@ from differ.operations.errors import UsageError
 from differ.web.access import Admin, Operator, Viewer, api_router
 from differ.web.api import shapes
 from differ.web.api.answers import Body, Instant, Offset, json, run_json
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 
 router = api_router("Jobs")
 
@@ -51,13 +51,13 @@ class Additions(Body):
     recipients: list[str] | None = None
 
 
-async def _job(visit: Visit, name: str, status: int = 200) -> Response:
-    return json((await browsing.view(visit.runtime, name)).as_json(), status)
+async def _job(context: RequestContext, name: str, status: int = 200) -> Response:
+    return json((await browsing.view(context.runtime, name)).as_json(), status)
 
 
 @router.get("/jobs", response_model=list[shapes.Job])
 async def list_jobs(
-    visit: Viewer,
+    context: Viewer,
     q: Annotated[str, Query(description="Words of the name, type or description.")] = "",
     type: str = "",
     state: Literal["", "on", "off", "broken"] = "",
@@ -65,117 +65,117 @@ async def list_jobs(
     offset: Offset = 0,
 ) -> Response:
     """The jobs, by name."""
-    found = await browsing.search(visit.runtime, q, type, state, limit=limit, offset=offset)
+    found = await browsing.search(context.runtime, q, type, state, limit=limit, offset=offset)
     return json([job.as_json() for job in found.jobs])
 
 
 @router.post("/jobs", response_model=shapes.Job, status_code=201)
-async def create_job(visit: Admin, job: NewJob) -> Response:
+async def create_job(context: Admin, job: NewJob) -> Response:
     """Add a job. It can name the site's files, connections and endpoints, and cannot hold SQL."""
-    await authoring.create(visit.runtime, job.name, job.definition, by=visit.name)
-    return await _job(visit, job.name, 201)
+    await authoring.create(context.runtime, job.name, job.definition, by=context.name)
+    return await _job(context, job.name, 201)
 
 
 @router.get("/jobs/{name}", response_model=shapes.Job)
-async def get_job(visit: Viewer, name: str) -> Response:
+async def get_job(context: Viewer, name: str) -> Response:
     """One job."""
-    return await _job(visit, name)
+    return await _job(context, name)
 
 
 @router.put("/jobs/{name}", response_model=shapes.Job)
-async def replace_job(visit: Admin, name: str, definition: Keys, version: Version = None) -> Response:
+async def replace_job(context: Admin, name: str, definition: Keys, version: Version = None) -> Response:
     """Replace the keys of a job that was made here."""
-    await authoring.update(visit.runtime, name, definition, by=visit.name, edit=Edit(version))
-    return await _job(visit, name)
+    await authoring.update(context.runtime, name, definition, by=context.name, edit=Edit(version))
+    return await _job(context, name)
 
 
 @router.delete("/jobs/{name}", status_code=204)
-async def delete_job(visit: Admin, name: str) -> Response:
+async def delete_job(context: Admin, name: str) -> Response:
     """Delete a job that was made here, and cancel its queued runs. Its past runs stay."""
-    await editing.delete(visit.runtime, name, by=visit.name)
+    await editing.delete(context.runtime, name, by=context.name)
     return Response(status_code=204)
 
 
 @router.get("/jobs/{name}/definition", response_model=shapes.Definition)
-async def get_definition(visit: Viewer, name: str) -> Response:
+async def get_definition(context: Viewer, name: str) -> Response:
     """A job's keys, as data and as YAML, with its queries and who is notified."""
-    return json(await browsing.details(visit.runtime, name))
+    return json(await browsing.details(context.runtime, name))
 
 
 @router.get("/jobs/{name}/additions", response_model=shapes.Additions)
-async def get_additions(visit: Viewer, name: str) -> Response:
+async def get_additions(context: Viewer, name: str) -> Response:
     """The schedules and recipients that have been added to a job."""
-    await jobs.find(visit.runtime, name)
-    return json(await authoring.additions(visit.runtime, name))
+    await jobs.find(context.runtime, name)
+    return json(await authoring.additions(context.runtime, name))
 
 
 @router.put("/jobs/{name}/additions", response_model=shapes.Additions)
-async def set_additions(visit: Admin, name: str, additions: Additions, version: Version = None) -> Response:
+async def set_additions(context: Admin, name: str, additions: Additions, version: Version = None) -> Response:
     """Replace the added schedules, the added recipients, or both."""
     given = {key: value for key, value in additions if value is not None}
-    await authoring.add_to(visit.runtime, name, given, by=visit.name, edit=Edit(version))
-    return await get_additions(visit, name)
+    await authoring.add_to(context.runtime, name, given, by=context.name, edit=Edit(version))
+    return await get_additions(context, name)
 
 
 @router.get("/jobs/{name}/schedules", response_model=dict[str, dict[str, Any]])
-async def get_schedules(visit: Viewer, name: str) -> Response:
+async def get_schedules(context: Viewer, name: str) -> Response:
     """The schedules that can be edited here: all of a job that was made here, or those added to any other."""
-    await jobs.require_known(visit.runtime, name)
-    return json(await authoring.schedules(visit.runtime, name))
+    await jobs.require_known(context.runtime, name)
+    return json(await authoring.schedules(context.runtime, name))
 
 
 @router.put("/jobs/{name}/schedules", response_model=dict[str, dict[str, Any]])
 async def set_schedules(
-    visit: Operator, name: str, schedules: Annotated[dict[str, dict[str, Any]], Whole()], version: Version = None
+    context: Operator, name: str, schedules: Annotated[dict[str, dict[str, Any]], Whole()], version: Version = None
 ) -> Response:
     """Replace those schedules."""
-    await authoring.set_schedules(visit.runtime, name, schedules, by=visit.name, edit=Edit(version))
-    return await get_schedules(visit, name)
+    await authoring.set_schedules(context.runtime, name, schedules, by=context.name, edit=Edit(version))
+    return await get_schedules(context, name)
 
 
 @router.post("/jobs/{name}/move", response_model=shapes.Job)
-async def move_job(visit: Admin, name: str) -> Response:
+async def move_job(context: Admin, name: str) -> Response:
     """Let the file that now defines a job that was made here take its place."""
-    await moving.hand_over(visit.runtime, name, by=visit.name)
-    return await _job(visit, name)
+    await moving.hand_over(context.runtime, name, by=context.name)
+    return await _job(context, name)
 
 
 @router.get("/jobs/{name}/next", response_model=list[Instant])
 async def next_times(
-    visit: Viewer, name: str, after: Instant | None = None, count: Annotated[int, Query(ge=1, le=500)] = 6
+    context: Viewer, name: str, after: Instant | None = None, count: Annotated[int, Query(ge=1, le=500)] = 6
 ) -> Response:
     """The coming times of a job's schedules."""
-    return json(await jobs.next_times(visit.runtime, name, after=after, count=count))
+    return json(await jobs.next_times(context.runtime, name, after=after, count=count))
 
 
 @router.post("/jobs/{name}/enable", response_model=shapes.Job)
-async def enable(visit: Operator, name: str, switch: Enable | None = None) -> Response:
+async def enable(context: Operator, name: str, switch: Enable | None = None) -> Response:
     """Switch a job or a schedule on."""
-    await switching.enable(visit.runtime, name, (switch or Enable()).schedule, by=visit.name)
-    return await _job(visit, name)
+    await switching.enable(context.runtime, name, (switch or Enable()).schedule, by=context.name)
+    return await _job(context, name)
 
 
 @router.post("/jobs/{name}/disable", response_model=shapes.Job)
-async def disable(visit: Operator, name: str, switch: Disable | None = None) -> Response:
+async def disable(context: Operator, name: str, switch: Disable | None = None) -> Response:
     """Switch a job or a schedule off."""
     switch = switch or Disable()
-    await switching.disable(visit.runtime, name, switch.schedule, by=visit.name, until=switch.until)
-    return await _job(visit, name)
+    await switching.disable(context.runtime, name, switch.schedule, by=context.name, until=switch.until)
+    return await _job(context, name)
 
 
 @router.post("/jobs/{name}/run", response_model=shapes.Run, status_code=202)
-async def run_job(visit: Operator, name: str, submission: Submission | None = None) -> Response:
+async def run_job(context: Operator, name: str, submission: Submission | None = None) -> Response:
     """Queue a run: now, at a time, or after a delay. A sync compares every record."""
     asked = submission or Submission()
     if asked.at and asked.delay is not None:
         raise UsageError("give at or in, not both")
-    at = asked.at or visit.runtime.clock.now() + (asked.delay or timedelta())
+    at = asked.at or context.runtime.clock.now() + (asked.delay or timedelta())
     return json(
-        run_json(await requests.run(visit.runtime, name, by=visit.name, at=at, parameters=asked.parameters)), 202
+        run_json(await requests.run(context.runtime, name, by=context.name, at=at, parameters=asked.parameters)), 202
     )
 
 
 @router.post("/jobs/{name}/stop", response_model=shapes.Run)
-async def stop_job(visit: Operator, name: str) -> Response:
+async def stop_job(context: Operator, name: str) -> Response:
     """Stop the job's running run."""
-    return json(run_json(await queueing.stop(visit.runtime, name, by=visit.name)))
+    return json(run_json(await queueing.stop(context.runtime, name, by=context.name)))

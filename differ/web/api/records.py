@@ -49,26 +49,26 @@ def _previewed(found: previews.Diff) -> Response:
 
 @router.get("/find", response_model=record_shapes.Matches)
 async def find(
-    visit: Viewer,
+    context: Viewer,
     q: Annotated[str, Query(description="Words of a label or a key.")],
     job: str | None = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Response:
     """The records, of one job or of any, whose label or key has all of these words."""
-    found = (await finding.find(visit.runtime, job, q)).records
+    found = (await finding.find(context.runtime, job, q)).records
     return json({"total": len(found), "records": [each.as_json() for each in found[offset:][:limit]]})
 
 
 @router.get("/changes", response_model=record_shapes.Changes)
-async def list_changes(visit: Viewer, search: Annotated[Search, Query()]) -> Response:
+async def list_changes(context: Viewer, search: Annotated[Search, Query()]) -> Response:
     """What was written to the target, newest first."""
     if bad := next((each for each in search.where if "=" not in each), None):
         raise UsageError(f"where: write {quote(bad)} as COLUMN=VALUE")
-    since, before = periods.bounds(visit.runtime, search.period, search.since, search.before)
+    since, before = periods.bounds(context.runtime, search.period, search.since, search.before)
     found: list[LabelledChange] = []
     await changes.search(
-        visit.runtime,
+        context.runtime,
         search.job,
         found.extend,
         since=since,
@@ -83,42 +83,44 @@ async def list_changes(visit: Viewer, search: Annotated[Search, Query()]) -> Res
 
 
 @router.get("/jobs/{name}/diff", response_model=shapes.Diff)
-async def diff(visit: Viewer, name: str, limit: Limit = 100) -> Response:
+async def diff(context: Viewer, name: str, limit: Limit = 100) -> Response:
     """What a run would change, field by field and removals first. It reads both databases and writes nothing."""
-    async with visit.comparing:
-        return _previewed(await previews.of_job(visit.runtime, name, limit=limit))
+    async with context.comparing:
+        return _previewed(await previews.of_job(context.runtime, name, limit=limit))
 
 
 @router.get("/runs/{run_id}/undo", response_model=shapes.Diff)
 async def preview_undo(
-    visit: Operator, run_id: str, key: Annotated[list[str] | None, Query()] = None, limit: Limit = 100
+    context: Operator, run_id: str, key: Annotated[list[str] | None, Query()] = None, limit: Limit = 100
 ) -> Response:
     """What undoing a run, or its changes to some records, would do. It writes nothing."""
-    async with visit.comparing:
-        return _previewed(await previews.of_undo(visit.runtime, run_id, key or (), limit=limit))
+    async with context.comparing:
+        return _previewed(await previews.of_undo(context.runtime, run_id, key or (), limit=limit))
 
 
 @router.post("/runs/{run_id}/undo", response_model=shapes.Run, status_code=202)
-async def undo(visit: Operator, run_id: str, what: Undo | None = None) -> Response:
+async def undo(context: Operator, run_id: str, what: Undo | None = None) -> Response:
     """Queue a run that puts back what this one changed, and declines those changes."""
-    return json(run_json(await requests.undo(visit.runtime, run_id, (what and what.keys) or (), by=visit.name)), 202)
+    return json(
+        run_json(await requests.undo(context.runtime, run_id, (what and what.keys) or (), by=context.name)), 202
+    )
 
 
 @router.get("/jobs/{name}/explain", response_model=shapes.Story)
 async def explain(
-    visit: Viewer, name: str, key: Annotated[str, Query(description="Such as 202710,10023.")]
+    context: Viewer, name: str, key: Annotated[str, Query(description="Such as 202710,10023.")]
 ) -> Response:
     """One record on both sides, why it stands as it does, and its last changes."""
-    return json((await sync.explain(visit.runtime, name, key)).as_json())
+    return json((await sync.explain(context.runtime, name, key)).as_json())
 
 
 @router.post("/jobs/{name}/refresh", response_model=shapes.Run, status_code=202)
-async def refresh(visit: Operator, name: str, record: Refresh) -> Response:
+async def refresh(context: Operator, name: str, record: Refresh) -> Response:
     """Queue a run that imports one record."""
-    return json(run_json(await requests.refresh(visit.runtime, name, record.key, by=visit.name)), 202)
+    return json(run_json(await requests.refresh(context.runtime, name, record.key, by=context.name)), 202)
 
 
 @router.get("/jobs/{name}/codes", response_model=shapes.Codes)
-async def codes(visit: Viewer, name: str) -> Response:
+async def codes(context: Viewer, name: str) -> Response:
     """The terms and the campuses in a job's source or its target."""
-    return json(dict(zip(("terms", "campuses"), await sync.codes(visit.runtime, name))))
+    return json(dict(zip(("terms", "campuses"), await sync.codes(context.runtime, name))))

@@ -35,18 +35,18 @@ def describe(app: FastAPI) -> dict[str, Any]:
 
 
 @router.get("/api/openapi.json")
-async def openapi(visit: Viewer) -> Response:
-    return json(visit.request.app.state.openapi)
+async def openapi(context: Viewer) -> Response:
+    return json(context.request.app.state.openapi)
 
 
 @router.get("/api-reference")
-async def reference(visit: Viewer) -> Response:
-    document, topics = visit.request.app.state.openapi, dict[str, list[dict[str, Any]]]()
+async def reference(context: Viewer) -> Response:
+    document, topics = context.request.app.state.openapi, dict[str, list[dict[str, Any]]]()
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             call = {"call": f"{method.upper()} {path}", "takes": _takes(operation, document)}
             topics.setdefault(operation["tags"][0], []).append(operation | call)
-    return visit.page("api.html", topics=topics, address=visit.runtime.settings.dashboard.url)
+    return context.page("api.html", topics=topics, address=context.runtime.settings.dashboard.url)
 
 
 def _takes(operation: dict[str, Any], document: dict[str, Any]) -> list[str]:

@@ -21,19 +21,19 @@ class Search(DatedSearch):
 
 
 @router.get("/audit")
-async def list_actions(visit: Viewer, search: Annotated[Search, Query()]) -> Response:
-    wanted = Filter(search.job, search.who.strip(), search.action, *search.bounds(visit))
-    actions = await auditing.actions(visit.runtime, wanted, limit=SIZE + 1, offset=offset(search.page))
-    visit.form.put(search.chosen)
-    paging, kinds = Paging.uncounted(actions, search.page), await auditing.kinds(visit.runtime)
-    return visit.page(
-        "audit/list.html", job=search.job, chosen=search.chosen, form=visit.form, kinds=kinds, paging=paging
+async def list_actions(context: Viewer, search: Annotated[Search, Query()]) -> Response:
+    wanted = Filter(search.job, search.who.strip(), search.action, *search.bounds(context))
+    actions = await auditing.actions(context.runtime, wanted, limit=SIZE + 1, offset=offset(search.page))
+    context.form.put(search.chosen)
+    paging, kinds = Paging.uncounted(actions, search.page), await auditing.kinds(context.runtime)
+    return context.page(
+        "audit/list.html", job=search.job, chosen=search.chosen, form=context.form, kinds=kinds, paging=paging
     )
 
 
 @router.get("/audit/{entry}")
-async def show_action(visit: Viewer, entry: Serial, page: Page = 1) -> Response:
-    found = await auditing.detail(visit.runtime, entry, limit=SIZE, offset=offset(page))
-    return visit.page(
+async def show_action(context: Viewer, entry: Serial, page: Page = 1) -> Response:
+    found = await auditing.detail(context.runtime, entry, limit=SIZE, offset=offset(page))
+    return context.page(
         "audit/action.html", detail=found, labels=found.labels, paging=Paging.counted(found.records, page, found.total)
     )

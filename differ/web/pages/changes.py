@@ -12,7 +12,7 @@ from differ.web.access import Viewer, page_router
 from differ.web.downloads import Spreadsheet
 from differ.web.pages.dates import DatedSearch
 from differ.web.pages.paging import SIZE, Paging, offset
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 
 router = page_router()
 
@@ -28,10 +28,12 @@ class Search(DatedSearch):
     def where(self) -> list[tuple[str, str]]:
         return [(column, value) for column, value in zip(self.column, self.value) if column]
 
-    async def read(self, visit: Visit, take: Callable[[Iterator[LabelledChange]], object], **page: int) -> None:
-        since, before = self.bounds(visit)
+    async def read(
+        self, context: RequestContext, take: Callable[[Iterator[LabelledChange]], object], **page: int
+    ) -> None:
+        since, before = self.bounds(context)
         await changes.search(
-            visit.runtime,
+            context.runtime,
             self.job or None,
             take,
             since=since,
@@ -47,29 +49,29 @@ Searched = Annotated[Search, Query()]
 
 
 @router.get("/changes")
-async def list_changes(visit: Viewer, search: Searched) -> Response:
+async def list_changes(context: Viewer, search: Searched) -> Response:
     found, error = list[LabelledChange](), None
     try:
-        await search.read(visit, found.extend, limit=SIZE + 1, offset=offset(search.page))
+        await search.read(context, found.extend, limit=SIZE + 1, offset=offset(search.page))
     except ColumnError as refusal:
         error = str(refusal)
     pairs = {"column": [column for column, _ in search.where], "value": [value for _, value in search.where]}
     chosen = {name: value for name, value in (search.chosen | pairs).items() if value}
-    visit.form.put(chosen)
-    return visit.page(
+    context.form.put(chosen)
+    return context.page(
         "records/changes.html",
         400 if error else 200,
-        form=visit.form,
+        form=context.form,
         chosen=chosen,
         where=search.where,
-        choices=await changes.choices(visit.runtime),
+        choices=await changes.choices(context.runtime),
         paging=Paging.uncounted(found, search.page),
         error=error,
     )
 
 
 @router.get("/changes.csv")
-async def download_changes(visit: Viewer, search: Searched) -> Response:
-    sheet, zone = Spreadsheet("changes", changes.COLUMNS), visit.runtime.settings.timezone
-    await search.read(visit, lambda found: sheet.write(row for each in found for row in each.as_rows(zone)))
+async def download_changes(context: Viewer, search: Searched) -> Response:
+    sheet, zone = Spreadsheet("changes", changes.COLUMNS), context.runtime.settings.timezone
+    await search.read(context, lambda found: sheet.write(row for each in found for row in each.as_rows(zone)))
     return sheet.response()

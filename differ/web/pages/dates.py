@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from differ.operations import periods
 from differ.operations.periods import Bounds, Period
 from differ.web.pages.paging import LAST_PAGE
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 
 Day = Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))]
 
@@ -21,8 +21,8 @@ class DatedSearch(BaseModel):
     until: Day | Literal[""] = ""
     page: int = Field(default=1, ge=1, le=LAST_PAGE)
 
-    def bounds(self, visit: Visit) -> Bounds:
-        return periods.bounds(visit.runtime, self.period or None, self.since or None, self.until or None)
+    def bounds(self, context: RequestContext) -> Bounds:
+        return periods.bounds(context.runtime, self.period or None, self.since or None, self.until or None)
 
     @property
     def chosen(self) -> dict[str, Any]:

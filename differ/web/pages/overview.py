@@ -1,5 +1,6 @@
 """The first page."""
 
+import asyncio
 from typing import Literal
 
 from fastapi import Response
@@ -16,11 +17,14 @@ RECOVERIES = 4
 
 
 @router.get("/")
-async def overview(visit: Viewer, span: Literal["day", "week"] = "day") -> Response:
-    runtime = visit.runtime
-    site_health, recent = await health.of_site(runtime), await activity.recent(runtime)
+async def overview(context: Viewer, span: Literal["day", "week"] = "day") -> Response:
+    runtime = context.runtime
+    # At once, so that one is worked out while another waits for the database.
+    site_health, recent, coming = await asyncio.gather(
+        health.of_site(runtime), activity.recent(runtime), history.coming(runtime, Filter(), limit=6)
+    )
     syncs = site_health.syncs
-    return visit.page(
+    return context.page(
         "overview.html",
         shown=SHOWN,
         concerns=site_health.concerns,
@@ -29,13 +33,13 @@ async def overview(visit: Viewer, span: Literal["day", "week"] = "day") -> Respo
         next_sync=site_health.next_sync,
         syncs=syncs,
         strips=await browsing.recent_statuses(runtime, [job.name for job in syncs[:SHOWN]]),
-        coming=await history.coming(runtime, Filter(), limit=6),
+        coming=coming,
         span=span,
         tallies=recent.days if span == "week" else recent.hours,
     )
 
 
 @router.get("/attention")
-async def attention(visit: Viewer, page: Page = 1) -> Response:
-    concerns = (await health.of_site(visit.runtime)).concerns
-    return visit.page("attention.html", paging=Paging.of(concerns, page))
+async def attention(context: Viewer, page: Page = 1) -> Response:
+    concerns = (await health.of_site(context.runtime)).concerns
+    return context.page("attention.html", paging=Paging.of(concerns, page))

@@ -13,7 +13,7 @@ from differ.web import results
 from differ.web.access import Operator, Viewer, page_router
 from differ.web.failures import REFUSALS, status_of
 from differ.web.pages.paging import SIZE, Page, Paging, offset
-from differ.web.visit import Visit
+from differ.web.request_context import RequestContext
 from importer.errors import DatabaseError
 
 router = page_router()
@@ -23,36 +23,36 @@ SEARCHED = 5000
 
 
 @router.get("/search")
-async def search(visit: Viewer, q: str = "", page: Page = 1) -> Response:
+async def search(context: Viewer, q: str = "", page: Page = 1) -> Response:
     if not q.strip():
-        return visit.page("records/search.html", query="", found=None)
-    found = await finding.find(visit.runtime, None, q, most=SEARCHED)
+        return context.page("records/search.html", query="", found=None)
+    found = await finding.find(context.runtime, None, q, most=SEARCHED)
     if len(found.records) == 1 and found.has_labels:
-        return visit.redirect(visit.url("record", job=found.records[0].job, key=found.records[0].key))
+        return context.redirect(context.url("record", job=found.records[0].job, key=found.records[0].key))
     paging, statuses = Paging.of(found.records, page), defaultdict(set)
-    for line in (await inbox.find(visit.runtime, inbox.Filter(keys=[each.key for each in paging.rows]))).lines:
+    for line in (await inbox.find(context.runtime, inbox.Filter(keys=[each.key for each in paging.rows]))).lines:
         for key in (line.outline.key, qualified(line.jobs[0].job.import_name, line.outline.key)):
             statuses[line.jobs[0].import_id, key].add(line.status)
-    return visit.page("records/search.html", query=q.strip(), found=found, paging=paging, statuses=statuses)
+    return context.page("records/search.html", query=q.strip(), found=found, paging=paging, statuses=statuses)
 
 
 @router.get("/record")
-async def record(visit: Viewer, job: str = "", key: str = "", page: Page = 1) -> Response:
-    job, error = job or next(iter(await browsing.key_names(visit.runtime)), ""), None
+async def record(context: Viewer, job: str = "", key: str = "", page: Page = 1) -> Response:
+    job, error = job or next(iter(await browsing.key_names(context.runtime)), ""), None
     if key.strip():
         try:
-            return await _record(visit, job, key, page)
+            return await _record(context, job, key, page)
         except REFUSALS as refusal:
             error = refusal
-    visit.form.put({"job": job, "key": key})
-    key_names = await browsing.key_names(visit.runtime)
-    context = {"form": visit.form, "name": job, "key_names": key_names, "error": str(error or "")}
-    return visit.page("records/look_up.html", status_of(error) if error else 200, **context)
+    context.form.put({"job": job, "key": key})
+    key_names = await browsing.key_names(context.runtime)
+    values = {"form": context.form, "name": job, "key_names": key_names, "error": str(error or "")}
+    return context.page("records/look_up.html", status_of(error) if error else 200, **values)
 
 
-async def _record(visit: Visit, job: str, key: str, page: int) -> Response:
+async def _record(context: RequestContext, job: str, key: str, page: int) -> Response:
     """All but the two sides comes from the state, so it is shown while either database is down."""
-    runtime, sides = visit.runtime, dict[str, Any](record=None, outage=None, error=None)
+    runtime, sides = context.runtime, dict[str, Any](record=None, outage=None, error=None)
     try:
         sides["record"] = (await sync.explain(runtime, job, key, limit=0, short=True)).now
         key = sides["record"].key
@@ -61,7 +61,7 @@ async def _record(visit: Visit, job: str, key: str, page: int) -> Response:
         key = await sync.key_on_record(runtime, job, key)
     history = await sync.history(runtime, job, key, limit=SIZE + 1, offset=offset(page))
     lines = await inbox.of_record(runtime, job, key)
-    return visit.page(
+    return context.page(
         "records/record.html",
         name=job,
         key=key,
@@ -74,10 +74,10 @@ async def _record(visit: Visit, job: str, key: str, page: int) -> Response:
 
 
 @router.post("/record/refresh")
-async def refresh(visit: Operator) -> Response:
-    runtime, job, key = visit.runtime, visit.form.one("job"), visit.form.one("key")
-    run = await requests.ended(runtime, await requests.refresh(runtime, job, key, by=visit.name))
+async def refresh(context: Operator) -> Response:
+    runtime, job, key = context.runtime, context.form.one("job"), context.form.one("key")
+    run = await requests.ended(runtime, await requests.refresh(runtime, job, key, by=context.name))
     if run.status not in COMPLETED:
-        return visit.redirect(visit.url("runs", run.id), *results.unfinished(run))
+        return context.redirect(context.url("runs", run.id), *results.unfinished(run))
     notice = results.of_refresh(run, await requests.outcomes(runtime, [run]))
-    return visit.redirect(visit.url("record", job=job, key=key), *notice)
+    return context.redirect(context.url("record", job=job, key=key), *notice)

@@ -29,8 +29,8 @@ class Search(DatedSearch):
 
 
 @router.get("/runs")
-async def list_runs(visit: Viewer, search: Annotated[Search, Query()]) -> Response:
-    runtime, skip, (since, before) = visit.runtime, offset(search.page), search.bounds(visit)
+async def list_runs(context: Viewer, search: Annotated[Search, Query()]) -> Response:
+    runtime, skip, (since, before) = context.runtime, offset(search.page), search.bounds(context)
     wanted = Filter(
         job=search.job or None,
         name=search.name.strip() or None,
@@ -47,86 +47,88 @@ async def list_runs(visit: Viewer, search: Annotated[Search, Query()]) -> Respon
         paging = Paging.of(coming, search.page)
     else:
         paging = Paging.uncounted(await history.search(runtime, wanted, limit=SIZE + 1, offset=skip), search.page)
-    visit.form.put(search.chosen)
-    return visit.page(
+    context.form.put(search.chosen)
+    return context.page(
         "runs/list.html",
-        form=visit.form,
+        form=context.form,
         chosen=search.chosen,
         paging=paging,
         counts=counts,
         counted=COUNTED,
         next_runs=await browsing.next_runs(runtime, {run.job for run in paging.rows}),
-        saved=await filters.saved(runtime, visit.name),
+        saved=await filters.saved(runtime, context.name),
     )
 
 
 @router.post("/filters")
-async def save_filter(visit: Viewer) -> Response:
-    await filters.save(visit.runtime, visit.name, visit.form.one("title"), visit.form.one("query"))
-    return visit.back("The filter is saved.")
+async def save_filter(context: Viewer) -> Response:
+    await filters.save(context.runtime, context.name, context.form.one("title"), context.form.one("query"))
+    return context.back("The filter is saved.")
 
 
 @router.post("/filters/remove")
-async def remove_filter(visit: Viewer) -> Response:
-    await filters.remove(visit.runtime, visit.name, visit.form.one("title"))
-    return visit.back("The filter is removed.")
+async def remove_filter(context: Viewer) -> Response:
+    await filters.remove(context.runtime, context.name, context.form.one("title"))
+    return context.back("The filter is removed.")
 
 
 @router.get("/runs/{run_id}")
-async def show_run(visit: Viewer, run_id: str) -> Response:
-    detail = await history.detail(visit.runtime, run_id, limit=25)
-    job_zone = await jobs.zone_of(visit.runtime, detail.run.job)
-    export = await exports.of_run(visit.runtime, detail.run)
-    context = {"export": export, "job_zone": job_zone, "labels": detail.labels, "form": visit.form}
-    return visit.page("runs/run.html", detail=detail, run=detail.run, **context)
+async def show_run(context: Viewer, run_id: str) -> Response:
+    detail = await history.detail(context.runtime, run_id, limit=25)
+    job_zone = await jobs.zone_of(context.runtime, detail.run.job)
+    export = await exports.of_run(context.runtime, detail.run)
+    values = {"export": export, "job_zone": job_zone, "labels": detail.labels, "form": context.form}
+    return context.page("runs/run.html", detail=detail, run=detail.run, **values)
 
 
 @router.get("/runs/{run_id}/file")
-async def download_file(visit: Viewer, run_id: str) -> Response:
-    return await exported(visit, run_id)
+async def download_file(context: Viewer, run_id: str) -> Response:
+    return await exported(context, run_id)
 
 
 @router.get("/runs/{run_id}/records")
-async def run_records(visit: Viewer, run_id: str, outcome: str = "", page: Page = 1) -> Response:
-    found = await browsing.records_of(visit.runtime, run_id, outcome, limit=SIZE, offset=offset(page))
+async def run_records(context: Viewer, run_id: str, outcome: str = "", page: Page = 1) -> Response:
+    found = await browsing.records_of(context.runtime, run_id, outcome, limit=SIZE, offset=offset(page))
     paging = Paging.counted(found.records, page, found.total)
-    context = {"outcomes": found.outcomes, "outcome": outcome, "labels": found.labels}
-    return visit.page("runs/records.html", run=found.run, paging=paging, **context)
+    values = {"outcomes": found.outcomes, "outcome": outcome, "labels": found.labels}
+    return context.page("runs/records.html", run=found.run, paging=paging, **values)
 
 
 @router.get("/runs/{run_id}/records.csv")
-async def download_records(visit: Viewer, run_id: str, outcome: str = "") -> Response:
-    run = await history.find(visit.runtime, run_id)
-    labelled = await imports.labelled(visit.runtime, run.job)
+async def download_records(context: Viewer, run_id: str, outcome: str = "") -> Response:
+    run = await history.find(context.runtime, run_id)
+    labelled = await imports.labelled(context.runtime, run.job)
     sheet = Spreadsheet(f"{run.job}-{run.id}", records.columns(labelled=bool(labelled)))
-    await records.export(visit.runtime, run.id, sheet.write, [outcome] if outcome else [], labelled)
+    await records.export(context.runtime, run.id, sheet.write, [outcome] if outcome else [], labelled)
     return sheet.response()
 
 
 @router.get("/runs/{run_id}/stop")
-async def confirm_stop(visit: Operator, run_id: str) -> Response:
-    if (run := await history.find(visit.runtime, run_id)).status not in UNFINISHED:
-        return visit.redirect(visit.url("runs", run.id), "This run has ended already.", "bad")
-    return visit.page("runs/stop.html", run=run)
+async def confirm_stop(context: Operator, run_id: str) -> Response:
+    if (run := await history.find(context.runtime, run_id)).status not in UNFINISHED:
+        return context.redirect(context.url("runs", run.id), "This run has ended already.", "bad")
+    return context.page("runs/stop.html", run=run)
 
 
 @router.post("/runs/{run_id}/stop")
-async def stop(visit: Operator, run_id: str) -> Response:
-    run = await history.find(visit.runtime, run_id)
+async def stop(context: Operator, run_id: str) -> Response:
+    run = await history.find(context.runtime, run_id)
     try:
-        await queueing.stop(visit.runtime, run.job, run.id, by=visit.name, only_queued=bool(visit.form.one("queued")))
+        await queueing.stop(
+            context.runtime, run.job, run.id, by=context.name, only_queued=bool(context.form.one("queued"))
+        )
     except StartedError as error:
-        return visit.redirect(visit.url("runs", run.id, "stop"), str(error), "bad")
-    return visit.redirect(visit.url("runs", run.id))
+        return context.redirect(context.url("runs", run.id, "stop"), str(error), "bad")
+    return context.redirect(context.url("runs", run.id))
 
 
 @router.post("/runs/{run_id}/retry")
-async def retry(visit: Operator, run_id: str) -> Response:
-    return visit.redirect(visit.url("runs", (await queueing.retry(visit.runtime, run_id, by=visit.name)).id))
+async def retry(context: Operator, run_id: str) -> Response:
+    return context.redirect(context.url("runs", (await queueing.retry(context.runtime, run_id, by=context.name)).id))
 
 
 @router.post("/runs/{run_id}/reschedule")
-async def reschedule(visit: Operator, run_id: str) -> Response:
-    run = await history.find(visit.runtime, run_id)
-    await queueing.reschedule(visit.runtime, run.id, await read_time(visit, run.job, "at"), by=visit.name)
-    return visit.redirect(visit.url("runs", run.id), "The run is moved.")
+async def reschedule(context: Operator, run_id: str) -> Response:
+    run = await history.find(context.runtime, run_id)
+    await queueing.reschedule(context.runtime, run.id, await read_time(context, run.job, "at"), by=context.name)
+    return context.redirect(context.url("runs", run.id), "The run is moved.")

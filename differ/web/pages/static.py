@@ -11,7 +11,7 @@ router = page_router()
 
 
 @router.get("/static/{name}")
-async def static(visit: Anyone, name: str, v: str = "") -> Response:
+async def static(context: Anyone, name: str, v: str = "") -> Response:
     if name not in assets.FILES:
         raise HTTPException(404)
     keep = "max-age=31536000, immutable" if v == assets.VERSION else "no-cache"

@@ -26,8 +26,8 @@ _NOTICE = "differ_notice"
 _LOCAL_PATH = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
 
 
-class Visit:
-    """The context of one request. Every route takes it, and every template has it, as `visit`."""
+class RequestContext:
+    """The context of one request. Every route takes it, and every template has it, as `context`."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -45,10 +45,10 @@ class Visit:
         self.session = request.cookies.get(SESSION) or secrets.token_urlsafe(32)
 
     @classmethod
-    def of(cls, request: Request) -> "Visit":
-        if not hasattr(request.state, "visit"):
-            request.state.visit = cls(request)
-        found: Visit = request.state.visit
+    def of(cls, request: Request) -> "RequestContext":
+        if not hasattr(request.state, "context"):
+            request.state.context = cls(request)
+        found: RequestContext = request.state.context
         return found
 
     async def identify(self) -> User | None:
@@ -115,13 +115,15 @@ class Visit:
         """An address from a request, if it is one of the dashboard's own."""
         return address if _LOCAL_PATH.fullmatch(address) and address.startswith(f"{self.prefix}/") else None
 
-    def page(self, template: str, status: int = 200, /, **context: Any) -> Response:
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         # A page that is refreshing itself must not use up the notice that is meant for the next one.
         notice = None if "X-Refresh" in self.request.headers else self.request.cookies.get(_NOTICE)
         surroundings = {"now": self.runtime.clock.now(), "zone": self.runtime.settings.timezone, "notice": self.notice}
         with suppress(BadData):
             surroundings["notice"] = self.notice or (notice and URLSafeSerializer(self.session).loads(notice))
-        response = HTMLResponse(rendering.render(template, visit=self, url=self.url, **surroundings, **context), status)
+        response = HTMLResponse(
+            rendering.render(template, context=self, url=self.url, **surroundings, **values), status
+        )
         if notice:
             self.set_cookie(response, _NOTICE, None)
         return response
