@@ -221,7 +221,8 @@ class Comparer:
         )
         if term is not None and term not in root.key:
             theirs = pl.lit(self.formatter.values(root, term, tops[old(term)])).fill_null("None")
-            other = pl.format("a row with this key exists in another term ({})", theirs)
+            remedy = "" if root.removes else "; if it is the same record, change that row's term in the target"
+            other = pl.format("a row with this key exists in another term ({})" + remedy, theirs)
             # Only a job that would otherwise remove the row may move it.
             may_move = self.within["target"] & root.removes
             reasons.append(pl.when(paired & pl.col(new(term)).ne_missing(pl.col(old(term))) & ~may_move).then(other))
