@@ -7,6 +7,7 @@ from typing import Any
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobError
 from differ.jobs.sync.job import SyncJob
+from differ.jobs.writeback.job import WritebackJob
 from differ.operations import records
 from differ.state import changes
 from differ.state import problems as stored_problems
@@ -43,6 +44,13 @@ async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10, sho
     _, rejections = await runtime.state.read(stored_problems.listed, Listing(table), "rejected", keys=[now.key])
     for each in rejections:
         _take_in_refusal(now, each.problem.reason, each.problem.fields)
+    if isinstance(job := await records.listing_job(runtime, name), WritebackJob):
+        _, held = await runtime.state.read(
+            stored_problems.listed, job.listing(runtime.resources()), "held", keys=[now.key]
+        )
+        for each in held:
+            now.status = "held"
+            now.reasons.append(f"Its edit waits for approval before it is sent: {each.problem.reason}.")
     now.key = qualified(part.name_in_job, now.key)
     return Story(now, history[:limit])
 

@@ -22,6 +22,8 @@ def test_held_edits_are_approved_in_the_inbox(tmp_path, new_database):
 
         assert "Title 1" in words(otto.open(f"/runs/{held['id']}"))
         assert "SCI B" in words(otto.open("/record?job=send&key=202710,1"))
+        explained = site.json("explain", "send", "202710,1")
+        assert explained["status"] == "held" and "waits for approval" in explained["reasons"][-1]
         assert "Waits to be sent to the SIS" in words(otto.open("/record?job=ticks&key=202710,1"))
         page = otto.open("/inbox")
         lines = re.findall(r'name="line" value="(\w+)"', page.text)
