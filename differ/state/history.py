@@ -61,7 +61,9 @@ def _conditions(db: sa.Connection, wanted: Filter) -> list[sa.ColumnElement[bool
     found = [runs.c[column] == value for column, value in equal.items() if value is not None]
     if wanted.name:
         names = [name for name in job_names(db) if wanted.name.lower() in name.lower()]
-        found.append(among(db, runs.c.job, names) if names else sa.false())
+        # A database picks the job's index only for names that it can see, but hundreds of them are slow to bind.
+        listed = runs.c.job.in_(names) if names else sa.false()
+        found.append(among(db, runs.c.job, names) if len(names) > 300 else listed)
     if wanted.requested_by:
         found += [runs.c.requested_by.is_not(None), runs.c.requested_by.icontains(wanted.requested_by, autoescape=True)]
     if wanted.since:
