@@ -17,7 +17,7 @@ from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import BoundImport, Level, new
 from importer.spool import Spool
 
-_VALUES_A_PART = 300_000
+_VALUES_A_PART = 220_000
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
