@@ -113,7 +113,7 @@ async def _source_codes(context: SyncContext, position: int | None, scope: Scope
     if position is None:
         return Counter()
     queries = SourceQueries(context.bound, context.source.dialect, scope)
-    column = queries.term(context.bound.root.fields[position].inputs[0]).sql
+    column = queries.expr(context.bound.root.fields[position].inputs[0]).sql
     rows = await context.source.reader.fetch(
         queries.build()[0].selection.sql([f"{column} c0", "COUNT(*) c1"]) + f" GROUP BY {column}"
     )
@@ -131,7 +131,7 @@ async def _target_codes(context: SyncContext, position: int | None) -> set[str]:
     root, target = context.bound.root, context.target
     if lookup := context.formatter.codes(root, position):
         return {readable(code) for code in lookup.codes.values()}
-    [column] = target.queries.terms(root, [position])
+    [column] = target.queries.exprs(root, [position])
     async with target.transaction.reading():
         rows = await target.transaction.fetch(target.queries.rows(root, ()).sql([f"DISTINCT {column.sql}"]))
     return {values.text(code).strip() for (code,) in rows if code is not None}

@@ -12,7 +12,7 @@ import orjson
 
 from importer.changeset import Changeset, Rows
 from importer.databases.dialect import Dialect
-from importer.databases.selection import Term
+from importer.databases.selection import Expression
 from importer.databases.transaction import TargetTransaction
 from importer.errors import DefinitionError
 from importer.memory import Memory
@@ -77,8 +77,8 @@ async def _vote(transaction: TargetTransaction, dialect: Dialect, probe: Probe) 
     columns = [column for column in (*table.columns, *table.address) if column.name in probe.values]
     if not columns:
         return 0
-    terms = [Term(dialect.name(column.name), column.type) for column in columns]
-    condition = holding(transaction, terms, columns, [probe.values[column.name] for column in columns])
+    exprs = [Expression(dialect.name(column.name), column.type) for column in columns]
+    condition = holding(transaction, exprs, columns, [probe.values[column.name] for column in columns])
     return (
         probe.if_present
         if await transaction.fetch(f"SELECT 1 FROM {table.sql} WHERE {condition} {dialect.limit(1)}")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from importer.context import SyncContext
 from importer.databases.catalog import Column
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
 from importer.problems import Problem
 
@@ -28,9 +28,9 @@ async def _find(context: SyncContext, name: str, query: str) -> list[Problem]:
     bound, dialect, root = context.bound, context.target.dialect, context.bound.root
     columns = dict(zip([*bound.key_names, "reason"], [*root.columns(root.key), _REASON]))
     with_items, table = dialect.nest(query, "q")
-    terms = tuple(Term(f"q.{dialect.name(column.name)}", column.type or None) for column in columns.values())
+    exprs = tuple(Expression(f"q.{dialect.name(column.name)}", column.type or None) for column in columns.values())
     rows = (
-        await context.target.read(Selection((), (), terms, table, with_items=tuple(with_items)), columns)
+        await context.target.read(Selection((), (), exprs, table, with_items=tuple(with_items)), columns)
     ).drop_nulls(bound.key_names)
     keys = context.formatter.keys(root, rows[bound.key_names].get_columns())
     terms_of, campuses = (

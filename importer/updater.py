@@ -26,7 +26,7 @@ from importer.schema.bound import new
 from importer.schema.queries import Query
 from importer.schema.scope import EVERYTHING
 from importer.undo.run import Undo
-from importer.write.rivals import Rivals, Sharing
+from importer.write.other_imports import OtherImports, Sharing
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Updater:
         """
         self._connector = Connector(definition, source, target, scope, memory or Memory(), compare, query)
         self._positions = positions or standbys.Positions()
-        self.rivals: Rivals = tuple
+        self.other_imports: OtherImports = tuple
         """The other imports into the same table, whose records this one must not remove."""
         self.sharing = Sharing()
 
@@ -80,7 +80,7 @@ class Updater:
         while True:
             try:
                 async with self._connector.open(write=write) as context:
-                    context.source.without_rivals = partial(self.sharing.sift, context, self.rivals)
+                    context.source.leave_to_others = partial(self.sharing.sift, context, self.other_imports)
                     await standbys.watch(context, self._positions, write=write)
                     return await work(context)
             except BusyError as error:

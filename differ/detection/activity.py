@@ -38,13 +38,13 @@ class Activity:
         queries = context.source.detection_queries(self._since if recent else None)
         if not queries.has(self._column):
             raise unknown("activity_date: the query has no column", self._column, queries.columns)
-        stamp = queries.term(self._column).sql
+        stamp = queries.expr(self._column).sql
         return queries.build(context.source.dialect.since(stamp, self._since)) if recent else queries.build()
 
     async def newest(self, context: SyncContext, now: datetime, *, recent: bool) -> datetime | None:
         """The newest stamp that is not in the future: one typed as 2099 must not hide every change before it."""
         selection = self.queries(context, recent=recent)[0].selection
-        stamp = context.source.detection_queries().term(self._column).sql
+        stamp = context.source.detection_queries().expr(self._column).sql
         # Stamps are in UTC or in the source's zone. The earlier of the two clocks can only make a tick look at more.
         present = min(values.in_utc(now), values.on_clock(now, context.connector.zones[0]))
         past = f"NOT {context.source.dialect.since(stamp, present)}"
@@ -75,5 +75,5 @@ class Activity:
             listable = keys is not None and pending["listable"].all()
             keys = pl.concat([keys, pending[keys.columns]]) if keys is not None and listable else None
         elif source.queries.has(self._column):
-            conditions = [source.dialect.since(source.queries.term(self._column).sql, self._since)]
+            conditions = [source.dialect.since(source.queries.expr(self._column).sql, self._since)]
         return with_keys(replace(narrowed, covered=len(recent) - len(changed)), keys, conditions)

@@ -20,7 +20,7 @@ from importer.report import Outcome
 from importer.schema.scope import EVERYTHING
 from importer.standbys import Positions
 from importer.updater import PATIENCE, Updater, tell_queried
-from importer.write.rivals import Rivals
+from importer.write.other_imports import OtherImports
 
 _CACHE_LIFETIME = timedelta(days=1)
 
@@ -40,7 +40,7 @@ class Differencer:
         compare: Sequence[str] = (),
         query: str | None = None,
         neighbours: Neighbours = ALONE,
-        rivals: Rivals = tuple,
+        other_imports: OtherImports = tuple,
         activity_date: str | None = None,
         overlap: timedelta = timedelta(minutes=10),
         full_every: timedelta = timedelta(minutes=10),
@@ -48,7 +48,7 @@ class Differencer:
         self.updater = Updater(
             definition, source, target, scope=scope, memory=memory, positions=positions, compare=compare, query=query
         )
-        self.updater.neighbours, self.updater.rivals = neighbours, rivals
+        self.updater.neighbours, self.updater.other_imports = neighbours, other_imports
         self.reviewed_at: datetime | None = None
         """When its caller last ran the review queries."""
         self.terms = TermWatch(definition, scope)
@@ -145,7 +145,7 @@ async def _import(
         and not (sides.found or known.cache.entries)
     ):
         raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
-    if known.drop_rivals(narrowed, met):
+    if known.drop_duplicate_keys(narrowed, met):
         raise ReadAgainError("two of the source's keys stand for one record")
     try:
         result = await run.apply(context, sides, journal, dry_run=dry_run)

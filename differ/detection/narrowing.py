@@ -122,20 +122,22 @@ class Knowledge:
         before = self.cache.fingerprints[SOURCE, table, paired[found]]
         return keys.take(at.compress((now[at] - before) % (1 << COUNT_BITS) != 0))
 
-    def drop_rivals(self, narrowed: Narrowed, met: Numbers) -> bool:
+    def drop_duplicate_keys(self, narrowed: Narrowed, met: Numbers) -> bool:
         """Whether a target record that was compared is cached with a different source record.
 
         Two source records then have the same key. Both are made candidates, so that the next try can reject them.
         """
         cache = self.cache
         places = cache.find(TARGET, met)
-        rivals = places[cache.has_top(SOURCE, places) & ~among(places, narrowed.stale)]
-        if len(rivals):
-            found = pl.DataFrame({"source_key": cache.key_hashes[SOURCE, rivals], "scanned": True, "listable": False})
+        duplicates = places[cache.has_top(SOURCE, places) & ~among(places, narrowed.stale)]
+        if len(duplicates):
+            found = pl.DataFrame(
+                {"source_key": cache.key_hashes[SOURCE, duplicates], "scanned": True, "listable": False}
+            )
             keys = pl.DataFrame(schema=dict.fromkeys([*self._bound.given_names, *self._bound.key_names], pl.String))
             self.pending = pl.concat([keys if self.pending is None else self.pending, found], how="diagonal")
-            cache.drop(rivals)
-        return bool(len(rivals))
+            cache.drop(duplicates)
+        return bool(len(duplicates))
 
     def learn(self, narrowed: Narrowed, met: Numbers, result: Result, *, some_campuses: bool) -> None:
         """Take in a finished run, which compared the target records with the key hashes `met`."""

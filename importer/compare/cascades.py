@@ -10,7 +10,7 @@ import polars as pl
 from importer.changeset import Changeset, Rows, unimported
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.columns import hash_rows
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.definition import Mapping
 from importer.errors import DefinitionError
 from importer.read.target import TargetReader
@@ -171,9 +171,9 @@ class Cascades:
         if values.is_empty():
             return values
         theirs, ours = (
-            [Term(f"{t}.{name(c.name)}", c.type) for c in some] for t, some in (("p", referred), ("r", columns))
+            [Expression(f"{t}.{name(c.name)}", c.type) for c in some] for t, some in (("p", referred), ("r", columns))
         )
-        on = " AND ".join(f"r.{name(column)} = {term.sql}" for column, term in zip(reference.columns, theirs))
+        on = " AND ".join(f"r.{name(column)} = {expr.sql}" for column, expr in zip(reference.columns, theirs))
         selection = Selection((), (), (*theirs, *ours), f"{deleted.table.sql} p JOIN {table.sql} r ON {on}")
         selection = selection.where(self._target.transaction.matching(theirs, referred, values))
         found = await self._target.read(selection, _named(referred, "above ") | _named(columns))

@@ -21,7 +21,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, Values, among, as_series, as_text, hash_rows
-from importer.databases.selection import COUNT_BITS, Selection, Term
+from importer.databases.selection import COUNT_BITS, Expression, Selection
 
 Row = tuple[Any, ...]
 Stream = Callable[[str], AsyncGenerator[list[Row], None]]
@@ -73,7 +73,7 @@ class Scanner(ABC):
     """Reads one side for one run."""
 
     key_types: Mapping[str, str | None] = MappingProxyType({})
-    """Where the engine declares no types: `text` or `int8` for each term of the key, if a scan met nothing else."""
+    """Where the engine declares no types: `text` or `int8` for each part of the key, if a scan met nothing else."""
 
     async def rows_written(self) -> int | None:
         """A running count of the writes to the tables whose queries were described. It is a hint, and may be wrong."""
@@ -101,8 +101,8 @@ class Scanner(ABC):
         """Whether equal hashes from the two sides mean equal values, and equal values give equal hashes."""
         return False
 
-    def joins_exactly(self, ours: Term, theirs: Term) -> bool:
-        """Whether two terms are equal in a join just when their values, and so their hashes, are the same."""
+    def joins_exactly(self, ours: Expression, theirs: Expression) -> bool:
+        """Whether two expressions are equal in a join just when their values, and so their hashes, are the same."""
         return False
 
     async def estimate(self, selection: Selection) -> float | None:
@@ -154,8 +154,8 @@ class LocalScanner(Scanner):
             async for batch in batches:
                 key_hashes.append(batch.key_hashes)
                 hashes.append(batch.hashes)
-                for term, found in zip(selection.columns, map(listable_type, batch.columns)):
-                    types[term.sql] = found if types.get(term.sql, found) == found else None
+                for expr, found in zip(selection.columns, map(listable_type, batch.columns)):
+                    types[expr.sql] = found if types.get(expr.sql, found) == found else None
                 if batch.columns:
                     texts = {f"given{n}": as_text(column) for n, column in enumerate(batch.columns)}
                     keys.append(pl.DataFrame({"source_key": batch.key_hashes, **texts}))
@@ -174,16 +174,16 @@ class LocalScanner(Scanner):
 
     async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         if self._digest and selection.hashed:
-            selection = replace(selection, hashed=(Term(self._digest([term.sql for term in selection.hashed])),))
+            selection = replace(selection, hashed=(Expression(self._digest([expr.sql for expr in selection.hashed])),))
         # Some engines refuse a result in which two columns have one name.
-        sql = selection.sql([f"{term.sql} c{n}" for n, term in enumerate(self.terms(selection))])
+        sql = selection.sql([f"{expr.sql} c{n}" for n, expr in enumerate(self.exprs(selection))])
         async with aclosing(self._stream(sql)) as stream:
             async for rows in stream:
                 if len((batch := self.batch(selection, rows, key_hashes)).hashes):
                     yield batch
 
     @staticmethod
-    def terms(selection: Selection) -> list[Term]:
+    def exprs(selection: Selection) -> list[Expression]:
         """What a row has to hold for `batch`."""
         return [
             *selection.hashed,
@@ -192,19 +192,19 @@ class LocalScanner(Scanner):
 
     def batch(self, selection: Selection, rows: Sequence[Row], wanted: Numbers | None = None) -> Batch:
         """Rows by column, with their hashes. With `wanted`, only those that have one of these key hashes."""
-        terms, width = self.terms(selection), len(selection.hashed)
+        exprs, width = self.exprs(selection), len(selection.hashed)
 
-        def column(term: Term) -> list[Any]:
-            return list(map(itemgetter(terms.index(term)), rows))
+        def column(expr: Expression) -> list[Any]:
+            return list(map(itemgetter(exprs.index(expr)), rows))
 
         key_hashes = hashes = np.zeros(len(rows), np.int64)
         if selection.key:
-            key_hashes = _key_hashes([as_text(column(term)) for term in selection.key])
+            key_hashes = _key_hashes([as_text(column(expr)) for expr in selection.key])
         if wanted is not None:
             keep = among(key_hashes, wanted)
             key_hashes, hashes, rows = key_hashes[keep], hashes[keep], list(compress(rows, keep.tolist()))
         if width:
-            hashed = rows if width == len(terms) else map(itemgetter(slice(width)), rows)
+            hashed = rows if width == len(exprs) else map(itemgetter(slice(width)), rows)
             hashes = np.fromiter(map(hash, self._exact(hashed)), np.int64, len(rows))
         hashes = (hashes << COUNT_BITS) | 1 if width and selection.counted else hashes
         return Batch(key_hashes, hashes, list(map(column, selection.columns)))

@@ -12,8 +12,8 @@ def is_met(condition: str) -> str:
     return f"CASE WHEN ({condition}\n) THEN 1 ELSE 0 END"
 
 
-class Term(NamedTuple):
-    """An SQL expression (not an academic term), with the engine's name for its type if that is known."""
+class Expression(NamedTuple):
+    """An SQL expression, with the engine's name for its type if that is known."""
 
     sql: str
     type: str | None = None
@@ -21,13 +21,13 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Which rows to read, and what to get for each. Any of the three lists of terms may be empty."""
+    """Which rows to read, and what to get for each. Any of the three lists of expressions may be empty."""
 
-    key: tuple[Term, ...]
+    key: tuple[Expression, ...]
     """The key of the row's record, which is read as its key hash."""
-    hashed: tuple[Term, ...]
+    hashed: tuple[Expression, ...]
     """What is compared, which is read as the row's hash."""
-    columns: tuple[Term, ...]
+    columns: tuple[Expression, ...]
     """What is read value by value."""
     tables: str
     conditions: tuple[str, ...] = ()

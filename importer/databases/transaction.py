@@ -10,7 +10,7 @@ import polars as pl
 from importer.databases.catalog import Column, Table
 from importer.databases.contract import Reader
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.errors import DatabaseError
 
 
@@ -78,13 +78,13 @@ class TargetTransaction(Reader):
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         """Something that changes when the definition of one of the tables does."""
 
-    async def as_compared(self, rows: Selection, term: Term) -> Column:
+    async def as_compared(self, rows: Selection, expr: Expression) -> Column:
         """A query's column of text, with the differences in spelling that the engine overlooks in it."""
         return Column("", "text")
 
     async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
         """For each small selection, something that changes when its columns' values do."""
-        return [hash(repr(await self.fetch(each.sql([term.sql for term in each.columns])))) for each in selections]
+        return [hash(repr(await self.fetch(each.sql([expr.sql for expr in each.columns])))) for each in selections]
 
     @abstractmethod
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
@@ -95,8 +95,8 @@ class TargetTransaction(Reader):
         """All that can show a restore of these tables, each under a name that stays the same from run to run."""
 
     @abstractmethod
-    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
-        """A condition: the terms, which stand for the columns, hold one of these rows. No value may be NULL."""
+    def matching(self, exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+        """A condition: the expressions, one for each column, hold one of these rows. No value may be NULL."""
 
     async def normalise(self, column: Column, values: Sequence[str]) -> Sequence[str]:
         """The values as an opaque column would store them. Raises DataError if it cannot take one."""

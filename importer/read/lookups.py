@@ -15,7 +15,7 @@ from importer.databases.columns import Values, as_series, map_distinct, map_wher
 from importer.databases.conversion import shown
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import tokens
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.databases.stored import BAD, CODE, TAG, code_form, readable
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Lookup
@@ -71,17 +71,18 @@ class Codes:
         table = (await transaction.table(lookup.table)).between(*zones) if lookup.table else None
         query = scoped(lookup.query, dialect, EVERYTHING) if lookup.query else f"SELECT * FROM {table and table.sql}"
         columns = {
-            name.lower(): Term(f"q.{dialect.name(name)}", type) for name, type in await transaction.describe(query)
+            name.lower(): Expression(f"q.{dialect.name(name)}", type)
+            for name, type in await transaction.describe(query)
         }
         for name in (*lookup.match, lookup.take):
             if name.lower() not in columns:
                 raise unknown(f"{why}: {lookup.table or 'its query'} has no column", name, columns)
-        terms = tuple(columns[name.lower()] for name in (*lookup.match, lookup.take))
+        exprs = tuple(columns[name.lower()] for name in (*lookup.match, lookup.take))
         table = table if not lookup.query or lookup.unknown == "create" else None
         match = [column_of(table, name, why) for name in lookup.match] if table else []
         fills = bind_fills(table, lookup.fills, why) if table else []
         with_items, rows = dialect.nest(query, "q")
-        return cls(field, lookup, Selection((), (), terms, rows, (), tuple(with_items)), table, match, fills)
+        return cls(field, lookup, Selection((), (), exprs, rows, (), tuple(with_items)), table, match, fills)
 
     async def read(self, transaction: TargetTransaction, version: Hashable) -> Self:
         """The lookup with the rows that it has now."""
@@ -90,12 +91,12 @@ class Codes:
         match = (
             self.match
             if self.table
-            else [_guessed(term, [b[n] for b in batches]) for n, term in enumerate(self.selection.columns[:-1])]
+            else [_guessed(expr, [b[n] for b in batches]) for n, expr in enumerate(self.selection.columns[:-1])]
         )
         if not self.table:
             match = [
-                await transaction.as_compared(self.selection, term) if column.kind == "text" else column
-                for term, column in zip(self.selection.columns, match)
+                await transaction.as_compared(self.selection, expr) if column.kind == "text" else column
+                for expr, column in zip(self.selection.columns, match)
             ]
         ids: dict[str, str | None] = {}
         for batch in batches:
@@ -204,10 +205,10 @@ def _forms(column: Column, held: Values) -> pl.Series:
     return stored_forms(column, held) if column.kind == "bytes" else convert_column(column, held)
 
 
-def _guessed(term: Term, batches: Sequence[Values]) -> Column:
+def _guessed(expr: Expression, batches: Sequence[Values]) -> Column:
     """A stand-in for a column of a lookup's query, which has no declared type: it is an integer or else text."""
     types = {None if (series := as_series(values)) is None else series.dtype for values in batches}
-    return Column("", "integer" if term.type in ("int2", "int4", "int8") or types == {pl.Int64} else "text")
+    return Column("", "integer" if expr.type in ("int2", "int4", "int8") or types == {pl.Int64} else "text")
 
 
 async def refreshed(transaction: TargetTransaction, lookups: Mapping[Field, Codes]) -> dict[Field, Codes]:

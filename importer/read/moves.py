@@ -31,8 +31,8 @@ async def _reuses_keys(source: SourceReader) -> bool:
     """Where each term numbers its sections afresh, the same key in another term is another section."""
     root, queries = source.bound.root, SourceQueries(source.bound, source.dialect, EVERYTHING)
     assert source.bound.term is not None
-    key = ", ".join(queries.term(name).sql for name in root.inputs(root.key))
-    term = queries.term(root.fields[source.bound.term].inputs[0]).sql
+    key = ", ".join(queries.expr(name).sql for name in root.inputs(root.key))
+    term = queries.expr(root.fields[source.bound.term].inputs[0]).sql
     sql = f"{queries.build()[0].selection.sql(['1 c0'])} GROUP BY {key} HAVING COUNT(DISTINCT {term}) > 1"
     async with aclosing(source.reader.stream(sql)) as batches:
         return bool(await anext(batches, None))

@@ -63,5 +63,5 @@ async def _in_target(target: TargetReader, child: Level, level: Level, keys: pl.
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     in_scope = target.scanned()[0].conditions
     rows = target.queries.hashes(child).where(*in_scope, target.matching(level, level.key, keys))
-    selection = replace(rows, key=(), hashed=(), columns=rows.key + target.queries.terms(child, child.key))
+    selection = replace(rows, key=(), hashed=(), columns=rows.key + target.queries.exprs(child, child.key))
     return (await target.read(selection, columns)).select(list(columns))

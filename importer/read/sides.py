@@ -157,8 +157,8 @@ class Sides:
         """Take out of `gone` the records that have moved to another term, and those that another import has."""
         if moved := await in_other_terms(self._source, self._target, self._scope, self.gone):
             await self._read_too(moved)
-        if self._source.without_rivals:
-            self.gone, left = await self._source.without_rivals(self.gone)
+        if self._source.leave_to_others:
+            self.gone, left = await self._source.leave_to_others(self.gone)
             self.left_to_others += left
 
     async def _read_too(self, wanted: Wanted) -> None:

@@ -14,7 +14,7 @@ from importer.databases.columns import NO_NUMBERS, Numbers, Values, as_text, has
 from importer.databases.contract import Reader
 from importer.databases.dialect import Dialect
 from importer.databases.scanner import MOST_LISTED, Batch, listable_type
-from importer.databases.selection import Term
+from importer.databases.selection import Expression
 from importer.databases.stored import BAD, CODE, TAG
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Scope
@@ -63,7 +63,7 @@ class SourceReader:
         self.queries = SourceQueries(bound, dialect, scope)
         self.has_given_rows = False
         """Whether any rows have been read. An idle tick reads only hashes."""
-        self.without_rivals: Callable[[pl.DataFrame], Awaitable[tuple[pl.DataFrame, list[str]]]] | None = None
+        self.leave_to_others: Callable[[pl.DataFrame], Awaitable[tuple[pl.DataFrame, list[str]]]] | None = None
         """Given the keys that this source lacks, gives those that no other import has, and messages about the rest."""
         self._scope = scope
         self._lookups = lookups
@@ -79,7 +79,7 @@ class SourceReader:
         root, listed = self.bound.root, {}
         if wanted.keys is not None and 0 < len(wanted.keys) <= MOST_LISTED:
             for name, given in zip(root.inputs(root.key), self.bound.given_names):
-                if self.queries.term(name).type in _LISTABLE:
+                if self.queries.expr(name).type in _LISTABLE:
                     listed[name] = wanted.keys[given].unique(maintain_order=True).to_list()
         return SourceQueries(self.bound, self.dialect, wanted.scope).build(*wanted.conditions, listed=listed)
 
@@ -126,8 +126,8 @@ class SourceReader:
         root, listed = self.bound.root, {}
         for position, name in zip(root.key, self.bound.key_names if len(keys) <= MOST_LISTED else ()):
             field = root.fields[position]
-            term = self.queries.term(field.inputs[0])
-            held = _KINDS.get(term.type or self.scanner.key_types.get(term.sql) or "")
+            expr = self.queries.expr(field.inputs[0])
+            held = _KINDS.get(expr.type or self.scanner.key_types.get(expr.sql) or "")
             respelt = field.lookup or field.column.opaque or field.column.ignores_case or (root.trim and held == "text")
             if held == field.column.kind and not respelt and not keys[name].str.contains(TAG, literal=True).any():
                 listed[field.inputs[0]] = keys[name].unique(maintain_order=True).to_list()
@@ -154,18 +154,18 @@ class SourceReader:
 
     def _frame(self, query: Query, batch: Batch) -> pl.DataFrame:
         level, read = query.level, dict(zip(query.selection.columns, batch.columns))
-        given = {name: read[term] for name, term in query.named.items()}
+        given = {name: read[expr] for name, expr in query.named.items()}
         columns: dict[str, pl.Series | Numbers] = {"source_key": batch.key_hashes, "source_hash": batch.hashes}
 
-        def tie(terms: Sequence[Term]) -> pl.Series:
-            frame = pl.DataFrame({str(n): as_text(read[term]) for n, term in enumerate(terms)})
+        def tie(exprs: Sequence[Expression]) -> pl.Series:
+            frame = pl.DataFrame({str(n): as_text(read[expr]) for n, expr in enumerate(exprs)})
             hashes = hash_rows(frame)
             for column in (column for column in frame.get_columns() if column.has_nulls()):
                 hashes = hashes.set(column.is_null(), None)
             return hashes
 
         columns |= {"up": tie(query.up)} if query.up else {}
-        columns |= {f"down{number}": tie(terms) for number, terms in query.down.items() if terms}
+        columns |= {f"down{number}": tie(exprs) for number, exprs in query.down.items() if exprs}
         if not level.parent:
             key = [given[name] for name in level.inputs(level.key)]
             columns |= dict(zip(self.bound.given_names, map(as_text, key)))

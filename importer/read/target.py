@@ -13,7 +13,7 @@ from importer.databases.columns import Numbers, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import tokens
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term, is_met
+from importer.databases.selection import Expression, Selection, is_met
 from importer.databases.stored import BAD, CODE
 from importer.databases.transaction import TargetTransaction, Watched, WriteMarker
 from importer.definition import Scope
@@ -71,7 +71,7 @@ class TargetReader:
         self._filters = {position: self._among(position, forms) for position, forms in self._allowed.items()}
         root = bound.root
         nullable = [position for position in root.key if root.stored[position].nullable]
-        keyed = [f"{term.sql} IS NOT NULL" for term in self.queries.terms(root, nullable)]
+        keyed = [f"{expr.sql} IS NOT NULL" for expr in self.queries.exprs(root, nullable)]
         self._in_scope = [*self._filters.values(), *keyed, *([f"{OWNED.sql} = 1"] if root.mapping.target_where else [])]
 
     def _forms(self, position: int, codes: Sequence[str]) -> pl.Series:
@@ -87,7 +87,7 @@ class TargetReader:
 
     def matching(self, level: Level, positions: Sequence[int], rows: pl.DataFrame) -> str:
         """A condition: a level's columns hold one of these rows."""
-        return self.transaction.matching(self.queries.terms(level, positions), level.columns(positions), rows)
+        return self.transaction.matching(self.queries.exprs(level, positions), level.columns(positions), rows)
 
     def within(self, side: Callable[[int], str]) -> pl.Expr:
         """Whether a top row's term and campus, in its `old` or its `new` values, are in scope."""
@@ -189,7 +189,7 @@ class TargetReader:
         root, names = self._bound.root, self._bound.key_names
         keys = keys.filter(storable(names))
         selection, columns = self._whole_rows(root, hashed)
-        selection = replace(selection, key=self.queries.terms(root, root.key) if hashed else ())
+        selection = replace(selection, key=self.queries.exprs(root, root.key) if hashed else ())
         if root.mapping.target_where:
             selection, columns = replace(selection, columns=(*selection.columns, OWNED)), columns | {"owned": _FLAG}
         found = (
@@ -204,7 +204,7 @@ class TargetReader:
     def _whole_rows(self, level: Level, hashed: bool) -> tuple[Selection, dict[str, Column]]:
         selection = self.queries.rows(level, range(len(level.stored)))
         columns = {old(position): column for position, column in enumerate(level.stored)}
-        return replace(selection, hashed=self.queries.terms(level, level.hashed if hashed else ())), columns
+        return replace(selection, hashed=self.queries.exprs(level, level.hashed if hashed else ())), columns
 
     async def records(self, keys: pl.DataFrame, *, hashed: bool = False) -> Records:
         """The records with these keys. Each child's row has its `target_parent`'s position in the frame above."""
@@ -229,7 +229,7 @@ class TargetReader:
             selection, on = selection.where(self._linked_to(level, parents[ties])), [*map(old, level.link)]
         else:
             # Only the target knows which values its columns take for equal, so it is left to do the join.
-            theirs = self.queries.terms(parent, level.parent_link)
+            theirs = self.queries.exprs(parent, level.parent_link)
             selection = replace(
                 selection, columns=selection.columns + theirs, tables=self.queries.with_parents(level, parent)
             )
@@ -259,7 +259,7 @@ class TargetReader:
         if links.width == 1 and len(links) > 1000 and not numbers.has_nulls():
             low, high = np.min(numbers.to_numpy()), np.max(numbers.to_numpy())
             if int(high) - int(low) < 2 * len(links):
-                return f"{self.queries.terms(level, level.link)[0].sql} BETWEEN {low} AND {high}"
+                return f"{self.queries.exprs(level, level.link)[0].sql} BETWEEN {low} AND {high}"
         return self.matching(level, level.link, links)
 
     async def rows(
@@ -273,7 +273,7 @@ class TargetReader:
     ) -> pl.DataFrame:
         """Some columns of the rows with these identities. With `lock`, of those that no other program holds."""
         selection = self.queries.rows(level, positions).where(self.matching(level, level.identity, identities))
-        selection = replace(selection, hashed=self.queries.terms(level, level.hashed if hashed else ()))
+        selection = replace(selection, hashed=self.queries.exprs(level, level.hashed if hashed else ()))
         columns = dict(zip(map(old, positions), level.columns(positions)))
         if not lock:
             return await self.read(selection, columns)
@@ -285,7 +285,9 @@ class TargetReader:
         return _frame([Batch(zeros, batch.hashes if len(batch.hashes) else zeros, batch.columns)], columns)
 
     def _in_table(self, table: Table, columns: Iterable[Column], by: Sequence[Column], rows: pl.DataFrame) -> Selection:
-        wanted, given = (tuple(Term(f"t.{self.dialect.name(c.name)}", c.type) for c in some) for some in (columns, by))
+        wanted, given = (
+            tuple(Expression(f"t.{self.dialect.name(c.name)}", c.type) for c in some) for some in (columns, by)
+        )
         selection = Selection((), (), wanted, f"{table.sql} t")
         return selection.where(self.transaction.matching(given, by, rows)) if by else selection
 
@@ -310,8 +312,8 @@ class TargetReader:
         root, at, wanted = self._bound.root, self._bound.term, list(dict.fromkeys(positions))
         rows = self.queries.hashes(level).where(*self._in_scope)
         if at is not None:
-            rows = rows.where(holding(self.transaction, self.queries.terms(root, [at]), [root.stored[at]], [term]))
-        selection = replace(rows, key=(), hashed=(), columns=self.queries.terms(level, wanted))
+            rows = rows.where(holding(self.transaction, self.queries.exprs(root, [at]), [root.stored[at]], [term]))
+        selection = replace(rows, key=(), hashed=(), columns=self.queries.exprs(level, wanted))
         return await self.read(selection, dict(zip(map(old, wanted), level.columns(wanted))))
 
     async def live(self, level: Level, most: Mapping[str | None, int]) -> dict[str | None, int]:
@@ -322,33 +324,33 @@ class TargetReader:
         conditions = list(self._in_scope)
         for above in self._bound.levels:
             if above.mark and level in above.walk():
-                terms = self.queries.terms(above, above.mark)
+                exprs = self.queries.exprs(above, above.mark)
                 conditions.append(
-                    is_met(holding(self.transaction, terms, above.columns(above.mark), above.mark.values())) + " = 0"
+                    is_met(holding(self.transaction, exprs, above.columns(above.mark), above.mark.values())) + " = 0"
                 )
         selection, root, position = self.queries.hashes(level).where(*conditions), self._bound.root, self._bound.term
         if position is None:
             return dict(zip(most, await self._counts([self._counting(selection, most[None])])))
-        [term] = self.queries.terms(root, [position])
+        [expr] = self.queries.exprs(root, [position])
         if len(most) <= _MOST_TERMS_APART:
             apart = {
-                form: selection.where(holding(self.transaction, [term], [root.stored[position]], [form]))
+                form: selection.where(holding(self.transaction, [expr], [root.stored[position]], [form]))
                 for form in most
             }
             return dict(
                 zip(most, await self._counts([self._counting(rows, most[form]) for form, rows in apart.items()]))
             )
-        rows = await self.read(replace(selection, key=(), hashed=(), columns=(term,)), {"term": root.stored[position]})
+        rows = await self.read(replace(selection, key=(), hashed=(), columns=(expr,)), {"term": root.stored[position]})
         return dict(rows["term"].value_counts().iter_rows())
 
 
 def holding(
-    transaction: TargetTransaction, terms: Sequence[Term], columns: Sequence[Column], forms: Iterable[str | None]
+    transaction: TargetTransaction, exprs: Sequence[Expression], columns: Sequence[Column], forms: Iterable[str | None]
 ) -> str:
-    """A condition: each term, which stands for a column, holds its value. That may be NULL."""
+    """A condition: each expression, which stands for a column, holds its value. That may be NULL."""
     return " AND ".join(
-        f"{term.sql} IS NULL"
+        f"{expr.sql} IS NULL"
         if form is None
-        else transaction.matching([term], [column], pl.DataFrame({"form": [form]}))
-        for term, column, form in zip(terms, columns, forms)
+        else transaction.matching([expr], [column], pl.DataFrame({"form": [form]}))
+        for expr, column, form in zip(exprs, columns, forms)
     )

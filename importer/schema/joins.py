@@ -2,7 +2,7 @@
 
 from importer.databases.dialect import Dialect
 from importer.databases.scanner import Scanner
-from importer.databases.selection import Term
+from importer.databases.selection import Expression
 from importer.definition import Scope
 from importer.schema.bound import BoundImport, Level
 from importer.schema.queries import SourceQueries
@@ -38,5 +38,8 @@ def _holds_the_key(child: Level, bound: BoundImport, scanner: Scanner, scope: Sc
         and child.trim == root.trim
         and key <= set(child.join)
         and set(filtered) <= key
-        and all(scanner.joins_exactly(Term(*child.source[name]), Term(*parent.source[name])) for name in child.join)
+        and all(
+            scanner.joins_exactly(Expression(*child.source[name]), Expression(*parent.source[name]))
+            for name in child.join
+        )
     )

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from importer.databases.dialect import Dialect
-from importer.databases.selection import Selection, Term, is_met
+from importer.databases.selection import Expression, Selection, is_met
 from importer.definition import Scope
 from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level, SourceColumns
@@ -21,11 +21,11 @@ class Query(NamedTuple):
 
     level: Level
     selection: Selection
-    named: Mapping[str, Term]
+    named: Mapping[str, Expression]
     """The columns of the user's query that are read, by lower-case name."""
-    up: Sequence[Term]
+    up: Sequence[Expression]
     """What ties a row to its parent, beyond their record's key."""
-    down: Mapping[int, Sequence[Term]]
+    down: Mapping[int, Sequence[Expression]]
     """By a child's number: the columns of this level's rows that the child's `up` is matched with."""
 
 
@@ -35,12 +35,12 @@ class _Rows(NamedTuple):
     tables: str
     conditions: Sequence[str]
     with_items: Sequence[str]
-    key: Sequence[Term]
-    up: Sequence[Term] = ()
+    key: Sequence[Expression]
+    up: Sequence[Expression] = ()
 
 
-def _unique(*terms: Iterable[Term]) -> tuple[Term, ...]:
-    return tuple(dict.fromkeys(term for some in terms for term in some))
+def _unique(*exprs: Iterable[Expression]) -> tuple[Expression, ...]:
+    return tuple(dict.fromkeys(expr for some in exprs for expr in some))
 
 
 class SourceQueries:
@@ -72,37 +72,37 @@ class SourceQueries:
     def has(self, name: str) -> bool:
         return name.lower() in self.columns
 
-    def term(self, name: str) -> Term:
+    def expr(self, name: str) -> Expression:
         """One of the top query's columns."""
         return self.column(self._bound.root, name.lower())
 
-    def column(self, level: Level, name: str) -> Term:
+    def column(self, level: Level, name: str) -> Expression:
         """One of the columns of a level's query, by its name in lower case."""
         exact, type = self._columns_of(level)[name]
-        return Term(f"q{level.number}.{self._dialect.name(exact)}", type)
+        return Expression(f"q{level.number}.{self._dialect.name(exact)}", type)
 
     def _columns_of(self, level: Level) -> SourceColumns:
         return level.source if level.parent else self.columns
 
-    def _plain(self, level: Level, term: Term) -> Term:
+    def _plain(self, level: Level, expr: Expression) -> Expression:
         """A column as the level's joins and filters compare it, which is without padding if the level is trimmed."""
-        return Term(self._dialect.trimmed(*term), term.type) if level.trim else term
+        return Expression(self._dialect.trimmed(*expr), expr.type) if level.trim else expr
 
-    def _exact(self, level: Level, name: str) -> Term:
+    def _exact(self, level: Level, name: str) -> Expression:
         """A column as it is imported. It is not cast to another type if the target's columns have its own."""
-        term = self.column(level, name)
-        exact = Term(*self._dialect.exact(*term))
-        same = {field.column.type for field in level.fields if name in field.inputs} == {term.type}
-        return term if same and exact.type != term.type else exact
+        expr = self.column(level, name)
+        exact = Expression(*self._dialect.exact(*expr))
+        same = {field.column.type for field in level.fields if name in field.inputs} == {expr.type}
+        return expr if same and exact.type != expr.type else exact
 
-    def _key_term(self, name: str) -> Term:
+    def _key_expr(self, name: str) -> Expression:
         """A key column in a form that prints exactly, so that two different keys never read the same.
 
         Its type is never changed, since a child's rows have to give the same key.
         """
-        term = self.term(name)
-        exact = Term(*self._dialect.exact(*term))
-        return exact if exact.type == term.type else term
+        expr = self.expr(name)
+        exact = Expression(*self._dialect.exact(*expr))
+        return exact if exact.type == expr.type else expr
 
     def _scope_filter(self, level: Level, position: int | None, codes: Sequence[str] | None) -> list[str]:
         if not codes or position is None:
@@ -110,16 +110,16 @@ class SourceQueries:
         [name] = self._bound.root.fields[position].inputs
         if not self.has(name):
             raise DefinitionError(f"the differencer's query needs the column {name}, which the job filters")
-        term, padded = self.column(level, name), any(above.trim for above in level.lineage)
-        return [self._dialect.among_trimmed(*term, codes) if padded else self._dialect.among(term.sql, codes)]
+        expr, padded = self.column(level, name), any(above.trim for above in level.lineage)
+        return [self._dialect.among_trimmed(*expr, codes) if padded else self._dialect.among(expr.sql, codes)]
 
     def _top_rows(self, *conditions: str) -> _Rows:
         bound, root = self._bound, self._bound.root
         filters = [*conditions, *self._scope_filter(root, bound.term, self._scope.terms)]
         filters += self._scope_filter(root, bound.campus, self._scope.campuses)
-        key = [self._key_term(name) for name in self._key_inputs]
+        key = [self._key_expr(name) for name in self._key_inputs]
         if any(child.direct for child in root.children):
-            key = [self._plain(root, term) for term in key]
+            key = [self._plain(root, expr) for expr in key]
         return _Rows(self._top[1], filters, self._top[0], key)
 
     def build(self, *conditions: str, listed: Mapping[str, Sequence[str]] | None = None) -> list[Query]:
@@ -128,7 +128,7 @@ class SourceQueries:
         `listed` has values of the key's columns. It lets an index be used, and may let other records through too.
         """
         bound, listed = self._bound, listed or {}
-        top = self._top_rows(*conditions, *(self._dialect.among(self.term(n).sql, some) for n, some in listed.items()))
+        top = self._top_rows(*conditions, *(self._dialect.among(self.expr(n).sql, some) for n, some in listed.items()))
         queries = {0: self._query(bound.root, top)}
         rows = {0: top}
         for level in (bound.watched if self._detecting else bound.levels)[1:]:
@@ -181,7 +181,7 @@ class SourceQueries:
             unwritten = {name: self._exact(level, name) for name in available if name not in named}
         down = {child.number: [self.column(level, name) for name in self._ties(child)] for child in children}
         down |= {
-            child.number: [self._plain(child, term) for term in down[child.number]]
+            child.number: [self._plain(child, expr) for expr in down[child.number]]
             for child in children
             if child.direct
         }
@@ -218,7 +218,7 @@ class SourceQueries:
             parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(
                 [t.sql for t in narrowed.key]
             )
-            conditions.append(f"({', '.join(term.sql for term in key)}) IN ({parents})")
+            conditions.append(f"({', '.join(expr.sql for expr in key)}) IN ({parents})")
         return _Rows(
             table, conditions, hoisted, key, [self._plain(child, self.column(child, n)) for n in self._ties(child)]
         )
@@ -228,25 +228,25 @@ class SourceQueries:
         theirs = {name: self.column(parent, name) for name in child.join}
         alias = f"p{child.number}"
         # What is compared is picked as a column of its own, since an engine can index only a column.
-        picked = _unique(above.key, theirs.values(), (self._plain(child, term) for term in theirs.values()))
-        passed = {term: Term(f"{alias}.c{n}", term.type) for n, term in enumerate(picked)}
-        picks = ", ".join(f"{term.sql} c{n}" for n, term in enumerate(picked))
+        picked = _unique(above.key, theirs.values(), (self._plain(child, expr) for expr in theirs.values()))
+        passed = {expr: Expression(f"{alias}.c{n}", expr.type) for n, expr in enumerate(picked)}
+        picks = ", ".join(f"{expr.sql} c{n}" for n, expr in enumerate(picked))
         where = f" WHERE {' AND '.join(above.conditions)}" if above.conditions else ""
         same = " AND ".join(
-            f"{self._plain(child, self.column(child, name)).sql} = {passed[self._plain(child, term)].sql}"
-            for name, term in theirs.items()
+            f"{self._plain(child, self.column(child, name)).sql} = {passed[self._plain(child, expr)].sql}"
+            for name, expr in theirs.items()
         )
         hoisted, table = self._nested(child)
         return _Rows(
             f"{table} JOIN (SELECT DISTINCT {picks} FROM {above.tables}{where}) {alias} ON {same}",
             self._in_the_terms(child),  # The join implies this, but an index cannot serve a join of trimmed columns.
             [*above.with_items, *hoisted],
-            [passed[term] for term in above.key],
+            [passed[expr] for expr in above.key],
             [passed[theirs[name]] for name in self._ties(child)],
         )
 
 
-OWNED = Term("t0.differ_owned", "integer")
+OWNED = Expression("t0.differ_owned", "integer")
 """1 if a top row meets `target_where`, and otherwise 0."""
 
 
@@ -257,8 +257,10 @@ class TargetQueries:
         self._root = bound.root
         self._dialect = dialect
 
-    def terms(self, level: Level, positions: Iterable[int]) -> tuple[Term, ...]:
-        return tuple(Term(f"t{level.number}.{self._dialect.name(c.name)}", c.type) for c in level.columns(positions))
+    def exprs(self, level: Level, positions: Iterable[int]) -> tuple[Expression, ...]:
+        return tuple(
+            Expression(f"t{level.number}.{self._dialect.name(c.name)}", c.type) for c in level.columns(positions)
+        )
 
     def _table(self, level: Level) -> str:
         where, alias = level.mapping.target_where, f"t{level.number}"
@@ -276,12 +278,12 @@ class TargetQueries:
         return f"(SELECT {names} FROM {level.table.sql} WHERE {where}\n) {alias}"
 
     def _linked(self, level: Level, parent: Level) -> str:
-        pairs = zip(self.terms(level, level.link), self.terms(parent, level.parent_link))
+        pairs = zip(self.exprs(level, level.link), self.exprs(parent, level.parent_link))
         return f"JOIN {self._table(level)} ON {' AND '.join(f'{ours.sql} = {theirs.sql}' for ours, theirs in pairs)}"
 
     def rows(self, level: Level, positions: Iterable[int]) -> Selection:
         """Some columns of a level's table, with no join and no condition on the top table."""
-        return Selection((), (), self.terms(level, positions), self._table(level))
+        return Selection((), (), self.exprs(level, positions), self._table(level))
 
     def with_parents(self, level: Level, parent: Level) -> str:
         """A child's table joined to its parent's."""
@@ -296,7 +298,7 @@ class TargetQueries:
         )
         alone = self._table(level) if all(map(_has_one_parent, level.lineage[1:])) else None
         return Selection(
-            self.terms(self._root, self._root.key), self.terms(level, level.hashed), (), tables, alone=alone
+            self.exprs(self._root, self._root.key), self.exprs(level, level.hashed), (), tables, alone=alone
         )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from importer.databases.columns import Values
 from importer.databases.scanner import Batch
-from importer.databases.selection import Term
+from importer.databases.selection import Expression
 from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import Level
 from importer.schema.queries import Query
@@ -23,22 +23,22 @@ class WholeRows(SourceReader):
     def __init__(self, source: SourceReader, level: Level) -> None:
         """It carries on from another reader, and keeps the rows of one level and of those above it."""
         vars(self).update(vars(source))
-        self._terms = {at: {name: self.queries.column(at, name) for name in at.source} for at in level.lineage}
+        self._exprs = {at: {name: self.queries.column(at, name) for name in at.source} for at in level.lineage}
         self._batches: dict[int, dict[str, Values]] = {}
 
     def queries_for(self, wanted: Wanted) -> list[Query]:
         return [self._whole(query) for query in super().queries_for(wanted)]
 
     def _whole(self, query: Query) -> Query:
-        columns = dict.fromkeys([*query.selection.columns, *self._terms.get(query.level, {}).values()])
+        columns = dict.fromkeys([*query.selection.columns, *self._exprs.get(query.level, {}).values()])
         return query._replace(selection=replace(query.selection, columns=tuple(columns)))
 
     def _frame(self, query: Query, batch: Batch) -> pl.DataFrame:
-        frame, terms = super()._frame(query, batch), self._terms.get(query.level)
-        read: dict[Term, Values] = dict(zip(query.selection.columns, batch.columns))
-        if not terms or not len(frame) or not read.keys() >= {*terms.values()}:
+        frame, exprs = super()._frame(query, batch), self._exprs.get(query.level)
+        read: dict[Expression, Values] = dict(zip(query.selection.columns, batch.columns))
+        if not exprs or not len(frame) or not read.keys() >= {*exprs.values()}:
             return frame
-        kept = {name: read[term] for name, term in terms.items()}
+        kept = {name: read[expr] for name, expr in exprs.items()}
         number = len(self._batches)
         while self._batches.setdefault(number, kept) is not kept:  # Batches are converted in several threads.
             number += 1

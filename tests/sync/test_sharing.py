@@ -3,7 +3,7 @@
 import pytest
 
 from importer import Import, Scope
-from importer.write.rivals import Rival
+from importer.write.other_imports import OtherImport
 from tests.support.jobs import findings, run
 
 SECTIONS = {"source": "sis", "target": "scheduling", "table": "section", "key": "id", "term": "term"}
@@ -107,13 +107,13 @@ async def test_ticks_remove_a_record_once_the_other_import_has_dropped_it_too(pg
     pg_sync.source.run("insert into section values (1), (2); create table event as select 2 as id")
     pg_sync.define(on_missing="delete")
     events = Import(table="section", key=["id"], query="select * from event")
-    pg_sync.differencer.updater.rivals = lambda: [Rival("galas", events, pg_sync.databases[0], Scope())]
+    pg_sync.differencer.updater.other_imports = lambda: [OtherImport("galas", events, pg_sync.databases[0], Scope())]
     await pg_sync.tick()
     pg_sync.source.run("delete from section where id = 2")
     assert [await pg_sync.tick(), await pg_sync.tick()] == [{}, {}]
     pg_sync.source.run("delete from event")
     assert await pg_sync.tick() == {}
-    monkeypatch.setattr("importer.write.rivals._ANSWER_LASTS", 0)
+    monkeypatch.setattr("importer.write.other_imports._ANSWER_LASTS", 0)
     assert await pg_sync.tick() == {"removed": 1, "missing": 1}
 
 

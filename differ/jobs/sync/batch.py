@@ -34,7 +34,7 @@ class BatchJob(SyncJob):
             memory=memory,
             positions=positions,
             neighbours=self.neighbours(resources),
-            rivals=self.rivals(resources),
+            other_imports=self.other_imports(resources),
         )
 
     async def run(self, context: Context) -> Result:

@@ -14,7 +14,7 @@ from differ.config.references import References
 from differ.config.sync import Sync, load_syncs
 from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobError, JobType, Resources, Slot
-from differ.jobs.sync.sharing import TableWriter, rivals_of, shared_children, sharing_findings
+from differ.jobs.sync.sharing import TableWriter, other_imports_of, shared_children, sharing_findings
 from importer.definition import Import, Names, Scope
 from importer.errors import DefinitionError
 from importer.keys import names, parts, split
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from importer.journal import Journal
     from importer.report import Finding, Outcome
     from importer.updater import Updater
-    from importer.write.rivals import Rivals
+    from importer.write.other_imports import OtherImports
 
 Codes = Annotated[Names, Field(min_length=1)]
 T = TypeVar("T")
@@ -204,9 +204,9 @@ class SyncJob(JobType):
         table = self.sync.definition.table.lower()
         return sorted(name for name, each in self._of_same_target(site).items() if each.table.lower() == table)
 
-    def rivals(self, resources: Resources) -> Rivals:
+    def other_imports(self, resources: Resources) -> OtherImports:
         """The other jobs whose sources are read before a record is removed, since they may have it."""
-        return lambda: rivals_of(*self._writers(resources), resources)
+        return lambda: other_imports_of(*self._writers(resources), resources)
 
     def _writers(self, resources: Resources) -> tuple[TableWriter, list[TableWriter]]:
         """This job, and the site's sync jobs that are active."""

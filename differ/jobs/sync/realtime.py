@@ -48,7 +48,7 @@ class RealtimeJob(SyncJob):
             memory=StoredMemory(resources),
             positions=StoredPositions(resources.state),
             neighbours=self.neighbours(resources),
-            rivals=self.rivals(resources),
+            other_imports=self.other_imports(resources),
             compare=() if every_field else detection.compare,
             query=None if every_field else detection.query,
             # The import's own query need not have the column, if the differencer has a query.

@@ -160,7 +160,7 @@ class _Work:
         part, context = task.part, self._narrowed
         log, updater = SyncLog(context.run, part.sync), part.updater_for_run(context)
         self._current = turn = _Turn(task, log, RunJournal(context, part, log))
-        updater.neighbours, updater.rivals = part.neighbours(context), part.rivals(context)
+        updater.neighbours, updater.other_imports = part.neighbours(context), part.other_imports(context)
         if task.keys is None and "undo" not in planned.options:
             outcome = await part.cover_scope(context, turn.journal)
         else:

@@ -10,7 +10,7 @@ from importer.definition import Import, Mapping, Scope
 from importer.report import Finding
 
 if TYPE_CHECKING:
-    from importer.write.rivals import Rival
+    from importer.write.other_imports import OtherImport
 
 
 class TableWriter(NamedTuple):
@@ -22,17 +22,17 @@ class TableWriter(NamedTuple):
     scope: Scope
 
 
-def rivals_of(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> "list[Rival]":
+def other_imports_of(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> "list[OtherImport]":
     """The jobs that could insert again a record that ours removes. Each import and scope is given once."""
     from importer.schema.variables import with_variables
-    from importer.write.rivals import Rival  # It brings Polars.
+    from importer.write.other_imports import OtherImport  # It brings Polars.
 
-    found: dict[object, Rival] = {}
+    found: dict[object, OtherImport] = {}
     for other, mine, its in _conflicts(ours, others, resources):
         if _are_tops(ours, mine, other, its):
             source, target = (resources.databases[name] for name in (other.definition.source, other.definition.target))
             definition = with_variables(other.definition, resources.site.settings.vars, source.dialect, target.dialect)
-            found.setdefault((other.import_name, other.scope), Rival(other.job, definition, source, other.scope))
+            found.setdefault((other.import_name, other.scope), OtherImport(other.job, definition, source, other.scope))
     return list(found.values())
 
 

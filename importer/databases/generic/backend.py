@@ -15,11 +15,11 @@ import sqlalchemy as sa
 from importer.databases.catalog import Column, Table
 from importer.databases.contract import Row
 from importer.databases.dbapi.connection import Connection
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.errors import DatabaseError
 
 Statement = TypeVar("Statement", sa.Update, sa.Delete)
-Expression = sa.ColumnElement[Any]
+Element = sa.ColumnElement[Any]
 
 IDLE_SECONDS = 20
 """How long a frozen updater keeps its locks, where the engine can end an idle session."""
@@ -189,17 +189,17 @@ class Backend(ABC):
         """A column as the standard types describe it, with what is special about it in this engine."""
         return column
 
-    def as_compared(self, rows: Selection, term: Term) -> Column:
+    def as_compared(self, rows: Selection, expr: Expression) -> Column:
         """A query's column of text, with the differences in spelling that the engine overlooks in it."""
         return Column("", "text")
 
     # Values
 
-    def printed(self, term: Term) -> str:
+    def printed(self, expr: Expression) -> str:
         """An expression whose value reaches us exactly."""
-        return term.sql
+        return expr.sql
 
-    def typed(self, column: Column, text: Expression) -> Expression:
+    def typed(self, column: Column, text: Element) -> Element:
         """A stored form, as a value of the column's type."""
         return text
 
@@ -215,13 +215,13 @@ class Backend(ABC):
         """Text in a form that equals no other text, whatever the column's collation."""
         return expression
 
-    def among(self, terms: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-        """A condition: the terms hold one of these rows of literals."""
-        if len(terms) == 1:
-            return f"{terms[0]} IN ({', '.join(row[0] for row in rows)})"
-        return f"({', '.join(terms)}) IN (({'), ('.join(map(', '.join, rows))}))"
+    def among(self, exprs: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+        """A condition: the expressions hold one of these rows of literals."""
+        if len(exprs) == 1:
+            return f"{exprs[0]} IN ({', '.join(row[0] for row in rows)})"
+        return f"({', '.join(exprs)}) IN (({'), ('.join(map(', '.join, rows))}))"
 
-    def hash_of(self, terms: Sequence[Term]) -> str:
+    def hash_of(self, exprs: Sequence[Expression]) -> str:
         """An expression for 64 bits of some values, without a sign."""
         raise NotImplementedError
 

@@ -1,6 +1,6 @@
 """Turns what a driver gives into stored forms, and stored forms into parameters and literals.
 
-A column's `type` says how, so that a term of a selection is enough to read it.
+A column's `type` says how, so that an expression in a selection is enough to read it.
 """
 
 import re
@@ -19,7 +19,7 @@ import sqlalchemy as sa
 from importer.databases import stored
 from importer.databases.catalog import Column, Kind
 from importer.databases.columns import Values, stored_forms
-from importer.databases.generic.backend import Backend, Expression
+from importer.databases.generic.backend import Backend, Element
 
 INCOMPARABLE = ("long text", "long bytes", "document", "float4")
 """The types that not every engine can compare in SQL."""
@@ -93,7 +93,7 @@ def as_forms(type: str | None, values: Sequence[Any]) -> Values:
     return pl.Series(list(map(known.__getitem__, values)), dtype=pl.String)
 
 
-def parameter(backend: Backend, column: Column, name: str) -> Expression:
+def parameter(backend: Backend, column: Column, name: str) -> Element:
     """A parameter for a column. Most are sent as text, which no driver rounds or puts in another time zone."""
     types: dict[str, sa.types.TypeEngine[Any]] = {
         "integer": sa.BigInteger(),
@@ -135,14 +135,14 @@ def literals(backend: Backend, column: Column, forms: pl.Series) -> pl.Series:
     return pl.Series(list(map(known.get, forms.to_list())), dtype=pl.String)
 
 
-def matching(backend: Backend, terms: Sequence[str], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+def matching(backend: Backend, exprs: Sequence[str], columns: Sequence[Column], rows: pl.DataFrame) -> str:
     """A condition that lets through at least these rows. NULL matches NULL.
 
     It lets others through where a collation takes two texts for one, or a column cannot be compared.
     """
     given = {
-        term: literals(backend, column, forms)
-        for term, column, forms in zip(terms, columns, rows.get_columns())
+        expr: literals(backend, column, forms)
+        for expr, column, forms in zip(exprs, columns, rows.get_columns())
         if column.type not in INCOMPARABLE
     }
     if rows.is_empty() or not given:
@@ -155,7 +155,7 @@ def matching(backend: Backend, terms: Sequence[str], columns: Sequence[Column], 
             alike[(True,) * len(row)].append(row)
     conditions = []
     for has_value, some in alike.items():
-        tests = [f"{term} IS NULL" for term, has in zip(given, has_value) if not has]
+        tests = [f"{expr} IS NULL" for expr, has in zip(given, has_value) if not has]
         tests += [backend.among(list(compress(given, has_value)), some)] if any(has_value) else []
         conditions.append(" AND ".join(tests))
     return f"({' OR '.join(conditions)})"

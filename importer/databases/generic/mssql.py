@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
 
 from importer.databases.catalog import Column, Table
-from importer.databases.generic.backend import Backend, Detail, Expression, Facts, Statement, TypeName
-from importer.databases.selection import Selection, Term
+from importer.databases.generic.backend import Backend, Detail, Element, Facts, Statement, TypeName
+from importer.databases.selection import Expression, Selection
 from importer.errors import BusyError, DatabaseError, DataError
 
 _SETTINGS = (
@@ -137,15 +137,15 @@ class SqlServerBackend(Backend):
         ignores = "accents" if "_CI_AI" in detail.collation else "all" if "_CI_" in detail.collation else None
         return replace(column, ignores_case=ignores, ignores_padding=True)  # type: ignore[arg-type]
 
-    def printed(self, term: Term) -> str:
+    def printed(self, expr: Expression) -> str:
         forms = {
             "instant": "CAST(SWITCHOFFSET({}, '+00:00') AS datetime2)",
             "printed": "LOWER(CAST({} AS varchar(36)))",
             "document": "CAST({} AS nvarchar(max))",
         }
-        return forms.get(term.type or "", "{}").format(term.sql)
+        return forms.get(expr.type or "", "{}").format(expr.sql)
 
-    def typed(self, column: Column, text: Expression) -> Expression:
+    def typed(self, column: Column, text: Element) -> Element:
         """A failed CAST can end the transaction, where TRY_CAST gives a NULL that is noticed when it is read back.
 
         Only the newer types read a date year first in every language.
@@ -161,12 +161,12 @@ class SqlServerBackend(Backend):
         text = f"RTRIM({expression})" if column.kind == "char" else expression
         return f"CAST(CAST({text} AS nvarchar(max)) AS varbinary(max))"
 
-    def among(self, terms: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def among(self, exprs: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         """There is no IN for several columns, and the server gives up on a list of thousands."""
-        if len(terms) == 1 and len(rows) <= _MOST_IN:
-            return super().among(terms, rows)
-        names = [f"differ_{n}" for n in range(len(terms))]
-        same = " AND ".join(f"{term} = {name}" for term, name in zip(terms, names))
+        if len(exprs) == 1 and len(rows) <= _MOST_IN:
+            return super().among(exprs, rows)
+        names = [f"differ_{n}" for n in range(len(exprs))]
+        same = " AND ".join(f"{expr} = {name}" for expr, name in zip(exprs, names))
         listed = "), (".join(map(", ".join, rows))
         return f"EXISTS (SELECT 1 FROM (VALUES ({listed})) AS differ_listed ({', '.join(names)}) WHERE {same})"
 

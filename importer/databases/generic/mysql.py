@@ -11,8 +11,8 @@ from sqlalchemy.dialects import mysql
 
 from importer.databases.catalog import Column, Table
 from importer.databases.dbapi.connection import Connection
-from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Expression, Facts, Statement
-from importer.databases.selection import Selection, Term
+from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Element, Facts, Statement
+from importer.databases.selection import Expression, Selection
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
 
 _NO_SUCH_TABLE = 1146
@@ -197,17 +197,17 @@ class MySqlBackend(Backend):
             cast="" if collation.startswith("utf8mb4") else collation,
         )
 
-    def as_compared(self, rows: Selection, term: Term) -> Column:
-        [(collation,)] = self.fetch(rows.where("FALSE").sql([f"COLLATION(MAX({term.sql}))"]))
+    def as_compared(self, rows: Selection, expr: Expression) -> Column:
+        [(collation,)] = self.fetch(rows.where("FALSE").sql([f"COLLATION(MAX({expr.sql}))"]))
         return Column("", "text") if collation == "binary" else _collated(Column("", "text"), collation)
 
-    def printed(self, term: Term) -> str:
+    def printed(self, expr: Expression) -> str:
         # As text, times cost the driver less, and a zero date is no error. A FLOAT would be printed with six digits.
         forms = {"instant": "UNIX_TIMESTAMP({})", "float4": "({} + 0e0)", "bit": "({} + 0)"}
         forms |= dict.fromkeys(("date", "time", "timestamp"), "CONCAT({})")
-        return forms.get(term.type or "", "{}").format(term.sql)
+        return forms.get(expr.type or "", "{}").format(expr.sql)
 
-    def typed(self, column: Column, text: Expression) -> Expression:
+    def typed(self, column: Column, text: Element) -> Element:
         if column.kind == "instant":
             utc = sa.literal_column("'+00:00'", sa.String)
             return sa.func.convert_tz(sa.func.replace(text, utc, sa.text("''")), utc, sa.text("@@time_zone"))
@@ -225,34 +225,34 @@ class MySqlBackend(Backend):
     def exactly(self, column: Column, expression: str) -> str:
         return f"CAST(CONVERT({expression} USING utf8mb4) AS BINARY)"
 
-    def among(self, terms: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def among(self, exprs: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         """MariaDB takes seconds to find the index ranges for thousands of rows, so it gets each column's instead."""
-        if len(terms) == 1 or len(rows) <= _FEW_ROWS:
-            return super().among(terms, rows)
+        if len(exprs) == 1 or len(rows) <= _FEW_ROWS:
+            return super().among(exprs, rows)
         tests, ranges = [], 1
-        for term, column in zip(terms, zip(*rows)):
+        for expr, column in zip(exprs, zip(*rows)):
             values = [[value] for value in dict.fromkeys(column)]
             if (ranges := ranges * len(values)) > len(rows) * _RANGES_A_ROW:
                 break
-            tests.append(super().among([term], values))
-        return " AND ".join([*tests, super().among([f"COALESCE({term})" for term in terms], rows)])
+            tests.append(super().among([expr], values))
+        return " AND ".join([*tests, super().among([f"COALESCE({expr})" for expr in exprs], rows)])
 
-    def hash_of(self, terms: Sequence[Term]) -> str:
+    def hash_of(self, exprs: Sequence[Expression]) -> str:
         """A hash of the values' bytes, so that no collation hides a change.
 
         QUOTE keeps values apart, and NULL from 'NULL'.
         """
 
-        def part(term: Term) -> str:
-            name = (term.type or "").partition("(")[0]
+        def part(expr: Expression) -> str:
+            name = (expr.type or "").partition("(")[0]
             if name in (*_PLAIN, "int8", "instant", "float4", "bit"):
-                return f"IFNULL({term.sql if name in _PLAIN else self.printed(term)}, '')"
+                return f"IFNULL({expr.sql if name in _PLAIN else self.printed(expr)}, '')"
             if name in ("text", "char", "bytes"):
-                return f"QUOTE(CAST({term.sql} AS BINARY))"
+                return f"QUOTE(CAST({expr.sql} AS BINARY))"
             # Joined to others, a long value could pass the server's limit, and would then count as NULL.
-            return f"IFNULL(SHA2(CAST({term.sql} AS BINARY), 224), '')"
+            return f"IFNULL(SHA2(CAST({expr.sql} AS BINARY), 224), '')"
 
-        return f"CAST(CONV(LEFT(SHA2(CONCAT_WS(',', {', '.join(map(part, terms))}), 224), 16), 16, 10) AS UNSIGNED)"
+        return f"CAST(CONV(LEFT(SHA2(CONCAT_WS(',', {', '.join(map(part, exprs))}), 224), 16), 16, 10) AS UNSIGNED)"
 
     @contextmanager
     def writing(self, columns: Sequence[Column]) -> Iterator[None]:

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import oracle
 
 from importer.databases.catalog import Column, Table
-from importer.databases.generic.backend import Backend, Detail, Expression, Facts, Statement, TypeName
-from importer.databases.selection import Term
+from importer.databases.generic.backend import Backend, Detail, Element, Facts, Statement, TypeName
+from importer.databases.selection import Expression
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
 
 _SETTINGS = "ALTER SESSION SET NLS_NUMERIC_CHARACTERS = '.,' NLS_COMP = BINARY NLS_CALENDAR = GREGORIAN"
@@ -143,11 +143,11 @@ class OracleBackend(Backend):
             return replace(column, kind="bytes", type="bytes")
         return replace(column, type="long text", size=None) if isinstance(reflected, sa.Text) else column
 
-    def printed(self, term: Term) -> str:
-        return f"SYS_EXTRACT_UTC({term.sql})" if term.type == "instant" else term.sql
+    def printed(self, expr: Expression) -> str:
+        return f"SYS_EXTRACT_UTC({expr.sql})" if expr.type == "instant" else expr.sql
 
-    def typed(self, column: Column, text: Expression) -> Expression:
-        def read(function: str, pattern: str, value: Expression = text) -> Expression:
+    def typed(self, column: Column, text: Element) -> Element:
+        def read(function: str, pattern: str, value: Element = text) -> Element:
             return sa.Function(function, value, sa.literal_column(f"'{pattern}'"))
 
         if column.kind == "instant":
@@ -165,9 +165,9 @@ class OracleBackend(Backend):
     def binary(self, value: bytes) -> str:
         return f"HEXTORAW('{value.hex()}')"
 
-    def among(self, terms: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def among(self, exprs: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         lists = [rows[start : start + _MOST_IN] for start in range(0, len(rows), _MOST_IN)]
-        return "(" + " OR ".join(Backend.among(self, terms, some) for some in lists) + ")"
+        return "(" + " OR ".join(Backend.among(self, exprs, some) for some in lists) + ")"
 
     def left_behind(self, table: Table) -> Sequence[str]:
         defaults = self._about(_DEFAULTS, table.schema, table.name)  # An identity column has such a default too.

@@ -23,13 +23,13 @@ def batches(
     backend: Backend, selection: Selection, key_hashes: Numbers | None = None, *, lock: bool = False
 ) -> Iterator[Batch]:
     """The selected rows, or those of them with these key hashes. With `lock`, those that could be locked."""
-    parts = [terms for terms in (selection.key, selection.hashed) if terms]
+    parts = [exprs for exprs in (selection.key, selection.hashed) if exprs]
     if backend.sums_hashes:
-        hashed = [[backend.hash_of(terms)] for terms in parts]
+        hashed = [[backend.hash_of(exprs)] for exprs in parts]
         if key_hashes is not None and 0 < len(key_hashes) <= MOST_LISTED:
             selection = selection.where(backend.among(hashed[0], [[str(n % _WRAP)] for n in key_hashes.tolist()]))
     else:
-        hashed = [list(map(backend.printed, terms)) for terms in parts]
+        hashed = [list(map(backend.printed, exprs)) for exprs in parts]
     printed = list(map(backend.printed, selection.columns))
     wanted = list(dict.fromkeys([*(sql for some in hashed for sql in some), *printed]))
     named = [f"{sql} AS c{n}" for n, sql in enumerate(wanted)]
@@ -42,7 +42,7 @@ def batches(
         if key_hashes is not None:
             keep = among(keys, key_hashes)
             keys, hashes, read = keys[keep], hashes[keep], {sql: tuple(compress(read[sql], keep)) for sql in printed}
-        yield Batch(keys, hashes, [as_forms(term.type, read[sql]) for term, sql in zip(selection.columns, printed)])
+        yield Batch(keys, hashes, [as_forms(expr.type, read[sql]) for expr, sql in zip(selection.columns, printed)])
 
 
 def _hashes(backend: Backend, columns: Sequence[Row]) -> Numbers:

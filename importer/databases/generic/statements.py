@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from importer.databases.catalog import Column, Table
 from importer.databases.generic import forms
-from importer.databases.generic.backend import Backend, Expression, Statement, TypeName
+from importer.databases.generic.backend import Backend, Element, Statement, TypeName
 from importer.databases.transaction import Computed, ConflictError
 
 _ROWS_A_STATEMENT = 250
@@ -27,10 +27,10 @@ class Statements:
 
     def matching(self, rows: pl.DataFrame) -> str:
         """A condition that lets through at least these rows."""
-        terms = list(map(self._backend.dialect.name, rows.columns))
-        return forms.matching(self._backend, terms, [self._columns[name] for name in rows.columns], rows)
+        exprs = list(map(self._backend.dialect.name, rows.columns))
+        return forms.matching(self._backend, exprs, [self._columns[name] for name in rows.columns], rows)
 
-    def _parameters(self, rows: pl.DataFrame, prefix: str) -> tuple[dict[str, Expression], list[dict[str, Any]]]:
+    def _parameters(self, rows: pl.DataFrame, prefix: str) -> tuple[dict[str, Element], list[dict[str, Any]]]:
         """A parameter for each column, and each row's values for them."""
         names = {f"differ_{prefix}{n}": self._columns[name] for n, name in enumerate(rows.columns)}
         columns = map(forms.arguments, names.values(), rows.get_columns())
@@ -72,7 +72,7 @@ class Statements:
         statement = self._updating(marks, computed).where(*(self._core.c[name] == mark for name, mark in same.items()))
         self._backend.core.execute(statement, [key | row for key, row in zip(found_by, values)])
 
-    def _cases(self, keys: pl.DataFrame, rows: pl.DataFrame) -> dict[str, Expression]:
+    def _cases(self, keys: pl.DataFrame, rows: pl.DataFrame) -> dict[str, Element]:
         """For each column, an expression that gives each of the rows its own value."""
         tests = (f"{self._backend.dialect.name(key.name)} = " + self._literals(key) for key in keys.get_columns())
         when = pl.select("WHEN " + pl.concat_str(tests, separator=" AND ") + " THEN ").to_series()
@@ -85,7 +85,7 @@ class Statements:
     def _literals(self, values: pl.Series) -> pl.Series:
         return forms.literals(self._backend, self._columns[values.name], values)
 
-    def _updating(self, values: dict[str, Expression], computed: Computed) -> sa.Update:
+    def _updating(self, values: dict[str, Element], computed: Computed) -> sa.Update:
         # MySQL assigns from left to right, so an expression has to come first to see the row's old values.
         assigned = [*_expressions(computed), *values.items()]
         return self._core.update().ordered_values(*((self._core.c[name], value) for name, value in assigned))
@@ -137,11 +137,11 @@ def _core_column(column: Column, in_key: bool) -> sa.Column[Any]:
     return sa.Column(name, type, sa.FetchedValue(), primary_key=in_key, autoincrement=False)
 
 
-def _sql(text: str) -> Expression:
+def _sql(text: str) -> Element:
     return sa.literal_column(text)
 
 
-def _expressions(computed: Computed) -> list[tuple[str, Expression]]:
+def _expressions(computed: Computed) -> list[tuple[str, Element]]:
     return [(column.name, _sql(sql)) for column, sql in computed]
 
 

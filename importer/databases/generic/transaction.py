@@ -16,7 +16,7 @@ from importer.databases.generic.link import TargetLink
 from importer.databases.generic.scanner import GenericScanner, batches
 from importer.databases.generic.writer import TableWriter
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.databases.transaction import (
     Computed,
     ConflictError,
@@ -97,8 +97,8 @@ class GenericTransaction(TargetTransaction):
 
         return await self._link.call(lambda: tuple(map(version, dict.fromkeys(names))))
 
-    async def as_compared(self, rows: Selection, term: Term) -> Column:
-        return await self._link.call(lambda: self._backend.as_compared(rows, term))
+    async def as_compared(self, rows: Selection, expr: Expression) -> Column:
+        return await self._link.call(lambda: self._backend.as_compared(rows, expr))
 
     async def versions(self, selections: Sequence[Selection]) -> Sequence[Hashable]:
         backend = self._backend
@@ -115,15 +115,15 @@ class GenericTransaction(TargetTransaction):
             lambda: {table.sql: Storage(self._backend.place(table.schema, table.name)) for table in tables}
         )
 
-    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
-        return forms.matching(self._backend, [term.sql for term in terms], columns, rows)
+    def matching(self, exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+        return forms.matching(self._backend, [expr.sql for expr in exprs], columns, rows)
 
     async def normalise(self, column: Column, values: Sequence[str]) -> Sequence[str]:
         backend, form = self._backend, forms.form_function(column.type) or str
         if column.kind in ("decimal", "float"):
             return list(map(form, values))
         given = forms.literals(backend, column, pl.Series(values, dtype=pl.String))
-        printed = [backend.printed(Term(literal, column.type)) for literal in given]
+        printed = [backend.printed(Expression(literal, column.type)) for literal in given]
         held: list[object] = []
         for start in range(0, len(printed), _VALUES_A_QUERY):
             some = printed[start : start + _VALUES_A_QUERY]
@@ -166,12 +166,12 @@ class GenericTransaction(TargetTransaction):
 
     async def lock(self, table: Table, selection: Selection) -> Batch:
         backend, alias = self._backend, selection.tables.rpartition(" ")[2]
-        names = [term.sql for term in dict.fromkeys(selection.columns)]
+        names = [expr.sql for expr in dict.fromkeys(selection.columns)]
 
         def read(rows: Selection, *, lock: bool = False) -> pl.DataFrame:
-            terms = tuple(dict.fromkeys(rows.columns))
-            schema = {"hash": pl.Int64} | {term.sql: pl.String for term in terms}
-            found = batches(backend, replace(rows, columns=terms), lock=lock)
+            exprs = tuple(dict.fromkeys(rows.columns))
+            schema = {"hash": pl.Int64} | {expr.sql: pl.String for expr in exprs}
+            found = batches(backend, replace(rows, columns=exprs), lock=lock)
             frames = (pl.DataFrame(dict(zip(schema, [batch.hashes, *batch.columns]))) for batch in found)
             return pl.concat([pl.DataFrame(schema=schema), *frames])
 
@@ -180,13 +180,13 @@ class GenericTransaction(TargetTransaction):
                 return read(selection, lock=True)
             # A lock does not reach the rows behind a derived table, so it is taken on the table itself.
             own = {sql: c for c in table.columns if (sql := f"{alias}.{backend.dialect.name(c.name)}") in names}
-            terms = tuple(Term(sql, column.type) for sql, column in own.items())
-            same = self.matching(terms, list(own.values()), read(selection)[list(own)])
-            locked = read(Selection((), (), terms, f"{table.sql} {alias}", (same,)), lock=True)
+            exprs = tuple(Expression(sql, column.type) for sql, column in own.items())
+            same = self.matching(exprs, list(own.values()), read(selection)[list(own)])
+            locked = read(Selection((), (), exprs, f"{table.sql} {alias}", (same,)), lock=True)
             return read(selection).join(locked, on=list(own), how="semi", nulls_equal=True)
 
         found = await self._link.call(work)
-        return Batch(NO_NUMBERS, found["hash"].to_numpy(), [found[term.sql] for term in selection.columns])
+        return Batch(NO_NUMBERS, found["hash"].to_numpy(), [found[expr.sql] for expr in selection.columns])
 
     async def hold_for_delete(self, table: Table, selection: Selection) -> None:
         await self._link.call(lambda: self._backend.fetch(self._backend.holding(selection)))

@@ -13,7 +13,7 @@ from importer.databases.generic.backend import Backend
 from importer.databases.generic.scanner import batches
 from importer.databases.generic.statements import Statements
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term, is_met
+from importer.databases.selection import Expression, Selection, is_met
 from importer.databases.stored import readable
 from importer.databases.transaction import Computed, ConflictError, Returning
 from importer.errors import DataError
@@ -122,14 +122,14 @@ class TableWriter:
         """Some columns, and what `returning` asks for, of at least the rows that have these values."""
         by_name = {column.name: column for column in self._table.columns}
 
-        def terms(columns: Sequence[Column]) -> tuple[Term, ...]:
-            return tuple(Term(self._backend.dialect.name(column.name), column.type) for column in columns)
+        def exprs(columns: Sequence[Column]) -> tuple[Expression, ...]:
+            return tuple(Expression(self._backend.dialect.name(column.name), column.type) for column in columns)
 
         wanted = [by_name[name] for name in (*names, *(column.name for column in returning.columns))]
-        read = {column.name: term for column, term in zip(wanted, terms(wanted))}
+        read = {column.name: expr for column, expr in zip(wanted, exprs(wanted))}
         if returning.required:
-            read[_INSIDE] = Term(is_met(returning.required), "integer")
-        selection = Selection(terms(returning.key), terms(returning.hashed), tuple(read.values()), self._table.sql)
+            read[_INSIDE] = Expression(is_met(returning.required), "integer")
+        selection = Selection(exprs(returning.key), exprs(returning.hashed), tuple(read.values()), self._table.sql)
         schema = {_KEY_HASH: pl.Int64, _HASH: pl.Int64} | dict.fromkeys(read, pl.String)
         frames = (
             pl.DataFrame(dict(zip(schema, [batch.key_hashes, batch.hashes, *batch.columns])))

@@ -11,7 +11,7 @@ import polars as pl
 from importer.databases.catalog import Column, Table
 from importer.databases.postgresql.dialect import NATIVE
 from importer.databases.postgresql.link import Link
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.errors import DataError, ImporterError
 
 # COPY treats these types as `conversion` would: it rounds to a scale in the same way, and refuses what does not fit.
@@ -92,14 +92,14 @@ async def write(link: Link, table: Table, columns: Sequence[Column], rows: pl.Da
     await _copy_in(link, table, columns, text, "csv")
 
 
-def pipes(term: Term, column: Column) -> bool:
+def pipes(expr: Expression, column: Column) -> bool:
     """Whether a value is of its column's family."""
-    return column.type in _PIPED and NATIVE.get(term.type or "", term.type) == NATIVE.get(column.type, column.type)
+    return column.type in _PIPED and NATIVE.get(expr.type or "", expr.type) == NATIVE.get(column.type, column.type)
 
 
 async def pipe(source: Link, rows: Selection, target: Link, table: Table, columns: Sequence[Column]) -> int:
     """Pass the source's binary COPY straight on."""
-    query = rows.sql([f"{term.sql}::{column.cast}" for term, column in zip(rows.columns, columns)])
+    query = rows.sql([f"{expr.sql}::{column.cast}" for expr, column in zip(rows.columns, columns)])
     # A failure on either side ends the source's query. The savepoint keeps its snapshot for the slower path.
     await source.run("SAVEPOINT pipe")
     try:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 
 from importer.databases.postgresql.dialect import NATIVE, readable
-from importer.databases.selection import COUNT_BITS, Selection, Term
+from importer.databases.selection import COUNT_BITS, Expression, Selection
 
 # The server's own hashes take 1.5 for -1.5, 2^32 for 1 and a month for 30 days. These forms are exact, and any other
 # type is hashed as its text.
@@ -24,18 +24,18 @@ _HASHES = {
 }
 
 
-def family(term: Term) -> str:
+def family(expr: Expression) -> str:
     """A name that two types share if their values hash alike."""
-    return NATIVE.get(term.type or "", term.type or "")
+    return NATIVE.get(expr.type or "", expr.type or "")
 
 
-def _columns(terms: Sequence[Term]) -> str:
+def _columns(exprs: Sequence[Expression]) -> str:
     """SQL that combines the columns' hashes with XOR. Each has its own seed, so that their order matters."""
     parts = []
-    for position, term in enumerate(terms):
-        seed = zlib.crc32(f"{position} {family(term)}".encode())
-        form = _HASHES.get(term.type or "") or _HASHES["text"].replace("{0}", "({0})")
-        value = term.sql if term.type in _HASHES else readable(term.sql, term.type) + "::text"
+    for position, expr in enumerate(exprs):
+        seed = zlib.crc32(f"{position} {family(expr)}".encode())
+        form = _HASHES.get(expr.type or "") or _HASHES["text"].replace("{0}", "({0})")
+        value = expr.sql if expr.type in _HASHES else readable(expr.sql, expr.type) + "::text"
         parts.append(f"coalesce({form.format(value, seed)}, 0)")
     return " # ".join(parts) or "0::int8"
 
@@ -45,12 +45,12 @@ def _mixed(bits: str) -> str:
     return f"hashint4extended(1, {bits})"
 
 
-def is_own_hash(key: Sequence[Term]) -> bool:
+def is_own_hash(key: Sequence[Expression]) -> bool:
     """An integer key is its own hash, so that its rows are fetched through its index."""
     return len(key) == 1 and family(key[0]) == "int8"
 
 
-def key_hash(key: Sequence[Term]) -> str:
+def key_hash(key: Sequence[Expression]) -> str:
     if is_own_hash(key):
         return f"coalesce({key[0].sql}::int8, 0)"
     return _mixed(_columns(key)) if key else "0::int8"
@@ -71,7 +71,7 @@ def row_hash(rows: Selection) -> str:
 
 def unfinished(rows: Selection) -> str:
     """The part of a row's hash that does not come from its key hash. A query can then work that out only once."""
-    return _columns([term for term in rows.hashed if term not in rows.key] if _covers_key(rows) else rows.hashed)
+    return _columns([expr for expr in rows.hashed if expr not in rows.key] if _covers_key(rows) else rows.hashed)
 
 
 def finished(bits: str, counted: bool) -> str:

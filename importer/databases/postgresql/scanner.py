@@ -18,7 +18,7 @@ from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.second import SecondConnection
 from importer.databases.scanner import BUCKETS, NEIGHBOURS, Batch, Scan, Scanner
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 
 _ITEM = np.dtype([("length", ">i4"), ("value", ">i8")])
 _ARRAY_HEADER = 20
@@ -62,9 +62,9 @@ def _in_buckets(rows: Selection, buckets: Mask) -> Selection:
 def _worked_out_once(rows: Selection) -> Selection:
     """The same rows through a subquery. Otherwise an expression is worked out for its hash, and again for its value."""
     lists = (rows.key, rows.hashed, rows.columns)
-    names = {term: f"c{n}" for n, term in enumerate(dict.fromkeys(chain(*lists)))}
-    inner = rows.sql([f"{term.sql} AS {name}" for term, name in names.items()])
-    key, hashed, columns = (tuple(Term(names[term], term.type) for term in terms) for terms in lists)
+    names = {expr: f"c{n}" for n, expr in enumerate(dict.fromkeys(chain(*lists)))}
+    inner = rows.sql([f"{expr.sql} AS {name}" for expr, name in names.items()])
+    key, hashed, columns = (tuple(Expression(names[expr], expr.type) for expr in exprs) for exprs in lists)
     return Selection(key, hashed, columns, f"({inner} OFFSET 0) r", counted=rows.counted)
 
 
@@ -77,13 +77,13 @@ def _numbers(numbers: Numbers) -> str:
     return f"'{{{orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()}}}'"
 
 
-def printed(term: Term, *, padded: bool = False) -> str:
+def printed(expr: Expression, *, padded: bool = False) -> str:
     """An expression whose text is the value. For a target's column, that is its stored form."""
-    if term.type == "bytea":
-        return f"encode({term.sql}, 'hex')"
-    if term.type == "bool":
-        return f"{term.sql}::text"
-    return term.sql if term.type in _PRINTED_AS_READ else readable(term.sql, term.type, padded=padded)
+    if expr.type == "bytea":
+        return f"encode({expr.sql}, 'hex')"
+    if expr.type == "bool":
+        return f"{expr.sql}::text"
+    return expr.sql if expr.type in _PRINTED_AS_READ else readable(expr.sql, expr.type, padded=padded)
 
 
 class PostgresScanner(Scanner):
@@ -188,7 +188,7 @@ class PostgresScanner(Scanner):
         if key_hashes is None or len(key_hashes) > _MOST_READ_IN_PARALLEL:
             selection = selection.where(_NOT_IN_PARALLEL)
         selection = _worked_out_once(selection) if self._is_source else selection
-        columns = [printed(term, padded=self._is_source) for term in selection.columns]
+        columns = [printed(expr, padded=self._is_source) for expr in selection.columns]
         sql = selection.sql([key_hash(selection.key), *([row_hash(selection)] if selection.hashed else []), *columns])
         async with aclosing(copying.read(self._link, sql)) as chunks:
             async for chunk in chunks:
@@ -198,7 +198,7 @@ class PostgresScanner(Scanner):
     def _parsed(self, selection: Selection, chunk: bytes, key_hashes: Numbers | None) -> Batch:
         """The rows, or those that have one of these sorted key hashes."""
         types = [
-            _SOURCE_TYPES.get(term.type, pl.String) if self._is_source else pl.String for term in selection.columns
+            _SOURCE_TYPES.get(expr.type, pl.String) if self._is_source else pl.String for expr in selection.columns
         ]
         leading: list[type[pl.DataType]] = [pl.Int64] * (2 if selection.hashed else 1)
         schema = {str(n): kind for n, kind in enumerate([*leading, *types])}
@@ -207,17 +207,17 @@ class PostgresScanner(Scanner):
             rows = rows.filter(places_among(rows["0"].to_numpy(), key_hashes) >= 0)
         read = rows.get_columns()
         columns = [
-            column.str.decode("hex") if self._is_source and term.type == "bytea" else column
-            for term, column in zip(selection.columns, read[len(leading) :])
+            column.str.decode("hex") if self._is_source and expr.type == "bytea" else column
+            for expr, column in zip(selection.columns, read[len(leading) :])
         ]
         hashes = read[1].to_numpy() if selection.hashed else np.zeros(len(read[0]), np.int64)
         return Batch(read[0].to_numpy(), hashes, columns)
 
     def alike(self, ours: Selection, theirs: Selection, other: Scanner) -> bool:
-        shapes = [[[*map(family, terms)] for terms in (rows.key, rows.hashed)] for rows in (ours, theirs)]
+        shapes = [[[*map(family, exprs)] for exprs in (rows.key, rows.hashed)] for rows in (ours, theirs)]
         return isinstance(other, PostgresScanner) and shapes[0] == shapes[1]
 
-    def joins_exactly(self, ours: Term, theirs: Term) -> bool:
+    def joins_exactly(self, ours: Expression, theirs: Expression) -> bool:
         return ours.type in NATIVE and family(ours) == family(theirs)
 
     async def estimate(self, selection: Selection) -> float | None:

@@ -18,7 +18,7 @@ from importer.databases.postgresql.link import Link, RefusedRowError
 from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.postgresql.scanner import PostgresScanner, printed
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.databases.transaction import (
     Computed,
     ConflictError,
@@ -44,12 +44,12 @@ _UNDONE = (DataError, ConflictError, BusyError)
 """The failures after which the transaction goes on."""
 
 
-def _terms(columns: Sequence[Column], alias: str = "") -> list[Term]:
-    return [Term(alias + DIALECT.name(column.name), column.type) for column in columns]
+def _exprs(columns: Sequence[Column], alias: str = "") -> list[Expression]:
+    return [Expression(alias + DIALECT.name(column.name), column.type) for column in columns]
 
 
 def _row_hash(returning: Returning, alias: str = "") -> str:
-    return row_hash(Selection(tuple(_terms(returning.key, alias)), tuple(_terms(returning.hashed, alias)), (), ""))
+    return row_hash(Selection(tuple(_exprs(returning.key, alias)), tuple(_exprs(returning.hashed, alias)), (), ""))
 
 
 def _numbers(values: Sequence[int]) -> Numbers:
@@ -101,8 +101,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         )
         return tuple((await self.link.fetch(f"SELECT {sums}"))[0])
 
-    async def as_compared(self, rows: Selection, term: Term) -> Column:
-        return Column("", "text", ignores_case="all" if term.type == "citext" else None)
+    async def as_compared(self, rows: Selection, expr: Expression) -> Column:
+        return Column("", "text", ignores_case="all" if expr.type == "citext" else None)
 
     async def table(self, name: str) -> Table:
         return await catalog.describe(self.link, name)
@@ -120,24 +120,24 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
         return await marker.storage(self.link, tables)
 
-    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+    def matching(self, exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         if rows.is_empty():
             return "false"
         if len(columns) == 1:
-            return f"{terms[0].sql} = ANY({arrays.literal(columns[0], rows.to_series())})"
+            return f"{exprs[0].sql} = ANY({arrays.literal(columns[0], rows.to_series())})"
         if len(columns) == 2 and len(rows) > _FEW_VALUES and rows.to_series().n_unique() <= _FEW_VALUES:
             # Most keys begin with a term. A list for each lets the key's index be read in order, where a join would
             # not.
             each = (
                 " AND ".join(
-                    map(self.matching, [terms[:1], terms[1:]], [columns[:1], columns[1:]], [some[:1, :1], some[:, 1:]])
+                    map(self.matching, [exprs[:1], exprs[1:]], [columns[:1], columns[1:]], [some[:1, :1], some[:, 1:]])
                 )
                 for some in rows.partition_by(rows.columns[0])
             )
             return f"({' OR '.join(each)})"
         lists = list(map(arrays.literal, columns, rows.get_columns()))
         names = [f"differ_{n}" for n in range(len(columns))]
-        same = " AND ".join(f"{term.sql} = {name}" for term, name in zip(terms, names))
+        same = " AND ".join(f"{expr.sql} = {name}" for expr, name in zip(exprs, names))
         return f"EXISTS (SELECT FROM unnest({', '.join(lists)}) wanted({', '.join(names)}) WHERE {same})"
 
     @asynccontextmanager
@@ -171,7 +171,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         self._kept.include(self._attempted)
 
     async def lock(self, table: Table, selection: Selection) -> Batch:
-        sql = selection.sql([f"{printed(term)}::text" for term in selection.columns])
+        sql = selection.sql([f"{printed(expr)}::text" for expr in selection.columns])
         rows = await self.link.fetch(f"{sql} FOR NO KEY UPDATE SKIP LOCKED" if table.lockable else sql)
         if table.lockable and table.alters:
             # A row security policy hides rows from the lock too. They are not busy, and their writes have no effect.
@@ -199,10 +199,10 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     def _same_row(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame, values: Sequence[str]) -> str:
         """A condition: the row is the given one, and is as it was read."""
-        same = [f"{term.sql} = {value}" for term, value in zip(_terms(identity, "t."), values)]
+        same = [f"{expr.sql} = {value}" for expr, value in zip(_exprs(identity, "t."), values)]
         if identity[0].kind == "integer":
             # Without this the planner hashes the whole table to join it to a few thousand rows.
-            same.append(self.matching(_terms(identity[:1], "t."), identity[:1], rows[:, :1]))
+            same.append(self.matching(_exprs(identity[:1], "t."), identity[:1], rows[:, :1]))
         if not self._rechecked:
             if not table.versioned:
                 raise ConflictError(f"{table.sql} does not say when its rows were written")
@@ -225,10 +225,10 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
             await copying.write(self.link, table, columns, rows)
             return Batch(zeros, zeros, [])
         given, values = arrays.table(columns, rows)
-        names = ", ".join(term.sql for term in _terms([*columns, *(column for column, _ in computed)]))
+        names = ", ".join(expr.sql for expr in _exprs([*columns, *(column for column, _ in computed)]))
         values += [sql for _, sql in computed]
-        wanted = [key_hash(_terms(returning.key)), _row_hash(returning)]
-        wanted += [f"{printed(term)}::text" for term in _terms(returning.columns)]
+        wanted = [key_hash(_exprs(returning.key)), _row_hash(returning)]
+        wanted += [f"{printed(expr)}::text" for expr in _exprs(returning.columns)]
         wanted += [f"({returning.required}\n) IS TRUE"] if returning.required else []
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
         keys, hashes, *others, _ = await self._write(table, statement, wanted)

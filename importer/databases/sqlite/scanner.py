@@ -20,7 +20,7 @@ class SourceScanner(LocalScanner):
         self._link = link
 
     async def listed(self, selection: Selection) -> Listing:
-        sql, kept = selection.sql([term.sql for term in self.terms(selection)]), self._link.scans
+        sql, kept = selection.sql([expr.sql for expr in self.exprs(selection)]), self._link.scans
         if not await self._depends_only_on_its_tables(sql):
             return await super().listed(selection)
         versions: Versions = dict(await self._link.fetch(kept.versions_query))

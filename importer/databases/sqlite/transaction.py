@@ -16,7 +16,7 @@ from importer.databases import stored
 from importer.databases.catalog import Column, Table
 from importer.databases.contract import Row
 from importer.databases.scanner import Batch
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.databases.sqlite import catalog
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
@@ -46,12 +46,12 @@ class DataVersion(WriteMarker):
     unchanged: Sequence[bool] = field(default=(), compare=False)
 
 
-def _terms(columns: Sequence[Column]) -> tuple[Term, ...]:
-    return tuple(Term(DIALECT.name(column.name)) for column in columns)
+def _exprs(columns: Sequence[Column]) -> tuple[Expression, ...]:
+    return tuple(Expression(DIALECT.name(column.name)) for column in columns)
 
 
-def _listed(terms: Sequence[Term]) -> str:
-    return ", ".join(term.sql for term in terms)
+def _listed(exprs: Sequence[Expression]) -> str:
+    return ", ".join(expr.sql for expr in exprs)
 
 
 def _values(column: Column, forms: pl.Series) -> list[Any]:
@@ -98,10 +98,10 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         self._marker.unchanged = [self._marker == earlier] * len(watched)
         return self._marker
 
-    async def as_compared(self, rows: Selection, term: Term) -> Column:
+    async def as_compared(self, rows: Selection, expr: Expression) -> Column:
         """A union takes the collation of its first query, and tells rows apart by it."""
         [(count,)] = await self.link.fetch(
-            f"SELECT count(*) FROM ({rows.where('0').sql([term.sql])} UNION SELECT 'a' UNION SELECT 'A')"
+            f"SELECT count(*) FROM ({rows.where('0').sql([expr.sql])} UNION SELECT 'a' UNION SELECT 'A')"
         )
         return Column("", "text", ignores_case="ascii" if count == 1 else None)
 
@@ -111,13 +111,13 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         schema = hashlib.sha256(repr(await self.schema_version(())).encode()).hexdigest()
         return {"": Storage(str(self.link.inode), changes), schema: Storage(str(changes))}
 
-    def matching(self, terms: Sequence[Term], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+    def matching(self, exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         keys = _rows(columns, rows)
         if {bytes, float} & set(map(type, chain.from_iterable(keys))):  # which JSON does not carry exactly
             literals = (", ".join(map(_literal, key)) for key in keys)
-            return f"({_listed(terms)}) IN (VALUES ({'), ('.join(literals)}))"
+            return f"({_listed(exprs)}) IN (VALUES ({'), ('.join(literals)}))"
         parts = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(columns)))
-        return f"({_listed(terms)}) IN (SELECT {parts} FROM json_each({DIALECT.text(orjson.dumps(keys).decode())}))"
+        return f"({_listed(exprs)}) IN (SELECT {parts} FROM json_each({DIALECT.text(orjson.dumps(keys).decode())}))"
 
     async def _broken_references(self) -> Counter[Row]:
         found: Counter[Row] = Counter()
@@ -151,7 +151,7 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
     async def lock(self, table: Table, selection: Selection) -> Batch:
         # The attempt holds the whole database.
         scanner = self.scanner()
-        return scanner.batch(selection, await self.fetch(selection.sql([_listed(scanner.terms(selection))])))
+        return scanner.batch(selection, await self.fetch(selection.sql([_listed(scanner.exprs(selection))])))
 
     def _require_unchanged(self, table: Table) -> None:
         if self._others_wrote and not self._rechecked:
@@ -180,16 +180,16 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         self, table: Table, columns: Sequence[Column], rows: pl.DataFrame, returning: Returning, computed: Computed = ()
     ) -> Batch:
         # OR ABORT overrides a table's own ON CONFLICT REPLACE, which would delete another row without a word.
-        names = _listed(_terms([*columns, *(column for column, _ in computed)]))
+        names = _listed(_exprs([*columns, *(column for column, _ in computed)]))
         statement = f"INSERT OR ABORT INTO {table.sql} ({names}) VALUES ()"
         given, more = _rows(columns, rows), [sql for _, sql in computed]
         if not any(returning):
             await self._write(statement, given, more=more)
             return Batch(np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64), [])
-        required = (Term(f"({returning.required}\n) IS TRUE"),) if returning.required else ()
-        wanted = Selection(_terms(returning.key), _terms(returning.hashed), _terms(returning.columns) + required, "")
+        required = (Expression(f"({returning.required}\n) IS TRUE"),) if returning.required else ()
+        wanted = Selection(_exprs(returning.key), _exprs(returning.hashed), _exprs(returning.columns) + required, "")
         scanner = self.scanner()
-        statement += f" RETURNING {_listed([*_terms(columns), *scanner.terms(wanted)])}"
+        statement += f" RETURNING {_listed([*_exprs(columns), *scanner.exprs(wanted)])}"
         returned = await self._write(statement, given, singly=table.alters, more=more)
         if len(returned) != len(given):
             raise DataError(f"a trigger on {table.sql} discarded the row")
@@ -210,22 +210,22 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
     ) -> pl.Series:
         self._require_unchanged(table)
         given, width = _rows([*identity, *columns], rows), len(identity)
-        changes = ", ".join(f"{term.sql} = given.column{n}" for n, term in enumerate(_terms(columns), width + 1))
+        changes = ", ".join(f"{expr.sql} = given.column{n}" for n, expr in enumerate(_exprs(columns), width + 1))
         changes += "".join(f", {DIALECT.name(column.name)} = {sql}" for column, sql in computed)
-        same = " AND ".join(f"t.{term.sql} = given.column{n}" for n, term in enumerate(_terms(identity), 1))
+        same = " AND ".join(f"t.{expr.sql} = given.column{n}" for n, expr in enumerate(_exprs(identity), 1))
         statement = f"UPDATE OR ABORT {table.sql} AS t SET {changes} FROM (VALUES ()) given WHERE {same}"
         if not (hashed := returning.hashed):
             await self._write(statement, given)
             return pl.zeros(len(rows), pl.Int64, eager=True)
-        returned = await self._write(f"{statement} RETURNING {_listed(_terms([*identity, *hashed]))}", given)
-        hashes = self.scanner().batch(Selection((), _terms(hashed), (), ""), [row[width:] for row in returned]).hashes
+        returned = await self._write(f"{statement} RETURNING {_listed(_exprs([*identity, *hashed]))}", given)
+        hashes = self.scanner().batch(Selection((), _exprs(hashed), (), ""), [row[width:] for row in returned]).hashes
         # A row whose identity was itself changed gets no hash, and so is compared again.
         by_identity = dict(zip((row[:width] for row in returned), hashes.tolist()))
         return pl.Series([by_identity.get(row[:width], 0) for row in given], dtype=pl.Int64)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
         self._require_unchanged(table)
-        statement = f"DELETE FROM {table.sql} WHERE ({_listed(_terms(identity))}) IN (SELECT * FROM (VALUES ()))"
+        statement = f"DELETE FROM {table.sql} WHERE ({_listed(_exprs(identity))}) IN (SELECT * FROM (VALUES ()))"
         await self._write(statement, _rows(identity, rows))
 
     async def commit(self) -> None:

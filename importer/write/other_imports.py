@@ -13,7 +13,7 @@ import polars as pl
 from importer.context import Connector, SyncContext
 from importer.databases.columns import among, hash_rows, stored_forms
 from importer.databases.contract import Database
-from importer.databases.selection import Selection, Term
+from importer.databases.selection import Expression, Selection
 from importer.definition import Import, Scope
 from importer.errors import BusyError, ImporterError
 from importer.memory import Memory
@@ -26,7 +26,7 @@ _ANSWER_LASTS = 60
 """Seconds for which a job is not asked again about records that it has. Each tick would otherwise read its source."""
 
 
-class Rival(NamedTuple):
+class OtherImport(NamedTuple):
     """Another job that inserts records into the same table."""
 
     name: str
@@ -35,7 +35,7 @@ class Rival(NamedTuple):
     scope: Scope
 
 
-Rivals = Callable[[], Sequence[Rival]]
+OtherImports = Callable[[], Sequence[OtherImport]]
 """Called only when a record is to be removed."""
 
 
@@ -54,31 +54,33 @@ class Sharing:
         self.is_in_doubt = False
         """Whether the last run put off a removal because another job's source could not be read."""
 
-    async def sift(self, context: SyncContext, rivals: Rivals, gone: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    async def sift(
+        self, context: SyncContext, other_imports: OtherImports, gone: pl.DataFrame
+    ) -> tuple[pl.DataFrame, list[str]]:
         """The other keys, and a sentence about each job that has any."""
         messages, self.is_in_doubt = [], False
-        for rival in rivals() if len(gone) and context.bound.root.removes else ():
-            _, theirs, error = await self._ask(rival, context, gone.filter(storable(gone.columns)))
+        for other in other_imports() if len(gone) and context.bound.root.removes else ():
+            _, theirs, error = await self._ask(other, context, gone.filter(storable(gone.columns)))
             if len(theirs):
                 gone, self.is_in_doubt = gone.join(theirs, on=gone.columns, how="anti"), self.is_in_doubt or bool(error)
                 why = f"could not be asked whether it has them: {error}" if error else "has them"
-                messages.append(f"Left {plural(len(theirs), 'record')} to the job {rival.name}, whose source {why}.")
+                messages.append(f"Left {plural(len(theirs), 'record')} to the job {other.name}, whose source {why}.")
         return gone, messages
 
-    async def _ask(self, rival: Rival, context: SyncContext, keys: pl.DataFrame) -> _Answer:
-        last, now = self._answers.get(rival.name), time.monotonic()
+    async def _ask(self, other: OtherImport, context: SyncContext, keys: pl.DataFrame) -> _Answer:
+        last, now = self._answers.get(other.name), time.monotonic()
         if last and now - last.at < _ANSWER_LASTS and keys.join(last.keys, on=keys.columns, how="anti").is_empty():
             return last._replace(keys=keys)
-        other = Connector(rival.definition, rival.source, context.connector.target, rival.scope, Memory(), (), None)
-        if where := rival.definition.target_where:
+        connector = Connector(other.definition, other.source, context.connector.target, other.scope, Memory(), (), None)
+        if where := other.definition.target_where:
             keys = await _rows(context, keys, [f"({where}\n)"], None) if len(keys) else keys
         try:
-            answer = _Answer(now, await _supplied_by(other, context, keys))
+            answer = _Answer(now, await _supplied_by(connector, context, keys))
         except BusyError:
             raise
         except ImporterError as error:
             answer = _Answer(now, keys, str(error))
-        self._answers[rival.name] = answer
+        self._answers[other.name] = answer
         return answer
 
 
@@ -117,21 +119,21 @@ async def _rows(context: SyncContext, keys: pl.DataFrame, where: Sequence[str], 
     """The keys of the target's rows that have one of them and meet the conditions, and then their keys in `theirs`."""
     ours, transaction = context.bound.root, context.target.transaction
     levels = [ours, *filter(None, [theirs])]
-    terms = [term for level in levels for term in _key_terms(context, level)]
+    exprs = [expr for level in levels for expr in _key_exprs(context, level)]
     columns = [column for level in levels for column in level.columns(level.key)]
     names = [*keys.columns, *map(str, range(len(columns) - keys.width))]
-    matching = transaction.matching(terms[: keys.width], columns[: keys.width], keys)
+    matching = transaction.matching(exprs[: keys.width], columns[: keys.width], keys)
     frames = [pl.DataFrame(schema=dict.fromkeys(names, pl.String))]
-    selection = Selection((), (), tuple(terms), ours.table.sql).where(matching, *where)
+    selection = Selection((), (), tuple(exprs), ours.table.sql).where(matching, *where)
     async with transaction.reading(), aclosing(transaction.scanner().read(selection)) as batches:
         frames += [pl.DataFrame(dict(zip(names, map(stored_forms, columns, each.columns)))) async for each in batches]
     return pl.concat(frames)
 
 
-def _key_terms(context: SyncContext, level: Level) -> list[Term]:
+def _key_exprs(context: SyncContext, level: Level) -> list[Expression]:
     dialect = context.connector.target.dialect
     return [
-        Term(
+        Expression(
             dialect.as_text(f"({sql}\n)") if (sql := level.derived.get(position)) else dialect.name(column.name),
             column.type,
         )
