@@ -62,8 +62,8 @@ async def undo(
     return await print_preview(
         runtime,
         job,
-        "The undo",
         lambda take, _: previews.of_undo(runtime, run_id, keys or (), limit=limit, take=take),
         as_json,
         export,
+        is_undo=True,
     )

@@ -33,7 +33,6 @@ async def diff(
     return await print_preview(
         runtime,
         job,
-        "A run",
         lambda take, progress: previews.of_job(
             runtime, job, keys=keys or (), terms=terms or (), limit=limit, take=take, progress=progress
         ),
@@ -45,12 +44,13 @@ async def diff(
 async def print_preview(
     runtime: Runtime,
     job: str,
-    what: str,
     preview: Callable[[previews.Take | None, previews.Progress], Awaitable[previews.Diff]],
     as_json: bool,
     export: Path | None,
+    *,
+    is_undo: bool = False,
 ) -> int:
-    """Print what `what` would do, and give the exit status."""
+    """Print what a run or an undo would do, and give the exit status."""
     lines, labelled = bytearray(), bool(await imports.labelled(runtime, job))
     with ExitStack() as stack:
         write = stack.enter_context(spreadsheet(export, records.columns(labelled=labelled))) if export else None
@@ -69,8 +69,9 @@ async def print_preview(
         listed = orjson.Fragment(b"[%b\n  ]" % bytes(lines[1:]) if lines else b"[]")
         print_json(summary | {"messages": found.outcome.messages, "records": listed})
     else:
-        job_type = (await records.listing_job(runtime, job)).type
-        print_records(found.entries, found.total, found.labels, job_type=job_type)
+        kind = "undo" if is_undo else (await records.listing_job(runtime, job)).type
+        print_records(found.entries, found.total, found.labels, kind=kind)
+        what = "The undo" if is_undo else "A run"
         say("\n".join([*([""] if found.total else []), *found.outcome.messages, _summary(what, found)]))
     return NEEDS_A_LOOK if found.differs else FINE
 

@@ -37,7 +37,7 @@ def _list(
         say(f"{job} has not yet completed a run of its whole scope.")
     else:
         say(f"{plural(count or found.total, 'record') if found.total else 'Nothing'} {state}.")
-        print_records(found.records[:limit], found.total, found.labels, job_type=found.job_type)
+        print_records(found.records[:limit], found.total, found.labels, kind=found.job_type)
 
 
 @command

@@ -25,6 +25,7 @@ Limit = Annotated[int, typer.Option(min=0, metavar="N", help="The most records t
 Keys = Annotated[list[str] | None, typer.Option("--id", metavar="KEY", help="Only this record. May be repeated.")]
 
 _LONGEST = 120
+_SIDES = {"writeback": "source → target", "undo": "target → earlier value"}
 
 
 def shown(value: str | None) -> str:
@@ -75,16 +76,19 @@ def describe(outcome: str, fields: Sequence[Any], message: str | None) -> str:
 
 
 def print_records(
-    found: Sequence[AnyRecord], total: int, labels: Mapping[str, str] | None = None, *, job_type: str = ""
+    found: Sequence[AnyRecord], total: int, labels: Mapping[str, str] | None = None, *, kind: str = ""
 ) -> None:
-    """Some of `total` records. A reason that repeats the one above is left out."""
+    """Some of `total` records. A reason that repeats the one above is left out.
+
+    `kind` is the job's type, or `undo`.
+    """
     rows, above = [], None
     for key, outcome, fields, message in found:
         named = "\n".join(filter(None, (key, (labels or {}).get(key))))
         rows.append((named, outcome, describe(outcome, fields, None if message == above and fields else message)))
         above = message
     if rows:
-        sides = "source → target" if job_type == "writeback" else "target → source"
+        sides = _SIDES.get(kind, "target → source")
         print_table(("key", "outcome", f"details ({sides})" if any(r[2] for r in found) else "details"), rows)
     if total > len(found):
         say(f"... and {total - len(found):,} more; --csv FILE writes them all.")

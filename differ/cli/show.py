@@ -21,12 +21,14 @@ from differ.state.schema import to_json
 def _print_records(records: Sequence[Record], total: int, detail: RunDetail) -> None:
     if records:
         say()
-        print_records(records, total, detail.labels, job_type=detail.run.type)
+        print_records(records, total, detail.labels, kind="undo" if detail.run.kind == "undo" else detail.run.type)
 
 
 def _result(run: Run) -> str:
     if Outage.of_run(run.status, run.result):
         return ""  # The run's message says it in words.
+    if run.type == "writeback" and run.result:
+        return describe_counts(run.result)
     items = [] if run.result is None else run.result if isinstance(run.result, list) else [run.result]
     return "\n".join(item if isinstance(item, str) else to_json(item) for item in items)
 

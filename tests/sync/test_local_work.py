@@ -97,6 +97,7 @@ def test_decline_and_undo_from_the_command_line(site, roomed):
 
     preview = site.json("undo", approval["id"], "--dry-run", status=3)
     assert (preview["counts"]["inserted"], roomed.size()) == (29, 71)
+    assert "(target → earlier value)" in site.call("undo", approval["id"], "--dry-run", status=3).stdout
     undo = site.json("undo", approval["id"])
     assert undo["counts"] == counts(inserted=29) and sorted(roomed.target.rows("select * from section")) == before
     assert run(site, "live").counts == counts(missing=30)

@@ -35,6 +35,7 @@ def test_held_edits_are_approved_in_the_inbox(tmp_path, new_database):
         assert [(office.rooms(crn), office.sis_rooms(crn)) for crn in (1, 25)] == [("B", "B")] * 2
         assert (len(office.calls()), office.listed("held")) == (25, {})
 
+        assert "25 sent" in site.call("show", api.read("/runs", job="send")[0]["id"]).stdout
         assert "25 edits sent to the SIS" in words(otto.open(f"/runs/{api.read('/runs', job='send')[0]['id']}"))
 
         office.assign("C", 1)
