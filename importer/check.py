@@ -27,7 +27,7 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
     bound, scope = context.bound, context.scope
     for finding in (finding for level in bound.levels for finding in _structure(context, level)):
         yield finding
-    for finding in await _sequences(context):
+    for finding in (*await _grants(context), *await _sequences(context)):
         yield finding
     async for level, key, table in context.cascades.destructive():
         yield _cascade(level, key, table)
@@ -68,8 +68,7 @@ def _structure(context: SyncContext, level: Level) -> Iterator[Finding]:
     if can_be_indexed and not any(unique <= set(key) for unique in level.table.unique):
         advice = "add one, so that runs are quick and nothing else can insert a duplicate"
         yield Finding("warning", subject, f"no unique index covers the key ({', '.join(key)}); {advice}")
-    written = [*level.columns((*level.imported, *level.link)), *(each.column for each in level.on_insert)]
-    if level.inserts and (unfilled := _unfilled(level.table, written)):
+    if level.inserts and (unfilled := _unfilled(level.table, _inserted(level))):
         remedy = f"add it to the query, or under {level.named('on_insert')} as a constant or {{sql: ...}}"
         yield Finding("error", subject, f"{unfilled}; {remedy}. With on_new: skip, rows are only updated")
     for codes in (context.formatter.lookups[field] for field in level.fields if field.lookup):
@@ -77,6 +76,35 @@ def _structure(context: SyncContext, level: Level) -> Iterator[Finding]:
         if codes.lookup.unknown == "create" and codes.table and (unfilled := _unfilled(codes.table, written)):
             remedy = f"add it under on_insert in the lookup for {codes.field.name}, as a constant or {{sql: ...}}"
             yield Finding("error", f"table {codes.lookup.table}", f"{unfilled}; {remedy}")
+
+
+def _inserted(level: Level) -> list[Column]:
+    return [*level.columns((*level.imported, *level.link)), *(each.column for each in level.on_insert)]
+
+
+def _statements(level: Level) -> list[str]:
+    """Those that a run may send to the level's table."""
+    used = {
+        "INSERT": level.inserts,
+        "UPDATE": bool(level.mark or set(level.updatable) - set(level.key)),
+        "DELETE": level.removes and not level.mark,
+    }
+    return [statement for statement, is_used in used.items() if is_used]
+
+
+async def _grants(context: SyncContext) -> list[Finding]:
+    writes = [(level.table, _statements(level), _inserted(level)) for level in context.bound.levels]
+    writes += [
+        (codes.table, ["INSERT"], [*codes.match, *(each.column for each in codes.fills)])
+        for codes in context.formatter.lookups.values()
+        if codes.table and codes.lookup.unknown == "create"
+    ]
+    async with (transaction := context.target.transaction).reading():
+        return [
+            Finding("warning", f"table {table.name}", f"a run can fail for lack of rights; {'; '.join(grants)}")
+            for table, statements, inserted in writes
+            if (grants := await transaction.missing_grants(table, statements, inserted))
+        ]
 
 
 async def _sequences(context: SyncContext) -> list[Finding]:

@@ -165,6 +165,10 @@ class TargetTransaction(Reader):
         """Why values that are written into these columns would leave the target's own numbering behind."""
         return []
 
+    async def missing_grants(self, table: Table, statements: Sequence[str], inserted: Sequence[Column]) -> list[str]:
+        """The GRANTs that the account lacks for these statements, such as INSERT, where the engine is asked."""
+        return []
+
     async def transaction_id(self) -> str | None:
         """What `has_committed` knows this transaction by, where the engine keeps track."""
         return None

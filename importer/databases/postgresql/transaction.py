@@ -11,7 +11,7 @@ import polars as pl
 from importer.databases.catalog import Column, Table
 from importer.databases.columns import NO_NUMBERS, Numbers, Values
 from importer.databases.contract import Reader
-from importer.databases.postgresql import arrays, catalog, commits, copying, marker, sequences
+from importer.databases.postgresql import arrays, catalog, commits, copying, marker, rights, sequences
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
@@ -307,6 +307,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     async def sequence_faults(self, table: Table, columns: Sequence[Column]) -> list[str]:
         return await sequences.forbidden(self.link, table, sequences.may_have_one(table, columns))
+
+    async def missing_grants(self, table: Table, statements: Sequence[str], inserted: Sequence[Column]) -> list[str]:
+        return await rights.missing(self.link, table, statements, inserted)
 
     async def transaction_id(self) -> str:
         [(own, reset)] = await self.link.fetch(f"SELECT {commits.TICKET}")
