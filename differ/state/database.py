@@ -51,7 +51,8 @@ def sqlite_engine(path: Path, **pool: Any) -> sa.Engine:
 
 
 def postgresql_engine(url: Url, **pool: Any) -> sa.Engine:
-    options = {"application_name": "differ", **_NETWORK, **url.options}
+    # With no client encoding, the driver gives bytes for the text of a SQL_ASCII database.
+    options = {"application_name": "differ", "client_encoding": "utf8", **_NETWORK, **url.options}
     address = sa.URL.create("postgresql+psycopg", url.user, url.password, url.host, url.port, url.path, options)
     engine = sa.create_engine(address, pool_use_lifo=True, **pool)
     _test_idle_connections(engine)

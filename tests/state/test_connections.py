@@ -1,5 +1,7 @@
 """The pool of connections to a state on PostgreSQL."""
 
+import psycopg
+
 from differ.state import database, runs
 from tests.support.jobs import within
 from tests.support.site import wait_until
@@ -18,3 +20,14 @@ def test_a_connection_that_was_closed_while_idle_is_replaced_unnoticed(site, new
         return await runtime.state.read(runs.queued)
 
     assert within(site, work) == []
+
+
+def test_a_state_can_be_in_the_encoding_that_initdb_chooses_with_no_locale(site, postgres):
+    with psycopg.connect(postgres.url(), autocommit=True) as server:
+        server.execute("create database ascii_state encoding 'SQL_ASCII' locale 'C' template template0")
+    site.configure(state=postgres.url("ascii_state"))
+
+    async def work(runtime):
+        return await runtime.state.read(lambda db: db.exec_driver_sql("select 'Économie'").scalar())
+
+    assert within(site, work) == "Économie"
