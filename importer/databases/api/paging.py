@@ -9,7 +9,6 @@ accepted only on one of two proofs, and is otherwise repeated:
   the client, chooses where pages start.
 """
 
-import asyncio
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from itertools import pairwise
 
 import httpx
 
+from importer.concurrency import together
 from importer.databases.api.fetching import Fetched, Fetcher
 from importer.databases.api.page import Page, Record
 from importer.errors import DatabaseError, UnavailableError
@@ -93,7 +93,7 @@ async def _by_offset(fetcher: Fetcher, url: httpx.URL, reading: Reading, expecte
     while page.count > overlap and (overlap or reading.count != page.total):
         start, end = reading.count - overlap, (expected if page.total is None else page.total) - overlap
         offsets = range(start, max(end, start + 1), page.count - overlap)[: fetcher.concurrency * _ROUNDS_AHEAD]
-        pages = await _side_by_side(fetcher, [url.copy_set_param(paging.offset, offset) for offset in offsets])
+        pages = await together(*(fetcher.page(url.copy_set_param(paging.offset, offset)) for offset in offsets))
         for offset, following in zip(offsets, pages):
             if offset != reading.count - overlap or page.count <= overlap:
                 break
@@ -104,15 +104,6 @@ async def _by_offset(fetcher: Fetcher, url: httpx.URL, reading: Reading, expecte
                 )
             page = following
             reading.add(page)
-
-
-async def _side_by_side(fetcher: Fetcher, urls: list[httpx.URL]) -> list[Page]:
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(fetcher.page(url)) for url in urls]
-    except* DatabaseError as failures:
-        raise failures.exceptions[0] from None
-    return [task.result() for task in tasks]
 
 
 async def _by_links(fetcher: Fetcher, first: httpx.URL, reading: Reading) -> None:
