@@ -11,10 +11,11 @@ import polars as pl
 from importer import entries
 from importer.databases.catalog import Column
 from importer.databases.columns import Mask, places_among
+from importer.databases.frames import complete, extended, filled, present, unlike, where
 from importer.entries import CHANGED, WRITTEN, Edit, Plain, PlainColumn, PlainMemory, PlainRows
 from importer.read import baselines
 from importer.read.formatter import Formatter
-from importer.report import Action, Entry
+from importer.report import WRITES, Action, Entry
 from importer.schema.bound import Level, new, old
 
 _NO_REASONS = pl.DataFrame(schema={"record": pl.UInt32, "reason": pl.String})
@@ -24,6 +25,18 @@ _NO_BASELINES = pl.DataFrame(schema={"record": pl.UInt32, **baselines.SCHEMA})
 def unimported(column: Column) -> str:
     """The name, in a frame of deleted rows, of a column that the import does not know."""
     return f"unimported {column.name}"
+
+
+def has_action(records: pl.DataFrame, *actions: str) -> Mask:
+    """Which records have one of these actions."""
+    found, given = np.zeros(len(records), np.bool_), records["action"]
+    for action in actions:
+        found |= filled(given == action, False).to_numpy()
+    return found
+
+
+def is_written(records: pl.DataFrame) -> Mask:
+    return has_action(records, *WRITES)
 
 
 @dataclass(frozen=True)
@@ -41,11 +54,10 @@ class Rows:
     that column, which is there for the sake of other rows.
     """
 
-    def differs(self, position: int) -> pl.Expr:
-        before, after = (
-            pl.col(name) if name in self.frame.columns else None for name in (old(position), new(position))
-        )
-        return before.ne_missing(after) if before is not None else pl.col(new(position)).is_not_null()
+    def differs(self, position: int) -> pl.Series:
+        """Which rows change in a column."""
+        sides = [self.frame[name] for name in (old(position), new(position)) if name in self.frame.columns]
+        return unlike(*sides) if len(sides) == 2 else present(sides[0])
 
     @property
     def relinks(self) -> bool:
@@ -85,11 +97,11 @@ class Changeset:
     def has_inserts(self) -> bool:
         return any(each.edit == "insert" for each in self.rows)
 
-    def where(self, chosen: pl.Expr) -> Self:
-        """The part whose `record` numbers meet a condition."""
+    def _part(self, numbers: pl.Series, *, others: bool) -> Self:
+        """The part with the records that have these numbers, or with the `others`."""
 
         def part(frame: pl.DataFrame) -> pl.DataFrame:
-            return frame.filter(chosen) if len(frame) else frame
+            return where(frame, np.isin(frame["record"].to_numpy(), numbers.to_numpy(), invert=others))
 
         records, rows = part(self.records), self.rows
         if len(records) < len(self):
@@ -99,10 +111,10 @@ class Changeset:
         return replace(self, records=records, rows=rows, unmatched=part(self.unmatched), baselines=part(self.baselines))
 
     def only(self, records: pl.Series) -> Self:
-        return self.where(pl.col("record").is_in(records.implode()))
+        return self._part(records, others=False)
 
     def without(self, records: pl.Series) -> Self:
-        return self.where(~pl.col("record").is_in(records.implode())) if len(records) else self
+        return self._part(records, others=True) if len(records) else self
 
     def first(self, most: Mapping[str, int]) -> Self:
         """The part with the first records of each action. `most` says how many to take for each."""
@@ -151,7 +163,7 @@ class Changeset:
 
     def counts(self) -> Counter[str]:
         """How many entries it has of each action."""
-        counts = Counter(dict(self.records["action"].drop_nulls().value_counts().iter_rows()))
+        counts = Counter({action: n for action, n in self.records["action"].value_counts().iter_rows() if action})
         for note in {each.edit for each in self.rows}.difference(CHANGED):
             counts[note] = pl.concat(each.frame["record"] for each in self.rows if each.edit == note).n_unique()
         return counts + Counter(unmatched=len(self.unmatched))
@@ -162,19 +174,21 @@ class Changeset:
 
     def outline(self) -> pl.DataFrame:
         """A row for each entry, with its `key`, its `action` and the names of its `fields`, but with no value."""
-        parts = [self._with_fields(self.records.select("record", "action").drop_nulls(), self.changed())]
+        parts = [self._with_fields(complete(self.records["record", "action"]), self.changed())]
         if len(self.unmatched):
             parts.append(self._with_fields(self.unmatched.select("record", action=pl.lit("unmatched")), []))
         for note in dict.fromkeys(each.edit for each in self.rows if each.edit not in CHANGED):
             rows = [each for each in self.rows if each.edit == note]
             records = pl.concat(each.frame.select("record") for each in rows).unique().sort("record")
             parts.append(self._with_fields(records.with_columns(action=pl.lit(note)), rows))
-        lines = pl.concat(parts).sort("record", maintain_order=True)
-        return lines.select(
-            key=self.records["key"].gather(self.records["record"].search_sorted(lines["record"])),
-            action="action",
-            fields="fields",
-        )
+        lines = pl.concat(parts).sort("record", maintain_order=True) if len(parts) > 1 else parts[0]
+        keys = self.records["key"][self.places(lines)]
+        return extended(lines, key=keys)["key", "action", "fields"]
+
+    def places(self, frame: pl.DataFrame) -> pl.Series:
+        """For each row of one of its frames, the position of its record."""
+        found = np.searchsorted(self.records["record"].to_numpy(), frame["record"].to_numpy())
+        return pl.Series(found.astype(np.uint32))
 
     @staticmethod
     def _with_fields(records: pl.DataFrame, rows: Sequence[Rows]) -> pl.DataFrame:
@@ -185,17 +199,13 @@ class Changeset:
         numbers = records["record"].to_numpy()
         masks: dict[str, Mask] = defaultdict(lambda: np.zeros(len(records), np.bool_))
         for each in rows:
-            at, reported = places_among(each.frame["record"].to_numpy(), numbers), each.reported()
-            differing = each.frame.select(each.differs(position).alias(str(position)) for position in reported)
-            for name, differs in zip(reported.values(), differing.get_columns()):
-                masks[name][at[differs.to_numpy() & (at >= 0)]] = True
+            at = places_among(each.frame["record"].to_numpy(), numbers)
+            for position, name in each.reported().items():
+                masks[name][at[each.differs(position).to_numpy() & (at >= 0)]] = True
         changed = pl.DataFrame({"": np.zeros(len(records), np.bool_), **masks})
-        kinds = changed.with_columns(changed.hash_rows().alias(""))
-        lists = {row[0]: [name for name, mask in zip(masks, row[1:]) if mask] for row in kinds.unique("").iter_rows()}
-        fields = pl.Series(list(lists.values()), dtype=pl.List(pl.String))
-        return records.with_columns(
-            fields=fields.gather(kinds[""].replace_strict(list(lists), range(len(lists)), return_dtype=pl.UInt32))
-        )
+        _, firsts, kinds = np.unique(changed.hash_rows().to_numpy(), return_index=True, return_inverse=True)
+        lists = [[name for name, mask in masks.items() if mask[first]] for first in firsts]
+        return extended(records, fields=pl.Series(lists, dtype=pl.List(pl.String))[kinds])
 
     def plain(self) -> Plain:
         """The changeset as lists that JSON can hold, which is how the history stores it."""
@@ -233,7 +243,8 @@ class Changeset:
     def _plain_column(self, rows: Rows, position: int) -> PlainColumn:
         level, column = rows.level, rows.level.stored[position]
         names = [name for name in (old(position), new(position)) if name in rows.frame.columns]
-        forms = rows.frame.select(pl.when(rows.differs(position)).then(name).alias(name) for name in names).to_dict()
+        same = ~rows.differs(position)
+        forms = {name: rows.frame[name].set(same, None) if same.any() else rows.frame[name] for name in names}
         codes = None
         if self.formatter.codes(level, position):
             ids = pl.concat(forms.values()).unique().drop_nulls()

@@ -14,6 +14,7 @@ from importer.compare.changes import Comparison
 from importer.compare.replaced import with_memory
 from importer.concurrency import paced
 from importer.context import SyncContext
+from importer.databases.frames import extended, where
 from importer.journal import Journal
 from importer.problem_list import ProblemList
 from importer.read import baselines
@@ -94,9 +95,10 @@ class Tally:
         for changes in written.changes[:1]:
             await paced(len(changes), self.problems.written, changes)
             self.probes += receipts.probes(changes)[: receipts.MOST_PROBES - len(self.probes)]
-            records = changes.records.filter("in_source") if root.removes and not root.mark else changes.records
+            records = changes.records
+            records = where(records, records["in_source"]) if root.removes and not root.mark else records
             # A record that was marked as gone is compared again, since the mark may have taken it out of the scope.
-            self._left(records.with_columns(in_sync=pl.col("in_sync") & pl.col("in_source")))
+            self._left(extended(records, in_sync=records["in_sync"] & records["in_source"]))
         for changes in written.changes:
             await self._store(changes)
         for changes in filter(len, written.set_aside):
@@ -133,9 +135,9 @@ class Tally:
         if self._candidates.hashed and len(records):
             bound = self._context.bound
             hashes = [fingerprint(side, level.number) for side in ("source", "target") for level in bound.watched]
-            self._in_sync.append(records.filter("in_sync").select("source_key", "target_key", *hashes))
+            self._in_sync.append(where(records[["source_key", "target_key", *hashes]], records["in_sync"]))
             keys = ["source_key", "scanned", "listable", "in_target", *bound.given_names, *bound.key_names]
-            self._pending.append(records.filter(~pl.col("in_sync")).select(keys))
+            self._pending.append(where(records[keys], ~records["in_sync"]))
 
     def result(
         self, first: Sequence[str] = (), notes: Sequence[str] = (), orphans: Sequence[pl.DataFrame] = ()

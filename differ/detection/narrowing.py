@@ -9,6 +9,7 @@ import polars as pl
 from differ.detection.cache import AT_ONCE, SOURCE, TARGET, FingerprintCache, Places
 from importer.candidates import Candidates, Result, fingerprint
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, places_among
+from importer.databases.frames import filled
 from importer.databases.scanner import Scan
 from importer.databases.selection import COUNT_BITS
 from importer.databases.transaction import WriteMarker
@@ -51,8 +52,8 @@ class Knowledge:
         self.refused: Mapping[int, str] = {}
         self.may_skip = True
         """Whether unchanged children may be left unread. Once that has proved wrong, it is off until a run finishes."""
-        self.rows_written: int | None = None
-        """The source's own count of the rows written to its tables, as of the last scan."""
+        self.rows_written: Numbers | None = None
+        """The source's own count of the rows written to the tables of each query, as of the last scan."""
 
     def changes(self, side: int, scans: Sequence[Scan | None], *, only: Numbers | None = None) -> Changes:
         return [self.cache.changed(side, n, scan, only) if scan else _UNCHANGED for n, scan in enumerate(scans)]
@@ -172,11 +173,10 @@ class Knowledge:
         """The cache's entries for records that are in sync."""
         levels = self._bound.watched
         names = [fingerprint(side, level.number) for side in ("source", "target") for level in levels]
-        columns = [
-            pl.col(name).fill_null(0) if name in records.columns else pl.lit(0, pl.Int64).alias(name)
-            for name in ("source_key", "target_key", *names)
-        ]
-        table = records.select(columns).to_numpy(order="fortran", writable=True).T
+        table = np.zeros((2 + len(names), len(records)), np.int64)
+        for n, name in enumerate(("source_key", "target_key", *names)):
+            if name in records.columns:
+                table[n] = filled(records[name], 0).to_numpy()
         keys, fingerprints = table[:2], table[2:].reshape(2, len(levels), -1)
         if self._bound.detection_query:
             self._as_scanned(narrowed, keys[SOURCE], fingerprints)

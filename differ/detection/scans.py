@@ -23,10 +23,10 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
     selections = [query.selection for query in source.detection_queries().build()]
 
     async def scan_source() -> Scans:
-        before, known.rows_written = known.rows_written, await source.scanner.rows_written()
-        written = None if before is None or known.rows_written is None else max(known.rows_written - before, 0)
-        if known.pending is not None:
-            written = (written or 0) + len(known.pending)
+        before, known.rows_written = known.rows_written, await source.scanner.rows_written(selections, cache.entries)
+        written = np.full(len(selections), 0 if known.pending is None else len(known.pending))
+        if before is not None and known.rows_written is not None:
+            written += np.maximum(known.rows_written - before, 0)
         return await source.scanner.scan(
             selections, cache.sums[SOURCE] if cache.entries else None, cache.entries, written
         )
@@ -63,15 +63,10 @@ async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMar
     if not tables:
         return [None] * len(levels)
     selections, expected = target.scanned(), cache.sums[TARGET, tables] if cache.entries else None
+    a_few = np.ones(len(tables), np.int64) if marker else None
     async with target.transaction.reading():
-        scans = dict(
-            zip(
-                tables,
-                await target.scanner.scan(
-                    [selections[n] for n in tables], expected, cache.entries, 1 if marker else None
-                ),
-            )
-        )
+        found = await target.scanner.scan([selections[n] for n in tables], expected, cache.entries, a_few)
+    scans = dict(zip(tables, found))
     return [scans.get(n) for n in range(len(levels))]
 
 

@@ -17,13 +17,13 @@ from importer.compare.dependencies import settle_codes
 from importer.compare.moves import reparented, with_links
 from importer.compare.names import marked
 from importer.compare.pairing import Pairs
-from importer.databases.columns import hash_rows
+from importer.databases.columns import has_tags, hash_rows
+from importer.databases.frames import complete, extended, filled, numbered, placed, present, renamed, without
 from importer.databases.stored import BAD
 from importer.read.formatter import Formatter
 from importer.read.records import Records, skipped
 from importer.schema.bound import BoundImport, Level, new, old
 
-_NO_PROBLEM = pl.lit(None, pl.String)
 _ADDED = {"parent": pl.UInt32, "problem": pl.String, "row": pl.UInt32}
 
 
@@ -52,17 +52,15 @@ def align(bound: BoundImport, formatter: Formatter, source: Records, target: Rec
             places.append(pl.Series())
             continue
         if level.parent:
-            theirs = theirs.with_columns(parent=places[level.parent.number].gather(theirs["target_parent"]))
+            theirs = extended(theirs, parent=places[level.parent.number][theirs["target_parent"]])
             theirs = reparented(level, ours, theirs, levels) if level.unique_key else theirs
         theirs = _distinct_targets(level, formatter, theirs.with_row_index("target_row")).with_row_index("row")
         pair_without = partial(_aligned, level, source, target, theirs, levels)
         rows = adjust(level, pair_without((), ()), levels, pair_without)
         rows = with_links(level, rows, levels) if level.unique_key else rows
         levels.append(rows if len(rows) or not level.parent else pl.DataFrame())
-        kept = rows["target_row", "row"].drop_nulls() if level.children else rows["target_row", "row"].clear()
-        places.append(
-            pl.repeat(None, len(target[level.number]), dtype=pl.UInt32, eager=True).scatter(*kept.get_columns())
-        )
+        kept = complete(rows["target_row", "row"]) if level.children else rows["target_row", "row"].clear()
+        places.append(placed(len(target[level.number]), *kept.get_columns()))
     return settle_codes(bound, formatter, levels)
 
 
@@ -84,7 +82,7 @@ def _aligned(
         families = (_families(level, source, new, "parent"), _families(level, target, old, "target_parent"))
         pairs = _by_likeness(level, left, right, families)
     rows = _side_by_side(ours, theirs, pairs)
-    record = above[level.parent.number]["record"].gather(rows["parent"]) if level.parent else rows["row"]
+    record = above[level.parent.number]["record"][rows["parent"]] if level.parent else rows["row"]
     return rows.hstack([record.alias("record")])
 
 
@@ -100,7 +98,7 @@ def attached(bound: BoundImport, formatter: Formatter, source: Records) -> Recor
             tie = f"down{level.number}"
             parents = levels[level.parent.number]
             on = {"source_key": "source_key"} | ({"up": tie} if tie in parents.columns else {})
-            rows = rows.join(parents.select(**on, parent="row"), on=list(on), maintain_order="left")
+            rows = rows.join(renamed(parents, **on, parent="row"), on=list(on), maintain_order="left")
         levels.append(_distinct_sources(bound, level, formatter, rows).with_row_index("row"))
     return levels
 
@@ -111,15 +109,15 @@ def bad_value(level: Level, position: int) -> pl.Expr:
     return pl.when(form.str.starts_with(BAD)).then(f"{level.fields[position].name}: " + form.str.strip_prefix(BAD))
 
 
-def _bad_values(level: Level, rows: pl.DataFrame) -> pl.Expr:
-    """The first value of each row that cannot be written, with the reason."""
-    spoilt = rows.select(pl.col(new(position)).str.starts_with(BAD).any() for position in level.imported)
-    return pl.coalesce(*(bad_value(level, p) for p in level.imported if spoilt[new(p)].item()), _NO_PROBLEM)
+def _with_bad_values(level: Level, rows: pl.DataFrame) -> pl.DataFrame:
+    """Give each row a `problem`: the first of its values that cannot be written, with the reason."""
+    reasons = [bad_value(level, p) for p in level.imported if has_tags(rows[new(p)])]
+    return rows.with_columns(problem=pl.coalesce(reasons)) if reasons else extended(rows, problem=None)
 
 
 def _distinct_sources(bound: BoundImport, level: Level, formatter: Formatter, rows: pl.DataFrame) -> pl.DataFrame:
     """One source row for each key. Exact duplicates count as one, and different rows with one key get a `problem`."""
-    rows = rows.with_columns(problem=_bad_values(level, rows))
+    rows = _with_bad_values(level, rows)
     key = [*(["parent"] if level.parent else []), *map(new, level.key)]
     if not level.mapping.key or hash_rows(rows[key]).n_unique() == len(rows):
         return rows
@@ -153,9 +151,9 @@ def _distinct_sources(bound: BoundImport, level: Level, formatter: Formatter, ro
 
 def _distinct_targets(level: Level, formatter: Formatter, rows: pl.DataFrame) -> pl.DataFrame:
     """One row for each key. A child's row with a NULL in its key, or under a dropped parent, is not ours to touch."""
-    rows = rows.with_columns(target_problem=_NO_PROBLEM)
+    rows = extended(rows, target_problem=None)
     key = [*(["parent"] if level.parent else []), *map(old, level.key)]
-    rows = rows.drop_nulls(key)
+    rows = complete(rows, *key)
     if not level.mapping.key or hash_rows(rows[key]).n_unique() == len(rows):
         return rows
     count = pl.len().over(key)
@@ -169,7 +167,7 @@ def _distinct_targets(level: Level, formatter: Formatter, rows: pl.DataFrame) ->
 def _by_key(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame) -> Pairs:
     parent = ["parent"] if level.parent else []
     left, right = [*parent, *map(new, level.key)], [*parent, *map(old, level.key)]
-    pairs = ours.select("row", *left).join(theirs.select("row", *right), left_on=left, right_on=right)
+    pairs = ours[["row", *left]].join(theirs[["row", *right]], left_on=left, right_on=right)
     return pairs["row"], pairs["row_right"]
 
 
@@ -189,19 +187,21 @@ def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, familie
     Among equals, a live target row comes before a marked one, then one that has a protected value, then the oldest.
     """
     # A local value says nothing of which source row this was, but the source's earlier one does.
-    looks = {new(p): pl.when(f"known{p}").then(f"earlier{p}").otherwise(old(p)) for p in level.protected}
-    theirs = theirs.with_columns(**({new(p): pl.col(old(p)) for p in level.imported} | looks))
-    columns = [*map(new, level.imported)]
+    looks = {new(p): theirs[old(p)] for p in level.imported}
+    looks |= {new(p): theirs[f"earlier{p}"].zip_with(theirs[f"known{p}"], theirs[old(p)]) for p in level.protected}
+    columns, ranked = [*looks], [*map(old, dict.fromkeys([*level.mark, *level.protected, *level.identity]))]
+    ours, theirs = (
+        ours[["row", "parent", *columns]],
+        extended(theirs[["row", "parent", "target_row", *ranked]], **looks),
+    )
     if any(sums.to_numpy().any() for sums in families):
-        ours, theirs = (
-            ours.with_columns(family=families[0].gather(ours["row"])),
-            theirs.with_columns(family=families[1].gather(theirs["target_row"])),
-        )
+        ours = extended(ours, family=families[0][ours["row"]])
+        theirs = extended(theirs, family=families[1][theirs["target_row"]])
         columns.append("family")
-    order = [marked(level), pl.all_horizontal(True, *(pl.col(old(p)).is_null() for p in level.protected))]
+    order = [marked(level)] if level.mark else []
+    order += [pl.all_horizontal(pl.col(old(p)).is_null() for p in level.protected)] if level.protected else []
     order += [rank for p in level.identity for rank in (pl.col(old(p)).str.len_bytes(), pl.col(old(p)))]
-    order = [rank for rank in order if rank.meta.root_names()]
-    ours, theirs = (side.hstack([hash_rows(side[["parent", *columns]]).alias("whole")]) for side in (ours, theirs))
+    ours, theirs = (extended(side, whole=hash_rows(side[["parent", *columns]])) for side in (ours, theirs))
     same = pairing.in_order(ours, theirs, "whole", order)
     # A feed of changes cannot say which row a new one replaces.
     if level.mapping.partial or len(same[0]) in (len(ours), len(theirs)):
@@ -212,12 +212,11 @@ def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, familie
 
 def _side_by_side(ours: pl.DataFrame, theirs: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
     """The source's rows in their order, and then the target's that have no partner."""
-    partner = pl.repeat(None, len(ours), dtype=pl.UInt32, eager=True).scatter(*pairs)
+    partner = placed(len(ours), *pairs)
     if len(pairs[1]) < len(theirs):
-        alone = pairing.unpaired(theirs.select("row"), pairs[1])["row"]
+        alone = pairing.unpaired(theirs[["row"]], pairs[1])["row"]
         ours, partner = pl.concat([ours, ours.clear(len(alone))], rechunk=True), pl.concat([partner, alone])
     theirs = theirs[partner]
-    shared = {"parent": ours["parent"].fill_null(theirs["parent"])} if "parent" in ours.columns else {}
-    rows = ours.hstack(theirs.drop(ours.columns, strict=False).get_columns())
-    sides = {"in_source": ours["row"].is_not_null(), "in_target": partner.is_not_null()}
-    return rows.with_columns(**shared, **sides, row=pl.int_range(pl.len(), dtype=pl.UInt32))
+    shared = {"parent": filled(ours["parent"], theirs["parent"])} if "parent" in ours.columns else {}
+    rows = ours.hstack(without(theirs, *ours.columns).get_columns())
+    return extended(rows, **shared, in_source=present(ours["row"]), in_target=present(partner), row=numbered(len(rows)))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from importer.candidates import fingerprint
-from importer.changeset import Changeset
+from importer.changeset import Changeset, is_written
 from importer.compare import edits, notices
 from importer.compare.align import as_given
 from importer.compare.decisions import Decisions, Note, PartDecisions
@@ -20,7 +20,8 @@ from importer.compare.moves import earlier_keys, moves
 from importer.compare.names import identities, marked, record_keys, remembered_key, value
 from importer.compare.protect import forgotten, remembered
 from importer.compare.refills import Emptied
-from importer.databases.columns import map_distinct
+from importer.databases.columns import Mask, has_tags, map_distinct, sums_by
+from importer.databases.frames import extended, filled, present, where
 from importer.databases.stored import BAD
 from importer.errors import ReadAgainError
 from importer.problems import Change, Problem
@@ -28,10 +29,7 @@ from importer.read.baselines import ALTERED, Baselines
 from importer.read.formatter import Formatter
 from importer.read.records import Records, none_skipped, skipped
 from importer.read.sides import Part
-from importer.report import WRITES
 from importer.schema.bound import BoundImport, new, old
-
-_IS_WRITTEN = pl.col("action").is_in(WRITES).fill_null(False)
 
 
 class SkippedTooMuchError(ReadAgainError):
@@ -93,18 +91,21 @@ class Comparer:
         levels, decided = merge.levels, merge.decisions
         self._require_parents_to_stay(levels)
         self._require_declines_read(decided, levels[0])
-        records = self._records(part, levels)
+        found = [edits.found(level, rows) for level, rows in zip(self.bound.levels, levels)]
+        records = self._records(part, levels, found)
         if decided.lacking_codes:
             records = records.with_columns(pl.col("in_sync") & ~pl.col("record").is_in(list(decided.lacking_codes)))
         if self.bound.interlinked:
             records = with_dependencies(self.bound, levels, records)
-        rejected = records.filter(records["reason"].is_not_null()).with_columns(action=pl.lit("rejected"))
-        records = records.filter(records["reason"].is_null())
-        changes = self._changes(merge, records)
+        is_rejected = present(records["reason"])
+        rejected, records = where(records, is_rejected), where(records, ~is_rejected)
+        rejected = rejected.with_columns(action=pl.lit("rejected")) if len(rejected) else rejected
+        changes = self._changes(merge, records, found)
         if self.baselines.has(ALTERED):
-            records, changes = self._without_altered(merge, records, changes)
+            records, changes = self._without_altered(merge, records, found, changes)
         changes = notices.with_repeats(self.bound, self.baselines, changes, levels, records)
-        written, unwritten = records.filter(_IS_WRITTEN)["record"], records.filter(~_IS_WRITTEN)
+        is_write = is_written(records)
+        written, unwritten = records["record"].filter(is_write), where(records, ~is_write)
         may_adopt = any(
             rows.relinks or (rows.edit == "insert" and any(c.may_be_orphaned for c in rows.level.children))
             for rows in changes.rows
@@ -143,14 +144,14 @@ class Comparer:
                 if unread.gather(moved).any():
                     raise SkippedTooMuchError(f"rows of {parent.mapping.table} came or went while they were compared")
 
-    def _records(self, part: Part, levels: Records) -> pl.DataFrame:
+    def _records(self, part: Part, levels: Records, found: Sequence[edits.Found]) -> pl.DataFrame:
         """A row for each record that this run covers, with its `action`, or the `reason` for rejecting it."""
         bound, root, tops = self.bound, self.bound.root, levels[0]
         in_source, in_target = pl.col("in_source"), pl.col("in_target")
-        has_edits, matters = (
-            self._of_any_row(levels, [test(level) for level in bound.levels]) for test in (edits.edited, edits.matters)
-        )
-        tops = tops.hstack([has_edits.alias("has_edits"), matters.alias("matters")])
+        has_edits, matters = np.zeros((2, len(tops)), np.bool_)
+        for each in found:
+            has_edits[each.records[each.edited]] = matters[each.records[each.matters]] = True
+        tops = extended(tops, has_edits=pl.Series(has_edits), matters=pl.Series(matters))
         ours = pl.col("owned").fill_null(False) & self.within["target"]
         elsewhere = part.scanned or self.everywhere
         mine = pl.when(in_source).then(elsewhere | self.within["source"] | self.within["target"]).otherwise(ours)
@@ -164,14 +165,7 @@ class Comparer:
         scope = {
             name: None if p is None else value(tops, p) for name, p in (("term", bound.term), ("campus", bound.campus))
         }
-        records = tops.select(
-            *("record", "in_source", "in_target", "source_key", "target_key", "listable", "has_edits"),
-            *bound.given_names,
-            *(pl.col(name).fill_null(False) for name in none_skipped(bound)),
-            **keys,
-            **{name: pl.lit(forms, pl.String) for name, forms in scope.items()},
-            **self._fingerprints(part, tops),
-            key=self._keys(tops),
+        decided = tops.with_columns(
             action=action,
             reason=self._problems(tops, levels),
             # A declined insert is compared on every run, so that the decline ends if the source drops the record.
@@ -179,19 +173,22 @@ class Comparer:
             scanned=in_source & part.scanned,
             mine=mine,
         )
-        return records.filter("mine").drop("mine")
-
-    def _of_any_row(self, levels: Records, tests: list[pl.Expr]) -> pl.Series:
-        """For each record, whether any of its rows meets its level's test."""
-        found = np.zeros(len(levels[0]), np.bool_)
-        for rows, test in zip(levels, tests):
-            if len(rows):
-                found[rows.select(pl.col("record").filter(test))["record"].to_numpy()] = True
-        return pl.Series(found)
+        kept = ["record", "in_source", "in_target", "source_key", "target_key", "listable", "has_edits"]
+        records = extended(
+            decided[[*kept, *bound.given_names, "action", "reason", "in_sync", "scanned"]],
+            **{name: filled(tops[name], False) for name in none_skipped(bound)},
+            **keys,
+            **scope,
+            **self._fingerprints(part, tops),
+            key=self._keys(tops),
+        )
+        return where(records, decided["mine"])
 
     def _keys(self, tops: pl.DataFrame) -> pl.Series:
         """Records' keys as people type them. One that the target cannot hold is given as the source has it."""
         keys = record_keys(self.formatter, self.bound.root, tops)
+        if not any(has_tags(tops[new(p)]) for p in self.bound.root.key):
+            return keys
         bad = tops.select(pl.any_horizontal(pl.col(new(p)).str.starts_with(BAD) for p in self.bound.root.key))[:, 0]
         return keys.clone().scatter(bad.arg_true(), as_given(self.bound, tops.filter(bad))) if bad.any() else keys
 
@@ -202,14 +199,12 @@ class Comparer:
             for level in self.bound.watched:
                 name, rows = fingerprint(side, level.number), frames[level.number]
                 if not rows[hashes].to_numpy().any():
-                    found[name] = pl.zeros(len(tops), pl.Int64, eager=True)
+                    found[name] = pl.Series(np.zeros(len(tops), np.int64))
                 elif not level.parent and len(rows) == tops[key].count():
-                    found[name] = tops[hashes].fill_null(0)
+                    found[name] = filled(tops[hashes], 0)
                 else:
-                    sums = tops.select(key).join(
-                        rows.group_by(key).agg(pl.sum(hashes)), on=key, how="left", maintain_order="left"
-                    )
-                    found[name] = sums[hashes].fill_null(0)
+                    sums = sums_by(rows[key].to_numpy(), rows[hashes].to_numpy(), filled(tops[key], 0).to_numpy())
+                    found[name] = pl.Series(sums * present(tops[key]).to_numpy())
         return found
 
     def _problems(self, tops: pl.DataFrame, levels: Records) -> pl.Expr:
@@ -243,43 +238,41 @@ class Comparer:
                 reasons.append(pl.when(~pl.col("in_source")).then(nameless))
         return pl.when(pl.col("in_source") | pl.col("has_edits")).then(pl.coalesce(reasons))
 
-    def _changes(self, merge: Merge, records: pl.DataFrame) -> Changeset:
+    def _changes(self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.Found]) -> Changeset:
         """The changes to some records, none of which is rejected."""
         # Baselines move only with the write, so those of a record that differs but is not written stay.
-        flags = records.select(
-            sound=pl.repeat(True, pl.len()), written=_IS_WRITTEN, settled=_IS_WRITTEN | ~pl.col("has_edits")
-        )
-        masks = {name: np.zeros(len(merge.levels[0]), np.bool_) for name in flags.columns}
-        for name, mask in masks.items():
-            mask[records["record"].to_numpy()] = flags[name].to_numpy()
+        sound, written, settled = np.zeros((3, len(merge.levels[0])), np.bool_)
+        numbers, is_write = records["record"].to_numpy(), is_written(records)
+        sound[numbers], written[numbers], settled[numbers] = True, is_write, is_write | ~records["has_edits"].to_numpy()
         changes = Changeset(self.formatter, records)
         rows, unmatched, baselines = [], [changes.unmatched], [changes.baselines]
         new_codes: dict[str, pl.DataFrame] = {}
 
-        def of_records(frame: pl.DataFrame, flag: str) -> pl.Series:
-            return pl.Series(flag, masks[flag][frame["record"].to_numpy()])
+        def of_records(frame: pl.DataFrame, chosen: Mask) -> pl.DataFrame:
+            return where(frame, chosen[frame["record"].to_numpy()])
 
-        for level, frame in (each for each in zip(self.bound.levels, merge.levels) if len(each[1])):
-            frame = frame.hstack([of_records(frame, flag) for flag in masks])
-            chosen = frame.filter((pl.col("written") & edits.edited(level)) | (pl.col("sound") & edits.noticed(level)))
+        for level, frame, flags in (each for each in zip(self.bound.levels, merge.levels, found) if len(each[1])):
+            chosen = where(frame, (written[flags.records] & flags.edited) | (sound[flags.records] & flags.noticed))
             if len(chosen):
-                found = edits.Edits(self.formatter, level, chosen, merge.levels)
-                for each in found.all():
-                    wanted = of_records(each.frame, "sound" if each.edit == "protected" else "written")
-                    rows += [replace(each, frame=each.frame.filter(wanted))] if wanted.any() else []
-                new_codes |= found.new_codes()
-            unmatched += [some.filter(of_records(some, "sound")) for some in notices.unmatched(level, frame)]
+                made = edits.Edits(self.formatter, level, chosen, merge.levels)
+                for each in made.all():
+                    wanted = of_records(each.frame, sound if each.edit == "protected" else written)
+                    rows += [replace(each, frame=wanted)] if len(wanted) else []
+                new_codes |= made.new_codes()
+            unmatched += [of_records(some, sound) for some in notices.unmatched(level, frame)]
             if level.protected:
-                baselines += remembered(self.formatter, level, frame)
-        baselines += [some.filter(of_records(some, "settled")) for some in merge.baselines]
-        noted = pl.concat(
-            [*(some["record"] for some in unmatched), *(r.frame["record"] for r in rows if r.edit == "protected")]
-        )
-        reported = records.filter(pl.col("action").is_not_null() | pl.col("record").is_in(noted.implode()))
+                baselines += remembered(
+                    self.formatter, level, extended(frame, settled=pl.Series(settled[flags.records]))
+                )
+        baselines += [of_records(some, settled) for some in merge.baselines]
+        noted = np.zeros_like(sound)
+        for some in (*unmatched, *(each.frame for each in rows if each.edit == "protected")):
+            noted[some["record"].to_numpy()] = True
+        reported = where(records, present(records["action"]).to_numpy() | noted[numbers])
         return Changeset(self.formatter, reported, rows, pl.concat(unmatched), pl.concat(baselines), new_codes)
 
     def _without_altered(
-        self, merge: Merge, records: pl.DataFrame, changes: Changeset
+        self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.Found], changes: Changeset
     ) -> tuple[pl.DataFrame, Changeset]:
         """Do not write the records whose changes the target altered last time, since it would do so again.
 
@@ -287,7 +280,7 @@ class Comparer:
         """
         futile = pl.col("record").is_in(notices.altered_before(self.baselines, changes).implode())
         records = records.with_columns(action=pl.when(~futile).then("action"))
-        changes = self._changes(merge, records)
+        changes = self._changes(merge, records, found)
         known = records.join(self.baselines.of(ALTERED, records["key"]), left_on="key", right_on="row", how="semi")
         ended = known.filter(~futile & (pl.col("action").is_not_null() | ~pl.col("has_edits")))
         return records, replace(changes, baselines=pl.concat([changes.baselines, forgotten(ALTERED, ended, "key")]))

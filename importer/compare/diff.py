@@ -7,6 +7,7 @@ target has, whether each is to be `deleted` or `marked`, and whether the guard c
 import polars as pl
 
 from importer.compare.names import marked
+from importer.databases.frames import extended, unlike
 from importer.read.records import Records
 from importer.schema.bound import BoundImport, Level, new, old
 
@@ -36,15 +37,15 @@ def diff(bound: BoundImport, aligned: Records) -> Records:
         if level.parent and rows.is_empty():
             levels.append(rows)
             continue
-        masks = {differs(p): PAIRED & pl.col(new(p)).ne_missing(pl.col(old(p))) for p in level.imported}
+        paired = rows["in_source"] & rows["in_target"]
+        rows = extended(rows, **{differs(p): paired & unlike(rows[new(p)], rows[old(p)]) for p in level.imported})
         # A marked row that has returned gets its unimported columns back too.
         returns = PAIRED | pl.col("unmarked") if level.keeps_rows else PAIRED
-        masks |= {
-            differs(p): returns & marked(level) & pl.col(old(p)).ne_missing(form) for p, form in level.restore.items()
-        }
-        rows = rows.with_columns(**masks, **{new(p): pl.lit(form, pl.String) for p, form in level.restore.items()})
+        for p, form in level.restore.items():
+            is_back = returns & marked(level) & pl.col(old(p)).ne_missing(form)
+            rows = rows.with_columns(is_back.alias(differs(p)), pl.lit(form, pl.String).alias(new(p)))
         if rows["in_source"].all():
-            levels.append(rows.with_columns(deleted=False, marked=False, lost=False, reached=True, alone=True))
+            levels.append(extended(rows, deleted=False, marked=False, lost=False, reached=True, alone=True))
         else:
             levels.append(_removals(level, rows, levels))
     return levels

@@ -1,12 +1,19 @@
 """Turns a level's compared rows into the rows of a changeset."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from importer.changeset import Rows
 from importer.compare.diff import blank, differs, is_local
 from importer.compare.names import distinct_names, marked
+from importer.databases.columns import Mask
+from importer.databases.frames import extended, filled, where
 from importer.databases.stored import CODE
 from importer.entries import Edit
 from importer.read.formatter import Formatter
@@ -26,7 +33,7 @@ def edited(level: Level) -> pl.Expr:
     return _NEW | _REMOVED | _any([*map(differs, level.updatable)])
 
 
-def matters(level: Level) -> pl.Expr:
+def _matters(level: Level) -> pl.Expr:
     """Whether a row is a reason to write its record. Setting or lifting a mark always is, whatever is compared."""
     lifted = marked(level) & _any([differs(p) for p in level.mark])
     return (
@@ -36,9 +43,25 @@ def matters(level: Level) -> pl.Expr:
     )
 
 
-def noticed(level: Level) -> pl.Expr:
+def _noticed(level: Level) -> pl.Expr:
     """Whether a row has a local value that stays, or is one that a person added or deleted."""
     return _any([*(f"kept{p}" for p in level.protected), *["local"][: level.keeps_rows]])
+
+
+class Found(NamedTuple):
+    """For each of a level's rows: its record's number, and what the three tests above say of it."""
+
+    records: NDArray[np.uint32]
+    edited: Mask
+    matters: Mask
+    noticed: Mask
+
+
+def found(level: Level, rows: pl.DataFrame) -> Found:
+    if rows.is_empty():
+        return Found(np.empty(0, np.uint32), *np.empty((3, 0), np.bool_))
+    tested = rows.with_columns(edited=edited(level), matters=_matters(level), noticed=_noticed(level))
+    return Found(rows["record"].to_numpy(), *(filled(tested[name], False).to_numpy() for name in Found._fields[1:]))
 
 
 class Edits:
@@ -47,10 +70,11 @@ class Edits:
     def __init__(self, formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Records) -> None:
         self._level = level
         self._levels = levels
-        self._rows = rows.with_columns(
-            name=distinct_names(formatter, level, rows, levels),
-            **{f"overwrites{p}": pl.col(differs(p)) & is_local(p) for p in level.protected},
-        )
+        self._rows = extended(rows, name=distinct_names(formatter, level, rows, levels))
+        for p in level.protected:
+            changed = rows[differs(p)]
+            overwrites = changed & rows.select(is_local(p)).to_series() if changed.any() else changed
+            self._rows = extended(self._rows, **{f"overwrites{p}": overwrites})
         self._flags = ["overwrites"] if level.keeps_rows else []
 
     def all(self) -> Iterator[Rows]:
@@ -66,15 +90,13 @@ class Edits:
 
     def _changed(self, edit: Edit, masks: dict[int, pl.Expr], *more: str) -> Rows | None:
         """The rows in which a mask holds, with the columns in which one does."""
-        rows = self._rows.filter(_any(list(masks.values()))) if masks else self._rows.clear()
-        if rows.is_empty():
+        rows = self._rows
+        found = rows.with_columns(mask.alias(f"mask{p}") for p, mask in masks.items())
+        if not (used := {p: filled(mask, False) for p in masks if (mask := found[f"mask{p}"]).any()}):
             return None
-        used = rows.select(mask.any().alias(str(p)) for p, mask in masks.items()).row(0)
-        positions = tuple(position for position, is_used in zip(masks, used) if is_used)
-        values = {new(p): pl.when(masks[p]).then(new(p)).otherwise(old(p)) for p in positions}
-        return Rows(
-            self._level, edit, positions, rows.select("record", "name", *more, *self._olds(positions), **values)
-        )
+        values = {new(p): rows[new(p)].zip_with(mask, rows[old(p)]) for p, mask in used.items()}
+        frame = extended(rows[["record", "name", *more, *self._olds([*used])]], **values)
+        return Rows(self._level, edit, tuple(used), where(frame, reduce(or_, used.values())))
 
     def _olds(self, positions: Sequence[int]) -> list[str]:
         return list(

@@ -11,6 +11,7 @@ from importer.compare.names import joined, marked, parent_names, split
 from importer.compare.protect import forgotten
 from importer.compare.row_merge import Family, Row
 from importer.databases.columns import Mask
+from importer.databases.frames import filled
 from importer.read.baselines import SCHEMA, Baselines
 from importer.read.records import Records, skipped
 from importer.schema.bound import Level, new, old
@@ -73,10 +74,10 @@ class Families:
             unusual = (remembered > known) | ((unknown > 0) & (unpaired_rows + remembered > 0))
         if waiting:
             unusual |= parents["record"].is_in(waiting).to_numpy()
-        unread = self._levels[0][skipped(level)].fill_null(False).to_numpy()[parents["record"].to_numpy()]
+        unread = filled(self._levels[0][skipped(level)], False).to_numpy()[parents["record"].to_numpy()]
         # Under a parent that is gone from the source and is kept or marked, all stays as it was until that returns.
         deletes = [at.removes and not at.mark for at in level.lineage[:-1]]
-        is_deleted = deletes[-1] & (all(deletes) | self._levels[0]["in_source"].gather(parents["record"]).to_numpy())
+        is_deleted = deletes[-1] & (all(deletes) | self._levels[0]["in_source"][parents["record"]].to_numpy())
         ours = ~unread & ~parents["stays"].to_numpy() & (in_source | is_deleted)
         return stale & ours & ((remembered > 0) | (known + unknown + unpaired_rows > 0)), unusual & ours
 

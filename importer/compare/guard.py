@@ -93,7 +93,7 @@ class Guard:
             for term, count in Counter(kept.filter(action="missing", repeated=False)["term"]).items():
                 self._missing[Group("missing", self._say(self._bound.term, term), "", "")] += count
         for records in filter(len, (writes.records, comparison.rejected.records, comparison.unwritten)):
-            self._present.update((term, 0) for term in records.filter("in_source")["term"].unique())
+            self._present.update((term, 0) for term in records["term"].filter(records["in_source"]).unique())
         # A level is empty only if every live row is removed, so the rows that the source has there are new or return.
         arrivals = (
             each for each in writes.rows if each.edit == "insert" or (each.edit == "update" and each.level.mark)

@@ -19,6 +19,7 @@ from importer.compare.echoes import Echoes
 from importer.compare.families import Families, Values
 from importer.compare.names import joined, marked, places, text_of
 from importer.compare.row_merge import Family, Forms, Merged, Remembered, Row, follows_source, keys, merge_rows
+from importer.databases.frames import extended
 from importer.databases.stored import BAD
 from importer.definition import Cause
 from importer.problems import DisplacedRows
@@ -83,7 +84,7 @@ class LocalRows:
         if self._refilled:
             rows = rows.with_columns(refills=pl.col("parent").is_in(self._refilled))
         if not (self._cancelled or self._added or self._kept or self._overwritten or self._restored):
-            return rows.with_columns(local=False, stays=False, added=False, overwrites=False, unmarked=False)
+            return extended(rows, local=False, stays=False, added=False, overwrites=False, unmarked=False)
         rows = pair_without(self._cancelled, self._kept) if self._cancelled or self._kept else rows
         target_row = pl.col("target_row").cast(pl.Int64).fill_null(-1)
         local = (pl.col("in_source") & pl.col("row").is_in(self._cancelled)) | target_row.is_in(self._kept)

@@ -13,6 +13,7 @@ from importer.compare.echoes import Echoes
 from importer.compare.local_rows import LocalRows, LocalSet
 from importer.compare.origins import Origins
 from importer.compare.protect import protect, recall
+from importer.databases.frames import extended
 from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
 from importer.read.records import Records
@@ -80,7 +81,7 @@ class Merge:
             )
             rows = self._local_rows[level].merge(rows, pair_without)
         else:
-            rows = rows.hstack([pl.zeros(len(rows), pl.Boolean, eager=True).alias("stays")])
+            rows = extended(rows, stays=False)
         rows = self._declines.rows(level, rows, above)
         if level.parent and (staying := above[level.parent.number]["stays"]).any():
             rows = rows.with_columns(stays=pl.col("stays") | staying.gather(rows["parent"]))

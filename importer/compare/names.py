@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from importer.databases.frames import repeated
 from importer.read.formatter import Formatter
 from importer.schema.bound import Level, new, old
 
@@ -18,7 +19,7 @@ def marked(level: Level) -> pl.Expr:
 
 def value(rows: pl.DataFrame, position: int) -> pl.Series:
     """The target's value, or the source's for a row that the target does not have."""
-    if new(position) not in rows.columns or "in_target" not in rows.columns:
+    if new(position) not in rows.columns or "in_target" not in rows.columns or rows["in_target"].all():
         return rows[old(position)]
     return rows[old(position)].zip_with(rows["in_target"], rows[new(position)])
 
@@ -85,7 +86,7 @@ def distinct_names(formatter: Formatter, level: Level, rows: pl.DataFrame, level
 def row_names(formatter: Formatter, level: Level, rows: pl.DataFrame, levels: Sequence[pl.DataFrame]) -> pl.Series:
     """What reports call a child's rows. Each row has its `parent`'s position among the rows of its own level."""
     if not level.parent:
-        return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+        return repeated(None, len(rows))
 
     def below_parent(own: pl.Series | pl.Expr) -> pl.Expr:
         assert level.parent

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer.changeset import Changeset
+from importer.changeset import Changeset, is_written
 from importer.compare.protect import forgotten
-from importer.databases.columns import hash_rows
+from importer.databases.columns import among, hash_rows
+from importer.databases.frames import extended
 from importer.problems import digest
 from importer.read.baselines import ALTERED, NOTICES, SCHEMA, Baselines
 from importer.read.records import Records, skipped
@@ -57,9 +58,11 @@ def with_repeats(
             noted(name, rows.drop_nulls("value")),
             forgotten(name, rows.filter(pl.col("value").is_null()), "key"),
         ]
-    news = pl.concat([changes.baselines.clear(), *updates[1:]]).filter("known")["record"]
-    repeated = ~pl.col("record").is_in(news.implode()) & ~pl.col("action").is_in(WRITES).fill_null(False)
-    return replace(changes, records=changes.records.with_columns(repeated=repeated), baselines=pl.concat(updates))
+    is_news = is_written(changes.records)
+    for some in updates[1:]:
+        is_news |= among(changes.records["record"].to_numpy(), some["record"].filter(some["known"]).to_numpy())
+    records = extended(changes.records, repeated=pl.Series(~is_news))
+    return replace(changes, records=records, baselines=pl.concat(updates))
 
 
 def _notices(level: Level, changes: Changeset, rows: pl.DataFrame) -> list[pl.DataFrame]:

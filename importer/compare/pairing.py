@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
+
+from importer.databases.frames import where
 
 Pairs = tuple[pl.Series, pl.Series]
 
@@ -14,8 +17,6 @@ _COMPARISONS_AT_ONCE = 1_000_000
 def _numbered(rows: pl.DataFrame, by: str, order: Sequence[pl.Expr]) -> pl.DataFrame:
     """Number the rows that share a value. Most share it with none, and are spared the sorting."""
     shared = rows[by].is_duplicated()
-    if not shared.any():
-        return rows.select("row", by, nth=pl.lit(0, pl.UInt32))
     twins = (
         rows.filter(shared).sort(*order, "row").select("row", by, nth=pl.int_range(pl.len(), dtype=pl.UInt32).over(by))
     )
@@ -24,16 +25,21 @@ def _numbered(rows: pl.DataFrame, by: str, order: Sequence[pl.Expr]) -> pl.DataF
 
 def in_order(left: pl.DataFrame, right: pl.DataFrame, by: str, order: Sequence[pl.Expr] = ()) -> Pairs:
     """Pair rows that have the same value in a column, the first with the first. `order` ranks those on the right."""
-    pairs = _numbered(left, by, ()).join(_numbered(right, by, order), on=[by, "nth"])
+    if all(side[by].n_unique() == len(side) for side in (left, right)):
+        pairs = left["row", by].join(right["row", by], on=by)
+    else:
+        pairs = _numbered(left, by, ()).join(_numbered(right, by, order), on=[by, "nth"])
     return pairs["row"], pairs["row_right"]
 
 
 def unpaired(rows: pl.DataFrame, paired: pl.Series) -> pl.DataFrame:
-    return rows.filter(~pl.col("row").is_in(paired.implode()))
+    return where(rows, np.isin(rows["row"].to_numpy(), paired.to_numpy(), invert=True, kind="table"))
 
 
 def most_alike(left: pl.DataFrame, right: pl.DataFrame, columns: Sequence[str], order: Sequence[pl.Expr]) -> Pairs:
     """Pair rows of the same `parent`, beginning with the two that differ in the fewest columns."""
+    if all(side["parent"].n_unique() == len(side) for side in (left, right)):
+        return in_order(left, right, "parent")
     sizes = left["parent"].value_counts().join(right["parent"].value_counts(), on="parent")
     sizes = sizes.select("parent", comparisons=pl.col("count").cast(pl.Int64) * pl.col("count_right"))
     ranked = sizes.filter(pl.col("comparisons").is_between(2, _MOST_COMPARISONS))

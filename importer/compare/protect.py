@@ -15,6 +15,7 @@ from importer.compare.diff import PAIRED, blank, differs, is_local
 from importer.compare.names import identities, joined, record_keys, row_names
 from importer.databases.catalog import Column
 from importer.databases.columns import hash_rows, map_distinct
+from importer.databases.frames import extended, filled, placed, present, unlike, where
 from importer.databases.stored import BAD, code_form, readable
 from importer.read.baselines import REPORTED, SCHEMA, Baselines
 from importer.read.convert import convert_column
@@ -31,14 +32,15 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
         for p in level.protected:
             stored = _as_of_now(formatter, level, p, baselines.of(field_name(level, p), rows["identity"]))
             found = _assigned(stored, rows["identity"], rows[old(p)], twins=level.has_twins)
-            known = found["row"].is_not_null()
-            rows = rows.with_columns(
-                known.alias(f"known{p}"),
-                found["earlier"].alias(f"earlier{p}"),
-                found["withdrawn"].fill_null(False).alias(f"was_withdrawn{p}"),
-                (known & found["value"].eq_missing(found["earlier"]) & ~found["doubtful"]).alias(f"stored{p}"),
-                _is_respelt(baselines, level, p, rows["identity"], found["earlier"], rows[old(p)]),
-            )
+            known = present(found["row"])
+            recalled = {
+                f"known{p}": known,
+                f"earlier{p}": found["earlier"],
+                f"was_withdrawn{p}": filled(found["withdrawn"], False),
+                f"stored{p}": known & ~unlike(found["value"], found["earlier"]) & ~found["doubtful"],
+                f"respelt{p}": _is_respelt(baselines, level, p, rows["identity"], found["earlier"], rows[old(p)]),
+            }
+            rows = extended(rows, **recalled)
             if baselines.has_doubts:
                 rows = rows.with_columns(found["doubtful"].fill_null(False).alias(f"doubtful{p}"))
             if baselines.has(REPORTED + level.names[p]):
@@ -72,12 +74,11 @@ def _is_respelt(
 def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.DataFrame) -> pl.DataFrame:
     """Baselines with their `earlier` values: what the column would store of each now, or what its code now gives."""
     if not (codes := formatter.codes(level, position)):
-        return stored.with_columns(earlier=_restated(level.stored[position], stored["value"]))
-    distinct = stored.select("value", "code").drop_nulls("code").unique()
-    now = pl.Series([codes.current(*pair) for pair in distinct.iter_rows()], dtype=pl.String)
-    moved = distinct.with_columns(now=now).filter(pl.col("now").ne_missing(pl.col("value")))
-    if moved.is_empty():
-        return stored.with_columns(earlier="value")
+        return extended(stored, earlier=_restated(level.stored[position], stored["value"]))
+    pairs = (pair for pair in stored["value", "code"].unique().iter_rows() if pair[1] is not None)
+    if not (others := [(*pair, now) for pair in pairs if (now := codes.current(*pair)) != pair[0]]):
+        return extended(stored, earlier=stored["value"])
+    moved = pl.DataFrame(others, schema=dict.fromkeys(("value", "code", "now"), pl.String), orient="row")
     stored = stored.join(moved, on=["value", "code"], how="left", nulls_equal=True)
     return stored.with_columns(earlier=pl.coalesce("now", "value")).drop("now")
 
@@ -93,16 +94,14 @@ def _restated(column: Column, forms: pl.Series) -> pl.Series:
 def _assigned(stored: pl.DataFrame, names: pl.Series, held: pl.Series, *, twins: bool) -> pl.DataFrame:
     """The baseline of each named row. Among twins, one that still holds a baseline's value takes that baseline."""
     if not twins:
-        pairs = names.to_frame("row").with_row_index().join(stored.select("row").with_row_index(), on="row")
-        return stored[
-            pl.repeat(None, len(names), dtype=pl.UInt32, eager=True).scatter(pairs["index"], pairs["index_right"])
-        ]
+        pairs = names.to_frame("row").with_row_index().join(stored[["row"]].with_row_index(), on="row")
+        return stored[placed(len(names), pairs["index"], pairs["index_right"])]
     ours = pl.DataFrame({"name": names, "value": held}).with_row_index("row").sort("value")
     theirs = stored.select(name="row", value="earlier").with_row_index("row")
     ours, theirs = (side.with_columns(both=hash_rows(side[["name", "value"]])) for side in (ours, theirs))
     same = pairing.in_order(ours, theirs, "both")
     rest = pairing.in_order(pairing.unpaired(ours, same[0]), pairing.unpaired(theirs, same[1]), "name")
-    return stored[pl.repeat(None, len(names), dtype=pl.UInt32, eager=True).scatter(*same).scatter(*rest)]
+    return stored[placed(len(names), *same).scatter(*rest)]
 
 
 def _recall_by_name(
@@ -184,7 +183,7 @@ def remembered(formatter: Formatter, level: Level, rows: pl.DataFrame) -> list[p
         stale = pl.col("deleted") | renamed | (is_known & (moved | ~pl.col(f"stored{p}")))
         # Twins' baselines are replaced all together, and a new row may be a twin too.
         stale = (stale | ~pl.col("in_target")).any().over("record") if level.has_twins else stale
-        chosen = rows.filter(stale, "in_target", "settled")
+        chosen = where(rows, rows.select(stale & pl.col("in_target") & pl.col("settled")).to_series())
         if chosen.is_empty():
             continue
         name = field_name(level, p)

@@ -56,7 +56,7 @@ def stored_forms(column: Column, held: Values) -> pl.Series:
             return series.cast(pl.String)
         if series.dtype == pl.Int64:
             return map_distinct(series, lambda value: stored.form_of(column, value))
-        if str in stored.usual_types(column) and not series.str.starts_with(stored.TAG).any():
+        if str in stored.usual_types(column) and not has_tags(series):
             return series
     return pl.Series([stored.form_of(column, value) for value in held], dtype=pl.String)
 
@@ -80,9 +80,15 @@ def map_where(series: pl.Series, chosen: pl.Series, function: Callable[[Any], st
     return pl.select(pl.when(chosen).then(map_distinct(series.set(~chosen, None), function)).otherwise(series))[:, 0]
 
 
+def has_tags(forms: pl.Series) -> bool:
+    """Whether any stored form starts with `TAG`, which sorts before all other characters."""
+    least = forms.min()
+    return forms.str.starts_with(stored.TAG).any() if least == "" else str(least).startswith(stored.TAG)
+
+
 def hash_rows(frame: pl.DataFrame) -> pl.Series:
     """A 64-bit hash of each row. It must not be stored, since another version of Polars may hash differently."""
-    return frame.hash_rows().reinterpret(signed=True)
+    return frame.hash_rows().cast(pl.Int64, wrap_numerical=True)
 
 
 def distinct(*arrays: NDArray[Any]) -> NDArray[Any]:
@@ -101,6 +107,22 @@ def among(numbers: NDArray[Any], others: NDArray[Any]) -> Mask:
         found: Mask = pl.Series(numbers).is_in(pl.Series(others).implode()).to_numpy()
         return found
     return places_among(numbers, np.sort(others)) >= 0
+
+
+def runs_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where the run of each number starts in a sorted array, and where it ends."""
+    order, (starts, ends) = np.argsort(numbers), np.empty((2, len(numbers)), np.intp)
+    numbers = numbers[order]
+    starts[order], ends[order] = np.searchsorted(ordered, numbers), np.searchsorted(ordered, numbers, "right")
+    return starts, ends
+
+
+def sums_by(keys: Numbers, numbers: Numbers, wanted: Numbers) -> Numbers:
+    """For each wanted key, the wrapping sum of the numbers that have it."""
+    order = np.argsort(keys)
+    running, (starts, ends) = np.concatenate([[0], numbers[order].cumsum()]), runs_among(wanted, keys[order])
+    sums: Numbers = running[ends] - running[starts]
+    return sums
 
 
 def places_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> NDArray[np.intp]:

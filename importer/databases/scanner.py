@@ -75,18 +75,23 @@ class Scanner(ABC):
     key_types: Mapping[str, str | None] = MappingProxyType({})
     """Where the engine declares no types: `text` or `int8` for each part of the key, if a scan met nothing else."""
 
-    async def rows_written(self) -> int | None:
-        """A running count of the writes to the tables whose queries were described. It is a hint, and may be wrong."""
+    @property
+    def second(self) -> "Scanner | None":
+        """Another on the same snapshot, which can read while this one does, if a scan has opened one."""
+        return None
+
+    async def rows_written(self, selections: Sequence[Selection], size: int) -> Numbers | None:
+        """For each selection, a running count of the writes to its tables. It is a hint, and may be wrong."""
         return None
 
     @abstractmethod
     async def scan(
-        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: Numbers | None = None
     ) -> list[Scan | None]:
         """Compare each selection's bucket sums with its row of `expected`, or list all rows if there is none.
 
         The answer is None for a selection whose sums all agree. `size` is about how many records there are, and
-        `written` about how many rows have changed.
+        `written` about how many rows of each have changed.
         """
 
     @abstractmethod
@@ -136,7 +141,7 @@ class LocalScanner(Scanner):
         self._keys: list[pl.DataFrame] = []
 
     async def scan(
-        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: Numbers | None = None
     ) -> list[Scan | None]:
         scans = []
         for n, selection in enumerate(selections):

@@ -16,7 +16,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct
+from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, runs_among
+from importer.databases.frames import extended
 from importer.memory import RESTORED, Memory
 
 SCHEMA = pl.Schema(
@@ -82,16 +83,14 @@ class Baselines:
         first, last = np.searchsorted(hashes, wanted), np.searchsorted(hashes, wanted, "right")
         sizes = last - first
         found = known[pl.Series(order[np.repeat(last - sizes.cumsum(), sizes) + np.arange(sizes.sum())])]
-        return found.cast(dict.fromkeys(_REPEATING, pl.String))
+        return extended(found, **{column: found[column].cast(pl.String) for column in _REPEATING})
 
     def count(self, name: str, rows: pl.Series) -> Numbers:
         """How many baselines each of the named rows has."""
-        counts = np.zeros(len(rows), np.int64)
-        if self.has(name):
-            (_, hashes), wanted = self._index(name), rows.hash().to_numpy()
-            wanted = wanted[order := np.argsort(wanted)]  # A search in order is several times quicker.
-            counts[order] = np.searchsorted(hashes, wanted, "right") - np.searchsorted(hashes, wanted)
-        return counts
+        if not self.has(name):
+            return np.zeros(len(rows), np.int64)
+        starts, ends = runs_among(rows.hash().to_numpy(), self._index(name)[1])
+        return ends - starts
 
     def _index(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.uint64]]:
         if name not in self._indexes:

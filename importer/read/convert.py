@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import lru_cache, partial
 from types import NoneType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,8 @@ from importer.databases.transaction import TargetTransaction
 from importer.errors import DataError
 
 _BITS = ("bit", "varbit")
+_WITHOUT_NUL = ("text", "varchar")
+"""PostgreSQL's types for text. Only its reader gives a series of a declared type."""
 _DIGITS_THAT_FIT = {16: 4, 32: 9, 64: 18}
 _WHOLE_SECONDS = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-5][0-9]"
 _FRACTION = r"(\.[0-9]{0,5}[1-9])?"
@@ -66,6 +68,8 @@ def convert_column(column: Column, values: Values, *, trim: bool = False, type: 
     elif trim:
         series = series.str.strip_chars()
         series = series.set(series.eq_missing(""), None)
+    if series is values and type in _WITHOUT_NUL and _all_fit(column, series):
+        return series
     ready = _ready(column, series)
     return (
         map_distinct(series, partial(_known_form, column))
@@ -83,7 +87,13 @@ def _is_stored_form(column: Column, type: str | None) -> bool:
 
 def _fits(column: Column, numbers: pl.Series) -> bool:
     limit = 1 << ((column.size or 64) - 1)
-    return bool(numbers.is_between(-limit, limit - 1).all())
+    return all(-limit <= cast(int, end) < limit for end in (numbers.min(), numbers.max()) if end is not None)
+
+
+def _all_fit(column: Column, texts: pl.Series) -> bool:
+    """Whether texts that hold no NUL are all stored forms already."""
+    takes_any = column.kind == "text" and column.keeps_empty and not column.opaque
+    return takes_any and (column.size is None or not (texts.str.len_bytes() > column.size).any())
 
 
 def _ready(column: Column, texts: pl.Series) -> pl.Series | None:

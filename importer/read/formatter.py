@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from importer import keys
-from importer.databases.columns import map_distinct, map_where
+from importer.databases.columns import has_tags, map_distinct, map_where
+from importer.databases.frames import filled
 from importer.databases.stored import BAD, CODE, TAG, readable
 from importer.read.lookups import Codes
 from importer.schema.bound import Field, Level
@@ -26,11 +27,11 @@ class Formatter:
     def values(self, level: Level, position: int, forms: pl.Series) -> pl.Series:
         if self.codes(level, position):
             return map_distinct(forms, lambda form: self.value(level, position, form))
-        return map_where(forms, forms.str.starts_with(TAG), readable)
+        return map_where(forms, forms.str.starts_with(TAG), readable) if has_tags(forms) else forms
 
     def keys(self, level: Level, columns: Sequence[pl.Series]) -> pl.Series:
         """Records' keys, or a child's, as people type them."""
-        parts = [self._key_part(level, position, forms).fill_null("") for position, forms in zip(level.key, columns)]
+        parts = [filled(self._key_part(level, position, forms), "") for position, forms in zip(level.key, columns)]
         return parts[0] if len(parts) == 1 else pl.select(pl.concat_str(parts, separator=","))[:, 0]
 
     def _key_part(self, level: Level, position: int, forms: pl.Series) -> pl.Series:

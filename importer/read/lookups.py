@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Values, as_series, map_distinct, map_where, stored_forms
+from importer.databases.columns import Values, as_series, has_tags, map_distinct, map_where, stored_forms
 from importer.databases.conversion import shown
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import tokens
@@ -154,9 +154,9 @@ class Codes:
         """For each row of the inputs: an ID, NULL, a code's form, or a form that starts with `BAD` or `UNMATCHED`."""
         codes = self.forms(inputs, trim=trim)
         found = map_distinct(codes, lambda code: self.ids.get(code, code))
-        missed = found.str.starts_with(TAG)
-        if not missed.any():
+        if not has_tags(found):
             return found
+        missed = found.str.starts_with(TAG)
         first = {codes[n]: n for n in (missed & codes.is_first_distinct()).arg_true()}
         reasons = {code: self._miss(code, [given[n] for given in inputs], trim) for code, n in first.items()}
         return map_where(codes.zip_with(missed, found), missed, reasons.get)

@@ -8,6 +8,7 @@ import polars as pl
 
 from importer.databases.columns import NO_NUMBERS, Numbers, places_among
 from importer.databases.conversion import shown
+from importer.databases.frames import complete
 from importer.databases.selection import Selection
 from importer.definition import Scope
 from importer.errors import ImporterError
@@ -51,7 +52,7 @@ class ParentedRows:
 
 
 def _ties(rows: pl.DataFrame, column: str) -> Numbers:
-    tied = rows.select("source_key", column).drop_nulls()
+    tied = complete(rows["source_key", column])
     return (tied["source_key"] ^ tied[column]).to_numpy()
 
 

@@ -1,5 +1,6 @@
 """Gathers the source's rows into parts that each hold whole records, so that a large run needs little memory."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import aclosing
 from functools import cached_property
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 
 from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows, places_among
-from importer.databases.scanner import MOST_LISTED
+from importer.databases.frames import renamed, where
+from importer.databases.scanner import MOST_LISTED, Scanner
 from importer.read.orphans import ParentedRows, without_parents
 from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import BoundImport, Level, new
+from importer.schema.queries import MOST_LISTED_FOR_DIRECT
 from importer.spool import Spool
 
 _VALUES_A_PART = 220_000
@@ -46,6 +49,8 @@ class SourceRecords:
         self._root = source.bound.root
         self._wanted = wanted
         self._unchanged = {at: np.sort(unchanged.get(at.number, NO_NUMBERS)) for at in source.bound.levels[1:]}
+        self._unread = list(self._unchanged)
+        self._has_top = asyncio.Event()
         self._hashed = hashed
         self._tops: Spool[pl.DataFrame] = Spool()
         self._children: Spool[tuple[int, pl.DataFrame]] = Spool()
@@ -102,6 +107,7 @@ class SourceRecords:
             self._bring_together()
             for part in range(self.parts - 1):
                 filled(part)
+        self._has_top.set()
 
     def _bring_together(self) -> None:
         """Move rows whose converted keys are equal into the same part, so that they are found to be duplicates."""
@@ -111,29 +117,44 @@ class SourceRecords:
             for part, rows in _split(frame, parts[self._tops.rows :][: len(frame)]):
                 self._tops.add(rows, len(rows), part)
 
+    async def read_children_meanwhile(self) -> None:
+        """Beside `read_top`, read on a second connection the children for which the top rows' keys would not help."""
+        if scanner := self._source.scanner.second:
+            for level in list(self._unread):
+                wanted = self._wanted_of(level)
+                if wanted.key_hashes is None or (level.direct and len(wanted.key_hashes) > MOST_LISTED_FOR_DIRECT):
+                    await self._read_child(level, wanted, scanner)
+
     async def read_children(self) -> None:
-        for level, unchanged in self._unchanged.items():
-            wanted = self._narrowed(unchanged)
-            if wanted.key_hashes is None or len(wanted.key_hashes):
-                self._parented.begin(level)
-                query = self._source.queries_for(wanted)[level.number]
-                async with aclosing(self._source.rows(query, wanted.key_hashes, hashed=self._hashed)) as frames:
-                    async for frame in frames:
-                        await paced(len(frame), self._keep_child, level.number, frame)
+        for level in list(self._unread):
+            await self._read_child(level, self._with_keys(self._wanted_of(level)))
         self.messages = await without_parents(self._source, self._wanted, self._parented.counts())
 
-    def _narrowed(self, unchanged: Numbers) -> Wanted:
-        """The records for which a child is to be read, with their keys if all of those can be listed in a query."""
-        if self._wanted.key_hashes is None:
+    async def _read_child(self, level: Level, wanted: Wanted, scanner: Scanner | None = None) -> None:
+        self._unread.remove(level)
+        if wanted.key_hashes is None or len(wanted.key_hashes):
+            self._parented.begin(level)
+            query = self._source.queries_for(wanted)[level.number]
+            rows = self._source.rows(query, wanted.key_hashes, hashed=self._hashed, scanner=scanner)
+            async with aclosing(rows) as frames:
+                async for frame in frames:
+                    await self._has_top.wait()
+                    await paced(len(frame), self._keep_child, level.number, frame)
+
+    def _wanted_of(self, child: Level) -> Wanted:
+        """The records for which a child is to be read."""
+        if (key_hashes := self._wanted.key_hashes) is None:
             return self._wanted
-        key_hashes = self._wanted.key_hashes[~among(self._wanted.key_hashes, unchanged)]
-        if not self._listable or not len(key_hashes):
-            return self._wanted._replace(key_hashes=key_hashes)
-        keys = pl.concat(self._listable).filter(pl.col("source_key").is_in(pl.Series(key_hashes).implode()))
+        return self._wanted._replace(key_hashes=key_hashes[~among(key_hashes, self._unchanged[child])])
+
+    def _with_keys(self, wanted: Wanted) -> Wanted:
+        """Some of the records with their keys, if all of those can be listed in a query."""
+        if (key_hashes := wanted.key_hashes) is None or not self._listable or not len(key_hashes):
+            return wanted
+        keys = pl.concat(self._listable)
+        keys = where(keys, among(keys["source_key"].to_numpy(), key_hashes))
         orphans = keys["source_key"].n_unique() < len(key_hashes) and any(level.direct for level in self._root.children)
-        return self._wanted._replace(
-            key_hashes=key_hashes, keys=keys if keys["listable"].all() and not orphans else None
-        )
+        return wanted._replace(keys=keys if keys["listable"].all() and not orphans else None)
 
     @cached_property
     def _parts_by_key(self) -> tuple[Numbers, Numbers]:
@@ -158,8 +179,8 @@ class SourceRecords:
     def keys(self, part: int) -> pl.DataFrame:
         """The converted keys of a part's records, and which of their children are skipped."""
         bound = self._source.bound
-        keys = self._top(list(self._tops.part(part)))[[*map(new, self._root.key), *none_skipped(bound)]]
-        return keys.rename(dict(zip(keys.columns, bound.key_names)))
+        names = dict(zip(bound.key_names, map(new, self._root.key))) | {name: name for name in none_skipped(bound)}
+        return renamed(self._top(list(self._tops.part(part))), **names)
 
     def rows_of(self, child: Level) -> Iterator[pl.DataFrame]:
         """A child's rows in all parts."""

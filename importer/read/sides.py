@@ -95,6 +95,17 @@ class Sides:
         await together(self._read_source(snapshot), *(self._read_target() for _ in range(_TARGET_READERS)))
 
     async def _read_source(self, snapshot: AsyncExitStack) -> None:
+        await together(self._read_tops(), self._scanned.read_children_meanwhile())
+        for records in self._readings:
+            await records.read_children()
+        if self._source.bound.movable and not (self.candidates.is_empty or self.candidates.sources is None):
+            await self._read_other_parents()
+        for _ in range(_TARGET_READERS):
+            self._unread.put_nowait(None)
+        await snapshot.aclose()
+
+    async def _read_tops(self) -> None:
+        """Read the top rows of all the candidates that the source has, and plan the parts."""
         candidates, scanned = self.candidates, self._scanned
         _, asked = await together(scanned.read_top(partial(self._plan, scanned)), self._target.keys(candidates.targets))
         self.target_was_empty = candidates.targets is None and asked.is_empty()
@@ -105,13 +116,6 @@ class Sides:
             await self._look_for_the_rest()
         await self._look_elsewhere()
         self._plan_the_rest()
-        for records in self._readings:
-            await records.read_children()
-        if self._source.bound.movable and not (candidates.is_empty or candidates.sources is None):
-            await self._read_other_parents()
-        for _ in range(_TARGET_READERS):
-            self._unread.put_nowait(None)
-        await snapshot.aclose()
 
     async def _read_other_parents(self) -> None:
         """Read the other parent of each child that moves, since a move is seen only if both are compared.

@@ -13,7 +13,8 @@ from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, Values, as_text, hash_rows
 from importer.databases.contract import Reader
 from importer.databases.dialect import Dialect
-from importer.databases.scanner import MOST_LISTED, Batch, listable_type
+from importer.databases.frames import repeated
+from importer.databases.scanner import MOST_LISTED, Batch, Scanner, listable_type
 from importer.databases.selection import Expression
 from importer.databases.stored import BAD, CODE, TAG
 from importer.databases.transaction import TargetTransaction
@@ -84,14 +85,14 @@ class SourceReader:
         return SourceQueries(self.bound, self.dialect, wanted.scope).build(*wanted.conditions, listed=listed)
 
     async def rows(
-        self, query: Query, key_hashes: Numbers | None, *, hashed: bool
+        self, query: Query, key_hashes: Numbers | None, *, hashed: bool, scanner: Scanner | None = None
     ) -> AsyncGenerator[pl.DataFrame, None]:
         """A query's rows, or those of the records with these key hashes, a batch at a time."""
         if key_hashes is not None and not len(key_hashes):
             return
         self.has_given_rows = True
         selection = query.selection if hashed else replace(query.selection, hashed=())
-        async with aclosing(self.scanner.read(selection, key_hashes)) as batches:
+        async with aclosing((scanner or self.scanner).read(selection, key_hashes)) as batches:
             async for batch in batches:
                 yield await self._converted(query, batch)
 
@@ -169,7 +170,7 @@ class SourceReader:
         if not level.parent:
             key = [given[name] for name in level.inputs(level.key)]
             columns |= dict(zip(self.bound.given_names, map(as_text, key)))
-            columns["listable"] = pl.repeat(all(map(listable_type, key)), len(batch.hashes), eager=True)
+            columns["listable"] = repeated(all(map(listable_type, key)), len(batch.hashes))
             if self.bound.label:
                 columns |= {as_queried(name): as_text(values) for name, values in given.items()}
         positions = [position for position, field in enumerate(level.fields) if given.keys() >= {*field.inputs}]

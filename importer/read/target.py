@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers, stored_forms
+from importer.databases.columns import Numbers, has_tags, hash_rows, stored_forms
 from importer.databases.dialect import Dialect
+from importer.databases.frames import complete, extended, renamed, where, without
 from importer.databases.placeholders import tokens
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection, is_met
@@ -187,7 +188,7 @@ class TargetReader:
     async def tops(self, keys: pl.DataFrame, *, hashed: bool = False) -> pl.DataFrame:
         """The top rows with these keys, in scope or not, with the keys' other columns and whether each is `owned`."""
         root, names = self._bound.root, self._bound.key_names
-        keys = keys.filter(storable(names))
+        keys = keys.filter(storable(names)) if any(has_tags(keys[name]) for name in names) else complete(keys, *names)
         selection, columns = self._whole_rows(root, hashed)
         selection = replace(selection, key=self.queries.exprs(root, root.key) if hashed else ())
         if root.mapping.target_where:
@@ -197,9 +198,10 @@ class TargetReader:
             if len(keys)
             else _frame([], columns)
         )
-        found = found.with_columns(owned=pl.col("owned") == "1" if root.mapping.target_where else pl.lit(True))
+        found = extended(found, owned=found["owned"] == "1" if root.mapping.target_where else True)
         # The target may match loosely, as 'ABC' for 'abc', and that is another record.
-        return found.join(keys.unique(names), left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
+        keys = keys if hash_rows(keys[names]).n_unique() == len(keys) else keys.unique(names)
+        return found.join(keys, left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
 
     def _whole_rows(self, level: Level, hashed: bool) -> tuple[Selection, dict[str, Column]]:
         selection = self.queries.rows(level, range(len(level.stored)))
@@ -211,20 +213,18 @@ class TargetReader:
         records = [await self.tops(keys, hashed=hashed)]
         for level in self._bound.levels[1:]:
             assert level.parent
-            parents = records[level.parent.number].drop("target_parent", strict=False).with_row_index("target_parent")
-            parents = parents.filter(~parents[skipped(level)])
+            parents = without(records[level.parent.number], "target_parent").with_row_index("target_parent")
+            parents = where(parents, ~parents[skipped(level)])
             records.append(await self._children(level, level.parent, parents, hashed))
         return records
 
     async def _children(self, level: Level, parent: Level, parents: pl.DataFrame, hashed: bool) -> pl.DataFrame:
         selection, columns = self._whole_rows(level, hashed)
         ties = [f"tie{n}" for n in range(len(level.link))]
-        links = {tie: pl.col(old(position)) for tie, position in zip(ties, level.parent_link)}
-        parents = parents.select(
-            "target_parent", "target_key", *map(skipped, [*level.walk()][1:]), **links
-        ).drop_nulls()
+        passed = {name: name for name in ("target_parent", "target_key", *map(skipped, [*level.walk()][1:]))}
+        parents = complete(renamed(parents, **passed, **dict(zip(ties, map(old, level.parent_link)))))
         if parents.is_empty():
-            return _frame([], columns).hstack(parents.drop("target_key", *ties).get_columns())
+            return _frame([], columns).hstack(without(parents, "target_key", *ties).get_columns())
         if all(c.kind == "integer" for c in (*level.columns(level.link), *parent.columns(level.parent_link))):
             selection, on = selection.where(self._linked_to(level, parents[ties])), [*map(old, level.link)]
         else:
@@ -240,7 +240,7 @@ class TargetReader:
             unique <= {c.name for c in parent.columns(level.parent_link)} for unique in parent.table.unique
         ):
             rows = await self._each_once(level, parent, rows, parents[ties])
-        return rows.drop("target_key").join(parents, left_on=on, right_on=ties, maintain_order="left")
+        return without(rows, "target_key").join(parents, left_on=on, right_on=ties, maintain_order="left")
 
     async def _each_once(self, level: Level, parent: Level, rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
         """Drop the repeats from a child's rows, which the join gave once for each parent that has their link."""

@@ -12,7 +12,7 @@ from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level, SourceColumns
 from importer.schema.scope import scoped
 
-_MOST_LISTED_FOR_DIRECT = 1_000
+MOST_LISTED_FOR_DIRECT = 1_000
 """Past this many keys, a pass over a child's table is quicker than its index."""
 
 
@@ -212,7 +212,7 @@ class SourceQueries:
         hoisted, table = self._nested(child)
         key = [self._plain(child, self.column(child, name)) for name in self._key_inputs]
         conditions = self._in_the_terms(child)
-        if listed and not child.trim and max(map(len, listed.values())) <= _MOST_LISTED_FOR_DIRECT:
+        if listed and not child.trim and max(map(len, listed.values())) <= MOST_LISTED_FOR_DIRECT:
             conditions += [self._dialect.among(self.column(child, name).sql, values) for name, values in listed.items()]
         elif narrowed:
             parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(

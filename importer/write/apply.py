@@ -16,6 +16,7 @@ from importer.compare.protect import baselines_of
 from importer.context import SyncContext
 from importer.databases.catalog import Column, Table
 from importer.databases.columns import stored_forms
+from importer.databases.frames import extended
 from importer.databases.stored import BAD
 from importer.databases.transaction import Returning
 from importer.errors import DataError
@@ -77,7 +78,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
     written = [await unlinks.as_left(context, rows) if rows.edit == "unlink" else rows for rows in written]
     changes = replace(changes, formatter=context.formatter, rows=written, baselines=pl.concat(baselines))
     changes = references.without_idle_updates(changes) if context.bound.own_lookups else changes
-    changes = replace(changes, records=changes.records.with_columns(to_verify=adopts or context.bound.alters))
+    changes = replace(changes, records=extended(changes.records, to_verify=adopts or context.bound.alters))
     if context.bound.alters:
         await require_keys(context, changes)
     return context, _with_fingerprints(changes) if hashed else changes
@@ -141,7 +142,7 @@ async def _update_together(context: SyncContext, rows: Rows, hashed: bool) -> Ro
         )
     if level.table.alters and rows.edit == "mark":
         await require_removed(context, rows)
-    return replace(rows, frame=rows.frame.with_columns(written_hash=hashes))
+    return replace(rows, frame=extended(rows.frame, written_hash=hashes))
 
 
 def _linked(rows: Rows, parents: Sequence[Rows]) -> Rows:
@@ -194,10 +195,10 @@ def _with_fingerprints(changes: Changeset) -> Changeset:
     """Update the target fingerprints: subtract each written row's old hash, and add its new one."""
     records = changes.records
     for rows in (each for each in changes.written() if each.level.watched):
-        name, at = fingerprint("target", rows.level.number), records["record"].search_sorted(rows.frame["record"])
+        name, at = fingerprint("target", rows.level.number), changes.places(rows.frame)
         sums = records[name].to_numpy(writable=True)
         np.add.at(sums, at.to_numpy(), rows.frame["written_hash"].to_numpy() - rows.frame["target_hash"].to_numpy())
-        records = records.with_columns(pl.Series(name, sums))
+        records = extended(records, **{name: pl.Series(sums)})
         if rows.edit == "insert" and not rows.level.parent:
             records = records.with_columns(records["target_key"].clone().scatter(at, rows.frame["target_key"]))
     return replace(changes, records=records)

@@ -169,10 +169,8 @@ def signatures(changes: Changeset) -> Sequence[int]:
     """For each record, a number that tells its change from any other within this process."""
     sums = changes.records["key"].hash().reinterpret(signed=True).to_numpy(writable=True)
     for rows in changes.written():
-        at = changes.records["record"].search_sorted(rows.frame["record"]).to_numpy()
+        at = changes.places(rows.frame).to_numpy()
         for position in rows.positions:
             values = rows.frame.select(pl.col(f"^(old|new){position}$"), position=position)
-            np.add.at(
-                sums, at, hash_rows(values).to_numpy() * rows.frame.select(rows.differs(position))[:, 0].to_numpy()
-            )
+            np.add.at(sums, at, hash_rows(values).to_numpy() * rows.differs(position).to_numpy())
     return sums.tolist()  # type: ignore[no-any-return]

@@ -42,7 +42,7 @@ class RunJournal(Journal):
         self._set_aside.add(list(entries), 4 * len(entries))
 
     async def store(self, commit_id: str, changes: Changeset) -> None:
-        repeated = changes.records.filter(pl.col("repeated"))["record"]
+        repeated = changes.records["record"].filter(changes.records["repeated"])
         if len(repeated) and self._context.run.requested_by is not None:
             await self._store(commit_id, changes.only(repeated), is_news=False)
         if len(news := changes.without(repeated)):

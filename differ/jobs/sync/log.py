@@ -13,7 +13,8 @@ import polars as pl
 from differ import logs
 from differ.config.sync import Sync
 from differ.state.run import Run
-from importer.changeset import Changeset
+from importer.changeset import Changeset, has_action, is_written
+from importer.databases.frames import where
 from importer.errors import UnavailableError
 from importer.report import WRITES, Entry, Outcome
 from importer.spool import Spool
@@ -58,7 +59,7 @@ class SyncLog:
 
     def prepare(self, changes: Changeset) -> None:
         """Make the lines for a changeset, to be written if it is committed."""
-        in_detail = self._values or changes.records["reason"].is_not_null().any()
+        in_detail = self._values or changes.records["reason"].count()
         self._keep(self._detailed(changes.entries()) if in_detail else changes.outline())
 
     async def entries(self, entries: Sequence[Entry]) -> None:
@@ -78,11 +79,13 @@ class SyncLog:
 
     def _keep(self, lines: pl.DataFrame) -> None:
         """Share out lines, each with a `key` and an `action`, among the logs."""
-        action, size = pl.col("action"), len(lines)
+        size = len(lines)
         if self._is_tick:
-            self._prepared.add(_Lines("Differencer", "change", _encoded(lines.filter(action.is_in(_CHANGES)))), size)
+            self._prepared.add(
+                _Lines("Differencer", "change", _encoded(where(lines, has_action(lines, *_CHANGES)))), size
+            )
             # Their fields have just been logged, so the keys will do, at a fraction of the cost.
-            keys = {name: lines.filter(action=name)["key"].to_list() for name in WRITES}
+            keys = {name: where(lines, has_action(lines, name))["key"].to_list() for name in WRITES}
             written = (
                 orjson.dumps(
                     {"action": name, "keys": some[start : start + _KEYS_A_LINE]}, option=orjson.OPT_APPEND_NEWLINE
@@ -91,7 +94,7 @@ class SyncLog:
                 for start in range(0, len(some), _KEYS_A_LINE)
             )
             self._prepared.add(_Lines("Importer", "written", b"".join(written)), size // 4)
-            lines = lines.filter(~action.is_in(WRITES))
+            lines = where(lines, ~is_written(lines))
         self._prepared.add(_Lines("Importer", "record", _encoded(lines)), len(lines))
 
     def _detailed(self, entries: Sequence[Entry]) -> pl.DataFrame:

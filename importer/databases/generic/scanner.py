@@ -63,12 +63,12 @@ class GenericScanner(Scanner):
             yield batch
 
     async def scan(
-        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: Numbers | None = None
     ) -> list[Scan | None]:
         def scan(n: int, rows: Selection) -> Scan | None:
             buckets = np.ones(BUCKETS, np.bool_)
             if expected is not None and self._backend.sums_hashes:
-                if not written and self._has_total(rows, int(expected[n].sum())):
+                if (written is None or not written[n]) and self._has_total(rows, int(expected[n].sum())):
                     return None
                 if size > _FEW_RECORDS:
                     rows, buckets = self._in_changed_buckets(rows, expected[n], size)

@@ -30,12 +30,18 @@ def literal(column: Column, values: pl.Series) -> str:
     return f"{_items(column, values)}{'::text[]' if column.opaque else ''}::{column.cast}[]"
 
 
-def table(columns: Sequence[Column], rows: pl.DataFrame) -> tuple[str, list[str]]:
-    """A table `given` of these rows, each with its `place` from 1, and an expression for each column's value in it."""
+def table(columns: Sequence[Column], rows: pl.DataFrame, *, as_few: bool = False) -> tuple[str, list[str]]:
+    """A table `given` of these rows, each with its `place` from 1, and an expression for each column's value in it.
+
+    With `as_few` the planner cannot count the rows, and so looks each one up by an index.
+    """
     # An opaque type may be an array itself, so each of its values is cast alone.
-    arrays = (
+    arrays = [
         f"{_items(c, values)}::{'text' if c.opaque else c.cast}[]" for c, values in zip(columns, rows.get_columns())
-    )
-    names = [f"c{n}" for n in range(len(columns))]
-    values = [f"given.{name}::{column.cast}" for name, column in zip(names, columns)]
-    return f"unnest({', '.join(arrays)}) WITH ORDINALITY given({', '.join(names)}, place)", values
+    ]
+    arrays.append(f"ARRAY(SELECT generate_series(1, {len(rows)}))")
+    names = [*(f"c{n}" for n in range(len(columns))), "place"]
+    # In a select list, the arrays are not first copied to a temporary table.
+    lists = (f"unnest({f'(SELECT {array})' if as_few else array}) AS {name}" for array, name in zip(arrays, names))
+    values = [f"given.c{n}::{column.cast}" for n, column in enumerate(columns)]
+    return f"(SELECT {', '.join(lists)}) given", values

@@ -6,9 +6,11 @@ from contextlib import aclosing, suppress
 from io import BytesIO
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
+from importer.databases.columns import Numbers
 from importer.databases.postgresql.dialect import NATIVE
 from importer.databases.postgresql.link import Link
 from importer.databases.selection import Expression, Selection
@@ -20,6 +22,7 @@ _CHUNK = 2 << 20
 _PIPED_CHUNK = 1 << 17
 _BYTES_AHEAD = 2 << 20
 _TRICKLE = 1 << 16
+_TRAILER = 2
 
 
 async def read(
@@ -61,6 +64,14 @@ async def read(
     finally:
         if copying.cancel():
             await asyncio.wait([copying])
+
+
+async def fetch_numbers(link: Link, sql: str, types: Sequence[str]) -> list[Numbers]:
+    """The columns of a statement that gives only integers, of these NumPy types, and no NULL."""
+    fields = [field for n, type in enumerate(types) for field in ((f"length{n}", ">i4"), (str(n), type))]
+    sent = (await link.copy_binary(sql)).read()[:-_TRAILER]
+    rows = np.frombuffer(sent, np.dtype([("width", ">i2"), *fields]))
+    return [rows[str(n)].astype(np.int64) for n in range(len(types))]
 
 
 async def _copy_in(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,9 @@ from importer.databases.pool import Pool
 from importer.databases.postgresql import locking, position
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
+from importer.databases.postgresql.plans import Plans
 from importer.databases.postgresql.reader import PostgresReader
-from importer.databases.postgresql.second import SecondConnection
+from importer.databases.postgresql.second import SecondConnection, SecondConnections
 from importer.databases.target import Target
 from importer.databases.url import Url
 from importer.errors import DatabaseError, ReadAgainError, UnavailableError
@@ -58,7 +59,8 @@ class PostgreSQL(Target):
         # Casts, now() and current_date then agree with how timestamps are read and written.
         self._zone = f"; SET LOCAL TimeZone = {DIALECT.text(url.timezone.key)}" if url.timezone else ""
         self._importing = f"{_SNAPSHOT}; {_GIVING_WAY}{self._zone}"
-        self._second = SecondConnection(lambda statement: self._transaction(f"{self._importing}; {statement}"))
+        self._seconds = SecondConnections(lambda statement: self._transaction(f"{self._importing}; {statement}"))
+        self._plans = Plans()
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[Link]:
@@ -89,7 +91,8 @@ class PostgreSQL(Target):
     async def import_snapshot(self) -> AsyncIterator[Reader]:
         note = f"; {position.NOTE}" if await self._can_tell_position() else ""
         async with self._transaction(f"{self._importing}{note}; {_ONE_WORKER}") as link:
-            yield (reader := PostgresReader(link, self._second))
+            async with AsyncExitStack() as stack:
+                yield (reader := PostgresReader(link, self._plans, SecondConnection(self._seconds, link, stack)))
             [(replaced, noted)] = await link.fetch_binary(f"SELECT ({_REPLACED} LIMIT 1), {position.NOTED}")
         if replaced:
             raise ReadAgainError(f"{self.name}: {replaced.decode()} was emptied or replaced while it was being read")

@@ -117,8 +117,8 @@ class Link:
         async with self.call() as connection:
             return await connection.fetch(sql, *arguments)
 
-    async def fetch_binary(self, sql: str) -> list[list[bytes]]:
-        """Rows of values in their binary forms, with NULL as empty. It takes one round trip, and `fetch` two."""
+    async def copy_binary(self, sql: str) -> BytesIO:
+        """A statement's output in COPY's binary format, after the header. It takes one round trip, and `fetch` two."""
         sent = BytesIO()
 
         async def gather(data: bytes) -> None:
@@ -126,13 +126,18 @@ class Link:
 
         async with self.call() as connection:
             await connection.copy_from_query(sql, output=gather, format="binary")
+        sent.seek(_COPY_SIGNATURE_AND_FLAGS)
+        sent.read(int.from_bytes(sent.read(4)))
+        return sent
+
+    async def fetch_binary(self, sql: str) -> list[list[bytes]]:
+        """Rows of values in their binary forms, with NULL as empty."""
+        sent = await self.copy_binary(sql)
 
         def number(size: int) -> int:
             return int.from_bytes(sent.read(size), signed=True)
 
         rows = []
-        sent.seek(_COPY_SIGNATURE_AND_FLAGS)
-        sent.read(number(4))
         while (width := number(2)) > 0:
             rows.append([sent.read(max(number(4), 0)) for _ in range(width)])
         return rows

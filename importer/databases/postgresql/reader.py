@@ -14,6 +14,7 @@ from importer.databases.contract import BATCH, Parameters, Reader, Result, Row, 
 from importer.databases.placeholders import bind, statement
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
+from importer.databases.postgresql.plans import Plans
 from importer.databases.postgresql.second import SecondConnection
 from importer.durations import parse_duration
 from importer.errors import DataError
@@ -75,8 +76,9 @@ def _is_cancelled() -> bool:
 class PostgresReader(Reader, Session):
     """Works inside whatever transaction its link is in."""
 
-    def __init__(self, link: Link, second: SecondConnection | None = None) -> None:
+    def __init__(self, link: Link, plans: Plans | None = None, second: SecondConnection | None = None) -> None:
         self.link = link
+        self._plans = plans
         self._second = second
 
     async def _attributes(self, sql: str, parameters: Parameters | None) -> list[tuple[str, str | None]]:
@@ -146,4 +148,4 @@ class PostgresReader(Reader, Session):
     def scanner(self) -> "Scanner":
         from importer.databases.postgresql.scanner import PostgresScanner
 
-        return PostgresScanner(self.link, is_source=True, second=self._second)
+        return PostgresScanner(self.link, is_source=True, plans=self._plans, second=self._second)

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from importer.concurrency import paced, together
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, places_among
+from importer.databases.frames import where
 from importer.databases.postgresql import copying
-from importer.databases.postgresql.dialect import NATIVE, readable
+from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
 from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
-from importer.databases.postgresql.second import SecondConnection
+from importer.databases.postgresql.plans import Plan, Plans, explain
+from importer.databases.postgresql.second import SecondConnection, share
 from importer.databases.scanner import BUCKETS, NEIGHBOURS, Batch, Scan, Scanner
 from importer.databases.selection import Expression, Selection
 
@@ -28,12 +30,11 @@ _FEW = 20
 """Changes are few if they are no more than one in this many records."""
 _MOST_LISTED_WHOLE = 100_000
 """Up to this many records, listing a changed table's hashes is as quick as narrowing them down first."""
-# Describing a query has locked its tables. The server's statistics lag, and stand still on a standby.
-_ROWS_WRITTEN = """
-    SELECT coalesce(sum(pg_stat_get_tuples_inserted(relation) + pg_stat_get_tuples_updated(relation)
-                        + pg_stat_get_tuples_deleted(relation)), 0)::text
-    FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
-"""
+# The server's statistics lag, and stand still on a standby.
+_ROWS_WRITTEN = """(
+    SELECT coalesce(sum(pg_stat_get_tuples_inserted(oid) + pg_stat_get_tuples_updated(oid)
+                        + pg_stat_get_tuples_deleted(oid)), 0)::text
+    FROM pg_class WHERE {})"""
 _WRAP = 1 << 64
 _NEARLY_ALL = 0.8
 """Past this share of the records, it is quicker to drop the others here than to name those that are wanted."""
@@ -87,50 +88,68 @@ def printed(expr: Expression, *, padded: bool = False) -> str:
 
 
 class PostgresScanner(Scanner):
-    def __init__(self, link: Link, *, is_source: bool, second: SecondConnection | None = None) -> None:
+    def __init__(
+        self, link: Link, *, is_source: bool, plans: Plans | None = None, second: SecondConnection | None = None
+    ) -> None:
         """A source's values keep their types, and the padding of char(n). A target's come as their stored forms."""
         self._link = link
         self._is_source = is_source
+        self._plans = plans or Plans()
         self._second = second
         self._size = 0
 
-    async def rows_written(self) -> int | None:
-        return int((await self._link.fetch_binary(_ROWS_WRITTEN))[0][0])
+    async def _planned(self, selections: Sequence[Selection], size: int) -> list[Plan]:
+        return [await self._plans.of(self._link, hashes_of({0: rows}), size) for rows in selections]
+
+    async def rows_written(self, selections: Sequence[Selection], size: int) -> Numbers | None:
+        names = (DIALECT.among("relname", ["", *plan.tables]) for plan in await self._planned(selections, size))
+        [counts] = await self._link.fetch_binary(f"SELECT {', '.join(map(_ROWS_WRITTEN.format, names))}")
+        return np.array(list(map(int, counts)), np.int64)
 
     async def scan(
-        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None = None
+        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: Numbers | None = None
     ) -> list[Scan | None]:
         second, tables, self._size = self._second, dict(enumerate(selections)), size
-        if not second or expected is None or len(tables) == 1 or not await second.helps(self._link, hashes_of(tables)):
-            return await self._scan(selections, expected, size, written)
-        [[snapshot]] = await self._link.fetch_binary("SELECT pg_export_snapshot()")
+        shared = share(await self._planned(selections, size)) if second and expected is not None else []
+        if not (second and shared and await second.prepare()):
+            scans = await self._scan(tables, expected, written)
+            return [scans.get(n) for n in tables]
 
-        async def of_children() -> list[Scan | None]:
-            async with second.open(snapshot.decode()) as link:
-                scanner = PostgresScanner(link or self._link, is_source=True)
-                return await scanner.scan(selections[1:], expected[1:], size, written)
+        async def on_second() -> dict[int, Scan]:
+            await second.open()
+            return await (self.second or self)._scan({n: tables[n] for n in shared}, expected, written)
 
-        top, children = await together(self._scan(selections[:1], expected[:1], size, written), of_children())
-        return [*top, *children]
+        rest = {n: rows for n, rows in tables.items() if n not in shared}
+        ours, theirs = await together(self._scan(rest, expected, written), on_second())
+        return [(ours | theirs).get(n) for n in tables]
+
+    @property
+    def second(self) -> "PostgresScanner | None":
+        if not (self._second and self._second.link):
+            return None
+        scanner = PostgresScanner(self._second.link, is_source=True)
+        scanner._size = self._size
+        return scanner
 
     async def _scan(
-        self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: int | None
-    ) -> list[Scan | None]:
+        self, tables: Mapping[int, Selection], expected: Numbers | None, written: Numbers | None
+    ) -> dict[int, Scan]:
         """Narrow down by totals, then by bucket sums, and then list the hashes of the buckets that differ.
 
         Totals are the cheapest way to show that nothing changed, and bucket sums to find a few changes. A step is
-        skipped where the number of `written` rows says that it would not help.
+        skipped for a table whose number of `written` rows says that it would not help.
         """
-        tables = dict(enumerate(selections))
         buckets = dict.fromkeys(tables, _ALL_BUCKETS)
-        if expected is not None and (written or 0) <= size // _FEW:
-            if not written:
-                tables = await self._with_other_totals(tables, expected.sum(axis=1))
-            if tables and (written or size > _MOST_LISTED_WHOLE):
-                buckets = await self._changed_buckets(tables, expected, size)
-            buckets = {n: buckets[n] for n in tables if buckets[n].any()}
-        scans = await self._listed(tables, buckets) if buckets else {}
-        return [scans.get(n) for n in range(len(selections))]
+        if expected is not None:
+            counts = {n: 0 if written is None else int(written[n]) for n in tables}
+            few = {n: tables[n] for n in tables if 0 < counts[n] <= self._size // _FEW}
+            if quiet := {n: tables[n] for n in tables if not counts[n]}:
+                changed = await self._with_other_totals(quiet, expected.sum(axis=1))
+                buckets = {n: buckets[n] for n in tables if n in changed or n not in quiet}
+                few |= changed if self._size > _MOST_LISTED_WHOLE else {}
+            buckets |= await self._changed_buckets(few, expected, self._size) if few else {}
+        buckets = {n: chosen for n, chosen in buckets.items() if chosen.any()}
+        return await self._listed(tables, buckets) if buckets else {}
 
     async def _with_other_totals(self, tables: Mapping[int, Selection], expected: Numbers) -> dict[int, Selection]:
         sums = ", ".join(f"coalesce(sum(h) FILTER (WHERE n = {n}), 0)::text" for n in tables)
@@ -204,7 +223,7 @@ class PostgresScanner(Scanner):
         schema = {str(n): kind for n, kind in enumerate([*leading, *types])}
         rows = pl.read_csv(chunk, has_header=False, schema=schema)
         if key_hashes is not None:
-            rows = rows.filter(places_among(rows["0"].to_numpy(), key_hashes) >= 0)
+            rows = where(rows, places_among(rows["0"].to_numpy(), key_hashes) >= 0)
         read = rows.get_columns()
         columns = [
             column.str.decode("hex") if self._is_source and expr.type == "bytea" else column
@@ -224,5 +243,4 @@ class PostgresScanner(Scanner):
         # A column with such a collation would join 'a' to 'A', and a query does not say what its columns have.
         if await self._link.fetch("SELECT FROM pg_collation WHERE NOT collisdeterministic"):
             return None
-        [(plan,)] = await self._link.fetch(f"EXPLAIN (FORMAT JSON) {selection.sql(['1'])}")
-        return float(orjson.loads(plan)[0]["Plan"]["Plan Rows"])
+        return (await explain(self._link, selection.sql(["1"]))).rows

@@ -52,6 +52,11 @@ def _row_hash(returning: Returning, alias: str = "") -> str:
     return row_hash(Selection(tuple(_exprs(returning.key, alias)), tuple(_exprs(returning.hashed, alias)), (), ""))
 
 
+def _writer(table: Table, statement: str) -> str:
+    """What a statement is to return for the ID of the transaction that wrote a row."""
+    return ("xmax" if statement.startswith("DELETE") else "xmin") if table.address else "0"
+
+
 def _numbers(values: Sequence[int]) -> Numbers:
     return np.array(values, np.int64)
 
@@ -185,29 +190,50 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         if table.lockable:
             await self.link.fetch(f"SELECT count(*) FROM ({selection.sql(['1'])} FOR UPDATE) held")
 
-    async def _write(self, table: Table, statement: str, returning: Sequence[str]) -> list[Sequence[Any]]:
-        """Run a statement, and note for the marker what it did. Gives the returned columns, and one more."""
-        deletes = statement.startswith("DELETE")
-        writer = ("xmax" if deletes else "xmin") if table.address else "0"
-        sql = f"{statement} RETURNING {', '.join([*returning, writer])}"
-        results = await self.link.fetch(sql)
-        writes = self._attempted
-        writes.versions[table.sql] += 0 if deletes else len(results)
-        writes.transactions.update(result[-1] for result in results[:1])
-        writes.side_effects |= table.alters or table.cascades
-        return list(zip(*results)) or [()] * (len(returning) + 1)
+    async def _write(self, table: Table, statement: str, returning: Sequence[str]) -> Sequence[Sequence[Any]]:
+        """Run a statement, and give the columns that it returns."""
+        results = await self.link.fetch(f"{statement} RETURNING {', '.join([*returning, _writer(table, statement)])}")
+        *columns, writers = list(zip(*results)) or [()] * (len(returning) + 1)
+        self._note_written(table, statement, writers)
+        return columns
 
-    def _same_row(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame, values: Sequence[str]) -> str:
-        """A condition: the row is the given one, and is as it was read."""
-        same = [f"{expr.sql} = {value}" for expr, value in zip(_exprs(identity, "t."), values)]
-        if identity[0].kind == "integer":
-            # Without this the planner hashes the whole table to join it to a few thousand rows.
+    async def _write_for_numbers(self, table: Table, statement: str, returning: Sequence[str]) -> list[Numbers]:
+        """Like `_write`, where all that is returned is of type bigint. It makes no Python object for a row."""
+        if table.alters:  # COPY refuses a table that has rules.
+            return list(map(_numbers, await self._write(table, statement, returning)))
+        sql = f"{statement} RETURNING {', '.join([*returning, _writer(table, statement)])}"
+        *columns, writers = await copying.fetch_numbers(self.link, sql, [*[">i8"] * len(returning), ">u4"])
+        self._note_written(table, statement, writers)
+        return columns
+
+    def _note_written(self, table: Table, statement: str, writers: Sequence[int] | Numbers) -> None:
+        """Note for the marker what a statement did, given the transaction that wrote each row."""
+        writes = self._attempted
+        writes.versions[table.sql] += 0 if statement.startswith("DELETE") else len(writers)
+        writes.transactions.update(map(int, writers[:1]))
+        writes.side_effects |= table.alters or table.cascades
+
+    def _as_read(
+        self, table: Table, identity: Sequence[Column], columns: Sequence[Column], rows: pl.DataFrame
+    ) -> tuple[str, list[str]]:
+        """SQL that joins `t` to the given rows, as long as they are as they were read, and their further values."""
+        if not (self._rechecked or table.versioned):
+            raise ConflictError(f"{table.sql} does not say when its rows were written")
+        names = [column.name for column in identity]
+        is_indexed = bool(table.address) and any(unique <= {*names} for unique in table.unique)
+        by = list(range(len(identity)))
+        if table.primary_key and {*table.primary_key} <= {*names} and not self._rechecked:
+            by = list(map(names.index, table.primary_key))  # The rest is the same too, if nobody has written the row.
+        found_by = [identity[n] for n in by]
+        sent = rows[:, [*by, *range(len(identity), rows.width)]]
+        # Left to itself, the planner hashes the whole table to join it to a few thousand rows.
+        given, values = arrays.table([*found_by, *columns], sent, as_few=is_indexed)
+        same = [f"{expr.sql} = {value}" for expr, value in zip(_exprs(found_by, "t."), values)]
+        if not is_indexed and identity[0].kind == "integer":
             same.append(self.matching(_exprs(identity[:1], "t."), identity[:1], rows[:, :1]))
         if not self._rechecked:
-            if not table.versioned:
-                raise ConflictError(f"{table.sql} does not say when its rows were written")
             same.append(marker.written_before("t", self._oldest_running))
-        return " AND ".join(same)
+        return f"{given} WHERE {' AND '.join(same)}", values[len(by) :]
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
         # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
@@ -231,7 +257,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         wanted += [f"{printed(expr)}::text" for expr in _exprs(returning.columns)]
         wanted += [f"({returning.required}\n) IS TRUE"] if returning.required else []
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
-        keys, hashes, *others, _ = await self._write(table, statement, wanted)
+        keys, hashes, *others = await self._write(table, statement, wanted)
         if len(keys) != len(rows):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         self._attempted.added[table.sql] += len(rows)
@@ -248,23 +274,20 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         computed: Computed = (),
     ) -> pl.Series:
         self._note_numbered(table, columns)
-        given, values = arrays.table([*identity, *columns], rows)
-        assigned = [*zip(columns, values[len(identity) :]), *computed]
+        given, values = self._as_read(table, identity, columns, rows)
+        assigned = [*zip(columns, values), *computed]
         changes = ", ".join(f"{DIALECT.name(column.name)} = {value}" for column, value in assigned)
-        statement = (
-            f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {self._same_row(table, identity, rows, values)}"
-        )
-        wanted = ["given.place - 1", _row_hash(returning, "t.")]
-        places, written, _ = await self._write(table, statement, wanted)
+        statement = f"UPDATE {table.sql} t SET {changes} FROM {given}"
+        wanted = ["given.place::int8 - 1", _row_hash(returning, "t.")]
+        places, written = await self._write_for_numbers(table, statement, wanted)
         self._all_written(table, len(places), len(rows))
         hashes = np.zeros(len(rows), np.int64)
-        hashes[_numbers(places)] = _numbers(written)
+        hashes[places] = written
         return pl.Series(hashes)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
-        given, values = arrays.table(identity, rows)
-        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {self._same_row(table, identity, rows, values)}"
-        [deleted] = await self._write(table, statement, [])
+        given, _ = self._as_read(table, identity, (), rows)
+        [deleted] = await self._write_for_numbers(table, f"DELETE FROM {table.sql} t USING {given}", ["0::int8"])
         self._all_written(table, len(deleted), len(rows))
         self._attempted.added[table.sql] -= len(deleted)
 
