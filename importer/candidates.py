@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
 from importer.databases.columns import NO_NUMBERS, Numbers
 from importer.report import Outcome
+
+
+class Counterparts(NamedTuple):
+    """The target's records that some of the candidates stood for when they were last compared.
+
+    It is a hint, with which they can be read before the source has given their keys.
+    """
+
+    key_hashes: Numbers
+    unchanged: Mapping[int, Numbers]
+    """As in `Candidates`, but by the target's key hashes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +42,7 @@ class Candidates:
     """The keys of records that are to be compared only if the source has them again."""
     unchanged: Mapping[int, Numbers] = field(default_factory=dict)
     """By a child's level number: the `sources` whose rows in that child need no write, unless their parents change."""
+    counterparts: Counterparts | None = None
     refused: Mapping[int, str] = field(default_factory=dict)
     """The last run's `Result.refused`, so that the same bad changes are not all tried one by one again."""
     full: bool = False

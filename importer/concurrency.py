@@ -40,10 +40,10 @@ async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
         raise
 
 
-async def ahead(items: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
-    """Prefetch a generator's items: the next two are made while the caller works on one."""
+async def ahead(items: AsyncGenerator[T, None], count: int = 2) -> AsyncGenerator[T, None]:
+    """Prefetch a generator's items: so many are made while the caller works on one."""
     made: asyncio.Queue[list[T]] = asyncio.Queue()
-    room = asyncio.Semaphore(2)
+    room = asyncio.Semaphore(count)
 
     async def make() -> None:
         try:

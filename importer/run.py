@@ -8,6 +8,7 @@ Detecting is the caller's part: it names the candidates, and may learn from the 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
+from typing import NamedTuple
 
 from importer import receipts, restores
 from importer.candidates import EVERY_RECORD, Candidates, Result
@@ -33,7 +34,7 @@ _SECONDS_TO_ASK = 5
 
 
 async def read(context: SyncContext, candidates: Candidates, journal: Journal) -> Sides:
-    """Read and convert the candidates on both sides, and let go of the source."""
+    """Read and convert the candidates, and let go of the source."""
     journal.begin()
     journal.progress("reading", 0, None)
     sides = Sides(context.source, context.target, context.scope, candidates)
@@ -43,8 +44,22 @@ async def read(context: SyncContext, candidates: Candidates, journal: Journal) -
     return sides
 
 
+class Uncommitted(NamedTuple):
+    """A run that has written all that it is going to."""
+
+    sides: Sides
+    guard: Guard
+    tally: Tally
+    dry_run: bool
+
+
 async def apply(context: SyncContext, sides: Sides, journal: Journal, *, dry_run: bool = False) -> Result:
     """Compare what was read, write all that the guard does not hold, store it and commit. A dry run only reports."""
+    return await finish(context, await write(context, sides, journal, dry_run=dry_run), journal)
+
+
+async def write(context: SyncContext, sides: Sides, journal: Journal, *, dry_run: bool = False) -> Uncommitted:
+    """The first half of `apply`."""
     connector, full = context.connector, sides.candidates.full
     guard = Guard(
         context.bound,
@@ -64,6 +79,12 @@ async def apply(context: SyncContext, sides: Sides, journal: Journal, *, dry_run
     if problems.unrestorable:
         connector.unrestorable |= problems.unrestorable
         raise ReadAgainError("the target refused local work that was put back")
+    return Uncommitted(sides, guard, tally, dry_run)
+
+
+async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -> Result:
+    """The second half of `apply`."""
+    (sides, guard, tally, dry_run), connector, problems = written, context.connector, written.tally.problems
     connector.unrestorable, connector.refilling = frozenset(), frozenset()
     if not dry_run:
         await tally.finish()
@@ -82,14 +103,14 @@ async def _outcomes(
     connector = context.connector
     comparer, writer = context.comparer(connector.baselines), BatchWriter(context, sides.candidates)
 
-    async def write(batch: Batch) -> Written:
+    async def written(batch: Batch) -> Written:
         return Written([batch.changes], [], []) if dry_run else await writer.write(batch)
 
     waiting: Spool[Batch] = Spool(shared=[context.formatter, *context.bound.levels])
     emptied: list[refills.Emptied] = []
     parts = regrouped(context.bound, context.formatter, sides)
-    comparisons = (await paced(part.rows, comparer.compare, part) for part in parts)
-    async with aclosing(ahead(comparisons)) as compared:
+    comparisons = (await paced(part.rows, comparer.compare, part) async for part in parts)
+    async with aclosing(parts), aclosing(ahead(comparisons)) as compared:
         async for comparison in compared:
             problems.compared(comparison)
             emptied += comparison.emptied
@@ -100,7 +121,7 @@ async def _outcomes(
             if guard.count(comparison, batch.changes) or (batch.changes.has_inserts and not sides.target_was_empty):
                 waiting.add(batch, batch.rows)
             elif len(batch.changes):
-                yield await write(batch)
+                yield await written(batch)
     if emptied and (found := await refills.in_bulk(context.target, connector.baselines, emptied)):
         connector.refilling |= found
         raise ReadAgainError("a protected child's table has been emptied in the target")
@@ -110,11 +131,11 @@ async def _outcomes(
     for batch in waiting:
         set_aside, rest = guard.hold(batch.changes)
         yield Written([], set_aside, [])
-        yield (written := await write(batch._replace(changes=rest)))
-        guard.note_written(written.changes)
-    async for written in writer.try_again():
-        yield written
-        guard.note_written(written.changes)
+        yield (done := await written(batch._replace(changes=rest)))
+        guard.note_written(done.changes)
+    async for done in writer.try_again():
+        yield done
+        guard.note_written(done.changes)
 
 
 async def first_load(context: SyncContext, journal: Journal) -> Result | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct
+from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, sort_order
 from importer.databases.scanner import BUCKETS, Scan, bucket_of, bucket_sums
 
 SOURCE, TARGET = 0, 1
@@ -105,7 +105,7 @@ class FingerprintCache:
         keys = np.concatenate([keys, self.key_hashes[side, places]])
         if not len(keys):
             return NO_NUMBERS, NO_NUMBERS
-        order = np.argsort(keys)
+        order = sort_order(keys)
         keys = keys[order]
         starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
         now = np.add.reduceat(np.concatenate([hashes, np.zeros_like(cached)])[order], starts)

@@ -137,7 +137,7 @@ async def _import(
     """Hand the candidates to the importer, and learn from what it does."""
     candidates = narrowed.candidates
     sides = await run.read(context, candidates, journal)
-    met, sources = sides.target_keys, candidates.sources
+    sources = candidates.sources
     if (
         context.bound.detection_query
         and sources is not None
@@ -145,13 +145,14 @@ async def _import(
         and not (sides.found or known.cache.entries)
     ):
         raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
-    if known.drop_duplicate_keys(narrowed, met):
-        raise ReadAgainError("two of the source's keys stand for one record")
     try:
-        result = await run.apply(context, sides, journal, dry_run=dry_run)
+        written = await run.write(context, sides, journal, dry_run=dry_run)
     except SkippedTooMuchError:
         known.may_skip = False
         raise
+    if known.drop_duplicate_keys(narrowed, met := sides.target_keys):
+        raise ReadAgainError("two of the source's keys stand for one record")
+    result = await run.finish(context, written, journal)
     known.learn(
         narrowed,
         met,

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from differ.detection.cache import AT_ONCE, SOURCE, TARGET, FingerprintCache, Places
-from importer.candidates import Candidates, Result, fingerprint
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, places_among
+from importer.candidates import Candidates, Counterparts, Result, fingerprint
+from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, places_among, sort_order
 from importer.databases.frames import filled
 from importer.databases.scanner import Scan
 from importer.databases.selection import COUNT_BITS
@@ -20,6 +20,8 @@ Changes = Sequence[tuple[Numbers, Numbers]]
 """For each watched table on one side: the key hashes whose fingerprints changed, and what those are now."""
 
 _UNCHANGED = (NO_NUMBERS, NO_NUMBERS)
+_DENSE = 25
+"""From one record in this many, a pass over the target's keys is as quick as its index."""
 
 
 @dataclass(frozen=True)
@@ -66,23 +68,29 @@ class Knowledge:
         if not bound.root.inserts and len(cache.find(TARGET, targets)) < len(targets):
             # A row has appeared in the target, and may be that of any record which was skipped.
             stale = distinct(stale, cache.source_only())
-        sources = distinct(sources, cache.key_hashes[SOURCE, cache.on_side(SOURCE, stale)])
+        of_stale = cache.key_hashes[SOURCE, cache.on_side(SOURCE, stale)]
+        sources = distinct(sources, of_stale[~among(of_stale, sources)])
         # A record that the source still has leads to its own target row, which need not be looked for.
         top_keys, top_now = ours[0]
         paired = stale[cache.has_top(SOURCE, stale) & cache.has_top(TARGET, stale)]
         paired = paired[~among(cache.key_hashes[SOURCE, paired], top_keys[top_now == 0]) & (not bound.detection_query)]
-        targets = distinct(targets, self.pending_targets, cache.key_hashes[TARGET, cache.on_side(TARGET, stale)])
+        unpaired = cache.on_side(TARGET, np.setdiff1d(stale, paired, assume_unique=True))
+        targets = distinct(targets, self.pending_targets, cache.key_hashes[TARGET, unpaired])
         targets = targets[~among(targets, cache.key_hashes[TARGET, paired])]
         keys = None
         if self.pending is not None:
             sources = distinct(sources, self.pending.filter("scanned")["source_key"].to_numpy())
             keys = self.pending.filter(storable(bound.key_names))[bound.key_names]
+        skipped = self._skipped(paired, ours, theirs)
+        in_source, in_target = cache.key_hashes[:, paired]
+        counterparts = Counterparts(in_target, {number: in_target[chosen] for number, chosen in skipped.items()})
         candidates = Candidates(
             sources=sources,
             targets=targets,
             keys=keys,
             absent=self.absent[bound.key_names] if full and self.absent is not None else None,
-            unchanged=self._unchanged(paired, ours, theirs),
+            unchanged={number: in_source[chosen] for number, chosen in skipped.items()},
+            counterparts=counterparts if len(paired) * _DENSE > cache.entries else None,
             refused=self.refused,
             full=full,
             hashed=True,
@@ -90,8 +98,8 @@ class Knowledge:
         covered = cache.sources - int(cache.has_top(SOURCE, stale).sum())
         return Narrowed(candidates, stale, ours if bound.detection_query else (), covered)
 
-    def _unchanged(self, paired: Places, ours: Changes, theirs: Changes) -> dict[int, Numbers]:
-        """For each child, the records whose rows there need not be read."""
+    def _skipped(self, paired: Places, ours: Changes, theirs: Changes) -> dict[int, Mask]:
+        """By a child's number, which of the records have rows there that need not be read."""
         bound = self._bound
         if bound.alters or not self.may_skip or not len(paired) or not bound.root.children:
             return {}
@@ -115,7 +123,7 @@ class Knowledge:
             skipped[level] = skipped[level] | np.logical_and.reduce(
                 [keeps_parents, *(on_both[at] for at in level.walk())]
             )
-        return {level.number: sources[chosen] for level, chosen in skipped.items() if chosen.any()}
+        return {level.number: chosen for level, chosen in skipped.items() if chosen.any()}
 
     def _recounted(self, table: int, paired: Places, keys: Numbers, now: Numbers) -> Numbers:
         """Those of the changed source key hashes that have another number of rows in a table than they had."""
@@ -217,7 +225,7 @@ def _taken(frames: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def _lookup(keys: Numbers, others: Numbers) -> tuple[Places, Places]:
     """The positions of the keys that are among the others, and their positions there."""
-    order = np.argsort(others)
+    order = sort_order(others)
     places = places_among(keys, others[order])
     return (found := np.flatnonzero(places >= 0)), order[places[found]]
 

@@ -91,9 +91,17 @@ def hash_rows(frame: pl.DataFrame) -> pl.Series:
     return frame.hash_rows().cast(pl.Int64, wrap_numerical=True)
 
 
+def sort_order(numbers: NDArray[Any]) -> NDArray[np.intp]:
+    """The positions that sort some numbers. For many, Polars takes half as long as NumPy."""
+    return np.argsort(numbers) if len(numbers) <= _FEW else pl.Series(numbers).arg_sort().to_numpy().astype(np.intp)
+
+
 def distinct(*arrays: NDArray[Any]) -> NDArray[Any]:
     """The arrays' values, sorted and each once. NumPy's own `unique` hashes, which is many times slower on these."""
-    ordered = np.sort(np.concatenate(arrays))
+    ordered = np.concatenate(arrays)
+    if (ordered[1:] > ordered[:-1]).all():
+        return ordered
+    ordered.sort()
     return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(ordered)])
 
 
@@ -111,7 +119,7 @@ def among(numbers: NDArray[Any], others: NDArray[Any]) -> Mask:
 
 def runs_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Where the run of each number starts in a sorted array, and where it ends."""
-    order, (starts, ends) = np.argsort(numbers), np.empty((2, len(numbers)), np.intp)
+    order, (starts, ends) = sort_order(numbers), np.empty((2, len(numbers)), np.intp)
     numbers = numbers[order]
     starts[order], ends[order] = np.searchsorted(ordered, numbers), np.searchsorted(ordered, numbers, "right")
     return starts, ends
@@ -119,7 +127,7 @@ def runs_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> tuple[NDArray[np
 
 def sums_by(keys: Numbers, numbers: Numbers, wanted: Numbers) -> Numbers:
     """For each wanted key, the wrapping sum of the numbers that have it."""
-    order = np.argsort(keys)
+    order = sort_order(keys)
     running, (starts, ends) = np.concatenate([[0], numbers[order].cumsum()]), runs_among(wanted, keys[order])
     sums: Numbers = running[ends] - running[starts]
     return sums
@@ -129,7 +137,7 @@ def places_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> NDArray[np.int
     """Where each number is in a sorted array, or -1."""
     places = np.full(len(numbers), -1)
     if len(ordered):
-        order = np.argsort(numbers)  # A search in order is several times quicker.
+        order = sort_order(numbers)  # A search in order is several times quicker.
         at = np.searchsorted(ordered, numbers := numbers[order])
         places[order] = np.where(ordered.take(at, mode="clip") == numbers, at, -1)
     return places

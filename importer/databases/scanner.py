@@ -75,6 +75,9 @@ class Scanner(ABC):
     key_types: Mapping[str, str | None] = MappingProxyType({})
     """Where the engine declares no types: `text` or `int8` for each part of the key, if a scan met nothing else."""
 
+    finds_by_hash = False
+    """Whether the server picks out the rows that have some key hashes, in one quick pass."""
+
     @property
     def second(self) -> "Scanner | None":
         """Another on the same snapshot, which can read while this one does, if a scan has opened one."""

@@ -66,6 +66,10 @@ class TargetTransaction(Reader):
         """Surrounds every read. Until the first write, no lock on a table outlasts it."""
         return nullcontext()
 
+    def beside(self) -> "Beside":
+        """A second connection that only reads, and sees none of this one's writes. None if there is none to be had."""
+        return nullcontext()
+
     @abstractmethod
     async def table(self, name: str) -> Table:
         """Describe a table."""
@@ -180,3 +184,6 @@ class TargetTransaction(Reader):
     @abstractmethod
     async def commit(self) -> None:
         """Keep the writes. After `UnavailableError`, they may or may not have been kept."""
+
+
+Beside = AbstractAsyncContextManager[TargetTransaction | None]

@@ -16,7 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, runs_among
+from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, runs_among, sort_order
 from importer.databases.frames import extended
 from importer.memory import RESTORED, Memory
 
@@ -95,7 +95,7 @@ class Baselines:
     def _index(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.uint64]]:
         if name not in self._indexes:
             hashes = self.fields[name]["row"].hash().to_numpy()
-            self._indexes[name] = (order := np.argsort(hashes).astype(np.uint32)), hashes[order]
+            self._indexes[name] = (order := sort_order(hashes).astype(np.uint32)), hashes[order]
         return self._indexes[name]
 
     @cached_property

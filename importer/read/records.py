@@ -1,7 +1,7 @@
 """Gathers the source's rows into parts that each hold whole records, so that a large run needs little memory."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from functools import cached_property
 from typing import Self
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows, places_among
-from importer.databases.frames import renamed, where
+from importer.databases.frames import extended, renamed, where
 from importer.databases.scanner import MOST_LISTED, Scanner
 from importer.read.orphans import ParentedRows, without_parents
 from importer.read.source import SourceReader, Wanted
@@ -40,6 +40,27 @@ def none_skipped(bound: BoundImport) -> dict[str, bool]:
     return dict.fromkeys(map(skipped, bound.levels[1:]), False)
 
 
+def with_skipped(bound: BoundImport, tops: pl.DataFrame, key: str, unchanged: Mapping[int, Numbers]) -> pl.DataFrame:
+    """Top rows that say which children are skipped. `unchanged` has, for a child, the values of `key` for that."""
+    found = {skipped(at): among(tops[key].to_numpy(), unchanged.get(at.number, NO_NUMBERS)) for at in bound.levels[1:]}
+    return tops.hstack([pl.Series(*each) for each in found.items()])
+
+
+def joined_targets(bound: BoundImport, sides: Sequence[Records]) -> Records:
+    """Several readings of the target's records, as one."""
+    if len(sides) == 1:
+        return sides[0]
+    joined = []
+    for level in bound.levels:
+        frames, start = [], 0
+        for side in sides:
+            rows = side[level.number]
+            frames.append(extended(rows, target_parent=rows["target_parent"] + start) if level.parent else rows)
+            start += len(side[level.parent.number]) if level.parent else 0
+        joined.append(pl.concat(frames, how="diagonal_relaxed", rechunk=True))
+    return joined
+
+
 class SourceRecords:
     """Reads each table once: first the top one, then the children."""
 
@@ -48,8 +69,8 @@ class SourceRecords:
         self._source = source
         self._root = source.bound.root
         self._wanted = wanted
-        self._unchanged = {at: np.sort(unchanged.get(at.number, NO_NUMBERS)) for at in source.bound.levels[1:]}
-        self._unread = list(self._unchanged)
+        self._unchanged = unchanged
+        self._unread = list(source.bound.levels[1:])
         self._has_top = asyncio.Event()
         self._hashed = hashed
         self._tops: Spool[pl.DataFrame] = Spool()
@@ -86,10 +107,8 @@ class SourceRecords:
         size = records_a_part(bound)
         query = self._source.queries_for(wanted)[0]
         async with aclosing(self._source.rows(query, wanted.key_hashes, hashed=self._hashed)) as frames:
-            async for frame in frames:
-                key_hashes = frame["source_key"].to_numpy()
-                skips = {skipped(at): places_among(key_hashes, some) >= 0 for at, some in self._unchanged.items()}
-                frame.hstack([pl.Series(*skip) for skip in skips.items()], in_place=True)
+            async for read in frames:
+                frame = with_skipped(bound, read, "source_key", self._unchanged)
                 parts = ((np.arange(len(frame)) + self._tops.rows) // size).astype(np.int32)
                 converted = hash_rows(frame[[*map(new, self._root.key)]])
                 index.append(pl.DataFrame({"source_key": frame["source_key"], "converted": converted, "part": parts}))
@@ -145,7 +164,8 @@ class SourceRecords:
         """The records for which a child is to be read."""
         if (key_hashes := self._wanted.key_hashes) is None:
             return self._wanted
-        return self._wanted._replace(key_hashes=key_hashes[~among(key_hashes, self._unchanged[child])])
+        unchanged = self._unchanged.get(child.number, NO_NUMBERS)
+        return self._wanted._replace(key_hashes=key_hashes[~among(key_hashes, unchanged)])
 
     def _with_keys(self, wanted: Wanted) -> Wanted:
         """Some of the records with their keys, if all of those can be listed in a query."""
@@ -176,11 +196,12 @@ class SourceRecords:
             return pl.concat(frames, rechunk=True)
         return self._source.no_rows(self._root).with_columns(**none_skipped(self._source.bound))
 
-    def keys(self, part: int) -> pl.DataFrame:
-        """The converted keys of a part's records, and which of their children are skipped."""
+    def keys(self, part: int, more: pl.DataFrame | None = None) -> pl.DataFrame:
+        """The converted keys of a part's records and any `more`, and which of their children are skipped."""
         bound = self._source.bound
         names = dict(zip(bound.key_names, map(new, self._root.key))) | {name: name for name in none_skipped(bound)}
-        return renamed(self._top(list(self._tops.part(part))), **names)
+        keys = renamed(self._top(list(self._tops.part(part))), **names)
+        return keys if more is None else pl.concat([keys, extended(more, **none_skipped(bound))])
 
     def rows_of(self, child: Level) -> Iterator[pl.DataFrame]:
         """A child's rows in all parts."""

@@ -1,31 +1,36 @@
 """Makes sure that records which refer to each other, or pass a child between them, are compared in the same part."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import aclosing
 
 import polars as pl
 
+from importer.concurrency import ahead
 from importer.databases.columns import hash_rows
 from importer.databases.stored import CODE
 from importer.read.formatter import Formatter
 from importer.read.own_codes import offered
-from importer.read.records import Records
+from importer.read.records import Records, joined_targets
 from importer.read.sides import Part, Sides
 from importer.schema.bound import BoundImport, Level, new, old
 from importer.spool import Spool
 
 
-def regrouped(bound: BoundImport, formatter: Formatter, sides: Sides) -> Iterator[Part]:
+async def regrouped(bound: BoundImport, formatter: Formatter, sides: Sides) -> AsyncGenerator[Part, None]:
     """Each part, with all the records that are related to another taken out into one last part."""
-    if not bound.interlinked or sides.part_count < 2:
-        yield from sides.parts()
-        return
     kept: Spool[Part] = Spool()
     wants, offers = [], []
-    for part in sides.parts():
-        kept.add(part, part.rows)
-        for n, (wanted, given) in enumerate(_ties(bound, formatter, part)):
-            wants += [rows.with_columns(kind=n) for rows in wanted]
-            offers += [rows.with_columns(kind=n) for rows in given]
+    async with aclosing(ahead(sides.parts(), 1)) as parts:
+        async for part in parts:
+            if not bound.interlinked or sides.part_count < 2:
+                yield part
+                continue
+            kept.add(part, part.rows)
+            for n, (wanted, given) in enumerate(_ties(bound, formatter, part)):
+                wants += [rows.with_columns(kind=n) for rows in wanted]
+                offers += [rows.with_columns(kind=n) for rows in given]
+    if not bound.interlinked or sides.part_count < 2:
+        return
     pairs = (
         pl.concat(wants)
         .join(pl.concat(offers), on=["kind", "value"])
@@ -104,13 +109,5 @@ def _only(bound: BoundImport, part: Part, records: pl.Series, among: bool) -> Pa
 
 
 def _joined(bound: BoundImport, parts: Sequence[Part]) -> Part:
-    source, target = [], []
-    for level in bound.levels:
-        frames, start = [], 0
-        for part in parts:
-            rows = part.target[level.number]
-            frames.append(rows.with_columns(pl.col("target_parent") + start) if level.parent else rows)
-            start += len(part.target[level.parent.number]) if level.parent else 0
-        target.append(pl.concat(frames, how="diagonal_relaxed", rechunk=True))
-        source.append(pl.concat((part.source[level.number] for part in parts), how="diagonal_relaxed", rechunk=True))
-    return Part(source, target, all(part.scanned for part in parts))
+    source = [pl.concat(frames, how="diagonal_relaxed", rechunk=True) for frames in zip(*(p.source for p in parts))]
+    return Part(source, joined_targets(bound, [part.target for part in parts]), all(part.scanned for part in parts))

@@ -1,28 +1,23 @@
 """Reads the candidates from both sides, into parts that can be compared one at a time."""
 
-import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import AsyncExitStack, aclosing
 from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from importer.candidates import Candidates, fingerprint
 from importer.concurrency import together
-from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows
+from importer.databases.columns import Numbers, among, hash_rows
 from importer.definition import Scope
 from importer.read.moves import in_other_terms
-from importer.read.records import Records, SourceRecords, none_skipped, records_a_part
+from importer.read.records import Records, SourceRecords, records_a_part
 from importer.read.related import other_parents
 from importer.read.source import SourceReader, Wanted
 from importer.read.target import TargetReader
-from importer.spool import Spool
-
-_TARGET_READERS = 2
-"""They share a connection, on which one runs a query while the other works on the rows that it got."""
+from importer.read.target_parts import TargetParts
 
 
 class Part(NamedTuple):
@@ -38,13 +33,6 @@ class Part(NamedTuple):
         return sum(map(len, (*self.source, *self.target)))
 
 
-class _Planned(NamedTuple):
-    records: SourceRecords
-    number: int
-    gone: pl.DataFrame | None
-    """The keys of records that the source does not have, which are compared in this part."""
-
-
 class Sides:
     """What one run has read."""
 
@@ -58,24 +46,17 @@ class Sides:
         wanted = Wanted(scope, candidates.sources, candidates.source_keys, candidates.conditions)
         self._scanned = SourceRecords(source, wanted, candidates.unchanged, hashed=candidates.hashed)
         self._readings = [self._scanned]
-        self._planned: list[_Planned] = []
         self._places: dict[tuple[SourceRecords, int], int] = {}
-        """For each part, its last index in `_planned`, under which its target rows are kept.
-
-        A part may be planned twice.
-        """
-        self._unread: asyncio.Queue[int | None] = asyncio.Queue()
-        self._targets: Spool[Records] = Spool()
-        self._met: dict[int, Numbers] = {}
-        """By index in `_planned`, the key hashes of the target records that were read."""
+        """For each part, its place among the `_targets`. One that is planned twice has the later place."""
+        self._targets = TargetParts(target, source.bound, candidates)
         self.gone = pl.DataFrame()
         """The keys that were asked for, and that the source does not have."""
         self.target_was_empty = False
 
     @property
     def target_keys(self) -> Numbers:
-        """The key hashes of the target records that were read, if the candidates are to be hashed."""
-        return np.concatenate([NO_NUMBERS, *(self._met[place] for place in self._places.values())])
+        """The key hashes of the target records in all the `parts` given, if the candidates are to be hashed."""
+        return self._targets.met(list(self._places.values()))
 
     @property
     def found(self) -> int:
@@ -91,8 +72,8 @@ class Sides:
         return [*self._scanned.messages, *self.left_to_others]
 
     async def read(self, snapshot: AsyncExitStack) -> None:
-        """Read both sides, and release the source as early as possible. Each part's target rows are read meanwhile."""
-        await together(self._read_source(snapshot), *(self._read_target() for _ in range(_TARGET_READERS)))
+        """Read the source, and release it as early as possible. The target's rows are read meanwhile, or later."""
+        await together(self._read_source(snapshot), self._targets.read())
 
     async def _read_source(self, snapshot: AsyncExitStack) -> None:
         await together(self._read_tops(), self._scanned.read_children_meanwhile())
@@ -100,9 +81,8 @@ class Sides:
             await records.read_children()
         if self._source.bound.movable and not (self.candidates.is_empty or self.candidates.sources is None):
             await self._read_other_parents()
-        for _ in range(_TARGET_READERS):
-            self._unread.put_nowait(None)
         await snapshot.aclose()
+        self._targets.stop()
 
     async def _read_tops(self) -> None:
         """Read the top rows of all the candidates that the source has, and plan the parts."""
@@ -172,9 +152,8 @@ class Sides:
         self.gone = _lacking(self.gone, found)
 
     def _plan(self, records: SourceRecords, number: int, gone: pl.DataFrame | None = None) -> None:
-        self._places[records, number] = place = len(self._planned)
-        self._planned.append(_Planned(records, number, gone))
-        self._unread.put_nowait(place)
+        """`gone` has the keys of records that the source does not have, which are compared in this part."""
+        self._places[records, number] = self._targets.ask(partial(records.keys, number, gone))
 
     def _plan_the_rest(self) -> None:
         """Plan the remaining parts.
@@ -189,25 +168,17 @@ class Sides:
             for number in range(found.parts):
                 self._plan(found, number)
 
-    async def _read_target(self) -> None:
-        bound = self._source.bound
-        while (place := await self._unread.get()) is not None:
-            records, number, gone = self._planned[place]
-            keys = records.keys(number)
-            keys = keys if gone is None else pl.concat([keys, gone.with_columns(**none_skipped(bound))])
-            found = await self._target.records(keys, hashed=self.candidates.hashed)
-            self._targets.add(found, sum(map(len, found)), place)
-            self._met[place] = found[0]["target_key"].to_numpy() if self.candidates.hashed else NO_NUMBERS
-
     @property
     def part_count(self) -> int:
         return len(self._places)
 
-    def parts(self) -> Iterator[Part]:
+    async def parts(self) -> AsyncGenerator[Part, None]:
         """Each part, once."""
-        for (records, number), place in self._places.items():
-            [target] = self._targets.take(place)
-            yield Part(records.take(number), target, records is self._scanned)
+        planned = iter(self._places)
+        async with aclosing(self._targets.each(list(self._places.values()))) as targets:
+            async for target in targets:
+                records, number = next(planned)
+                yield Part(records.take(number), target, records is self._scanned)
 
     def orphans(self) -> Sequence[pl.DataFrame]:
         """The fingerprints of source rows that belong to no record. A scan sees them, so they are cached too."""

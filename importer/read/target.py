@@ -1,8 +1,8 @@
 """Reads rows from the target, as their stored forms."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from importer.databases.transaction import TargetTransaction, Watched, WriteMark
 from importer.definition import Scope
 from importer.read.convert import convert_column
 from importer.read.lookups import UNMATCHED, Codes
-from importer.read.records import Records, skipped
+from importer.read.records import Records, skipped, with_skipped
 from importer.schema.bound import BoundImport, Field, Level, old
 from importer.schema.queries import OWNED, TargetQueries
 
@@ -64,6 +64,7 @@ class TargetReader:
         self.queries = TargetQueries(bound, dialect)
         self.dialect = dialect
         self._bound = bound
+        self._scope = scope
         self._lookups = lookups
         scoped = ((scope.terms, bound.term), (scope.campuses, bound.campus))
         self._allowed = {
@@ -74,6 +75,12 @@ class TargetReader:
         nullable = [position for position in root.key if root.stored[position].nullable]
         keyed = [f"{expr.sql} IS NOT NULL" for expr in self.queries.exprs(root, nullable)]
         self._in_scope = [*self._filters.values(), *keyed, *([f"{OWNED.sql} = 1"] if root.mapping.target_where else [])]
+
+    @asynccontextmanager
+    async def beside(self) -> AsyncIterator["TargetReader | None"]:
+        """The same on a second connection, which sees none of this run's writes, if there is one to be had."""
+        async with self.transaction.beside() as second:
+            yield TargetReader(second, self.dialect, self._bound, self._scope, self._lookups) if second else None
 
     def _forms(self, position: int, codes: Sequence[str]) -> pl.Series:
         """Terms or campuses as the target holds them."""
@@ -189,19 +196,25 @@ class TargetReader:
         """The top rows with these keys, in scope or not, with the keys' other columns and whether each is `owned`."""
         root, names = self._bound.root, self._bound.key_names
         keys = keys.filter(storable(names)) if any(has_tags(keys[name]) for name in names) else complete(keys, *names)
+        found = await self._tops([self.matching(root, root.key, keys[names])] if len(keys) else None, hashed)
+        keys = keys if hash_rows(keys[names]).n_unique() == len(keys) else keys.unique(names)
+        # The target may match loosely, as 'ABC' for 'abc', and that is another record.
+        return found.join(keys, left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
+
+    async def _tops(
+        self, conditions: Sequence[str] | None, hashed: bool, key_hashes: Numbers | None = None
+    ) -> pl.DataFrame:
+        """The top rows that meet some conditions. None stands for no rows."""
+        root = self._bound.root
         selection, columns = self._whole_rows(root, hashed)
         selection = replace(selection, key=self.queries.exprs(root, root.key) if hashed else ())
         if root.mapping.target_where:
             selection, columns = replace(selection, columns=(*selection.columns, OWNED)), columns | {"owned": _FLAG}
-        found = (
-            await self.read(selection.where(self.matching(root, root.key, keys[names])), columns)
-            if len(keys)
-            else _frame([], columns)
-        )
-        found = extended(found, owned=found["owned"] == "1" if root.mapping.target_where else True)
-        # The target may match loosely, as 'ABC' for 'abc', and that is another record.
-        keys = keys if hash_rows(keys[names]).n_unique() == len(keys) else keys.unique(names)
-        return found.join(keys, left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
+        if conditions is None:
+            found = _frame([], columns)
+        else:
+            found = await self.read(selection.where(*conditions), columns, key_hashes)
+        return extended(found, owned=found["owned"] == "1" if root.mapping.target_where else True)
 
     def _whole_rows(self, level: Level, hashed: bool) -> tuple[Selection, dict[str, Column]]:
         selection = self.queries.rows(level, range(len(level.stored)))
@@ -210,7 +223,15 @@ class TargetReader:
 
     async def records(self, keys: pl.DataFrame, *, hashed: bool = False) -> Records:
         """The records with these keys. Each child's row has its `target_parent`'s position in the frame above."""
-        records = [await self.tops(keys, hashed=hashed)]
+        return await self._with_children(await self.tops(keys, hashed=hashed), hashed)
+
+    async def records_by_hash(self, key_hashes: Numbers, unchanged: Mapping[int, Numbers]) -> Records:
+        """The records in scope with these key hashes. `unchanged` has, for a child, those for which to skip it."""
+        tops = await self._tops(self._in_scope, True, key_hashes)
+        return await self._with_children(with_skipped(self._bound, tops, "target_key", unchanged), True)
+
+    async def _with_children(self, tops: pl.DataFrame, hashed: bool) -> Records:
+        records = [tops]
         for level in self._bound.levels[1:]:
             assert level.parent
             parents = without(records[level.parent.number], "target_parent").with_row_index("target_parent")

@@ -44,7 +44,7 @@ async def decline_lost_codes(context: SyncContext, tables: Sequence[str], reason
     if not fields:
         return 0
     sides, declines = await run.read(context, EVERY_RECORD, Journal()), list[Problem]()
-    for part in regrouped(context.bound, context.formatter, sides):
+    async for part in regrouped(context.bound, context.formatter, sides):
         declines += await paced(part.rows, _declines, context, part, fields, reason)
     await connector.memory.update_problems(connector.table, Update(declines))
     return len(declines)

@@ -78,7 +78,7 @@ class Look:
         stored = stored_sendings(known, pl.Series(list(self._records), dtype=pl.String))
         for key, record in self._records.items():
             record.sendings = stored.get(key, [])
-        for part in regrouped(context.bound, context.formatter, sides):
+        async for part in regrouped(context.bound, context.formatter, sides):
             await paced(part.rows, self._compare, part)
         if context.bound.movable:
             self._follow_moves(keys, tracked)

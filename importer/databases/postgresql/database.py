@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plans
 from importer.databases.postgresql.reader import PostgresReader
-from importer.databases.postgresql.second import SecondConnection, SecondConnections
+from importer.databases.postgresql.second import ALLOWED, SecondConnection, SecondConnections
 from importer.databases.target import Target
 from importer.databases.url import Url
 from importer.errors import DatabaseError, ReadAgainError, UnavailableError
@@ -35,10 +35,9 @@ _GIVING_WAY = "SET LOCAL lock_timeout = '100ms'"
 # Otherwise the planner reads a large target table whole for each part of a run, whose rows mostly lie together.
 _BY_INDEX = "SET LOCAL random_page_cost = 1.1"
 # A scan takes at most two of the server's cores, so that frequent ticks leave the others to its own users.
-_ONE_WORKER = """
-    SELECT set_config('max_parallel_workers_per_gather', '1', true)
-    WHERE current_setting('max_parallel_workers_per_gather') <> '0'
-"""
+_ONE_WORKER = f"SELECT set_config('max_parallel_workers_per_gather', '1', true) WHERE {ALLOWED}"
+# It tells one server from another, such as a standby that a balancer has chosen.
+_SERVER = f"SELECT pg_postmaster_start_time() WHERE {ALLOWED}"
 _SNAPSHOT = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
 # TRUNCATE gives a table a new file, in which an older snapshot sees no rows at all. So do REFRESH and most rewrites,
 # and a table may be swapped for a new one by name. The snapshot's view of the catalogue then differs from the present.
@@ -59,7 +58,7 @@ class PostgreSQL(Target):
         # Casts, now() and current_date then agree with how timestamps are read and written.
         self._zone = f"; SET LOCAL TimeZone = {DIALECT.text(url.timezone.key)}" if url.timezone else ""
         self._importing = f"{_SNAPSHOT}; {_GIVING_WAY}{self._zone}"
-        self._seconds = SecondConnections(lambda statement: self._transaction(f"{self._importing}; {statement}"))
+        self._seconds = SecondConnections()
         self._plans = Plans()
 
     @asynccontextmanager
@@ -92,11 +91,15 @@ class PostgreSQL(Target):
         note = f"; {position.NOTE}" if await self._can_tell_position() else ""
         async with self._transaction(f"{self._importing}{note}; {_ONE_WORKER}") as link:
             async with AsyncExitStack() as stack:
-                yield (reader := PostgresReader(link, self._plans, SecondConnection(self._seconds, link, stack)))
+                second = SecondConnection(self._seconds, link, self._also_importing, stack)
+                yield (reader := PostgresReader(link, self._plans, second))
             [(replaced, noted)] = await link.fetch_binary(f"SELECT ({_REPLACED} LIMIT 1), {position.NOTED}")
         if replaced:
             raise ReadAgainError(f"{self.name}: {replaced.decode()} was emptied or replaced while it was being read")
         reader.position = position.parse(noted.decode())
+
+    def _also_importing(self, statement: str) -> AbstractAsyncContextManager[Link]:
+        return self._transaction(f"{self._importing}; {statement}")
 
     async def _can_tell_position(self) -> bool:
         """Some hosted servers have no such log, and an account may be denied these functions."""
@@ -130,11 +133,18 @@ class PostgreSQL(Target):
             await locking.acquire(link, lock)
             keeper = asyncio.create_task(locking.keep_alive(link))
             try:
-                yield await PostgresTransaction(link).begin()
+                yield await PostgresTransaction(link, self._beside).begin()
                 await link.turn.acquire()  # a ping is never cut off halfway
                 link.turn.release()
             finally:
                 keeper.cancel()
+
+    @asynccontextmanager
+    async def _beside(self, first: "TargetTransaction") -> AsyncIterator["TargetTransaction | None"]:
+        async with AsyncExitStack() as stack:
+            server = await first.fetch(_SERVER)
+            second = await self._seconds.open(stack, lambda: self.transaction([])) if server else None
+            yield second if second and await second.fetch(_SERVER) == server else None
 
     async def close(self) -> None:
         await self._pool.close()

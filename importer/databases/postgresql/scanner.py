@@ -88,6 +88,8 @@ def printed(expr: Expression, *, padded: bool = False) -> str:
 
 
 class PostgresScanner(Scanner):
+    finds_by_hash = True
+
     def __init__(
         self, link: Link, *, is_source: bool, plans: Plans | None = None, second: SecondConnection | None = None
     ) -> None:

@@ -1,4 +1,4 @@
-"""A second connection on a source's snapshot, which takes a share of a long scan of several tables.
+"""A second connection to a server, which takes a share of a run's long reads.
 
 The server's own workers take some milliseconds to start for each statement, and pass all their rows through one
 process. One correlated subquery is enough to keep them out altogether.
@@ -6,12 +6,15 @@ process. One correlated subquery is enough to keep them out altogether.
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from typing import TypeVar
 
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan
 from importer.errors import DatabaseError
+
+T = TypeVar("T")
 
 _LONG = 10_000
 """In the planner's units of cost. It is some tens of milliseconds."""
@@ -20,7 +23,8 @@ _EVEN = 0.65
 _SECONDS_TO_OPEN = 2
 # Two connections take as many cores as a scan may have.
 _NO_WORKERS = "set_config('max_parallel_workers_per_gather', '0', true)"
-_EXPORT = f"SELECT pg_export_snapshot(), {_NO_WORKERS} WHERE current_setting('max_parallel_workers_per_gather') <> '0'"
+ALLOWED = "current_setting('max_parallel_workers_per_gather') <> '0'"
+"""A condition: this account may have more than one of the server's cores."""
 
 
 def share(plans: Sequence[Plan]) -> list[int]:
@@ -41,38 +45,44 @@ def share(plans: Sequence[Plan]) -> list[int]:
 
 
 class SecondConnections:
-    """Lends them for one database."""
+    """Opens them for one database, until it has refused one."""
 
-    def __init__(self, lend: Callable[[str], AbstractAsyncContextManager[Link]]) -> None:
-        """`lend` gives a connection in a transaction that begins with a statement."""
-        self.lend = lend
+    def __init__(self) -> None:
         self.were_refused = False
+
+    async def open(self, stack: AsyncExitStack, opening: Callable[[], AbstractAsyncContextManager[T]]) -> T | None:
+        with suppress(DatabaseError, TimeoutError):
+            async with asyncio.timeout(_SECONDS_TO_OPEN):
+                return None if self.were_refused else await stack.enter_async_context(opening())
+        self.were_refused = True
+        return None
 
 
 class SecondConnection:
-    """The one for a snapshot. It is opened when first needed, and given back with the `stack`."""
+    """The one on a source's snapshot. It is opened when first needed, and given back with the `stack`."""
 
-    def __init__(self, connections: SecondConnections, first: Link, stack: AsyncExitStack) -> None:
-        self._connections, self._first, self._stack = connections, first, stack
+    def __init__(
+        self,
+        connections: SecondConnections,
+        first: Link,
+        lend: Callable[[str], AbstractAsyncContextManager[Link]],
+        stack: AsyncExitStack,
+    ) -> None:
+        """`lend` gives a connection in a transaction that begins with a statement."""
+        self._connections, self._first, self._lend, self._stack = connections, first, lend, stack
         self._snapshot: str | None = None
         self.link: Link | None = None
 
     async def prepare(self) -> bool:
-        """Export the snapshot, before the first connection is busy.
-
-        False if a second one has been refused before, or the server has parallel queries turned off.
-        """
+        """Export the snapshot, before the first connection is busy. False if there is to be no second one."""
         if not (self._snapshot or self._connections.were_refused):
-            self._snapshot = next((row[0].decode() for row in await self._first.fetch_binary(_EXPORT)), None)
+            exported = await self._first.fetch_binary(f"SELECT pg_export_snapshot(), {_NO_WORKERS} WHERE {ALLOWED}")
+            self._snapshot = exported[0][0].decode() if exported else None
         return bool(self._snapshot)
 
     async def open(self) -> Link | None:
         """None if there is no connection to be had, or it reaches another server."""
         assert self._snapshot
         begin = f"SET TRANSACTION SNAPSHOT {DIALECT.text(self._snapshot)}; SELECT {_NO_WORKERS}"
-        try:
-            async with asyncio.timeout(_SECONDS_TO_OPEN):
-                self.link = self.link or await self._stack.enter_async_context(self._connections.lend(begin))
-        except (DatabaseError, TimeoutError):
-            self._connections.were_refused = True
+        self.link = self.link or await self._connections.open(self._stack, lambda: self._lend(begin))
         return self.link

@@ -1,7 +1,7 @@
 """Writes to PostgreSQL, a set of rows at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from importer.databases.postgresql.scanner import PostgresScanner, printed
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection
 from importer.databases.transaction import (
+    Beside,
     Computed,
     ConflictError,
     Returning,
@@ -66,8 +67,9 @@ def _texts(columns: Sequence[Sequence[Any]]) -> list[Values]:
 
 
 class PostgresTransaction(PostgresReader, TargetTransaction):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, beside: Callable[[TargetTransaction], Beside]) -> None:
         super().__init__(link)
+        self._beside = beside
         self._oldest_running = 0
         self._reading = asyncio.Lock()
         self._has_written = self._rechecked = self._marked = False
@@ -96,6 +98,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     async def _release_locks(self) -> None:
         if not self._has_written:
             await self.link.run("ROLLBACK TO reading")
+
+    def beside(self) -> Beside:
+        return self._beside(self)
 
     def scanner(self) -> PostgresScanner:
         return PostgresScanner(self.link, is_source=False)
