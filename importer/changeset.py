@@ -11,7 +11,7 @@ import polars as pl
 from importer import entries
 from importer.databases.catalog import Column
 from importer.databases.columns import Mask, places_among
-from importer.databases.frames import complete, extended, filled, present, unlike, where
+from importer.databases.frames import complete, extended, filled, present, unlike, where, without
 from importer.entries import CHANGED, WRITTEN, Edit, Plain, PlainColumn, PlainMemory, PlainRows
 from importer.read import baselines
 from importer.read.formatter import Formatter
@@ -29,9 +29,10 @@ def unimported(column: Column) -> str:
 
 def has_action(records: pl.DataFrame, *actions: str) -> Mask:
     """Which records have one of these actions."""
-    found, given = np.zeros(len(records), np.bool_), records["action"]
-    for action in actions:
-        found |= filled(given == action, False).to_numpy()
+    given = records["action"]
+    if given.n_unique() <= 1:
+        return np.full(len(given), given.first() in actions)
+    found: Mask = filled(given.is_in(actions), False).to_numpy(writable=True)
     return found
 
 
@@ -160,6 +161,17 @@ class Changeset:
         """The same records as held, declined or rejected. They still show what would have been written."""
         records = self.records.with_columns(action=pl.lit(action), reason=pl.lit(reasons))
         return type(self)(self.formatter, records, self.changed())
+
+    def says_the_same(self, written: Self) -> bool:
+        """Whether writing it has changed nothing that is reported of it."""
+
+        def told(changes: Self) -> tuple[object, list[pl.DataFrame]]:
+            facts = [changes.formatter, changes.memory, *((r.level, r.edit, r.positions) for r in changes.rows)]
+            frames = (without(each.frame, "written_hash") for each in changes.rows)
+            return facts, [changes.records["record", "key", "action", "reason"], changes.unmatched, *frames]
+
+        (facts, frames), (other_facts, others) = told(self), told(written)
+        return facts == other_facts and all(map(pl.DataFrame.equals, frames, others))
 
     def counts(self) -> Counter[str]:
         """How many entries it has of each action."""

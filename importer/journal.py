@@ -25,6 +25,9 @@ class Journal:
     async def record(self, entries: Sequence[Entry]) -> None:
         """Take a batch of entries. They are not yet committed, and an error here undoes the run."""
 
+    async def expect(self, changes: "Changeset") -> None:
+        """Updates that are now being written. Unless something comes between, `store` will be given the same."""
+
     async def store(self, commit_id: str, changes: "Changeset") -> None:
         """Take what was written, and what was noticed, before the commit. By default, `record` gets it as entries."""
         if type(self).record is not Journal.record and (entries := changes.entries()):

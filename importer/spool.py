@@ -35,7 +35,7 @@ class _Pickler(pickle.Pickler):
     def persistent_id(self, obj: object) -> int | tuple[int, int] | None:
         if isinstance(obj, pl.DataFrame) and obj.width:
             start = self._file.seek(0, os.SEEK_END)
-            obj.write_ipc_stream(self._file)
+            obj.write_ipc_stream(self._file, compression="lz4")
             return start, self._file.seek(0, os.SEEK_END) - start
         return id(obj) if id(obj) in self._shared else None
 

@@ -25,6 +25,8 @@ from importer.write.load import loaded
 from importer.write.rejects import signatures
 
 _MOST_REASONS_KEPT = 200_000
+_MANY = 1_500
+"""For fewer records, a write is over before the journal could have used the time."""
 _NOTED = {
     "declined": "The held changes to {} are declined",
     "unmatched": "{} had a code that no lookup matched, which was left blank",
@@ -79,6 +81,8 @@ class Tally:
             await self._journal.labelled(comparison.labels, gone)
         await self._set_aside(comparison.rejected)
         await self._store(comparison.notices)
+        if len(writes := comparison.writes) >= _MANY and all(each.edit == "update" for each in writes.written()):
+            await self._journal.expect(await self._with_memory(writes))
 
     async def _set_aside(self, changes: Changeset) -> None:
         """Take records that are held, declined or rejected."""
@@ -123,8 +127,10 @@ class Tally:
             changes = replace(noted, records=noted.records.with_columns(action=pl.lit(None, pl.String)), rows=[])
         if len(changes):
             self.has_stored = True
-            changes = await paced(len(changes), with_memory, changes, self._context.connector.baselines)
-            await self._journal.store(self.commit_id, changes)
+            await self._journal.store(self.commit_id, await self._with_memory(changes))
+
+    async def _with_memory(self, changes: Changeset) -> Changeset:
+        return await paced(len(changes.baselines), with_memory, changes, self._context.connector.baselines)
 
     async def finish(self) -> None:
         if self._as_one and self.counts["inserted"]:

@@ -37,6 +37,11 @@ class Encoded(NamedTuple):
     """Changes with the label or any value. It is cleared while the source lacks the record."""
 
 
+_IN_PLACE = "on conflict do update set gone_at = null, " + ", ".join(
+    f'"{name}" = excluded."{name}"' for name in Encoded._fields[1:]
+)
+
+
 class Found(NamedTuple):
     key: str
     label: str | None
@@ -52,9 +57,13 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def encode(key: str, label: str, columns: Mapping[str, str], digest: int) -> Encoded:
+def encode(key: str, label: str, columns: str, digest: int) -> Encoded:
+    """`columns` has the query's values as a JSON object."""
     key, label = storable(key), storable(label)
-    values = to_json({name: folded(value) for name, value in columns.items()})
+    if columns.isascii() and "\\" not in columns:
+        values = columns.lower()
+    else:
+        values = to_json({name: folded(value) for name, value in orjson.loads(columns).items()})
     return Encoded(key, label, folded(f"{label} {key}"), values, digest)
 
 
@@ -63,13 +72,16 @@ def _of(db: sa.Connection, import_id: str, keys: Iterable[str]) -> sa.ColumnElem
 
 
 def digests(db: sa.Connection, import_id: str, keys: Collection[str]) -> dict[str, int | None]:
-    return dict(db.execute(sa.select(labels.c.key, labels.c.digest).where(_of(db, import_id, keys))).all())
+    as_one = sa.func.json_group_object if db.dialect.name == "sqlite" else sa.func.json_object_agg
+    found = sa.select(sa.cast(as_one(labels.c.key, labels.c.digest), sa.Text)).where(_of(db, import_id, keys))
+    return dict(orjson.loads(db.scalar(found) or "{}"))
 
 
 def put(db: sa.Connection, import_id: str, rows: Sequence[Encoded]) -> None:
     """Only a run that holds the target table's lock writes its labels, so no other inserts the same keys meanwhile."""
-    db.execute(labels.delete().where(_of(db, import_id, (row.key for row in rows))))
-    bulk_insert(db, labels, ("import_id", *Encoded._fields), [(import_id, *row) for row in rows])
+    if db.dialect.name != "sqlite":
+        db.execute(labels.delete().where(_of(db, import_id, (row.key for row in rows))))
+    bulk_insert(db, labels, ("import_id", *Encoded._fields), [(import_id, *row) for row in rows], _IN_PLACE)
 
 
 def mark_gone(db: sa.Connection, import_id: str, keys: Collection[str], now: datetime) -> None:

@@ -79,8 +79,13 @@ def upsert(db: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -
         db.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), rows)
 
 
-def bulk_insert(db: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Insert many rows by the driver's fastest path. Values are text, numbers or None: no column type converts them."""
+def bulk_insert(
+    db: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[Sequence[Any]], on_conflict: str = ""
+) -> None:
+    """Insert many rows by the driver's fastest path. Values are text, numbers or None: no column type converts them.
+
+    `on_conflict` is a clause for SQLite only, since COPY has none.
+    """
     if not rows:
         return
     quote = db.dialect.identifier_preparer.quote
@@ -91,7 +96,7 @@ def bulk_insert(db: sa.Connection, table: sa.Table, columns: Sequence[str], rows
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
             some = rows[start : start + _ROWS_A_STATEMENT]
             values = tuple(chain.from_iterable(some))
-            db.exec_driver_sql(f"insert into {into} values {', '.join([marks] * len(some))}", values)
+            db.exec_driver_sql(f"insert into {into} values {', '.join([marks] * len(some))} {on_conflict}", values)
         return
     with db.connection.cursor().copy(f"copy {into} from stdin") as copy:
         for row in rows:

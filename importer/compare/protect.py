@@ -30,8 +30,7 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
     for level in (level for level in bound.levels if level.protected):
         rows = levels[level.number].with_columns(identity=identities(level, old))
         for p in level.protected:
-            stored = _as_of_now(formatter, level, p, baselines.of(field_name(level, p), rows["identity"]))
-            found = _assigned(stored, rows["identity"], rows[old(p)], twins=level.has_twins)
+            found = _baselines(formatter, baselines, level, p, rows["identity"], rows[old(p)])
             known = present(found["row"])
             recalled = {
                 f"known{p}": known,
@@ -52,11 +51,20 @@ def recall(bound: BoundImport, formatter: Formatter, baselines: Baselines, targe
 def count_local(formatter: Formatter, baselines: Baselines, level: Level, position: int, rows: pl.DataFrame) -> int:
     """How many of some target rows have a local value in a field."""
     names = rows.select(identities(level, old))[:, 0]
-    stored = _as_of_now(formatter, level, position, baselines.of(field_name(level, position), names))
-    earlier = _assigned(stored, names, rows[old(position)], twins=level.has_twins)["earlier"]
+    earlier = _baselines(formatter, baselines, level, position, names, rows[old(position)])["earlier"]
     respelt = _is_respelt(baselines, level, position, names, earlier, rows[old(position)])
     rows = rows.with_columns(earlier.alias(f"earlier{position}"), respelt, in_target=True)
     return len(rows.filter(is_local(position)))
+
+
+def _baselines(
+    formatter: Formatter, baselines: Baselines, level: Level, position: int, names: pl.Series, held: pl.Series
+) -> pl.DataFrame:
+    """The baseline of each named row, which holds these values."""
+    field = field_name(level, position)
+    if not level.has_twins:
+        return _as_of_now(formatter, level, position, baselines.beside(field, names))
+    return _assigned(_as_of_now(formatter, level, position, baselines.of(field, names)), names, held)
 
 
 def _is_respelt(
@@ -79,7 +87,7 @@ def _as_of_now(formatter: Formatter, level: Level, position: int, stored: pl.Dat
     if not (others := [(*pair, now) for pair in pairs if (now := codes.current(*pair)) != pair[0]]):
         return extended(stored, earlier=stored["value"])
     moved = pl.DataFrame(others, schema=dict.fromkeys(("value", "code", "now"), pl.String), orient="row")
-    stored = stored.join(moved, on=["value", "code"], how="left", nulls_equal=True)
+    stored = stored.join(moved, on=["value", "code"], how="left", nulls_equal=True, maintain_order="left")
     return stored.with_columns(earlier=pl.coalesce("now", "value")).drop("now")
 
 
@@ -91,11 +99,8 @@ def _restated(column: Column, forms: pl.Series) -> pl.Series:
     return forms.zip_with(now.str.starts_with(BAD).fill_null(True), now)
 
 
-def _assigned(stored: pl.DataFrame, names: pl.Series, held: pl.Series, *, twins: bool) -> pl.DataFrame:
+def _assigned(stored: pl.DataFrame, names: pl.Series, held: pl.Series) -> pl.DataFrame:
     """The baseline of each named row. Among twins, one that still holds a baseline's value takes that baseline."""
-    if not twins:
-        pairs = names.to_frame("row").with_row_index().join(stored[["row"]].with_row_index(), on="row")
-        return stored[placed(len(names), pairs["index"], pairs["index_right"])]
     ours = pl.DataFrame({"name": names, "value": held}).with_row_index("row").sort("value")
     theirs = stored.select(name="row", value="earlier").with_row_index("row")
     ours, theirs = (side.with_columns(both=hash_rows(side[["name", "value"]])) for side in (ours, theirs))
@@ -128,7 +133,7 @@ def _recall_by_name(
         earlier = (stored := stored.filter(~pl.col("value").is_in(shared).fill_null(False)))["value"]
         ids = {readable(code): value for value, code in codes.codes.items()}
         earlier = map_distinct(earlier, lambda text: ids.get(text) or code_form(text.split(" ", len(codes.match) - 1)))
-    found = _assigned(stored.with_columns(earlier=earlier), names, rows[old(position)], twins=True)
+    found = _assigned(stored.with_columns(earlier=earlier), names, rows[old(position)])
     known = pl.col(f"known{position}")
     if baselines.has_doubts:
         rows = rows.with_columns(pl.col(f"doubtful{position}") | (~known & found["doubtful"].fill_null(False)))

@@ -16,8 +16,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, runs_among, sort_order
-from importer.databases.frames import extended
+from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, places_among, runs_among, sort_order
+from importer.databases.frames import extended, unlike
 from importer.memory import RESTORED, Memory
 
 SCHEMA = pl.Schema(
@@ -60,6 +60,10 @@ def encode(rows: pl.DataFrame) -> bytes:
     return file.getvalue()
 
 
+def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    return extended(rows, **{column: rows[column].cast(pl.String) for column in _REPEATING})
+
+
 @dataclass(frozen=True)
 class Baselines:
     commits: Sequence[str] = ()
@@ -83,7 +87,17 @@ class Baselines:
         first, last = np.searchsorted(hashes, wanted), np.searchsorted(hashes, wanted, "right")
         sizes = last - first
         found = known[pl.Series(order[np.repeat(last - sizes.cumsum(), sizes) + np.arange(sizes.sum())])]
-        return extended(found, **{column: found[column].cast(pl.String) for column in _REPEATING})
+        return _as_text(found)
+
+    def beside(self, name: str, rows: pl.Series) -> pl.DataFrame:
+        """For rows that have one baseline of a field at most: that of each, or else NULLs."""
+        if not self.has(name):
+            return _EMPTY.drop("field", "known").clear(len(rows))
+        known, (order, hashes) = self.fields[name], self._index(name)
+        places = pl.Series(order[places_among(rows.hash().to_numpy(), hashes)])
+        if (is_another := unlike(known["row"][places], rows)).any():
+            places = places.set(is_another, None)
+        return _as_text(known[places])
 
     def count(self, name: str, rows: pl.Series) -> Numbers:
         """How many baselines each of the named rows has."""

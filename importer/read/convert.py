@@ -11,6 +11,7 @@ import polars as pl
 from importer.databases.catalog import Column
 from importer.databases.columns import Values, as_series, map_distinct, map_where
 from importer.databases.conversion import convert, from_source_zone, shown
+from importer.databases.frames import filled
 from importer.databases.stored import BAD, TAG, form_of
 from importer.databases.transaction import TargetTransaction
 from importer.errors import DataError
@@ -57,7 +58,8 @@ def convert_column(column: Column, values: Values, *, trim: bool = False, type: 
     series = as_series(values)
     if series is None:
         return _convert_objects(column, values, trim)
-    if series is values and series.dtype == pl.String and _is_stored_form(column, type):
+    is_printed = series is values and series.dtype == pl.String
+    if is_printed and _is_stored_form(column, type):
         return series
     if series.dtype == pl.Int64 and column.kind == "integer" and _fits(column, series):
         return series.cast(pl.String)
@@ -67,8 +69,8 @@ def convert_column(column: Column, values: Values, *, trim: bool = False, type: 
         return map_distinct(series, partial(_known_form, column))
     elif trim:
         series = series.str.strip_chars()
-        series = series.set(series.eq_missing(""), None)
-    if series is values and type in _WITHOUT_NUL and _all_fit(column, series):
+        series = series.set(filled(series == "", False), None) if series.min() == "" else series
+    if is_printed and type in _WITHOUT_NUL and _all_fit(column, series):
         return series
     ready = _ready(column, series)
     return (

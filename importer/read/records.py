@@ -20,7 +20,7 @@ from importer.schema.bound import BoundImport, Level, new
 from importer.schema.queries import MOST_LISTED_FOR_DIRECT
 from importer.spool import Spool
 
-_VALUES_A_PART = 220_000
+_VALUES_A_PART = 300_000
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
@@ -74,6 +74,7 @@ class SourceRecords:
         self._has_top = asyncio.Event()
         self._hashed = hashed
         self._tops: Spool[pl.DataFrame] = Spool()
+        self._keys: Spool[pl.DataFrame] = Spool()
         self._children: Spool[tuple[int, pl.DataFrame]] = Spool()
         self._index = pl.DataFrame(schema={"source_key": pl.Int64, "converted": pl.Int64, "part": pl.Int32})
         self._listable: list[pl.DataFrame] = []
@@ -113,7 +114,7 @@ class SourceRecords:
                 converted = hash_rows(frame[[*map(new, self._root.key)]])
                 index.append(pl.DataFrame({"source_key": frame["source_key"], "converted": converted, "part": parts}))
                 for part, rows in _split(frame, parts):
-                    self._tops.add(rows, len(rows), part)
+                    self._keep_top(rows, part)
                     if part == self.parts:
                         self.parts += 1
                         if part:
@@ -131,10 +132,19 @@ class SourceRecords:
     def _bring_together(self) -> None:
         """Move rows whose converted keys are equal into the same part, so that they are found to be duplicates."""
         self._index = self._index.with_columns(pl.col("part").min().over("converted"))
-        apart, self._tops, parts = self._tops, Spool(), self._index["part"].to_numpy()
+        apart, self._tops, self._keys, parts = self._tops, Spool(), Spool(), self._index["part"].to_numpy()
         for frame in (frame for part in range(self.parts) for frame in apart.take(part)):
             for part, rows in _split(frame, parts[self._tops.rows :][: len(frame)]):
-                self._tops.add(rows, len(rows), part)
+                self._keep_top(rows, part)
+
+    def _keep_top(self, rows: pl.DataFrame, part: int) -> None:
+        self._tops.add(rows, len(rows), part)
+        self._keys.add(self._keys_of(rows), len(rows) // 2, part)
+
+    def _keys_of(self, tops: pl.DataFrame) -> pl.DataFrame:
+        bound = self._source.bound
+        skips = {name: name for name in none_skipped(bound)}
+        return renamed(tops, **dict(zip(bound.key_names, map(new, self._root.key))), **skips)
 
     async def read_children_meanwhile(self) -> None:
         """Beside `read_top`, read on a second connection the children for which the top rows' keys would not help."""
@@ -198,10 +208,9 @@ class SourceRecords:
 
     def keys(self, part: int, more: pl.DataFrame | None = None) -> pl.DataFrame:
         """The converted keys of a part's records and any `more`, and which of their children are skipped."""
-        bound = self._source.bound
-        names = dict(zip(bound.key_names, map(new, self._root.key))) | {name: name for name in none_skipped(bound)}
-        keys = renamed(self._top(list(self._tops.part(part))), **names)
-        return keys if more is None else pl.concat([keys, extended(more, **none_skipped(bound))])
+        frames = list(self._keys.part(part)) or [self._keys_of(self._top([]))]
+        frames += [] if more is None else [extended(more, **none_skipped(self._source.bound))]
+        return pl.concat(frames, rechunk=True)
 
     def rows_of(self, child: Level) -> Iterator[pl.DataFrame]:
         """A child's rows in all parts."""
@@ -221,7 +230,8 @@ class SourceRecords:
 def _split(frame: pl.DataFrame, parts: NDArray[np.signedinteger]) -> Iterator[tuple[int, pl.DataFrame]]:
     in_order = bool((parts[1:] >= parts[:-1]).all())
     sizes, start = np.bincount(parts + 1), 0
-    ordered = frame if in_order else frame[np.argsort(parts, kind="stable")]
+    # NumPy sorts the narrowest integers several times as quickly.
+    ordered = frame if in_order else frame[np.argsort(parts.astype(np.min_scalar_type(-len(sizes))), kind="stable")]
     for part in np.flatnonzero(sizes):
         yield int(part) - 1, ordered.slice(start, int(sizes[part]))
         start += int(sizes[part])

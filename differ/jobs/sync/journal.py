@@ -9,7 +9,7 @@ from differ.jobs.changes.events import events_of
 from differ.jobs.contract import Context
 from differ.jobs.sync import labelling
 from differ.jobs.sync.job import SyncJob
-from differ.jobs.sync.log import SyncLog
+from differ.jobs.sync.log import Lines, SyncLog
 from differ.state import changesets, outbox
 from differ.state.bulk import batches
 from importer.changeset import Changeset
@@ -17,6 +17,8 @@ from importer.concurrency import paced
 from importer.journal import Journal
 from importer.report import Entry
 from importer.spool import Spool
+
+_Encoded = tuple[changesets.Encoded, list[Lines]]
 
 
 class RunJournal(Journal):
@@ -33,6 +35,7 @@ class RunJournal(Journal):
         self._log = log
         self._triggers = part.on_change
         self._set_aside: Spool[list[Entry]] = Spool()
+        self._expected: tuple[Changeset, _Encoded] | None = None
 
     def begin(self) -> None:
         self.has_news, self._set_aside = False, Spool()
@@ -52,13 +55,18 @@ class RunJournal(Journal):
                 if events := events_of(self._context.run, self._triggers, entries):
                     await self._context.state.write(outbox.add, events, commit_id)
 
-    async def _store(self, commit_id: str, changes: Changeset, *, is_news: bool) -> None:
-        def encode() -> changesets.Encoded:
-            if is_news:
-                self._log.prepare(changes)
-            return changesets.encode(changes.plain(), changes.counts())
+    async def expect(self, changes: Changeset) -> None:
+        self._expected = changes, await paced(len(changes), self._encode, changes, True)
 
-        encoded = await paced(len(changes), encode)
+    def _encode(self, changes: Changeset, is_news: bool) -> _Encoded:
+        return changesets.encode(changes.plain(), changes.counts()), self._log.lines(changes) if is_news else []
+
+    async def _store(self, commit_id: str, changes: Changeset, *, is_news: bool) -> None:
+        if self._expected and is_news and self._expected[0].says_the_same(changes):
+            (encoded, lines), self._expected = self._expected[1], None
+        else:
+            encoded, lines = await paced(len(changes), self._encode, changes, is_news)
+        self._log.prepare(lines)
         context, table_id, name = self._context, self._part.table_id(self._context), self._part.name_in_job
         await context.state.write(
             changesets.add, commit_id, context.run.id, table_id, encoded, is_news=is_news, import_name=name

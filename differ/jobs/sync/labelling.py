@@ -8,9 +8,8 @@ from differ.jobs.contract import Resources
 from differ.state import labels
 from differ.state.bulk import batches
 from importer.concurrency import paced
-
-_PLAIN = r"^[ -\[\]-~]*$"
-"""Printable ASCII with no backslash, and so nothing that JSON has escaped."""
+from importer.databases.columns import hash_rows
+from importer.databases.frames import extended, unlike, where
 
 
 async def keep(resources: Resources, import_id: str, found: pl.DataFrame, gone: Sequence[str]) -> None:
@@ -18,9 +17,9 @@ async def keep(resources: Resources, import_id: str, found: pl.DataFrame, gone: 
     state, keys = resources.state, found["key"].to_list()
     known = await state.read(labels.digests, import_id, [*keys, *gone])
     names = pl.lit(",".join(found["columns"].struct.fields))
-    hashed = found.select(names, "label", pl.col("columns").struct.json_encode()).hash_rows()
-    found = found.with_columns(digest=hashed.reinterpret(signed=True))
-    different = found.filter(pl.col("digest").ne_missing(pl.Series(map(known.get, keys), dtype=pl.Int64)))
+    found = found.with_columns(pl.col("columns").struct.json_encode())
+    found = extended(found, digest=hash_rows(found.select(names, "label", "columns")))
+    different = where(found, unlike(found["digest"], pl.Series(map(known.get, keys), dtype=pl.Int64)))
     for rows in batches(await paced(len(different), _encoded, different)):
         await state.write(labels.put, import_id, rows)
     for some in batches(key for key in gone if known.get(key) is not None):
@@ -28,12 +27,4 @@ async def keep(resources: Resources, import_id: str, found: pl.DataFrame, gone: 
 
 
 def _encoded(found: pl.DataFrame) -> list[labels.Encoded]:
-    """Folding plain ASCII only lowers its case, which is done here for all such records at once."""
-    text = pl.col("columns").struct.json_encode()
-    words = pl.concat_str("label", "key", separator=" ")
-    is_plain = pl.concat_str(words, text).str.contains(_PLAIN)
-    plain = found.filter(is_plain).select(
-        "key", "label", words.str.to_lowercase().alias("words"), text.str.to_lowercase(), "digest"
-    )
-    others = (labels.encode(*row) for row in found.filter(~is_plain).iter_rows())
-    return [*map(labels.Encoded._make, plain.iter_rows()), *others]
+    return list(map(labels.encode, *(found[name].to_list() for name in ("key", "label", "columns", "digest"))))

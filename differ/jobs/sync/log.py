@@ -21,11 +21,12 @@ from importer.spool import Spool
 
 _CHANGES = (*WRITES, "loaded", "missing", "rejected", "held")
 _KEYS_A_LINE = 100
+_BYTES_A_ROW = 100
 _VALUE_FREE_REASONS = frozenset({"held", "loaded"})
 """Any other reason may quote the value at fault."""
 
 
-class _Lines(NamedTuple):
+class Lines(NamedTuple):
     channel: logs.Channel
     event: str
     encoded: bytes
@@ -52,18 +53,22 @@ class SyncLog:
         self._started = self._ended = time.monotonic()
         self._finder: logs.Channel = "Differencer" if self._is_tick else "Importer"
         self.wants_queried = sync.detection.log_records
-        self._prepared: Spool[_Lines] = Spool()
+        self._prepared: Spool[Lines] = Spool()
 
     def queried(self, keys: Sequence[str]) -> None:
         logs.write_now(self._finder, "queried", ({"key": key} for key in keys), **self._shared)
 
-    def prepare(self, changes: Changeset) -> None:
-        """Make the lines for a changeset, to be written if it is committed."""
+    def lines(self, changes: Changeset) -> list[Lines]:
         in_detail = self._values or changes.records["reason"].count()
-        self._keep(self._detailed(changes.entries()) if in_detail else changes.outline())
+        return self._shared_out(self._detailed(changes.entries()) if in_detail else changes.outline())
+
+    def prepare(self, made: Sequence[Lines]) -> None:
+        """Keep lines, to be written if their changes are committed."""
+        for lines in made:
+            self._prepared.add(lines, len(lines.encoded) // _BYTES_A_ROW)
 
     async def entries(self, entries: Sequence[Entry]) -> None:
-        self._keep(self._detailed(entries))
+        self.prepare(self._shared_out(self._detailed(entries)))
         await self.write_prepared()
 
     async def write_prepared(self) -> None:
@@ -77,25 +82,22 @@ class SyncLog:
     def forget(self) -> None:
         self._prepared = Spool()
 
-    def _keep(self, lines: pl.DataFrame) -> None:
+    def _shared_out(self, lines: pl.DataFrame) -> list[Lines]:
         """Share out lines, each with a `key` and an `action`, among the logs."""
-        size = len(lines)
-        if self._is_tick:
-            self._prepared.add(
-                _Lines("Differencer", "change", _encoded(where(lines, has_action(lines, *_CHANGES)))), size
-            )
-            # Their fields have just been logged, so the keys will do, at a fraction of the cost.
-            keys = {name: where(lines, has_action(lines, name))["key"].to_list() for name in WRITES}
-            written = (
-                orjson.dumps(
-                    {"action": name, "keys": some[start : start + _KEYS_A_LINE]}, option=orjson.OPT_APPEND_NEWLINE
-                )
-                for name, some in keys.items()
-                for start in range(0, len(some), _KEYS_A_LINE)
-            )
-            self._prepared.add(_Lines("Importer", "written", b"".join(written)), size // 4)
-            lines = where(lines, ~is_written(lines))
-        self._prepared.add(_Lines("Importer", "record", _encoded(lines)), len(lines))
+        if not self._is_tick:
+            return [Lines("Importer", "record", _encoded(lines))]
+        # Their fields are in the differencer's log, so the keys will do, at a fraction of the cost.
+        keys = {name: lines["key"].filter(has_action(lines, name)).to_list() for name in WRITES}
+        written = (
+            orjson.dumps({"action": name, "keys": some[start : start + _KEYS_A_LINE]}, option=orjson.OPT_APPEND_NEWLINE)
+            for name, some in keys.items()
+            for start in range(0, len(some), _KEYS_A_LINE)
+        )
+        return [
+            Lines("Differencer", "change", _encoded(where(lines, has_action(lines, *_CHANGES)))),
+            Lines("Importer", "written", b"".join(written)),
+            Lines("Importer", "record", _encoded(where(lines, ~is_written(lines)))),
+        ]
 
     def _detailed(self, entries: Sequence[Entry]) -> pl.DataFrame:
         rows = [

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced, together
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, places_among
+from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.frames import where
 from importer.databases.postgresql import copying
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
@@ -196,7 +196,7 @@ class PostgresScanner(Scanner):
     async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         key, picked_here = selection.key, None
         if key_hashes is not None and len(key_hashes) > _NEARLY_ALL * self._size > 0:
-            picked_here, key_hashes = np.sort(key_hashes), None
+            picked_here, key_hashes = key_hashes, None
         if key_hashes is not None and is_own_hash(key):
             # As bigint, the list could not be hashed against a narrower column; and numbers that it cannot hold are not
             # in it.
@@ -217,7 +217,7 @@ class PostgresScanner(Scanner):
                     yield batch
 
     def _parsed(self, selection: Selection, chunk: bytes, key_hashes: Numbers | None) -> Batch:
-        """The rows, or those that have one of these sorted key hashes."""
+        """The rows, or those that have one of these key hashes."""
         types = [
             _SOURCE_TYPES.get(expr.type, pl.String) if self._is_source else pl.String for expr in selection.columns
         ]
@@ -225,7 +225,7 @@ class PostgresScanner(Scanner):
         schema = {str(n): kind for n, kind in enumerate([*leading, *types])}
         rows = pl.read_csv(chunk, has_header=False, schema=schema)
         if key_hashes is not None:
-            rows = where(rows, places_among(rows["0"].to_numpy(), key_hashes) >= 0)
+            rows = where(rows, among(rows["0"].to_numpy(), key_hashes))
         read = rows.get_columns()
         columns = [
             column.str.decode("hex") if self._is_source and expr.type == "bytea" else column
