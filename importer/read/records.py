@@ -114,7 +114,7 @@ class SourceRecords:
                 converted = hash_rows(frame[[*map(new, self._root.key)]])
                 index.append(pl.DataFrame({"source_key": frame["source_key"], "converted": converted, "part": parts}))
                 for part, rows in _split(frame, parts):
-                    self._keep_top(rows, part)
+                    await paced(len(rows), self._keep_top, rows, part)
                     if part == self.parts:
                         self.parts += 1
                         if part:
@@ -217,6 +217,10 @@ class SourceRecords:
         yield self._source.no_rows(child)
         for part in range(self.parts):
             yield from (frame for number, frame in self._children.part(part) if number == child.number)
+
+    def rows_in(self, part: int) -> int:
+        """How many top rows a part has."""
+        return int((self._index["part"] == part).sum())
 
     def take(self, part: int) -> Records:
         """One part's rows. Each part can be taken once."""

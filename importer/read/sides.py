@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.candidates import Candidates, fingerprint
-from importer.concurrency import together
+from importer.concurrency import paced, together
 from importer.databases.columns import Numbers, among, hash_rows
 from importer.definition import Scope
 from importer.read.moves import in_other_terms
@@ -178,7 +178,7 @@ class Sides:
         async with aclosing(self._targets.each(list(self._places.values()))) as targets:
             async for target in targets:
                 records, number = next(planned)
-                yield Part(records.take(number), target, records is self._scanned)
+                yield Part(await paced(records.rows_in(number), records.take, number), target, records is self._scanned)
 
     def orphans(self) -> Sequence[pl.DataFrame]:
         """The fingerprints of source rows that belong to no record. A scan sees them, so they are cached too."""

@@ -18,8 +18,6 @@ from importer.spool import Spool
 
 _READERS = 2
 """They share a connection, on which one runs a query while the other works on the rows that it got."""
-_FEW_PARTS = 2
-"""So many are not worth a second connection."""
 
 
 class TargetParts:
@@ -61,7 +59,7 @@ class TargetParts:
         unread = [place for place in places if place not in self._met]
         async with AsyncExitStack() as stack:
             # A trigger of ours could hold a lock that the second connection would wait for.
-            is_wanted = len(unread) > _FEW_PARTS and not self._bound.alters
+            is_wanted = any(place != places[0] for place in unread) and not self._bound.alters
             second = await stack.enter_async_context(self._target.beside()) if is_wanted else None
 
             async def reader() -> None:

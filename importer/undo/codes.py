@@ -5,6 +5,7 @@ When a room's new name is undone, the source's sections go on using it. They wou
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import aclosing
 
 import polars as pl
 
@@ -44,8 +45,9 @@ async def decline_lost_codes(context: SyncContext, tables: Sequence[str], reason
     if not fields:
         return 0
     sides, declines = await run.read(context, EVERY_RECORD, Journal()), list[Problem]()
-    async for part in regrouped(context.bound, context.formatter, sides):
-        declines += await paced(part.rows, _declines, context, part, fields, reason)
+    async with aclosing(regrouped(context.bound, context.formatter, sides)) as parts:
+        async for part in parts:
+            declines += await paced(part.rows, _declines, context, part, fields, reason)
     await connector.memory.update_problems(connector.table, Update(declines))
     return len(declines)
 

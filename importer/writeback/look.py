@@ -1,6 +1,7 @@
 """Reads a write-back's records on both sides, and matches what it finds with the edits that it already knows of."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 
 import polars as pl
@@ -78,8 +79,9 @@ class Look:
         stored = stored_sendings(known, pl.Series(list(self._records), dtype=pl.String))
         for key, record in self._records.items():
             record.sendings = stored.get(key, [])
-        async for part in regrouped(context.bound, context.formatter, sides):
-            await paced(part.rows, self._compare, part)
+        async with aclosing(regrouped(context.bound, context.formatter, sides)) as parts:
+            async for part in parts:
+                await paced(part.rows, self._compare, part)
         if context.bound.movable:
             self._follow_moves(keys, tracked)
         self._sendings = stored_sendings(known, pl.Series(list(self._records), dtype=pl.String))

@@ -1,8 +1,10 @@
-"""A long scan that PostgreSQL would keep on one core is shared with a second connection, on the same snapshot."""
+"""A long scan of several tables is shared with a second connection, on the same snapshot."""
 
 import pytest
 
 from importer.databases.postgresql import second
+from importer.databases.postgresql.plans import Plan
+from importer.read import records
 from tests.support.syncing import Sync
 
 SOURCE = """
@@ -63,3 +65,32 @@ async def test_a_server_with_parallel_queries_turned_off_gets_one_connection(sch
     await school.databases[0].close()
 
     assert await school.tick() == {"updated": 2} and connections(school) == 1
+
+
+async def test_a_child_that_is_read_beside_the_top_rows_joins_its_records(school, monkeypatch):
+    monkeypatch.setattr(records, "MOST_LISTED_FOR_DIRECT", 0)
+    readers = []
+    read_child = records.SourceRecords._read_child
+    monkeypatch.setattr(
+        records.SourceRecords, "_read_child", lambda *given: readers.append(given[3:]) or read_child(*given)
+    )
+    school.source.run(f"{CHANGE}; insert into section values (3, 'Art'); insert into meeting values (3, 'S'), (9, 'U')")
+
+    assert await school.tick() == {"inserted": 1, "updated": 2}
+    assert [len(scanners) for scanners in readers] == [1]
+    assert school.rows(table="meeting") == [(1, "MW"), (2, "F"), (3, "S")]
+    assert await school.tick() == {} and school.outcome.compared == 0
+
+
+@pytest.mark.parametrize(
+    ("costs", "is_parallel", "shared"),
+    [
+        ([20_000, 50_000, 25_000], True, [2, 0]),
+        ([90_000, 5_000], True, []),
+        ([90_000, 5_000], False, [1]),
+        ([90_000], False, []),
+        ([300, 300], False, []),
+    ],
+)
+def test_it_gets_the_lighter_half_unless_the_servers_workers_would_do_better(costs, is_parallel, shared):
+    assert second.share([Plan(1, cost, frozenset(), is_parallel) for cost in costs]) == shared

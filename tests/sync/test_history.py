@@ -11,6 +11,7 @@ from differ.operations.history import search
 from differ.state import records as stored
 from differ.state import runs
 from differ.state.history import Filter
+from importer import tally
 from importer.memory import Commit
 from importer.problems import Change, DisplacedRows, DisplacedValue, Group, Problem, Update
 from importer.report import FieldChange
@@ -135,3 +136,16 @@ async def test_memory_is_shared_and_keeps_only_what_is_confirmed(runtime):
     assert await other.baseline_commits("t") == ["b", "d"]
     assert await other.baselines("t", ["b", "d"]) == [b"b", b"\0", b"d", b"\0"]
     assert [await other.baseline_commits("another"), await other.unconfirmed("t")] == [[], {}]
+
+
+@pytest.mark.parametrize("capacity", [31, -1])
+async def test_updates_that_were_encoded_ahead_are_stored_as_they_turned_out(college, runtime, monkeypatch, capacity):
+    monkeypatch.setattr(tally, "_MANY", 1)
+    await run(runtime)
+    college.source.run(f"update class set capacity = case crn when '10001' then {capacity} else 77 end")
+    ended = await run(runtime, "live")
+
+    first, second = [[action for action, _ in await history(runtime, f"202710,{crn}")] for crn in (10001, 10002)]
+    assert (first, second) == (["updated" if capacity > 0 else "rejected"], ["updated"])
+    logged = [line["keys"] for line in college.site.log("Importer") if line["event"] == "written"]
+    assert sum(map(len, logged)) == ended.counts["updated"] and ("202710,10001" in logged[0]) == (capacity > 0)
