@@ -22,6 +22,11 @@ _ROWS_IN_MEMORY = 40_000
 @dataclass(frozen=True, slots=True)
 class _Spilled:
     start: int
+    size: int
+
+    def read(self, file: IO[bytes]) -> bytes:
+        """It leaves the file's position alone, since another thread may be adding to it."""
+        return os.pread(file.fileno(), self.size, self.start)
 
 
 class _Pickler(pickle.Pickler):
@@ -41,20 +46,22 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, file: IO[bytes], shared: Mapping[int, object]) -> None:
-        super().__init__(file)
+    def __init__(self, pickled: bytes, file: IO[bytes], shared: Mapping[int, object]) -> None:
+        super().__init__(BytesIO(pickled))
         self._file = file
         self._shared = shared
 
     def persistent_load(self, pid: int | tuple[int, int]) -> object:
         if isinstance(pid, int):
             return self._shared[pid]
-        start, size = pid
-        return pl.read_ipc_stream(os.pread(self._file.fileno(), size, start))
+        return pl.read_ipc_stream(_Spilled(*pid).read(self._file))
 
 
 class Spool(Generic[T]):
-    """Items in numbered parts. The file has no name, is private, and goes when the spool does."""
+    """Items in numbered parts. The file has no name, is private, and goes when the spool does.
+
+    One thread may add items while another reads a part.
+    """
 
     def __init__(self, shared: Iterable[object] = ()) -> None:
         """Where items refer to a `shared` object, it stays in memory and is not copied."""
@@ -84,15 +91,14 @@ class Spool(Generic[T]):
             self._file.flush()
         except OSError as error:
             raise ImporterError(f"cannot write to the temporary folder {tempfile.gettempdir()}: {error}") from None
-        return _Spilled(start)
+        return _Spilled(start, pickled.tell())
 
     def part(self, part: int) -> Iterator[T]:
         """One part's items, in the order added."""
         for item in self._parts.get(part, ()):
             if isinstance(item, _Spilled):
                 assert self._file
-                self._file.seek(item.start)
-                yield _Unpickler(self._file, self._shared).load()
+                yield _Unpickler(item.read(self._file), self._file, self._shared).load()
             else:
                 yield item
 

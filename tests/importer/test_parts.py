@@ -1,5 +1,8 @@
 """A large run is read, compared and written in parts. Here a part has three records."""
 
+import asyncio
+
+import polars as pl
 import pytest
 
 from importer import spool
@@ -37,3 +40,15 @@ async def test_a_key_that_comes_again_in_a_later_part_is_one_record(rooms):
     assert await rooms.run() == {"rejected": 1}
     assert rooms.notes.reasons() == {"1": "the source has two different rows with this key"}
     assert sorted(rooms.rows()) == ROWS
+
+
+async def test_a_spool_gives_its_first_part_whole_while_a_thread_adds_others(monkeypatch):
+    monkeypatch.setattr(spool, "_ROWS_IN_MEMORY", 0)
+    kept, first = spool.Spool(), pl.DataFrame({"n": range(50)})
+    kept.add(first, len(first))
+    adding = asyncio.create_task(asyncio.to_thread(lambda: [kept.add(first * n, 1, part=1) for n in range(300)]))
+    while not adding.done():
+        assert [frame.equals(first) for frame in kept] == [True]
+        await asyncio.sleep(0)
+
+    assert [frame["n"][1] for frame in kept.take(1)] == list(range(300))
