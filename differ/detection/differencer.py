@@ -8,8 +8,10 @@ from differ.detection.activity import Activity
 from differ.detection.narrowing import Knowledge, Narrowed
 from differ.detection.terms import TermWatch
 from importer import run
+from importer.candidates import Result
 from importer.compare.changes import SkippedTooMuchError
 from importer.context import SyncContext
+from importer.databases.columns import Numbers
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.errors import BusyError, DefinitionError, ReadAgainError
@@ -135,6 +137,18 @@ async def _import(
     context: SyncContext, known: Knowledge, narrowed: Narrowed, journal: Journal, dry_run: bool = False
 ) -> Outcome:
     """Hand the candidates to the importer, and learn from what it does."""
+    result, met, has_left_some = await _apply(context, known, narrowed, journal, dry_run)
+    some_campuses = bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete"
+    known.learn(narrowed, met, result, some_campuses=some_campuses)
+    if has_left_some:
+        known.marker = None  # Those rows are not cached, and the next scan has to find them again.
+    return result.outcome
+
+
+async def _apply(
+    context: SyncContext, known: Knowledge, narrowed: Narrowed, journal: Journal, dry_run: bool
+) -> tuple[Result, Numbers, bool]:
+    """The result, the key hashes of the target's records that it met, and whether it left some to other imports."""
     candidates = narrowed.candidates
     sides = await run.read(context, candidates, journal)
     sources = candidates.sources
@@ -152,13 +166,4 @@ async def _import(
         raise
     if known.drop_duplicate_keys(narrowed, met := sides.target_keys):
         raise ReadAgainError("two of the source's keys stand for one record")
-    result = await run.finish(context, written, journal)
-    known.learn(
-        narrowed,
-        met,
-        result,
-        some_campuses=bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete",
-    )
-    if sides.left_to_others:
-        known.marker = None  # Those rows are not cached, and the next scan has to find them again.
-    return result.outcome
+    return await run.finish(context, written, journal), met, bool(sides.left_to_others)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from differ.detection.cache import AT_ONCE, SOURCE, TARGET, FingerprintCache, Pl
 from importer.candidates import Candidates, Counterparts, Result, fingerprint
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, places_among, sort_order
 from importer.databases.frames import filled
-from importer.databases.scanner import Scan
+from importer.databases.scanner import MOST_LISTED, Scan
 from importer.databases.selection import COUNT_BITS
 from importer.databases.transaction import WriteMarker
 from importer.read.target import storable
@@ -36,6 +37,18 @@ class Narrowed:
     covered: int = 0
     """How many other source records are known to need no write."""
     marker: WriteMarker | None = None
+
+
+class _Stale(NamedTuple):
+    """Entries that are no longer valid, in the order of their source key hashes."""
+
+    keys: Numbers
+    places: Places
+
+    def of(self, keys: Numbers, chosen: Mask) -> tuple[Places, Places]:
+        """Those of the chosen source key hashes that have such an entry, and where each entry is."""
+        found = places_among(keys, self.keys)
+        return (at := np.flatnonzero(chosen & (found >= 0))), self.places[found[at]]
 
 
 class Knowledge:
@@ -83,14 +96,16 @@ class Knowledge:
             keys = self.pending.filter(storable(bound.key_names))[bound.key_names]
         skipped = self._skipped(paired, ours, theirs)
         in_source, in_target = cache.key_hashes[:, paired]
-        counterparts = Counterparts(in_target, {number: in_target[chosen] for number, chosen in skipped.items()})
+        counterparts = None
+        if cache.entries // _DENSE < len(paired) <= MOST_LISTED:
+            counterparts = Counterparts(in_target, {number: in_target[chosen] for number, chosen in skipped.items()})
         candidates = Candidates(
             sources=sources,
             targets=targets,
             keys=keys,
             absent=self.absent[bound.key_names] if full and self.absent is not None else None,
             unchanged={number: in_source[chosen] for number, chosen in skipped.items()},
-            counterparts=counterparts if len(paired) * _DENSE > cache.entries else None,
+            counterparts=counterparts,
             refused=self.refused,
             full=full,
             hashed=True,
@@ -151,7 +166,9 @@ class Knowledge:
     def learn(self, narrowed: Narrowed, met: Numbers, result: Result, *, some_campuses: bool) -> None:
         """Take in a finished run, which compared the target records with the key hashes `met`."""
         cache, stale, self.may_skip = self.cache, narrowed.stale, True
-        entries = [self._entries(narrowed, frame) for frame in _taken(result.in_sync) if len(frame)]
+        keeps_some = self._bound.detection_query or narrowed.candidates.unchanged
+        before = self._by_source_key(stale if keeps_some else stale[:0])
+        entries = [self._entries(narrowed, before, frame) for frame in _taken(result.in_sync) if len(frame)]
         expected = cache.key_hashes[TARGET, cache.on_side(TARGET, stale)]
         asked = NO_NUMBERS if narrowed.candidates.targets is None else narrowed.candidates.targets
         self.pending_targets = expected[~among(expected, np.concatenate([met, asked]))]
@@ -160,8 +177,8 @@ class Knowledge:
             result.outcome.counts.missing += cache.missing
         result.outcome.queried += narrowed.covered
         cache.reserve(sum(keys.shape[1] for keys, _ in entries))
-        for keys, fingerprints in entries:
-            cache.add(keys, fingerprints)
+        while entries:
+            cache.add(*entries.pop())
         pending = [frame for frame in result.pending if len(frame)]
         self.pending, self.refused, self.marker = (
             pl.concat(pending) if pending else None,
@@ -177,7 +194,7 @@ class Knowledge:
             absent = [frame for frame in (*still, *result.missing) if len(frame)]
             self.absent = pl.concat(absent) if absent else None
 
-    def _entries(self, narrowed: Narrowed, records: pl.DataFrame) -> tuple[Numbers, Numbers]:
+    def _entries(self, narrowed: Narrowed, before: _Stale, records: pl.DataFrame) -> tuple[Numbers, Numbers]:
         """The cache's entries for records that are in sync."""
         levels = self._bound.watched
         names = [fingerprint(side, level.number) for side in ("source", "target") for level in levels]
@@ -187,27 +204,24 @@ class Knowledge:
                 table[n] = filled(records[name], 0).to_numpy()
         keys, fingerprints = table[:2], table[2:].reshape(2, len(levels), -1)
         if self._bound.detection_query:
-            self._as_scanned(narrowed, keys[SOURCE], fingerprints)
+            self._as_scanned(narrowed, before, keys[SOURCE], fingerprints)
         if unchanged := narrowed.candidates.unchanged:
-            at, places = self._cached(narrowed, keys[SOURCE], fingerprints[SOURCE, 0] != 0)
+            at, places = before.of(keys[SOURCE], fingerprints[SOURCE, 0] != 0)
             for n, level in enumerate(levels):
                 unread = among(keys[SOURCE, at], unchanged.get(level.number, NO_NUMBERS))
                 fingerprints[:, n, at[unread]] = self.cache.fingerprints[:, n, places[unread]]
         return keys, fingerprints
 
-    def _cached(self, narrowed: Narrowed, keys: Numbers, chosen: Mask) -> tuple[Places, Places]:
-        """Those of the chosen source key hashes that have a stale entry, and where each entry is."""
-        if not chosen.any():
-            return np.empty(0, np.intp), np.empty(0, np.intp)
-        places = self.cache.on_side(SOURCE, narrowed.stale)
-        at, found = _lookup(keys, self.cache.key_hashes[SOURCE, places])
-        return at[chosen[at]], places[found[chosen[at]]]
+    def _by_source_key(self, places: Places) -> _Stale:
+        places = self.cache.on_side(SOURCE, places)
+        order = sort_order(keys := self.cache.key_hashes[SOURCE, places])
+        return _Stale(keys[order], places[order])
 
-    def _as_scanned(self, narrowed: Narrowed, keys: Numbers, fingerprints: Numbers) -> None:
+    def _as_scanned(self, narrowed: Narrowed, before: _Stale, keys: Numbers, fingerprints: Numbers) -> None:
         """Replace the source's fingerprints with those of the differencer's own query, which the next scan reads."""
         in_source = fingerprints[SOURCE, 0] != 0
         fingerprints[SOURCE] = 0
-        at, places = self._cached(narrowed, keys, in_source)
+        at, places = before.of(keys, in_source)
         fingerprints[SOURCE][:, at] = self.cache.fingerprints[SOURCE][:, places]
         for n, (changed, now) in enumerate(narrowed.source_changes):
             at, found = _lookup(keys, changed)

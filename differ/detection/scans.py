@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -46,10 +47,10 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
             return Narrowed(replace(EVERY_RECORD, refused=known.refused, hashed=remembering), marker=marker)
         ours = await scan_source()
 
-    def narrow() -> Narrowed:
-        return known.narrow(known.changes(SOURCE, ours), known.changes(TARGET, theirs), full=True)
-
-    narrowed = await paced(sum(len(scan.hashes) for scan in (*ours, *theirs) if scan) // 50, narrow)
+    rows = sum(len(scan.hashes) for scan in (*ours, *theirs) if scan) // 50
+    changes = [await paced(rows, known.changes, side, found) for side, found in ((SOURCE, ours), (TARGET, theirs))]
+    del ours, theirs  # They are large.
+    narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
     sources = narrowed.candidates.sources
     narrowed = replace(narrowed, marker=marker)
     return with_keys(narrowed, source.scanner.keys(sources)) if sources is not None and len(sources) else narrowed

@@ -157,6 +157,7 @@ class SourceRecords:
     async def read_children(self) -> None:
         for level in list(self._unread):
             await self._read_child(level, self._with_keys(self._wanted_of(level)))
+        vars(self).pop("_parts_by_key", None)  # It is large.
         self.messages = await without_parents(self._source, self._wanted, self._parented.counts())
 
     async def _read_child(self, level: Level, wanted: Wanted, scanner: Scanner | None = None) -> None:
