@@ -28,7 +28,8 @@ Records = list[pl.DataFrame]
 
 def records_a_part(bound: BoundImport) -> int:
     """How many records go into one part. Memory grows with the values, and each child is taken to have two rows."""
-    return -(-_VALUES_A_PART // sum(len(level.stored) * (2 if level.parent else 1) for level in bound.levels))
+    values = sum(len(level.stored) * (2 if level.parent else 1) for level in bound.levels)
+    return -(-_VALUES_A_PART // (values + (len(bound.root.source) if bound.label else 0)))
 
 
 def skipped(child: Level) -> str:
