@@ -2,7 +2,7 @@
 
 import pytest
 
-from importer.databases.postgresql import second
+from importer.databases.postgresql import scanner, second
 from importer.databases.postgresql.plans import Plan
 from importer.read import records
 from tests.support.syncing import Sync
@@ -80,6 +80,28 @@ async def test_a_child_that_is_read_beside_the_top_rows_joins_its_records(school
     assert [len(scanners) for scanners in readers] == [1]
     assert school.rows(table="meeting") == [(1, "MW"), (2, "F"), (3, "S")]
     assert await school.tick() == {} and school.outcome.compared == 0
+
+
+async def test_a_partition_that_is_refilled_before_it_alone_reads_it_loses_no_rows(school, monkeypatch):
+    monkeypatch.setattr(records, "MOST_LISTED_FOR_DIRECT", 0)
+    monkeypatch.setattr(scanner, "share", lambda plans: [1])
+    school.source.run("""
+        drop table meeting; create table meeting (id integer, days text) partition by list (id);
+        create table first partition of meeting for values in (1); create table rest partition of meeting default;
+        insert into meeting values (1, 'MW'), (2, 'TR')""")
+    assert await school.tick() == {}
+    school.source.run("update meeting set days = 'F' where id = 2")
+    refills, opened = ["truncate first; insert into meeting values (1, 'MW')"], second.SecondConnection.open
+
+    def refill_and_open(connection):
+        while refills:
+            school.source.run(refills.pop())
+        return opened(connection)
+
+    monkeypatch.setattr(second.SecondConnection, "open", refill_and_open)
+
+    assert await school.tick() == {"updated": 1}
+    assert school.rows(table="meeting") == [(1, "MW"), (2, "F")]
 
 
 @pytest.mark.parametrize(

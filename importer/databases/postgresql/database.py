@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from importer.databases.contract import Identity, Reader, Session
 from importer.databases.pool import Pool
-from importer.databases.postgresql import locking, position
+from importer.databases.postgresql import locking, position, replaced
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plans
@@ -16,7 +16,7 @@ from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.postgresql.second import ALLOWED, SecondConnection, SecondConnections
 from importer.databases.target import Target
 from importer.databases.url import Url
-from importer.errors import DatabaseError, ReadAgainError, UnavailableError
+from importer.errors import DatabaseError, UnavailableError
 
 if TYPE_CHECKING:
     from importer.databases.transaction import TargetTransaction
@@ -39,13 +39,6 @@ _ONE_WORKER = f"SELECT set_config('max_parallel_workers_per_gather', '1', true) 
 # It tells one server from another, such as a standby that a balancer has chosen.
 _SERVER = f"SELECT pg_postmaster_start_time() WHERE {ALLOWED}"
 _SNAPSHOT = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
-# TRUNCATE gives a table a new file, in which an older snapshot sees no rows at all. So do REFRESH and most rewrites,
-# and a table may be swapped for a new one by name. The snapshot's view of the catalogue then differs from the present.
-_REPLACED = """
-    SELECT l.relation::regclass::text FROM pg_locks l LEFT JOIN pg_class c ON c.oid = l.relation
-    WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' AND l.relation >= 16384
-      AND (c.oid IS NULL OR c.relfilenode <> pg_relation_filenode(l.relation))
-"""
 
 
 class PostgreSQL(Target):
@@ -93,9 +86,7 @@ class PostgreSQL(Target):
             async with AsyncExitStack() as stack:
                 second = SecondConnection(self._seconds, link, self._also_importing, stack)
                 yield (reader := PostgresReader(link, self._plans, second))
-            [(replaced, noted)] = await link.fetch_binary(f"SELECT ({_REPLACED} LIMIT 1), {position.NOTED}")
-        if replaced:
-            raise ReadAgainError(f"{self.name}: {replaced.decode()} was emptied or replaced while it was being read")
+            noted = await replaced.require_none(link, position.NOTED)
         reader.position = position.parse(noted.decode())
 
     def _also_importing(self, statement: str) -> AbstractAsyncContextManager[Link]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from importer.concurrency import paced, together
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.frames import where
-from importer.databases.postgresql import copying
+from importer.databases.postgresql import copying, replaced
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
 from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
@@ -129,7 +129,7 @@ class PostgresScanner(Scanner):
     def second(self) -> "PostgresScanner | None":
         if not (self._second and self._second.link):
             return None
-        scanner = PostgresScanner(self._second.link, is_source=True)
+        scanner = _SecondScanner(self._second.link, is_source=True)
         scanner._size = self._size
         return scanner
 
@@ -246,3 +246,23 @@ class PostgresScanner(Scanner):
         if await self._link.fetch("SELECT FROM pg_collation WHERE NOT collisdeterministic"):
             return None
         return (await explain(self._link, selection.sql(["1"]))).rows
+
+
+class _SecondScanner(PostgresScanner):
+    """Checks for itself that its tables were not replaced, since the first connection may never open some of them.
+
+    It does so after each task, because the server may end a connection that then stays idle.
+    """
+
+    async def _scan(
+        self, tables: Mapping[int, Selection], expected: Numbers | None, written: Numbers | None
+    ) -> dict[int, Scan]:
+        scans = await super()._scan(tables, expected, written)
+        await replaced.require_none(self._link)
+        return scans
+
+    async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
+        async with aclosing(super().read(selection, key_hashes)) as batches:
+            async for batch in batches:
+                yield batch
+        await replaced.require_none(self._link)
