@@ -122,6 +122,13 @@ class Table:
     """Whether this account may read all its columns."""
     unwritable: str | None = None
     """Why no import may write to it, and what to do."""
+    inherited: bool = False
+    """Whether it shows the rows of other tables too, which its unique indexes do not cover."""
+
+    def is_unique_by(self, columns: Iterable[Column]) -> bool:
+        """Whether no two of its rows can have the same values in these columns."""
+        names = {column.name for column in columns}
+        return not self.inherited and any(unique <= names for unique in self.unique)
 
     def has_twins_by(self, identity: Iterable[Column]) -> bool:
         """Whether these columns find a row by all its values, and so cannot tell it from an identical one."""

@@ -40,7 +40,8 @@ _TABLE = """
            EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid
                    AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))) AS cascades,
            has_any_column_privilege(c.oid, 'UPDATE') AND pg_relation_is_updatable(c.oid, false) & 4 > 0 AS lockable,
-           has_table_privilege(c.oid, 'SELECT') AS readable
+           has_table_privilege(c.oid, 'SELECT') AS readable,
+           c.relkind = 'r' AND c.relhassubclass AS inherited
     FROM pg_class c WHERE c.oid = {table}
 """
 _COLUMNS = """
@@ -75,6 +76,7 @@ _VERSIONS = """
     SELECT (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = named),
+           (SELECT ARRAY[relhasrules, relhassubclass]::text FROM pg_class WHERE oid = named),
            row_security_active(named), has_any_column_privilege(named, 'UPDATE')
     FROM unnest(ARRAY[{tables}]) named
 """
@@ -115,6 +117,7 @@ async def describe(link: Link, name: str) -> Table:
         versioned=stored,
         lockable=table["lockable"],
         readable=table["readable"],
+        inherited=table["inherited"],
         foreign_keys=tuple(
             ForeignKey(tuple(columns[n].name for n in ours), other, tuple(theirs), on_delete)
             for ours, other, theirs, on_delete in await link.fetch(_FOREIGN_KEYS, table["oid"])

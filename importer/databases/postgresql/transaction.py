@@ -227,7 +227,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         names = [column.name for column in identity]
         is_indexed = bool(table.address) and any(unique <= {*names} for unique in table.unique)
         by = list(range(len(identity)))
-        if table.primary_key and {*table.primary_key} <= {*names} and not self._rechecked:
+        if table.primary_key and {*table.primary_key} <= {*names} and not (self._rechecked or table.inherited):
             by = list(map(names.index, table.primary_key))  # The rest is the same too, if nobody has written the row.
         found_by = [identity[n] for n in by]
         sent = rows[:, [*by, *range(len(identity), rows.width)]]

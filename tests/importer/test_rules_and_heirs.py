@@ -1,0 +1,31 @@
+"""PostgreSQL targets with rules, and with tables that inherit from them."""
+
+from importer.write.rejects import Writer
+
+
+async def test_a_rule_that_is_added_between_ticks_is_followed(pg_sync):
+    pg_sync.tables("id integer primary key, title text")
+    pg_sync.source.run("insert into section values (1, 'Old')")
+    pg_sync.define()
+    await pg_sync.tick()
+    pg_sync.target.run("""
+        create table audit (id integer);
+        create rule audited as on update to section do also insert into audit values (new.id)""")
+    pg_sync.source.run("update section set title = 'New'")
+
+    assert await pg_sync.tick() == {"updated": 1}
+    assert pg_sync.rows(table="audit") == [(1,)]
+
+
+async def test_a_row_with_the_same_id_in_an_inheriting_table_is_never_written_instead(pg_sync, monkeypatch):
+    pg_sync.tables("crn integer, title text", "id serial primary key, crn integer, title text")
+    pg_sync.source.run("insert into section values (10, 'Old')")
+    pg_sync.define(key=["crn"])
+    await pg_sync.tick()
+    pg_sync.target.run("create table archive () inherits (section); insert into archive values (1, 99, 'Mine')")
+    pg_sync.source.run("update section set title = 'New'")
+    write, edit = Writer.write, "update section set title = 'Edited' where crn = 10"
+    monkeypatch.setattr(Writer, "write", lambda *given: pg_sync.target.run(edit) or write(*given))
+    await pg_sync.tick()
+
+    assert pg_sync.rows() == [(1, 10, "Edited"), (1, 99, "Mine")]
