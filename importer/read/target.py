@@ -226,8 +226,13 @@ class TargetReader:
         return await self._with_children(await self.tops(keys, hashed=hashed), hashed)
 
     async def records_by_hash(self, key_hashes: Numbers, unchanged: Mapping[int, Numbers]) -> Records:
-        """The records in scope with these key hashes. `unchanged` has, for a child, those for which to skip it."""
-        tops = await self._tops(self._in_scope, True, key_hashes)
+        """The records with these key hashes. `unchanged` has, for a child, those for which to skip it.
+
+        Those outside the scope may be left out, but not if a row in the scope has the same key.
+        """
+        root = self._bound.root
+        conditions = self._in_scope if root.table.is_unique_by(root.columns(root.key)) else []
+        tops = await self._tops(conditions, True, key_hashes)
         return await self._with_children(with_skipped(self._bound, tops, "target_key", unchanged), True)
 
     async def _with_children(self, tops: pl.DataFrame, hashed: bool) -> Records:

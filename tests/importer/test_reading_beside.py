@@ -125,3 +125,15 @@ async def test_a_connection_that_reaches_another_server_reads_nothing(school, mo
     )
 
     assert await school.tick() == {"updated": 12} and readers == {True}
+
+
+async def test_a_row_outside_the_scope_with_the_same_key_is_seen_when_records_are_read_by_hash(pg_sync):
+    pg_sync.tables("id integer, title text", "id integer, title text, origin text default 'SIS'")
+    pg_sync.source.run("insert into section values (1, 'Old'), (2, 'Old')")
+    pg_sync.define(target_where="origin = 'SIS'")
+    await pg_sync.tick()
+    pg_sync.target.run("insert into section values (1, 'Mine', 'local')")
+    pg_sync.source.run("update section set title = 'New'")
+
+    assert await pg_sync.tick() == {"updated": 1, "rejected": 1}
+    assert pg_sync.rows() == [(1, "Mine", "local"), (1, "Old", "SIS"), (2, "New", "SIS")]
