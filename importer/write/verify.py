@@ -118,6 +118,7 @@ def _with_stored(rows: Rows, stored: Rows) -> Rows:
         frame = frame.with_columns(
             held.zip_with(held.ne_missing(found[f"stored {new(p)}"]), frame[new(p)]).alias(new(p))
         )
+    rows = replace(rows, frame=frame)
     return replace(
         rows, frame=frame.filter(pl.any_horizontal(rows.edit == "insert", *map(rows.differs, rows.positions)))
     )

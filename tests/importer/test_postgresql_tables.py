@@ -1,4 +1,4 @@
-"""PostgreSQL targets with rules, and with tables that inherit from them."""
+"""PostgreSQL targets with rules, triggers, inheriting tables and unusual keys."""
 
 from importer.write.rejects import Writer
 
@@ -29,3 +29,17 @@ async def test_a_row_with_the_same_id_in_an_inheriting_table_is_never_written_in
     await pg_sync.tick()
 
     assert pg_sync.rows() == [(1, 10, "Edited"), (1, 99, "Mine")]
+
+
+async def test_an_update_that_a_trigger_takes_back_is_not_counted(pg_sync):
+    pg_sync.tables("id integer primary key, title text")
+    pg_sync.source.run("insert into section values (1, 'Old'), (2, 'Old')")
+    pg_sync.define()
+    await pg_sync.run()
+    pg_sync.target.run("""
+        create function keep() returns trigger language plpgsql as 'begin return old; end';
+        create trigger keep before update on section for each row when (old.id = 2) execute function keep()""")
+    pg_sync.source.run("update section set title = 'New'")
+
+    assert await pg_sync.run() == {"updated": 1}
+    assert (pg_sync.notes.keys("updated"), pg_sync.notes.keys("altered")) == (["1"], ["2"])
