@@ -1,5 +1,7 @@
 """PostgreSQL targets with rules, triggers, inheriting tables and unusual keys."""
 
+import pytest
+
 from importer.write.rejects import Writer
 
 
@@ -43,3 +45,16 @@ async def test_an_update_that_a_trigger_takes_back_is_not_counted(pg_sync):
 
     assert await pg_sync.run() == {"updated": 1}
     assert (pg_sync.notes.keys("updated"), pg_sync.notes.keys("altered")) == (["1"], ["2"])
+
+
+@pytest.mark.parametrize(("type", "value", "key"), [("integer[]", "{1,2}", ["id"]), ("pair", "(1,2)", ["id", "n"])])
+async def test_a_key_may_be_an_array_or_a_row(pg_sync, type, value, key):
+    pg_sync.target.run("create type pair as (a integer, b integer)")
+    pg_sync.tables("id text, n integer, title text", f"id {type} primary key, n integer, title text")
+    pg_sync.source.run(f"insert into section values ('{value}', 1, 'Old')")
+    pg_sync.define(key=key)
+    assert await pg_sync.run() == {"inserted": 1}
+    pg_sync.source.run("update section set title = 'New'")
+
+    assert await pg_sync.run() == {"updated": 1}
+    assert pg_sync.rows("id::text, title") == [(value, "New")]

@@ -30,15 +30,17 @@ def literal(column: Column, values: pl.Series) -> str:
     return f"{_items(column, values)}{'::text[]' if column.opaque else ''}::{column.cast}[]"
 
 
+def uncast(column: Column, values: pl.Series) -> str:
+    """An array whose items are each to be cast alone, since an opaque type may be an array or a row itself."""
+    return f"{_items(column, values)}::{'text' if column.opaque else column.cast}[]"
+
+
 def table(columns: Sequence[Column], rows: pl.DataFrame, *, as_few: bool = False) -> tuple[str, list[str]]:
     """A table `given` of these rows, each with its `place` from 1, and an expression for each column's value in it.
 
     With `as_few` the planner cannot count the rows, and so looks each one up by an index.
     """
-    # An opaque type may be an array itself, so each of its values is cast alone.
-    arrays = [
-        f"{_items(c, values)}::{'text' if c.opaque else c.cast}[]" for c, values in zip(columns, rows.get_columns())
-    ]
+    arrays = list(map(uncast, columns, rows.get_columns()))
     arrays.append(f"ARRAY(SELECT generate_series(1, {len(rows)}))")
     names = [*(f"c{n}" for n in range(len(columns))), "place"]
     # In a select list, the arrays are not first copied to a temporary table.

@@ -133,7 +133,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     def matching(self, exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
         if rows.is_empty():
             return "false"
-        if len(columns) == 1:
+        if len(columns) == 1 and not columns[0].cast.endswith("[]"):  # There is no array of arrays.
             return f"{exprs[0].sql} = ANY({arrays.literal(columns[0], rows.to_series())})"
         if len(columns) == 2 and len(rows) > _FEW_VALUES and rows.to_series().n_unique() <= _FEW_VALUES:
             # Most keys begin with a term. A list for each lets the key's index be read in order, where a join would
@@ -145,9 +145,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
                 for some in rows.partition_by(rows.columns[0])
             )
             return f"({' OR '.join(each)})"
-        lists = list(map(arrays.literal, columns, rows.get_columns()))
+        lists = list(map(arrays.uncast, columns, rows.get_columns()))
         names = [f"differ_{n}" for n in range(len(columns))]
-        same = " AND ".join(f"{expr.sql} = {name}" for expr, name in zip(exprs, names))
+        same = " AND ".join(f"{expr.sql} = {name}::{column.cast}" for expr, name, column in zip(exprs, names, columns))
         return f"EXISTS (SELECT FROM unnest({', '.join(lists)}) wanted({', '.join(names)}) WHERE {same})"
 
     @asynccontextmanager
