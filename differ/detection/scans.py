@@ -74,10 +74,9 @@ async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMar
 def _hashes_agree(context: SyncContext) -> bool:
     """Whether a source row and a target row with equal hashes are known to need no write."""
     root, source = context.bound.root, context.source
-    key = {column.name for column in root.columns(root.key)}
     return (
         context.bound.verbatim
-        and any(unique <= key for unique in root.table.unique)
+        and root.table.is_unique_by(root.columns(root.key))
         and source.scanner.alike(
             source.queries.build()[0].selection, context.target.scanned()[0], context.target.scanner
         )

@@ -226,13 +226,8 @@ class TargetReader:
         return await self._with_children(await self.tops(keys, hashed=hashed), hashed)
 
     async def records_by_hash(self, key_hashes: Numbers, unchanged: Mapping[int, Numbers]) -> Records:
-        """The records with these key hashes. `unchanged` has, for a child, those for which to skip it.
-
-        Those outside the scope may be left out, but not if a row in the scope has the same key.
-        """
-        root = self._bound.root
-        conditions = self._in_scope if root.table.is_unique_by(root.columns(root.key)) else []
-        tops = await self._tops(conditions, True, key_hashes)
+        """The records in scope with these key hashes. `unchanged` has, for a child, those for which to skip it."""
+        tops = await self._tops(self._in_scope, True, key_hashes)
         return await self._with_children(with_skipped(self._bound, tops, "target_key", unchanged), True)
 
     async def _with_children(self, tops: pl.DataFrame, hashed: bool) -> Records:
@@ -262,9 +257,7 @@ class TargetReader:
             selection, on = selection.where(self.matching(parent, level.parent_link, parents[ties])), ties
             columns |= dict(zip(ties, parent.columns(level.parent_link)))
         rows = await self.read(selection, columns)
-        if on is ties and not any(
-            unique <= {c.name for c in parent.columns(level.parent_link)} for unique in parent.table.unique
-        ):
+        if on is ties and not parent.table.is_unique_by(parent.columns(level.parent_link)):
             rows = await self._each_once(level, parent, rows, parents[ties])
         return without(rows, "target_key").join(parents, left_on=on, right_on=ties, maintain_order="left")
 

@@ -45,8 +45,10 @@ class TargetParts:
 
     async def read(self) -> None:
         """Read the parts as they are asked for, until `stop`."""
-        known = self._candidates.counterparts
-        if known and self._target.scanner.finds_by_hash and len(known.key_hashes) <= records_a_part(self._bound):
+        known, root = self._candidates.counterparts, self._bound.root
+        # Where keys can repeat, a row outside the scope may have the same one, and has to be met too.
+        can_find = self._target.scanner.finds_by_hash and root.table.is_unique_by(root.columns(root.key))
+        if known and can_find and len(known.key_hashes) <= records_a_part(self._bound):
             self._foreseen = await self._target.records_by_hash(known.key_hashes, known.unchanged)
         while (place := await self._waiting.get()) >= 0:
             await self._keep(place)

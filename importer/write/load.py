@@ -17,7 +17,7 @@ async def pipe(context: SyncContext) -> int | None:
     root, source, transaction = context.bound.root, context.source, context.target.transaction
     key = root.columns(root.key)
     # The table's own unique index is what finds duplicates, and rows of other terms with the same key.
-    indexed = any(unique <= {column.name for column in key} for unique in root.table.unique)
+    indexed = root.table.is_unique_by(key)
     plain = context.bound.verbatim and not (root.mapping.target_where or root.table.alters)
     if not indexed or not plain or any(column.nullable for column in key):
         return None
