@@ -16,7 +16,7 @@ _GLIBC = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 1 << 20, _M_TRIM_THRESHOLD: 4 << 2
 def use_one_pool() -> None:
     """Call this before Polars is imported, and before any thread starts."""
     # Polars has an allocator of its own.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:50,muzzy_decay_ms:0,tcache_max:1024")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:20,muzzy_decay_ms:0,tcache_max:1024")
     # A part is too small to gain from more threads, and each step would wait to wake them.
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
     with suppress(AttributeError, OSError, TypeError):  # Only glibc has this.

@@ -33,7 +33,11 @@ def in_order(left: pl.DataFrame, right: pl.DataFrame, by: str, order: Sequence[p
 
 
 def unpaired(rows: pl.DataFrame, paired: pl.Series) -> pl.DataFrame:
-    return where(rows, np.isin(rows["row"].to_numpy(), paired.to_numpy(), invert=True, kind="table"))
+    """The rows but for some of them."""
+    numbers = rows["row"].to_numpy()
+    is_free = np.ones(int(numbers.max(initial=0)) + 1, np.bool_)
+    is_free[paired.to_numpy()] = False
+    return where(rows, is_free[numbers])
 
 
 def most_alike(left: pl.DataFrame, right: pl.DataFrame, columns: Sequence[str], order: Sequence[pl.Expr]) -> Pairs:

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import NO_NUMBERS, Numbers, Values
+from importer.databases.columns import NO_NUMBERS, Numbers, Values, sort_order
 from importer.databases.contract import Reader
+from importer.databases.frames import filled
 from importer.databases.postgresql import arrays, catalog, commits, copying, marker, rights, sequences
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash
@@ -279,7 +280,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         computed: Computed = (),
     ) -> pl.Series:
         self._note_numbered(table, columns)
-        given, values = self._as_read(table, identity, columns, rows)
+        # In the order of their IDs, rows mostly share their pages with those before them.
+        order = sort_order(filled(rows.to_series().cast(pl.Int64, strict=False), 0).to_numpy())
+        given, values = self._as_read(table, identity, columns, rows[order])
         assigned = [*zip(columns, values), *computed]
         changes = ", ".join(f"{DIALECT.name(column.name)} = {value}" for column, value in assigned)
         statement = f"UPDATE {table.sql} t SET {changes} FROM {given}"
@@ -287,7 +290,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         places, written = await self._write_for_numbers(table, statement, wanted)
         self._all_written(table, len(places), len(rows))
         hashes = np.zeros(len(rows), np.int64)
-        hashes[places] = written
+        hashes[order[places]] = written
         return pl.Series(hashes)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
