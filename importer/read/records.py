@@ -20,7 +20,7 @@ from importer.schema.bound import BoundImport, Level, new
 from importer.schema.queries import MOST_LISTED_FOR_DIRECT
 from importer.spool import Spool
 
-_VALUES_A_PART = 300_000
+_VALUES_A_PART = 260_000
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
