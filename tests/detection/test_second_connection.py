@@ -84,7 +84,7 @@ async def test_a_child_that_is_read_beside_the_top_rows_joins_its_records(school
 
 async def test_a_partition_that_is_refilled_before_it_alone_reads_it_loses_no_rows(school, monkeypatch):
     monkeypatch.setattr(records, "MOST_LISTED_FOR_DIRECT", 0)
-    monkeypatch.setattr(scanner, "share", lambda plans: [1])
+    monkeypatch.setattr(scanner, "share", lambda *_: [1])
     school.source.run("""
         drop table meeting; create table meeting (id integer, days text) partition by list (id);
         create table first partition of meeting for values in (1); create table rest partition of meeting default;
@@ -105,14 +105,15 @@ async def test_a_partition_that_is_refilled_before_it_alone_reads_it_loses_no_ro
 
 
 @pytest.mark.parametrize(
-    ("costs", "is_parallel", "shared"),
+    ("costs", "is_parallel", "round_trip", "shared"),
     [
-        ([20_000, 50_000, 25_000], True, [2, 0]),
-        ([90_000, 5_000], True, []),
-        ([90_000, 5_000], False, [1]),
-        ([90_000], False, []),
-        ([300, 300], False, []),
+        ([20_000, 50_000, 25_000], True, 0.001, [2, 0]),
+        ([20_000, 50_000, 25_000], True, 0.02, []),
+        ([90_000, 5_000], True, 0.001, []),
+        ([90_000, 5_000], False, 0.02, [1]),
+        ([90_000], False, 0.001, []),
+        ([300, 300], False, 0.001, []),
     ],
 )
-def test_it_gets_the_lighter_half_unless_the_servers_workers_would_do_better(costs, is_parallel, shared):
-    assert second.share([Plan(1, cost, frozenset(), is_parallel) for cost in costs]) == shared
+def test_it_gets_the_lighter_half_unless_the_servers_workers_would_do_better(costs, is_parallel, round_trip, shared):
+    assert second.share([Plan(1, cost, frozenset(), is_parallel) for cost in costs], round_trip) == shared

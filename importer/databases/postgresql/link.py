@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import math
 import os
+import time
 from collections.abc import AsyncIterator
 from io import BytesIO
 from typing import Any
@@ -46,6 +48,8 @@ class Link:
         self.connect_timeout = url.seconds("connect_timeout", 10)
         self.timeout = url.seconds("timeout", 600)
         self.turn = asyncio.Lock()
+        self.round_trip = math.inf
+        """The seconds that the quickest `run` has taken."""
         self.connection: asyncpg.Connection[Any]
 
     async def open(self) -> "Link":
@@ -110,8 +114,10 @@ class Link:
 
     async def run(self, statements: str, timeout: float | None = 0) -> None:
         """Run statements in one round trip."""
+        began = time.monotonic()
         async with self.call(timeout) as connection:
             await connection.execute(statements)
+        self.round_trip = min(self.round_trip, time.monotonic() - began)
 
     async def fetch(self, sql: str, *arguments: object) -> list[Any]:
         async with self.call() as connection:

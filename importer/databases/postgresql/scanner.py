@@ -112,7 +112,8 @@ class PostgresScanner(Scanner):
         self, selections: Sequence[Selection], expected: Numbers | None, size: int, written: Numbers | None = None
     ) -> list[Scan | None]:
         second, tables, self._size = self._second, dict(enumerate(selections)), size
-        shared = share(await self._planned(selections, size)) if second and expected is not None else []
+        plans = await self._planned(selections, size) if second and expected is not None else []
+        shared = share(plans, self._link.round_trip)
         if not (second and shared and await second.prepare()):
             scans = await self._scan(tables, expected, written)
             return [scans.get(n) for n in tables]

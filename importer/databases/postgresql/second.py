@@ -20,6 +20,8 @@ _LONG = 10_000
 """In the planner's units of cost. It is some tens of milliseconds."""
 _EVEN = 0.65
 """If one connection would have more than this share of the work, the server's workers divide it better."""
+_NEAR = 0.004
+"""The seconds of a round trip past which the workers do better too, since a second connection takes several more."""
 _SECONDS_TO_OPEN = 2
 # Two connections take as many cores as a scan may have.
 _NO_WORKERS = "set_config('max_parallel_workers_per_gather', '0', true)"
@@ -27,7 +29,7 @@ ALLOWED = "current_setting('max_parallel_workers_per_gather') <> '0'"
 """A condition: this account may have more than one of the server's cores."""
 
 
-def share(plans: Sequence[Plan]) -> list[int]:
+def share(plans: Sequence[Plan], round_trip: float) -> list[int]:
     """Which of a scan's queries are for a second connection. None are if it would not help.
 
     The first connection keeps the longer task, since the second starts later.
@@ -40,8 +42,8 @@ def share(plans: Sequence[Plan]) -> list[int]:
     for n in sorted(range(len(plans)), key=lambda n: -costs[n]):
         min(shares, key=cost).append(n)
     lighter, heavier = sorted(shares, key=cost)
-    is_uneven = cost(heavier) > _EVEN * sum(costs) and all(plans[n].is_parallel for n in heavier)
-    return [] if is_uneven or sum(costs) <= _LONG else lighter
+    suits_workers = cost(heavier) > _EVEN * sum(costs) or round_trip > _NEAR
+    return [] if (suits_workers and all(plans[n].is_parallel for n in heavier)) or sum(costs) <= _LONG else lighter
 
 
 class SecondConnections:
