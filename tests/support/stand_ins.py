@@ -9,6 +9,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,12 +32,14 @@ class SqlServerStandIn:
         served = [{"name": name, "json": f"{name}.json"} for name in tables]
         settings.write_text(json.dumps({"logins": [{"user": "reader", "password": PASSWORD}], "tables": served}))
         self.statements = []
+        self._turn = threading.Lock()
         self._catalog = catalog.load(settings)
         self._server, _ = server.start_background(query_handler=self._answer, logins=logins.load(settings))
 
     def _answer(self, query):
         self.statements.append(query.sql)
-        return self._catalog.answer(query)
+        with self._turn:  # Its parser keeps state in a global, and each connection has a thread.
+            return self._catalog.answer(query)
 
     def url(self, scheme="mssql", password=PASSWORD, trusted=True):
         port = self._server.address[1]
