@@ -115,6 +115,7 @@ class Connector:
         self._mappings = list(definition.walk())
         self._tables = [mapping.table for mapping in self._mappings]
         self._binding: _Binding | None = None
+        self._must_join = False
         self.expected: Callable[[Codes], Expected | None] = lambda codes: None
         self.baselines = Baselines()
         """The table's baselines, as `load_baselines` last read them."""
@@ -146,6 +147,10 @@ class Connector:
         async with self.target.transaction(self._tables) as transaction:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
 
+    def join_in_the_source(self) -> None:
+        """From now on, read no child apart from its parents."""
+        self._must_join, self._binding = True, None
+
     def note_lookups(self, lookups: Mapping[Field, Codes]) -> None:
         """Keep the lookups with the rows that a run has created, so that the next run notices if those rows change."""
         if self._binding and self._binding.lookups.keys() == lookups.keys():
@@ -168,7 +173,8 @@ class Connector:
         if not binding or binding.columns != columns:
             async with transaction.reading():
                 bound, lookups = await self._bind_anew(transaction, described)
-            await choose_direct(bound, reader.scanner(), self.source.dialect, self.scope)
+            if not self._must_join:
+                await choose_direct(bound, reader.scanner(), self.source.dialect, self.scope)
             binding = _Binding(columns, bound, lookups, object())
         async with transaction.reading():
             lookups = await refreshed(transaction, binding.lookups)

@@ -29,5 +29,9 @@ class ReadAgainError(BusyError):
     """What was read cannot be relied on, and nothing was written. Reading again at once is likely to work."""
 
 
+class LooseJoinError(ReadAgainError):
+    """Children were read apart from their parents, and the source may take values that differ for the same one."""
+
+
 class InTransactionError(DatabaseError):
     """A statement cannot run inside a transaction, as VACUUM or a procedure that commits cannot."""

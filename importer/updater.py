@@ -14,7 +14,7 @@ from importer.context import Connector, SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.entries import Plain
-from importer.errors import BusyError, ImporterError, ReadAgainError
+from importer.errors import BusyError, ImporterError, LooseJoinError, ReadAgainError
 from importer.expected_rows import ExpectedRows
 from importer.journal import Journal
 from importer.memory import Memory
@@ -83,6 +83,9 @@ class Updater:
                     context.source.leave_to_others = partial(self.sharing.sift, context, self.other_imports)
                     await standbys.watch(context, self._positions, write=write)
                     return await work(context)
+            except LooseJoinError:
+                self._connector.join_in_the_source()
+                continue
             except BusyError as error:
                 if isinstance(error, ReadAgainError) and (readings := readings + 1) < _MOST_READINGS:
                     continue

@@ -83,11 +83,9 @@ class Reader(ABC):
         """A query's columns, each with its type where the engine's scanner needs one."""
         return [(name, None) for name in await self.columns(sql)]
 
+    @abstractmethod
     def scanner(self) -> "Scanner":
-        """What reads and hashes an import's rows. By default they are hashed in this process."""
-        from importer.databases.scanner import LocalScanner  # It brings Polars, which only imports need.
-
-        return LocalScanner(self.stream)
+        """What reads and hashes an import's rows."""
 
 
 class Session(ABC):

@@ -21,6 +21,8 @@ class Dialect:
     """Whether queries run in this process, where one that reads every term troubles no server."""
     inserts_read_own_table = True
     """Whether a subquery in an insert may read that table, other than through a derived table."""
+    compares_rows = False
+    """Whether IN can compare several columns at once with those of a subquery."""
     no_table = ""
     """What ends a SELECT that has no FROM of its own."""
 

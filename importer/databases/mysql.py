@@ -1,9 +1,10 @@
 """MySQL and MariaDB, through PyMySQL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from importer.databases import mysql_zones
 from importer.databases.contract import Identity
@@ -15,16 +16,22 @@ from importer.databases.logins import RefusedLoginError
 from importer.databases.values import flag, on_clock, placed
 from importer.errors import DatabaseError, DataError, UnavailableError
 
+if TYPE_CHECKING:
+    from importer.databases.local_scanner import Stream
+    from importer.databases.scanner import Scanner
+
 READ_ONLY = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 SESSION_SETTINGS = ("SET SESSION TRANSACTION READ WRITE", "SET time_zone = DEFAULT")
 
+_TIMES_A_DAY = 24 * 60
 _REFUSED = {1045, 1698, 1862, 3118, 3955, 4150, 4151}  # denied, expired, locked or blocked
 _GONE = {0, 1053, 1152, 1927, 2002, 2003, 2006, 2013, 4031}
 
 
 class MySqlDialect(Dialect):
     backslash_escapes = True
+    compares_rows = True
     inserts_read_own_table = False
 
     def name(self, name: str) -> str:
@@ -73,23 +80,12 @@ def _in_utc(zone: tzinfo) -> Callable[[str], object]:
     return parsed_or_text(lambda text: placed(datetime.fromisoformat(text), zone).astimezone(UTC))
 
 
-def _digest(expressions: Sequence[str]) -> str:
-    """SQL for a digest of the values' bytes, so that no collation hides a change.
-
-    QUOTE keeps values apart, and NULL from 'NULL'.
-    """
-    quoted = ", ".join(f"QUOTE(CAST({expression} AS BINARY))" for expression in expressions)
-    # A row too long for the server to join up gives NULL. It then counts as changed every time.
-    return f"COALESCE(LEFT(SHA2(CONCAT({quoted}), 224), 16), CAST(RAND() AS CHAR))"
-
-
 class MySqlConnection(Connection):
     module = "pymysql"
     extra = "mysql"
     dialect = MySqlDialect()
     certificate_remedy = "Name its authority with ssl_ca in the URL, and use the host name that it was issued to"
     no_rows = "LIMIT 0"
-    digest = staticmethod(_digest)
     _reading = False
     _zone_setting = ""
 
@@ -98,7 +94,7 @@ class MySqlConnection(Connection):
         conversions = converters.conversions | {
             types.DATE: parsed_or_text(date.fromisoformat),
             types.DATETIME: parsed_or_text(datetime.fromisoformat),
-            types.TIME: lambda text: _time_of_day(converters.convert_timedelta(text)),
+            types.TIME: lru_cache(_TIMES_A_DAY)(lambda text: _time_of_day(converters.convert_timedelta(text))),
             types.BIT: int.from_bytes,
             datetime: lambda value, _: self.dialect.timestamp(value),
         }
@@ -165,6 +161,15 @@ class MySqlConnection(Connection):
         if column[1] in (types.STRING, types.VAR_STRING, types.BLOB):
             return "text"
         return {types.FLOAT: "float4", types.TIMESTAMP: "zoned", types.BIT: f"bit({column[3]})"}.get(column[1])
+
+    def scanner(self, stream: "Stream") -> "Scanner":
+        from importer.databases.mysql_scanner import MySqlScanner
+
+        return MySqlScanner(stream, self.dialect, self._unpacked)
+
+    @cached_property
+    def _unpacked(self) -> set[str]:
+        return set()
 
     def interrupt(self) -> None:
         """Kill the statement from another connection, since closing this one would leave it running."""

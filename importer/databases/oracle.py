@@ -30,6 +30,7 @@ _PL_SQL = re.compile(
 
 
 class OracleDialect(Dialect):
+    compares_rows = True
     no_table = " FROM dual"
 
     def limit(self, rows: int) -> str:

@@ -36,6 +36,10 @@ class Selection:
     """Whether each hash ends in `COUNT_BITS` bits that are 1, so that those bits of a sum count its rows."""
     alone: str | None = None
     """The hashed table without its joins, if a foreign key ensures that the joins would leave out none of its rows."""
+    joined_here: tuple[Expression, ...] = ()
+    """The expressions by whose values the importer ties rows to their parents or children, in place of a join."""
+    untrimmed: tuple[Expression, ...] = ()
+    """The columns of the `key`, where that is made of them without their padding."""
 
     def where(self, *conditions: str) -> "Selection":
         """The same with fewer rows."""

@@ -66,6 +66,9 @@ class TargetTransaction(Reader):
         """Surrounds every read. Until the first write, no lock on a table outlasts it."""
         return nullcontext()
 
+    reads_beside = False
+    """Whether `beside` usually gives a connection."""
+
     def beside(self) -> "Beside":
         """A second connection that only reads, and sees none of this one's writes. None if there is none to be had."""
         return nullcontext()

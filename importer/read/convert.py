@@ -1,6 +1,6 @@
 """Converts a source's columns into the stored forms of a target's, by the rule in `databases.conversion`."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from functools import lru_cache, partial
 from types import NoneType
 from typing import Any, cast
@@ -121,8 +121,12 @@ def _ready(column: Column, texts: pl.Series) -> pl.Series | None:
 
 
 def _convert_objects(column: Column, values: Values, trim: bool) -> pl.Series:
-    if column.kind == "timestamp" and set(map(type, values)) <= {datetime, NoneType}:
+    types = set(map(type, values)) - {NoneType}
+    if column.kind == "timestamp" and types <= {datetime}:
         return convert_column(column, [value and value.isoformat(" ") for value in values])
+    if types in ({date}, {time}) and not any(getattr(value, "tzinfo", None) for value in set(values)):
+        forms = {value: _form(column, value) for value in set(values)}
+        return pl.Series(list(map(forms.__getitem__, values)), dtype=pl.String)
     known: dict[Any, str | None] = {}
 
     def form(value: Any) -> str | None:

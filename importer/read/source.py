@@ -14,7 +14,8 @@ from importer.databases.columns import NO_NUMBERS, Numbers, Values, as_text, has
 from importer.databases.contract import Reader
 from importer.databases.dialect import Dialect
 from importer.databases.frames import repeated
-from importer.databases.scanner import MOST_LISTED, Batch, Scanner, listable_type
+from importer.databases.local_scanner import listable_type
+from importer.databases.scanner import MOST_LISTED, Batch, Scanner
 from importer.databases.selection import Expression
 from importer.databases.stored import BAD, CODE, TAG
 from importer.databases.transaction import TargetTransaction

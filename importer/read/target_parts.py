@@ -51,7 +51,14 @@ class TargetParts:
         if known and can_find and len(known.key_hashes) <= records_a_part(self._bound):
             self._foreseen = await self._target.records_by_hash(known.key_hashes, known.unchanged)
         while (place := await self._waiting.get()) >= 0:
-            await self._keep(place)
+            # A part that is read only when it is needed does not have to wait in a file.
+            if not (self._met and self._may_read_beside):
+                await self._keep(place)
+
+    @property
+    def _may_read_beside(self) -> bool:
+        """A trigger of ours could hold a lock that the second connection would wait for."""
+        return self._target.transaction.reads_beside and not self._bound.alters
 
     async def each(self, places: Sequence[int]) -> AsyncGenerator[Records, None]:
         """The records of these parts. None of them shows anything that this run writes.
@@ -60,8 +67,7 @@ class TargetParts:
         """
         unread = [place for place in places if place not in self._met]
         async with AsyncExitStack() as stack:
-            # A trigger of ours could hold a lock that the second connection would wait for.
-            is_wanted = any(place != places[0] for place in unread) and not self._bound.alters
+            is_wanted = any(place != places[0] for place in unread) and self._may_read_beside
             second = await stack.enter_async_context(self._target.beside()) if is_wanted else None
 
             async def reader() -> None:

@@ -2,7 +2,6 @@
 
 from importer.databases.dialect import Dialect
 from importer.databases.scanner import Scanner
-from importer.databases.selection import Expression
 from importer.definition import Scope
 from importer.schema.bound import BoundImport, Level
 from importer.schema.queries import SourceQueries
@@ -13,21 +12,18 @@ _FEW_ROWS = 10_000
 
 async def choose_direct(bound: BoundImport, scanner: Scanner, dialect: Dialect, scope: Scope) -> None:
     """Mark such children as `direct`."""
-
-    async def estimate(level: Level) -> float | None:
-        return await scanner.estimate(SourceQueries(bound, dialect, scope).build()[level.number].selection)
-
+    queries, most = SourceQueries(bound, dialect, scope), 0
     for level in bound.levels[1:]:
-        level.direct = _holds_the_key(level, bound, scanner, scope)
-        if level.direct:
+        assert level.parent
+        sides = (queries.joining([each], level.join) for each in (level, level.parent))
+        if _holds_the_key(level, bound, scope) and await scanner.joins_by_value(*sides):
+            most = most or int(await scanner.estimate(queries.joining([bound.root]))) * _MOST_ROWS_A_RECORD + _FEW_ROWS
             # A child's query may rely on the join to leave out all other terms. Read alone, it would be far too large.
-            records, rows = await estimate(bound.root), await estimate(level)
-            level.direct = (
-                records is not None and rows is not None and rows <= records * _MOST_ROWS_A_RECORD + _FEW_ROWS
-            )
+            level.direct = await scanner.estimate(queries.joining([level]), most + 1) <= most
+            level.found_by_hash = scanner.finds_by_hash
 
 
-def _holds_the_key(child: Level, bound: BoundImport, scanner: Scanner, scope: Scope) -> bool:
+def _holds_the_key(child: Level, bound: BoundImport, scope: Scope) -> bool:
     root, parent = bound.root, child.parent
     assert parent
     key = set(root.inputs(root.key))
@@ -38,8 +34,4 @@ def _holds_the_key(child: Level, bound: BoundImport, scanner: Scanner, scope: Sc
         and child.trim == root.trim
         and key <= set(child.join)
         and set(filtered) <= key
-        and all(
-            scanner.joins_exactly(Expression(*child.source[name]), Expression(*parent.source[name]))
-            for name in child.join
-        )
     )

@@ -193,6 +193,7 @@ class SourceQueries:
             rows.key if level.parent else (), rows.up, compared, *(down[c.number] for c in children if c.watched)
         )
         columns = _unique(named.values(), rows.up, *down.values())
+        alone = [[self._plain(c, self.column(level, n)) for n in self._ties(c)] for c in level.children if c.direct]
         selection = Selection(
             tuple(rows.key),
             hashed if level.watched else (),
@@ -201,6 +202,8 @@ class SourceQueries:
             tuple(rows.conditions),
             tuple(rows.with_items),
             counted=bool(level.parent and level.children),
+            joined_here=_unique(rows.key if level.direct or alone else (), rows.up if level.direct else (), *alone),
+            untrimmed=tuple(map(self._key_expr, self._key_inputs)) if alone and not level.parent else (),
         )
         return Query(level, selection, named, rows.up, down)
 
@@ -212,16 +215,24 @@ class SourceQueries:
         hoisted, table = self._nested(child)
         key = [self._plain(child, self.column(child, name)) for name in self._key_inputs]
         conditions = self._in_the_terms(child)
-        if listed and not child.trim and max(map(len, listed.values())) <= MOST_LISTED_FOR_DIRECT:
-            conditions += [self._dialect.among(self.column(child, name).sql, values) for name, values in listed.items()]
+        is_few = not child.trim and max(map(len, listed.values()), default=0) <= MOST_LISTED_FOR_DIRECT
+        if listed and (is_few or not child.found_by_hash):
+            conditions += [self._among(child, name, values) for name, values in listed.items()]
         elif narrowed:
             parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(
                 [t.sql for t in narrowed.key]
             )
             conditions.append(f"({', '.join(expr.sql for expr in key)}) IN ({parents})")
+            hoisted = [*narrowed.with_items, *hoisted]
         return _Rows(
             table, conditions, hoisted, key, [self._plain(child, self.column(child, n)) for n in self._ties(child)]
         )
+
+    def _among(self, child: Level, name: str, values: Sequence[str]) -> str:
+        expr = self.column(child, name)
+        if child.trim:
+            return self._dialect.among_trimmed(*expr, [value.strip(" ") for value in values])
+        return self._dialect.among(expr.sql, values)
 
     def _joined(self, child: Level, parent: Level, above: _Rows) -> _Rows:
         """A child's rows joined to their parents in the source, so that scope and keys apply to it as to them."""

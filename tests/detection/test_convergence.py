@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from importer.databases.local_scanner import LocalScanner
 from importer.databases.postgresql.scanner import PostgresScanner
-from importer.databases.scanner import LocalScanner
 from importer.write.rejects import Writer
 
 MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "guard": "off"}}

@@ -6,7 +6,7 @@ import pytest
 
 from importer.databases import connect
 from importer.databases.api.definition import Api
-from importer.databases.scanner import LocalScanner
+from importer.databases.sqlite.scanner import SourceScanner
 from tests.support.syncing import Sync
 
 
@@ -23,13 +23,13 @@ async def rooms(new_database):
 @pytest.fixture
 def scanned(monkeypatch):
     """The tables that are scanned."""
-    tables, listed = [], LocalScanner.listed
+    tables, listed = [], SourceScanner._listed_anew
 
-    def watched(scanner, selection):
+    def watched(scanner, selection, used):
         tables.append("meeting" if "meeting" in selection.tables else "section")
-        return listed(scanner, selection)
+        return listed(scanner, selection, used)
 
-    monkeypatch.setattr(LocalScanner, "listed", watched)
+    monkeypatch.setattr(SourceScanner, "_listed_anew", watched)
     return tables
 
 

@@ -7,13 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from importer.databases.contract import BATCH, Identity, Result, Row
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import statement
 from importer.databases.url import Url
 from importer.errors import DatabaseError, DefinitionError
+
+if TYPE_CHECKING:
+    from importer.databases.local_scanner import Stream
+    from importer.databases.scanner import Scanner
 
 Converters = dict[int, Callable[[Any], object]]
 """What to apply to the non-NULL values of a result's columns, by position."""
@@ -60,8 +64,6 @@ class Connection(ABC):
     """The clause that has a query described and not run."""
     certificate_remedy: ClassVar[str]
     """What to do about a server whose certificate is not trusted."""
-    digest: Callable[[Sequence[str]], str] | None = None
-    """Gives an expression that differs whenever any of these does, if the engine has one."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -105,6 +107,12 @@ class Connection(ABC):
     @abstractmethod
     def diagnose(self, error: Exception) -> DatabaseError:
         """The driver's error as one of ours."""
+
+    def scanner(self, stream: "Stream") -> "Scanner":
+        """What reads and hashes an import's rows, given a way to run its queries."""
+        from importer.databases.local_scanner import LocalScanner  # It brings Polars, which only imports need.
+
+        return LocalScanner(stream, self.dialect)
 
     def interrupt(self) -> None:
         """Make the server stop the running statement. This is called from another thread."""

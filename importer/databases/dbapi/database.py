@@ -62,9 +62,7 @@ class _Reader(Reader):
         self._link.mid_result = False
 
     def scanner(self) -> "Scanner":
-        from importer.databases.scanner import LocalScanner  # It brings Polars, which only imports need.
-
-        return LocalScanner(self.stream, digest=self._connection.digest)
+        return self._connection.scanner(self.stream)
 
 
 class _Session(Session):

@@ -11,7 +11,8 @@ from importer.databases.contract import Row
 from importer.databases.generic.backend import Backend
 from importer.databases.generic.forms import as_forms
 from importer.databases.generic.link import TargetLink
-from importer.databases.scanner import BUCKETS, MOST_LISTED, NEIGHBOURS, Batch, Scan, Scanner, exact_text
+from importer.databases.local_scanner import exact_text
+from importer.databases.scanner import BUCKETS, MOST_LISTED, NEIGHBOURS, Batch, Scan, Scanner
 from importer.databases.selection import Selection
 
 _WRAP = 1 << 64

@@ -7,6 +7,9 @@ from importer.databases.dialect import Dialect
 NATIVE = {"text": "text", "varchar": "text", "int2": "int8", "int4": "int8", "int8": "int8"}
 """The family of each type whose values mean the same in any type of that family."""
 
+NOT_IN_PARALLEL = "(true OR txid_current_if_assigned() IS NULL)"
+"""A condition that costs nothing. The planner keeps a query that names such a function in one process."""
+
 
 class PostgresDialect(Dialect):
     def text(self, value: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from importer.databases.catalog import Table
 from importer.databases.postgresql.commits import STATISTICS_RESET
-from importer.databases.postgresql.dialect import DIALECT
+from importer.databases.postgresql.dialect import DIALECT, NOT_IN_PARALLEL
 from importer.databases.postgresql.link import Link
 from importer.databases.transaction import Storage, Watched, WriteMarker
 
@@ -103,12 +103,14 @@ async def take(
     earlier = before if isinstance(before, RowVersions) and not before.writes.uncounted else None
     counts = ", ".join(f"(SELECT ARRAY[{_counts(earlier)}] FROM {t.sql} t0 WHERE {where})" for t, where in watched)
     files = ", ".join(_files(table) for table, _ in watched)
-    # One statement, so that age() takes its reference after the snapshot that all the counts share.
+    # One statement, so that age() takes its reference after the snapshot that all the counts share. Starting a worker
+    # for each table would take as long as it saved.
     [(stored, oldest, next_to_end, found)] = await link.fetch(f"""
         SELECT concat_ws(' ', pg_postmaster_start_time(), {STATISTICS_RESET}, {files},
                          (SELECT oid FROM pg_database WHERE datname = current_database())),
                pg_snapshot_xmin(pg_current_snapshot())::text::int8, pg_snapshot_xmax(pg_current_snapshot())::text::int8,
                CASE WHEN NOT ({_quiet(earlier) if earlier else "false"}) THEN ARRAY[{counts}] END
+        WHERE {NOT_IN_PARALLEL}
     """)
     origin, unchanged = (watched, stored), [False] * len(watched)
     if earlier and earlier.origin == origin and 0 <= oldest - earlier.oldest_running < 1 << 30:

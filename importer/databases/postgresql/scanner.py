@@ -14,7 +14,7 @@ from importer.concurrency import paced, together
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.frames import where
 from importer.databases.postgresql import copying, replaced
-from importer.databases.postgresql.dialect import DIALECT, NATIVE, readable
+from importer.databases.postgresql.dialect import DIALECT, NATIVE, NOT_IN_PARALLEL, readable
 from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan, Plans, explain
@@ -40,8 +40,6 @@ _NEARLY_ALL = 0.8
 """Past this share of the records, it is quicker to drop the others here than to name those that are wanted."""
 _MOST_READ_IN_PARALLEL = 1_000
 """For more records, passing the rows on from parallel workers costs more than the workers save."""
-# The planner keeps a query that names such a function in one process, though it then drops the condition.
-_NOT_IN_PARALLEL = "(true OR txid_current_if_assigned() IS NULL)"
 _PRINTED_AS_READ = ("date", "time", "timestamp", "numeric", "uuid")
 """COPY prints these just as a cast to text would, in half the time."""
 _SOURCE_TYPES: dict[str | None, type[pl.DataType]] = {
@@ -208,7 +206,7 @@ class PostgresScanner(Scanner):
         elif key_hashes is not None:
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")
         if key_hashes is None or len(key_hashes) > _MOST_READ_IN_PARALLEL:
-            selection = selection.where(_NOT_IN_PARALLEL)
+            selection = selection.where(NOT_IN_PARALLEL)
         selection = _worked_out_once(selection) if self._is_source else selection
         columns = [printed(expr, padded=self._is_source) for expr in selection.columns]
         sql = selection.sql([key_hash(selection.key), *([row_hash(selection)] if selection.hashed else []), *columns])
@@ -239,13 +237,13 @@ class PostgresScanner(Scanner):
         shapes = [[[*map(family, exprs)] for exprs in (rows.key, rows.hashed)] for rows in (ours, theirs)]
         return isinstance(other, PostgresScanner) and shapes[0] == shapes[1]
 
-    def joins_exactly(self, ours: Expression, theirs: Expression) -> bool:
-        return ours.type in NATIVE and family(ours) == family(theirs)
-
-    async def estimate(self, selection: Selection) -> float | None:
+    async def joins_by_value(self, ours: Selection, theirs: Selection) -> bool:
+        if not all(a.type in NATIVE and family(a) == family(b) for a, b in zip(ours.columns, theirs.columns)):
+            return False
         # A column with such a collation would join 'a' to 'A', and a query does not say what its columns have.
-        if await self._link.fetch("SELECT FROM pg_collation WHERE NOT collisdeterministic"):
-            return None
+        return not await self._link.fetch("SELECT FROM pg_collation WHERE NOT collisdeterministic")
+
+    async def estimate(self, selection: Selection, most: int | None = None) -> float:
         return (await explain(self._link, selection.sql(["1"]))).rows
 
 

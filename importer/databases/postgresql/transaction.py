@@ -68,6 +68,8 @@ def _texts(columns: Sequence[Sequence[Any]]) -> list[Values]:
 
 
 class PostgresTransaction(PostgresReader, TargetTransaction):
+    reads_beside = True
+
     def __init__(self, link: Link, beside: Callable[[TargetTransaction], Beside]) -> None:
         super().__init__(link)
         self._beside = beside

@@ -12,6 +12,7 @@ _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class SqliteDialect(Dialect):
     bracket_names = True
     in_process = True
+    compares_rows = True
 
     def requoted(self, quoted: str) -> str:
         # SQLite reads "Cross List" as a string if there is no such column, and would import that into every row.

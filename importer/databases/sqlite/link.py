@@ -10,7 +10,7 @@ from pathlib import Path
 import aiosqlite
 
 from importer.databases.contract import Row
-from importer.databases.sqlite.kept import KeptScans
+from importer.databases.sqlite.kept import KeptLines, KeptScans
 from importer.databases.url import Url
 from importer.errors import DatabaseError, DataError, InTransactionError, UnavailableError
 
@@ -19,7 +19,16 @@ _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR
 
 
 class Link:
-    def __init__(self, name: str, url: Url, path: Path, *, writable: bool, scans: KeptScans | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        url: Url,
+        path: Path,
+        *,
+        writable: bool,
+        scans: KeptScans | None = None,
+        lines: KeptLines | None = None,
+    ) -> None:
         self.name = name
         self.path = path
         self._mode = "rw" if writable else "ro"
@@ -29,6 +38,7 @@ class Link:
         self._abandoned = False
         self._last_changed: int | None = None
         self.scans = scans or KeptScans()
+        self.lines = lines or KeptLines()
         self.connection: aiosqlite.Connection
 
     def _stat(self) -> os.stat_result:

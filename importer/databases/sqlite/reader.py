@@ -11,7 +11,7 @@ from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 
 if TYPE_CHECKING:
-    from importer.databases.scanner import LocalScanner
+    from importer.databases.local_scanner import LocalScanner
 
 
 def _bound(sql: str, parameters: Parameters | None) -> tuple[str, list[object]]:
@@ -74,9 +74,9 @@ class SqliteReader(Reader, Session):
             return Result(row_count=cursor.rowcount if cursor.rowcount >= 0 else None)
 
     def scanner(self) -> "LocalScanner":
-        from importer.databases.scanner import LocalScanner, exact_bytes
+        from importer.databases.local_scanner import LocalScanner, exact_bytes
 
-        return LocalScanner(self.stream, exact_bytes)
+        return LocalScanner(self.stream, DIALECT, exact_bytes)
 
 
 class SqliteSnapshot(SqliteReader):

@@ -1,0 +1,174 @@
+"""Sources that cannot sum hashes: their children are read alone where that is safe, and their scans are exact."""
+
+import pytest
+
+from importer.databases import mysql_scanner
+from importer.databases.local_scanner import LocalScanner
+from tests.support.syncing import Sync
+
+MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "join": ["crn"], "link": {"crn": "crn"}}}
+BLIND_TO_CASE = {"sqlite": "text collate nocase", "mariadb": "varchar(9) collate utf8mb4_general_ci"}
+
+
+@pytest.fixture
+async def syncs(new_database):
+    made = []
+
+    def make(engine):
+        made.append(Sync(new_database(engine), new_database("postgresql")))
+        return made[-1]
+
+    yield make
+    for sync in made:
+        await sync.close()
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """The queries that scanners send."""
+    sent, rows = [], LocalScanner._rows
+    monkeypatch.setattr(LocalScanner, "_rows", lambda scanner, sql: (sent.append(sql), rows(scanner, sql))[1])
+    return sent
+
+
+def tree(sync, section, meeting=None, **keys):
+    sync.tables(f"crn {section}, seats integer", "crn text primary key, seats integer")
+    sync.tables(f"crn {meeting or section}, room text", "crn text, room text", name="meeting")
+    sync.define(key=["crn"], children=MEETINGS, on_missing="delete", guard="off", **keys)
+
+
+async def settle(sync):
+    """Tick until only changes are compared."""
+    await sync.tick()
+    assert (await sync.tick(), await sync.tick(), sync.outcome.compared) == ({}, {}, 0)
+
+
+@pytest.mark.parametrize("engine", BLIND_TO_CASE)
+async def test_a_child_is_read_alone_until_a_code_needs_the_sources_own_join(syncs, statements, engine):
+    sync = syncs(engine)
+    tree(sync, BLIND_TO_CASE[engine])
+    sync.source.run("insert into section values ('A1', 1), ('B2', 2); insert into meeting values ('A1', 'x')")
+    await settle(sync)
+    assert not any("JOIN" in sql for sql in statements)
+
+    sync.source.run("update meeting set crn = 'a1'; insert into meeting values ('b2', 'y')")
+    assert await sync.tick() == {"updated": 1}
+    assert await sync.run(keys=["A1"]) == await sync.run() == {}
+    assert sync.rows(table="meeting") == [("A1", "x"), ("B2", "y")]
+    await settle(sync)
+
+
+@pytest.mark.parametrize("engine", BLIND_TO_CASE)
+async def test_a_number_joins_its_text_as_the_source_has_it(syncs, engine):
+    sync = syncs(engine)
+    tree(sync, "integer", "varchar(9)")
+    sync.source.run("insert into section values (7, 1); insert into meeting values ('007', 'x')")
+    assert await sync.run(keys=["7"]) == {"inserted": 1}
+    await settle(sync)
+    assert sync.rows(table="meeting") == [("7", "x")]
+
+
+@pytest.mark.parametrize("engine", BLIND_TO_CASE)
+async def test_padded_codes_are_found_in_a_child_that_is_read_alone(syncs, statements, engine):
+    sync = syncs(engine)
+    tree(sync, "varchar(9)", trim=True)
+    sync.source.run("insert into section values (' A1', 1), ('B2', 2); insert into meeting values ('A1  ', 'x')")
+    await settle(sync)
+    sync.source.run("update meeting set room = 'y'; insert into meeting values (' B2', 'z'), ('C3', 'orphan')")
+    assert await sync.tick() == {"updated": 2}
+    sync.source.run("insert into section values ('C3 ', 3)")
+    assert await sync.tick() == {"inserted": 1}
+    assert sync.rows(table="meeting") == [("A1", "y"), ("B2", "z"), ("C3", "orphan")]
+    assert not any("JOIN" in sql for sql in statements)
+
+
+async def test_a_child_with_far_more_rows_than_the_scope_is_joined(syncs, statements):
+    sync = syncs("sqlite")
+    tree(sync, "text")
+    sync.source.insert("section", [("1", 1)])
+    sync.source.insert("meeting", [(str(n), "x") for n in range(11_000)])
+    assert await sync.run() == {"inserted": 1}
+    assert "JOIN" in next(sql for sql in statements if "room" in sql)
+
+
+LOOKALIKES = [
+    "1",
+    "'1'",
+    "null",
+    "'null'",
+    "''",
+    "'a' || char(0) || 'b'",
+    "'a' || char(0) || 'c'",
+    "'\"é\\' || char(10)",
+]
+
+
+@pytest.mark.parametrize("more", [["0.1", "0.10000000000000002", "9e999"], ["x'00'", "null", "x'01'"]])
+async def test_sqlite_shows_every_change_to_a_value_of_any_type(new_database, more):
+    sync = Sync(new_database("sqlite"), new_database("sqlite"))
+    sync.tables("id integer primary key, value")
+    sync.source.run("insert into section values (1, 'first'), (2, 'stays')")
+    sync.define(guard="off")
+    await settle(sync)
+    for value in (*LOOKALIKES, *more, "'last'"):
+        sync.source.run(f"update section set value = {value} where id = 1")
+        await sync.tick()
+        assert sync.outcome.compared == 1, value
+        assert (await sync.tick(), sync.outcome.compared) == ({}, 0) or sync.outcome.counts.rejected, value
+    sync.assert_equal()
+    await sync.close()
+
+
+async def test_sqlite_counts_identical_rows_and_keeps_the_quotes_of_json(syncs):
+    sync = syncs("sqlite")
+    tree(sync, "text")
+    sync.source.run("insert into section values ('A1', 1); insert into meeting values ('A1', 'x')")
+    await settle(sync)
+    for change in ("insert into meeting select * from meeting", "delete from meeting where rowid = 1"):
+        sync.source.run(change)
+        assert await sync.tick() == {"updated": 1}
+        sync.assert_equal(table="meeting")
+
+    sync.define(key=["crn"], query="select json_quote(crn) as crn, seats from section")
+    await sync.tick()
+    sync.source.run("insert into section values ('B2', 2)")
+    await sync.tick()
+    assert sync.rows("crn") == [('"A1"',), ('"B2"',), ("A1",)]
+
+
+@pytest.mark.parametrize("key", ["B,2", "B\n2", "É2", "B?", "", " b ", '"B'])
+async def test_mysql_follows_a_key_that_a_packed_scan_may_not_carry(syncs, key):
+    sync = syncs("mariadb")
+    sync.tables("id varchar(9), seats integer")
+    sync.source.insert("section", [("A1", 1)])
+    sync.define()
+    await settle(sync)
+    sync.source.insert("section", [(key, 2)])
+    assert await sync.tick() == {"inserted": 1}
+    await settle(sync)
+    sync.assert_equal()
+
+
+@pytest.mark.parametrize("type", ["integer(5) zerofill", "bigint unsigned", "varbinary(20)"])
+async def test_mysql_packs_a_key_only_as_the_driver_gives_it(syncs, type):
+    sync = syncs("mariadb")
+    sync.tables(f"id {type}, seats integer", "id text, seats integer")
+    sync.source.run("insert into section values (1, 1)")
+    sync.define()
+    await settle(sync)
+    sync.source.run(f"insert into section values ({2**64 - 1 if 'unsigned' in type else 2}, 2)")
+    assert await sync.tick() == {"inserted": 1}
+    await settle(sync)
+
+
+@pytest.mark.parametrize("room", [56, 55, 37, 4])
+async def test_mysql_takes_no_scan_that_was_cut_off_for_a_whole_one(syncs, statements, monkeypatch, room):
+    monkeypatch.setattr(mysql_scanner, "_FOR_MARIADB", f"SET STATEMENT group_concat_max_len = {room} FOR")
+    sync = syncs("mariadb")
+    sync.tables("id integer primary key, seats integer")
+    sync.source.insert("section", [(1, 1), (2, 2), (3, 3)])
+    sync.define()
+    await settle(sync)
+    assert ("GROUP_CONCAT" in statements[-1]) == (room >= 3 * len("1,0123456789abcdef\n") - 1)
+    sync.source.run("update section set seats = 9 where id = 3")
+    assert (await sync.tick(), sync.outcome.compared) == ({"updated": 1}, 1)
