@@ -12,7 +12,7 @@ from differ.jobs.contract import Context, JobType, Resources, Result
 from differ.jobs.folders import folder_finding
 from differ.jobs.moving import Move, move
 from differ.logs import CHANNELS, file_of
-from differ.state import audit, outbox, pruning
+from differ.state import audit, label_values, outbox, pruning
 from importer.concurrency import to_the_end
 from importer.report import Finding
 
@@ -45,6 +45,9 @@ class CleanupJob(JobType):
         if (excess := sum(counts.values()) - settings.keep_runs) > 0:
             await _remove(context, await state.read(pruning.surplus, counts, excess))
         await state.write(pruning.remove_leftovers, before, now - _AUDIT)
+        for import_id in await state.read(label_values.import_ids):
+            for merge in await state.read(label_values.merges, import_id):
+                await state.write(label_values.merge, merge)
         context.counts["unsent"] = await state.write(outbox.prune, before)
         context.counts["log_files"] = await asyncio.to_thread(
             _prune_logs, context.site.home / settings.logs.folder, before

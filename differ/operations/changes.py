@@ -14,7 +14,7 @@ from differ.operations import imports
 from differ.operations.errors import UsageError
 from differ.operations.imports import Coverage
 from differ.operations.records import as_rows
-from differ.state import labels, writes
+from differ.state import label_values, labels, writes
 from differ.state.changes import Change
 from differ.state.keys import key_json
 from differ.state.labels import folded
@@ -147,12 +147,12 @@ def _number_in_key(values: Mapping[str, Collection[str]], term: str | None) -> s
 
 
 def _with_values(db: sa.Connection, job: str, import_id: str, values: Mapping[str, Collection[str]]) -> set[str]:
-    if not (usual := labels.column_names(db, import_id)):
+    if not (usual := label_values.column_names(db, import_id)):
         raise ColumnError(f"no run has stored the records' columns yet; run {job} first")
     for name in values:
-        if not labels.column_names(db, import_id, having=name):
+        if name not in usual:
             raise ColumnError(f"the query has no column {quote(name)}; {suggest(name, usual)}")
-    return labels.with_values(db, import_id, values)
+    return label_values.with_values(db, import_id, values)
 
 
 class Choices(NamedTuple):
@@ -167,6 +167,6 @@ async def choices(runtime: Runtime) -> Choices:
     def read(db: sa.Connection) -> Iterator[str]:
         for import_id, (coverage, *_) in imports.by_import(coverages).items():
             yield from keys.names(coverage.job.sync.definition)
-            yield from labels.column_names(db, import_id) if coverage.is_labelled else ()
+            yield from label_values.column_names(db, import_id) if coverage.is_labelled else ()
 
     return Choices(sorted({each.name for each in coverages}), await runtime.state.read(lambda db: sorted({*read(db)})))

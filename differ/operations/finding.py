@@ -69,7 +69,7 @@ def _of_import(
 ) -> Matches:
     first = coverages[0]
     words = first.own_words(words)
-    if has_labels := first.is_labelled and bool(labels.column_names(db, first.import_id)):
+    if has_labels := first.is_labelled and labels.has_any(db, first.import_id):
         found = labels.with_words(db, first.import_id, words, most)
     else:
         known = ((key, folded(key)) for key in writes.known_keys(db, first.listing.table_id))

@@ -1,7 +1,7 @@
-"""What people call each record of an import, and its query's values, as the source last gave them."""
+"""What people call each record of an import, as the source last gave it."""
 
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from differ.state.bulk import among
 from differ.state.keys import parts_of
 from differ.state.records import storable
-from differ.state.schema import Instant, bulk_insert, holds_text, metadata, to_json
+from differ.state.schema import Instant, bulk_insert, holds_text, metadata
 
 labels = sa.Table(
     "labels",
@@ -20,7 +20,6 @@ labels = sa.Table(
     sa.Column("key", sa.Text, primary_key=True),
     sa.Column("label", sa.Text),
     sa.Column("words", sa.Text),
-    sa.Column("columns", sa.Text),
     sa.Column("digest", sa.BigInteger),
     sa.Column("gone_at", Instant),
 )
@@ -31,10 +30,8 @@ class Encoded(NamedTuple):
     label: str
     words: str
     """The label and the key, folded."""
-    columns: str
-    """The query's values, folded, as a JSON object in which a name and its value can be looked for."""
     digest: int
-    """Changes with the label or any value. It is cleared while the source lacks the record."""
+    """Changes with the label. It is cleared while the source lacks the record."""
 
 
 _IN_PLACE = "on conflict do update set gone_at = null, " + ", ".join(
@@ -57,14 +54,9 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def encode(key: str, label: str, columns: str, digest: int) -> Encoded:
-    """`columns` has the query's values as a JSON object."""
+def encode(key: str, label: str, digest: int) -> Encoded:
     key, label = storable(key), storable(label)
-    if columns.isascii() and "\\" not in columns:
-        values = columns.lower()
-    else:
-        values = to_json({name: folded(value) for name, value in orjson.loads(columns).items()})
-    return Encoded(key, label, folded(f"{label} {key}"), values, digest)
+    return Encoded(key, label, folded(f"{label} {key}"), digest)
 
 
 def _of(db: sa.Connection, import_id: str, keys: Iterable[str]) -> sa.ColumnElement[bool]:
@@ -101,12 +93,12 @@ def of_imports(db: sa.Connection, import_ids: Iterable[str], keys: Collection[st
     return found
 
 
-def column_names(db: sa.Connection, import_id: str, having: str | None = None) -> list[str]:
-    """The columns that are stored for some record, or for one that has a given column."""
-    query = sa.select(labels.c.columns).where(labels.c.import_id == import_id).limit(1)
-    if having is not None:
-        query = query.where(holds_text(db, labels.c.columns, f"{to_json(having)}:"))
-    return list(orjson.loads(db.scalar(query) or "{}"))
+def has_any(db: sa.Connection, import_id: str) -> bool:
+    return db.scalar(sa.select(labels.c.key).where(labels.c.import_id == import_id).limit(1)) is not None
+
+
+def keys(db: sa.Connection, import_id: str) -> set[str]:
+    return set(db.scalars(sa.select(labels.c.key).where(labels.c.import_id == import_id)).all())
 
 
 def with_words(db: sa.Connection, import_id: str, words: Iterable[str], limit: int | None = None) -> list[Found]:
@@ -114,12 +106,3 @@ def with_words(db: sa.Connection, import_id: str, words: Iterable[str], limit: i
     wanted = (holds_text(db, labels.c.words, word) for word in words)
     query = sa.select(labels.c.key, labels.c.label, labels.c.gone_at).where(labels.c.import_id == import_id, *wanted)
     return list(map(Found._make, db.execute(query.limit(limit)).all()))
-
-
-def with_values(db: sa.Connection, import_id: str, values: Mapping[str, Collection[str]]) -> set[str]:
-    """The keys of the records in which each of some columns has one of its folded values."""
-    wanted = (
-        sa.or_(*(holds_text(db, labels.c.columns, f"{to_json(name)}:{to_json(value)}") for value in some))
-        for name, some in values.items()
-    )
-    return set(db.scalars(sa.select(labels.c.key).where(labels.c.import_id == import_id, *wanted)).all())

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 import differ.state
 from differ.operations import backups
 from differ.operations.errors import UsageError
-from differ.state import migrations
+from differ.state import label_values, migrations
 from differ.state.database import State
 from differ.state.schema import metadata
 from importer.databases.url import Url
@@ -68,11 +68,18 @@ def test_the_state_of_an_earlier_version_opens_whole(site, new_database, dump):
     columns.pop("earlier_values", None)  # They have become baselines, which tests/sync/test_upgrade.py puts to use.
     columns.pop("hold_versions", None)
     holds = contents(site.state, {"holds": ["key", "reason", "fields"]}) if columns.pop("holds", None) else None
+    if has_values := "columns" in columns.get("labels", ()):
+        columns["labels"].remove("columns")
     before = contents(site.state, columns)
     assert [table for table, rows in before.items() if not rows] == []
 
     history = site.json("history", "seed")
     assert contents(site.state, columns) == before
+    if has_values:
+        [(import_id,)] = site.state.rows("select distinct import_id from labels")
+        asked = {"title": ["theatre 演劇"], "room": ["b2"]}
+        found = within(site, lambda runtime: runtime.state.read(label_values.with_values, import_id, asked))
+        assert found == {"202710,10001"}
     if holds:
         listed = site.state.rows("select key, reason, fields from problems where kind = 'held'")
         assert sorted(map(list, listed), key=repr) == holds["holds"]

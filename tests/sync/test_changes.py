@@ -93,6 +93,32 @@ def test_a_warm_job_follows_a_label_that_is_not_written(site, anywhere):
     assert [each.label for each in found(site, "10004")] == ["10004"]
 
 
+def test_columns_are_stored_once_for_each_change_and_cleanup_keeps_the_latest(site, anywhere):
+    anywhere.describe(label=LABEL)
+    stored = "select count(*), sum(length(digests)) / 16 from label_values"
+
+    def with_capacity(*capacities):
+        return sorted({key for key, _, _ in written(site, where=[("capacity", each) for each in capacities])})
+
+    async def ticks(runtime):
+        await run_now(runtime, "live", by="tester")
+        # Another job stores a value in between, and the warm one must not take its own earlier one for the latest.
+        for job, capacity in (("live", 5), ("seed", 6), ("cleanup", 6), ("live", 5), ("seed", 5)):
+            anywhere.source.run(f"update class set capacity = {capacity} where crn = '10010'")
+            await run_now(runtime, job, by="tester")
+
+    within(site, ticks)
+    assert site.state.rows(stored) == [(2, 101)]
+    assert (with_capacity("5"), with_capacity("6"), len(with_capacity("30"))) == (["202710,10010"], [], 99)
+
+    anywhere.source.run("delete from class where crn = '10020'")
+    run(site, "seed")
+    run(site, "cleanup")
+    assert (site.state.rows(stored), len(with_capacity("5", "30"))) == ([(1, 100)], 100)
+    run(site, "cleanup", at=timedelta(weeks=5))
+    assert site.state.rows(stored) == [(1, 99)]
+
+
 def test_the_commands(site, college, tmp_path):
     college.describe(label="{{ title }}")
     run(site, "seed")

@@ -264,9 +264,9 @@ class SyncJob(JobType):
         """The differencer that is kept between runs. After a start, or a change of scope or config, it is a new one."""
         return self.keep(context, lambda: self.differencer(context))
 
-    def keep(self, context: Context, make: Callable[[], T]) -> T:
-        """The object that this import keeps between runs, which `make` makes the first time."""
-        return context.slot.get(lambda: defaultdict[str, Slot](Slot))[self.import_name].get(make)
+    def keep(self, context: Context, make: Callable[[], T], name: str = "") -> T:
+        """An object that this import keeps between runs, which `make` makes the first time."""
+        return context.slot.get(lambda: defaultdict[tuple[str, str], Slot](Slot))[self.import_name, name].get(make)
 
     def updater_for_run(self, context: Context) -> Updater:
         return self.differencer_for_run(context).updater

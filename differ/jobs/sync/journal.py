@@ -7,8 +7,8 @@ import polars as pl
 
 from differ.jobs.changes.events import events_of
 from differ.jobs.contract import Context
-from differ.jobs.sync import labelling
 from differ.jobs.sync.job import SyncJob
+from differ.jobs.sync.labelling import Labelling
 from differ.jobs.sync.log import Lines, SyncLog
 from differ.state import changesets, outbox
 from differ.state.bulk import batches
@@ -73,7 +73,8 @@ class RunJournal(Journal):
         )
 
     async def labelled(self, found: pl.DataFrame, gone: Sequence[str]) -> None:
-        await labelling.keep(self._context, self._part.import_id(self._context), found, gone)
+        context, part = self._context, self._part
+        await part.keep(context, lambda: Labelling(part.import_id(context)), "labels").keep(context, found, gone)
 
     def committing(self, counts: Mapping[str, int]) -> None:
         self.committing_counts = counts
