@@ -110,7 +110,7 @@ async def _outcomes(
     emptied: list[refills.Emptied] = []
     parts = regrouped(context.bound, context.formatter, sides)
     comparisons = (await paced(part.rows, comparer.compare, part) async for part in parts)
-    async with aclosing(parts), aclosing(ahead(comparisons)) as compared:
+    async with aclosing(parts), aclosing(ahead(comparisons, 1)) as compared:
         async for comparison in compared:
             problems.compared(comparison)
             emptied += comparison.emptied

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 
 from differ.detection import scans
 from differ.detection.activity import Activity
-from differ.detection.narrowing import Knowledge, Narrowed
+from differ.detection.narrowing import Knowledge, Met, Narrowed
 from differ.detection.terms import TermWatch
 from importer import run
 from importer.candidates import Result
 from importer.compare.changes import SkippedTooMuchError
 from importer.context import SyncContext
-from importer.databases.columns import Numbers
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.errors import BusyError, DefinitionError, ReadAgainError
@@ -147,8 +146,8 @@ async def _import(
 
 async def _apply(
     context: SyncContext, known: Knowledge, narrowed: Narrowed, journal: Journal, dry_run: bool
-) -> tuple[Result, Numbers, bool]:
-    """The result, the key hashes of the target's records that it met, and whether it left some to other imports."""
+) -> tuple[Result, Met, bool]:
+    """The result, the target's records that it met, and whether it left some to other imports."""
     candidates = narrowed.candidates
     sides = await run.read(context, candidates, journal)
     sources = candidates.sources
@@ -164,6 +163,6 @@ async def _apply(
     except SkippedTooMuchError:
         known.may_skip = False
         raise
-    if known.drop_duplicate_keys(narrowed, met := sides.target_keys):
+    if known.drop_duplicate_keys(narrowed, met := known.met(sides.target_keys)):
         raise ReadAgainError("two of the source's keys stand for one record")
     return await run.finish(context, written, journal), met, bool(sides.left_to_others)

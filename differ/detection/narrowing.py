@@ -39,6 +39,13 @@ class Narrowed:
     marker: WriteMarker | None = None
 
 
+class Met(NamedTuple):
+    """The target's records that a run compared, and the cache's entries for them."""
+
+    key_hashes: Numbers
+    places: Places
+
+
 class _Stale(NamedTuple):
     """Entries that are no longer valid, in the order of their source key hashes."""
 
@@ -146,13 +153,15 @@ class Knowledge:
         before = self.cache.fingerprints[SOURCE, table, paired[found]]
         return keys.take(at.compress((now[at] - before) % (1 << COUNT_BITS) != 0))
 
-    def drop_duplicate_keys(self, narrowed: Narrowed, met: Numbers) -> bool:
+    def met(self, key_hashes: Numbers) -> Met:
+        return Met(key_hashes, self.cache.find(TARGET, key_hashes))
+
+    def drop_duplicate_keys(self, narrowed: Narrowed, met: Met) -> bool:
         """Whether a target record that was compared is cached with a different source record.
 
         Two source records then have the same key. Both are made candidates, so that the next try can reject them.
         """
-        cache = self.cache
-        places = cache.find(TARGET, met)
+        cache, places = self.cache, met.places
         duplicates = places[cache.has_top(SOURCE, places) & ~among(places, narrowed.stale)]
         if len(duplicates):
             found = pl.DataFrame(
@@ -163,16 +172,16 @@ class Knowledge:
             cache.drop(duplicates)
         return bool(len(duplicates))
 
-    def learn(self, narrowed: Narrowed, met: Numbers, result: Result, *, some_campuses: bool) -> None:
-        """Take in a finished run, which compared the target records with the key hashes `met`."""
-        cache, stale, self.may_skip = self.cache, narrowed.stale, True
+    def learn(self, narrowed: Narrowed, compared: Met, result: Result, *, some_campuses: bool) -> None:
+        """Take in a finished run."""
+        cache, stale, met, self.may_skip = self.cache, narrowed.stale, compared.key_hashes, True
         keeps_some = self._bound.detection_query or narrowed.candidates.unchanged
         before = self._by_source_key(stale if keeps_some else stale[:0])
         entries = [self._entries(narrowed, before, frame) for frame in _taken(result.in_sync) if len(frame)]
         expected = cache.key_hashes[TARGET, cache.on_side(TARGET, stale)]
         asked = NO_NUMBERS if narrowed.candidates.targets is None else narrowed.candidates.targets
         self.pending_targets = expected[~among(expected, np.concatenate([met, asked]))]
-        cache.drop(np.concatenate([stale, cache.find(TARGET, met)]))
+        cache.drop(np.concatenate([stale, compared.places]))
         if not self._bound.root.mapping.partial:
             result.outcome.counts.missing += cache.missing
         result.outcome.queried += narrowed.covered

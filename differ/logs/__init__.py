@@ -153,7 +153,7 @@ def write_encoded(name: Channel, event: str, lines: bytes, /, **shared: Any) -> 
         write_now(name, event, map(orjson.loads, lines.splitlines()), **shared)
     elif lines and (file := _outputs.files.get(name)):
         head = orjson.dumps(_safe(_head("info", event) | shared))[:-1] + b","
-        file.write(head + lines[1:].replace(b"\n{", b"\n" + head))
+        file.write(memoryview((b"\n" + lines).replace(b"\n{", b"\n" + head))[1:])
 
 
 async def write_many(name: Channel, event: str, lines: Iterable[Mapping[str, Any]], /, **shared: Any) -> None:

@@ -21,7 +21,7 @@ class LogFile:
         self._failing = False
         self._lock = threading.RLock()
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | memoryview) -> None:
         with self._lock:
             try:
                 self._append(data)
@@ -36,7 +36,7 @@ class LogFile:
                     self._tell("info", "log.resumed", f"{self.path} is being written again")
                 self._failing = False
 
-    def _append(self, data: bytes) -> None:
+    def _append(self, data: bytes | memoryview) -> None:
         descriptor = self._current()
         if os.fstat(descriptor).st_size >= self._max_size:
             self._rotate(descriptor)

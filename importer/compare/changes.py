@@ -21,7 +21,7 @@ from importer.compare.names import identities, marked, record_keys, remembered_k
 from importer.compare.protect import forgotten, remembered
 from importer.compare.refills import Emptied
 from importer.databases.columns import Mask, has_tags, map_distinct, sums_by
-from importer.databases.frames import extended, filled, present, where
+from importer.databases.frames import extended, filled, present, where, without
 from importer.databases.stored import BAD
 from importer.errors import ReadAgainError
 from importer.problems import Change, Problem
@@ -29,7 +29,7 @@ from importer.read.baselines import ALTERED, Baselines
 from importer.read.formatter import Formatter
 from importer.read.records import Records, none_skipped, skipped
 from importer.read.sides import Part
-from importer.schema.bound import BoundImport, new, old
+from importer.schema.bound import BoundImport, as_queried, new, old
 
 
 class SkippedTooMuchError(ReadAgainError):
@@ -87,7 +87,8 @@ class Comparer:
         return target
 
     def compare(self, part: Part) -> Comparison:
-        merge = self.merge(part)
+        queried = map(as_queried, self.bound.root.source if self.bound.label else ())
+        merge = self.merge(part._replace(source=[without(part.source[0], *queried), *part.source[1:]]))
         levels, decided = merge.levels, merge.decisions
         self._require_parents_to_stay(levels)
         self._require_declines_read(decided, levels[0])
