@@ -67,9 +67,13 @@ def map_distinct(series: pl.Series, function: Callable[[Any], str | None]) -> pl
         given = series.to_list()
         known = {value: function(value) for value in set(given) - {None}}
         return pl.Series(series.name, [*map(known.get, given)], pl.String)
-    distinct = series.unique().drop_nulls()
-    results = pl.Series(list(map(function, distinct.to_list())), dtype=pl.String)
-    return series.replace_strict(distinct, results, default=None, return_dtype=pl.String)
+    if series.dtype != pl.String:
+        distinct = series.unique().drop_nulls()
+        results = pl.Series(list(map(function, distinct.to_list())), dtype=pl.String)
+        return series.replace_strict(distinct, results, default=None, return_dtype=pl.String)
+    numbered = series.cast(pl.Categorical(texts := pl.Categories.random()))
+    results = pl.Series(series.name, list(map(function, texts.to_series().to_list())), pl.String)
+    return results[numbered.to_physical()]
 
 
 def map_where(series: pl.Series, chosen: pl.Series, function: Callable[[Any], str | None]) -> pl.Series:
