@@ -29,7 +29,6 @@ class Model(BaseModel):
         extra="forbid",
         populate_by_name=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 

@@ -1,7 +1,9 @@
 """JSON Schemas for editors. They follow the forms that files are read by, so they allow the same short cuts."""
 
+import ast
 from collections.abc import Mapping
-from inspect import getdoc
+from inspect import cleandoc, getdoc, getsource
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -66,8 +68,9 @@ class Schemas:
     def _object(self, model: type[BaseModel]) -> Schema:
         properties: Schema = {}
         required: list[Schema] = []
-        for (key, form), info in zip(keys_of(model).values(), model.model_fields.values()):
-            properties[key] = {"description": info.description or key} | self._value(form)
+        described = _descriptions(model)
+        for (key, form), (name, info) in zip(keys_of(model).values(), model.model_fields.items()):
+            properties[key] = {"description": described.get(name, key)} | self._value(form)
             ways = [key]
             if form.sql:
                 ways.append(f"{key}_file")
@@ -98,6 +101,18 @@ class Schemas:
         if _TEXT not in choices:
             choices.append(_REFERENCE)
         return _either(choices + [{"type": "null"}] * form.optional)
+
+
+def _descriptions(model: type[BaseModel]) -> dict[str, str]:
+    """The docstrings of a model's fields. Pydantic could read them too, but would do so as every command starts."""
+    found = {}
+    for ancestor in model.__mro__[: model.__mro__.index(BaseModel)][::-1]:
+        [definition] = ast.parse(getsource(ancestor)).body
+        for field, after in pairwise(ast.iter_child_nodes(definition)):
+            match field, after:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = cleandoc(text)
+    return found
 
 
 def _either(choices: list[Schema]) -> Schema:

@@ -30,6 +30,7 @@ label_values = sa.Table(
 
 DIGEST_SIZE = 16
 _RECORDS_A_BATCH = 10_000
+_BYTES_AT_ONCE = 1 << 20
 
 
 class Batch(NamedTuple):
@@ -53,10 +54,17 @@ def add(db: sa.Connection, import_id: str, batch: Batch) -> None:
     db.execute(label_values.insert(), {"import_id": import_id, **batch._asdict()})
 
 
-def digests(db: sa.Connection, import_id: str, after: int) -> list[tuple[int, bytes]]:
-    """The ID and the digests of each batch after one, oldest first."""
+def digests(db: sa.Connection, import_id: str, after: int) -> Iterator[tuple[int, bytes]]:
+    """The digests of the batches after one, oldest first: some at a time, each time with the last batch's ID."""
     query = sa.select(label_values.c.id, label_values.c.digests).where(label_values.c.import_id == import_id)
-    return [(id, found) for id, found in db.execute(query.where(label_values.c.id > after).order_by(label_values.c.id))]
+    gathered, last = bytearray(), after
+    for last, added in db.execute(query.where(label_values.c.id > after).order_by(label_values.c.id)):
+        gathered += added
+        if len(gathered) >= _BYTES_AT_ONCE:
+            yield last, bytes(gathered)
+            gathered.clear()
+    if gathered:
+        yield last, bytes(gathered)
 
 
 def _newest_first(db: sa.Connection, import_id: str) -> Iterator[tuple[int, Batch]]:
