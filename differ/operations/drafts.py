@@ -16,4 +16,4 @@ async def draft(runtime: Runtime, connection: str, table: str, *, depth: int | N
     if not isinstance(target, Target):
         raise UsageError(f"{connection} is a {target.url.scheme}:// connection, which is only read; name the target")
     source = next((name for name in names if name != connection), connection)
-    return await drafting.draft(target, table, source=source, depth=depth)
+    return await drafting.draft(target, table, source=runtime.databases[source], depth=depth)

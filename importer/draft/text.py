@@ -4,27 +4,32 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
+from sqlalchemy.dialects.mysql.reserved_words import RESERVED_WORDS_MARIADB, RESERVED_WORDS_MYSQL
 from sqlalchemy.sql.compiler import RESERVED_WORDS
 
 from importer.databases.catalog import Table
+from importer.databases.dialect import Dialect
+from importer.databases.mysql import MySqlDialect
 from importer.draft.outline import Fill, Lookup, Outline
 
 _WIDTH = 100
 _PLAIN = re.compile(r"(?!null$)[a-z_]\w*(\.[a-z_]\w*)?", re.IGNORECASE | re.ASCII)
 
 
-def as_yaml(root: Outline, source: str, target: str) -> str:
+def as_yaml(root: Outline, source: str, target: str, dialect: Dialect) -> str:
+    """`dialect` is the source's."""
     head = [
         f"# A draft of an import into {_one_line(root.table.name)}. In each query, name the source's table, and give",
         "# its columns these names with AS. Delete what the source does not have. Then run: differ check",
         "import:",
     ]
-    lines = [f"source: {_scalar(source)}", f"target: {_scalar(target)}", *_mapping(root)]
+    lines = [f"source: {_scalar(source)}", f"target: {_scalar(target)}", *_mapping(root, dialect)]
     return "\n".join([*head, *_indented(lines)]) + "\n"
 
 
-def _mapping(outline: Outline) -> Iterator[str]:
+def _mapping(outline: Outline, dialect: Dialect) -> Iterator[str]:
     key, is_child = [column.name for column in outline.key.columns], bool(outline.link)
     yield f"table: {_scalar(_table(outline.table))}"
     if key and not outline.key.is_guessed:
@@ -36,7 +41,7 @@ def _mapping(outline: Outline) -> Iterator[str]:
     if outline.term:
         yield f"term: {_scalar(outline.term)}"
     yield "query: |"
-    yield from _indented(_query(outline))
+    yield from _indented(_query(outline, dialect))
     if is_child:
         yield f"join: {_list(outline.join)}"
         yield "link: {" + ", ".join(f"{_scalar(a)}: {_scalar(b)}" for a, b in outline.link.items()) + "}"
@@ -48,13 +53,16 @@ def _mapping(outline: Outline) -> Iterator[str]:
     for why, names in outline.left_out.items():
         text = _one_line(f"{why}: {', '.join(names)}")
         yield from textwrap.wrap(text, _WIDTH, initial_indent="# ", subsequent_indent="#   ")
-    children = {re.sub(r"\W", "_", each.table.name.lower()): ["", *_mapping(each)] for each in outline.children}
+    children = {
+        re.sub(r"\W", "_", each.table.name.lower()): ["", *_mapping(each, dialect)] for each in outline.children
+    }
     yield from _section("children", children)
 
 
-def _query(outline: Outline) -> Iterator[str]:
-    picks = {_column(name): note for name, note in outline.selected.items()}
-    picks |= {f"{_column(name)} as {_column(copy)}": "for its children" for copy, name in outline.copies.items()}
+def _query(outline: Outline, dialect: Dialect) -> Iterator[str]:
+    column = partial(_column, dialect)
+    picks = {column(name): note for name, note in outline.selected.items()}
+    picks |= {f"{column(name)} as {column(copy)}": "for its children" for copy, name in outline.copies.items()}
     width = max(map(len, picks)) + 1
     yield "select"
     for n, (sql, note) in enumerate(picks.items(), 1):
@@ -95,10 +103,11 @@ def _table(table: Table) -> str:
     return bare if _PLAIN.fullmatch(bare) and "." not in table.name else table.sql
 
 
-def _column(name: str) -> str:
+def _column(dialect: Dialect, name: str) -> str:
     """A column of the source's query, in which letter case does not matter."""
-    is_plain = re.fullmatch(r"[a-z_]\w*", name, re.IGNORECASE | re.ASCII) and name.lower() not in RESERVED_WORDS
-    return name.lower() if is_plain else '"' + name.replace('"', '""') + '"'
+    reserved = RESERVED_WORDS_MYSQL | RESERVED_WORDS_MARIADB if isinstance(dialect, MySqlDialect) else RESERVED_WORDS
+    is_plain = re.fullmatch(r"[a-z_]\w*", name, re.IGNORECASE | re.ASCII) and name.lower() not in reserved
+    return name.lower() if is_plain else dialect.name(name)
 
 
 def _scalar(text: str) -> str:

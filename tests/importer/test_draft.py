@@ -83,6 +83,16 @@ async def test_depth_limits_the_children_and_a_missing_table_is_named(pair):
         await draft(pair.databases[1], "nowhere")
 
 
+async def test_a_reserved_name_is_quoted_as_the_source_quotes(new_database):
+    sync = Sync(new_database("mariadb"), new_database("sqlite"))
+    sync.target.run('create table item ("key" text primary key, "order" text)')
+    sync.source.run("create table source_item (`key` text, `order` text); insert into source_item values ('a', 'b')")
+    text = await draft(sync.databases[1], "item", source=sync.databases[0])
+    sync.definition = Import(**yaml.safe_load(text)["import"])
+    assert (await sync.run(), sync.rows(table="item")) == ({"inserted": 1}, [("a", "b")])
+    await sync.close()
+
+
 def test_the_command_prints_a_file_that_the_site_loads(site, new_database):
     source, target = new_database("sqlite"), new_database("sqlite")
     source.run("create table source_building (term_code text, abbreviation text)")
