@@ -1,5 +1,6 @@
 """Collects what becomes of each record in a run, passes it to the journal, and builds the result and the commit."""
 
+import asyncio
 import uuid
 from collections import Counter
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ from importer.write.rejects import signatures
 _MOST_REASONS_KEPT = 200_000
 _MANY = 1_500
 """For fewer records, a write is over before the journal could have used the time."""
+_HEAD_START = 0.005
+"""The seconds in which the writer sends its first statement. Beside a busy thread, that would take thrice as long."""
 _NOTED = {
     "declined": "The held changes to {} are declined",
     "unmatched": "{} had a code that no lookup matched, which was left blank",
@@ -82,6 +85,7 @@ class Tally:
         await self._set_aside(comparison.rejected)
         await self._store(comparison.notices)
         if len(writes := comparison.writes) >= _MANY and all(each.edit == "update" for each in writes.written()):
+            await asyncio.sleep(_HEAD_START)
             await self._journal.expect(await self._with_memory(writes))
 
     async def _set_aside(self, changes: Changeset) -> None:

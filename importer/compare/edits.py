@@ -115,7 +115,7 @@ class Edits:
         )
 
     def _inserts(self) -> Rows:
-        level, rows = self._level, self._rows.filter(_NEW)
+        level, rows = self._level, where(self._rows, filled(self._rows.select(_NEW).to_series(), False))
         links = {}
         if level.parent:
             # NULL under a new parent, whose ID is not known until it is written.

@@ -7,6 +7,7 @@ import pytest
 
 from importer import Journal
 from importer.errors import ImporterError, UnavailableError
+from tests.support.syncing import Sync
 
 
 @pytest.mark.parametrize(
@@ -144,3 +145,18 @@ async def test_the_source_is_only_ever_read(pg_sync):
     with pytest.raises(ImporterError, match="read-only"):
         await pg_sync.run()
     assert pg_sync.source.rows("select * from section") == [(1,)]
+
+
+@pytest.mark.parametrize("highest", [7, 2**63 - 1], ids=["in order", "at random"])
+async def test_children_reach_their_own_parents_however_sqlite_numbers_those(new_database, highest):
+    sync = Sync(new_database("sqlite"), new_database("sqlite"))
+    sync.tables("crn text", "id integer primary key, crn text unique")
+    sync.tables("crn text, room text", "section_id integer, room text", name="meeting")
+    sync.target.insert("section", [(highest, "old")])
+    sync.source.insert("section", [(str(n),) for n in range(30)])
+    sync.source.insert("meeting", [(str(n), str(n)) for n in range(30)])
+    meetings = {"table": "meeting", "query": "select * from meeting", "link": {"section_id": "id"}}
+    sync.define(key=["crn"], children={"meetings": meetings})
+    assert await sync.run() == {"inserted": 30, "missing": 1}
+    assert sync.target.value("select count(*) from section join meeting on section_id = id and room = crn") == 30
+    await sync.close()

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -66,6 +67,12 @@ def _values(column: Column, forms: pl.Series) -> list[Any]:
 
 def _rows(columns: Sequence[Column], rows: pl.DataFrame) -> list[Row]:
     return list(zip(*map(_values, columns, rows.get_columns())))
+
+
+def _numbered(table: Table, written: Sequence[Column]) -> Column | None:
+    """The column in which SQLite gives each new row the next number, if there is one."""
+    keys = (c for c in table.columns if (c.name,) == table.primary_key and c.declared.lower() == "integer")
+    return next((column for column in keys if column not in written and not table.alters), None)
 
 
 class SqliteTransaction(SqliteReader, TargetTransaction):
@@ -189,15 +196,23 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         required = (Expression(f"({returning.required}\n) IS TRUE"),) if returning.required else ()
         wanted = Selection(_exprs(returning.key), _exprs(returning.hashed), _exprs(returning.columns) + required, "")
         scanner = self.scanner()
-        statement += f" RETURNING {_listed([*_exprs(columns), *scanner.exprs(wanted)])}"
+        # The order of RETURNING's rows is not promised, so each is matched to its input by its number or its values.
+        numbered = _numbered(table, [*columns, *dict(computed)])
+        marks = [Expression(f"ifnull({DIALECT.name(numbered.name)}, 0)")] if numbered else _exprs(columns)
+        statement += f" RETURNING {_listed([*marks, *scanner.exprs(wanted)])}"
         returned = await self._write(statement, given, singly=table.alters, more=more)
         if len(returned) != len(given):
             raise DataError(f"a trigger on {table.sql} discarded the row")
-        # The order of RETURNING's rows is not promised, so each is matched to its input by the values given.
-        results: dict[Row, deque[Row]] = defaultdict(deque)
-        for row, result in zip(given, returned):
-            results[row if table.alters else result[: len(columns)]].append(result[len(columns) :])
-        return scanner.batch(wanted, [results[row].popleft() for row in given])
+        if numbered:
+            returned.sort(key=itemgetter(0))
+            if returned[-1][0] - returned[0][0] >= len(given):  # The numbers have run out, and are drawn at random.
+                raise DataError(f"{table.sql} does not number its new rows in order")
+        elif not table.alters:
+            results: dict[Row, deque[Row]] = defaultdict(deque)
+            for result in returned:
+                results[result[: len(marks)]].append(result)
+            returned = [results[row].popleft() for row in given]
+        return scanner.batch(wanted, list(map(itemgetter(slice(len(marks), None)), returned)))
 
     async def update(
         self,
