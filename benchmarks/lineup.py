@@ -64,8 +64,8 @@ def flat_ticks(race: Race, workload: Flat, title: str, repeats: range, idle: Goa
     race.bench.report.times(f"{title}: 0.1% changed", samples, changed)
 
 
-def heavy_change(race: Race, differ: Differ, title: str, change: Callable[[], object], goal: Goal | None) -> float:
-    """Report syncs of a change to many rows, and give Differ's median.
+def heavy_change(race: Race, differ: Differ, title: str, change: Callable[[], object], goal: Goal | None) -> None:
+    """Report syncs of a change to many rows.
 
     What a tick writes, the next one may compare again. That cost is reported by itself.
     """
@@ -81,7 +81,6 @@ def heavy_change(race: Race, differ: Differ, title: str, change: Callable[[], ob
             if database.engine == "postgresql":  # Or autovacuum would run during somebody's turn.
                 maintain(database, "vacuum analyze")
 
-    seconds = race.bench.report.times(title, race.time(race.bench.repeats(), prepare), goal)
+    race.bench.report.times(title, race.time(race.bench.repeats(), prepare), goal)
     tick_again()
     race.bench.report.times(f"{title}, the tick after", {DIFFER: after[1:]})
-    return seconds

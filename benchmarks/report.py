@@ -74,6 +74,10 @@ class Report:
         self._entries.append(entry)
         return ours
 
+    def medians(self, work: str) -> Mapping[str, float]:
+        """Each contender's seconds over some work that has been reported."""
+        return next(entry["medians"] for entry in reversed(self._entries) if entry.get("work") == work)
+
     def figure(self, work: str, value: float, unit: str, at_most: float | None = None) -> None:
         """Report one number, such as a peak of memory."""
         reached = f"{value:,.{0 if value >= 100 or value == int(value) else 2}f} {unit}".rstrip()

@@ -6,11 +6,12 @@ A command is timed from outside, start-up included, and so is the script that it
 import csv
 import sys
 from collections import defaultdict
+from operator import add
 from pathlib import Path
 
 from benchmarks.bench import Bench, BenchmarkError
 from benchmarks.lineup import tree_lineup
-from benchmarks.peers.floors import loading_libraries
+from benchmarks.peers.floors import loading_libraries, reading_both_sides
 from benchmarks.race import Contender, Race, Samples, new_source, timed_command
 from benchmarks.report import DIFFER, FLOOR, NO_SLOWER
 from benchmarks.service import Differ
@@ -36,14 +37,15 @@ def _at_size(bench: Bench, workload: Tree) -> None:
         bench.report.times(f"{workload.rows:,} sections: {work}", samples, NO_SLOWER)
 
     differ.job = workload.batch_job
-    report("a batch over a filled target", race.time(bench.repeats()))
+    floor = {FLOOR: [reading_both_sides(bench, race.source, differ.target) for _ in bench.repeats()]}
+    report("a batch over a filled target", race.time(bench.repeats()) | floor)
     differ.job = workload.tick_job
-    report("first tick after a restart", race.time(bench.repeats(), differ.service.restart))
+    report("first tick after a restart", race.time(bench.repeats(), differ.service.restart) | floor)
 
     chosen = race.source.rows(f"select term || ',' || crn, title from class where {workload.one_in(10, race.turn)}")
     race.change(*workload.change(10, race.turn))
-    floor = {FLOOR: [loading_libraries() for _ in bench.repeats()]}
-    report("diff, with 10% changed", _diff(race, differ, len(chosen)) | floor)
+    reading, floor = floor[FLOOR], {FLOOR: [loading_libraries() for _ in bench.repeats()]}
+    report("diff, with 10% changed", _diff(race, differ, len(chosen)) | {FLOOR: list(map(add, reading, floor[FLOOR]))})
     report("explain", _explain(race, differ, *chosen[-1]) | floor)
     report("approve, with 25% held", _approve(race, differ, workload) | floor)
 

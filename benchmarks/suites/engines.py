@@ -1,12 +1,14 @@
 """The tree from and into the other engines, beside DuckDB and a hand-written script."""
 
 from functools import partial
+from pathlib import Path
 
 from benchmarks import sources
 from benchmarks.bench import Bench
 from benchmarks.lineup import heavy_change, tree_lineup
-from benchmarks.race import new_source
-from benchmarks.report import NO_SLOWER
+from benchmarks.peers import floors
+from benchmarks.race import new_source, new_target
+from benchmarks.report import FLOOR, NO_SLOWER
 from benchmarks.workloads.tree import USUAL, Tree
 
 PAIRINGS = {
@@ -39,8 +41,13 @@ def _pairing(bench: Bench, workload: Tree, name: str) -> None:
 
     race.first_loads(range(1))  # So that everybody is timed warm.
     loads = race.first_loads(bench.repeats(1), before=lambda: source.follow([]))
+    if engine == "sqlite":
+        loads[FLOOR] = [floors.filling_sqlite(differ.target, new_target(bench, workload, engine))]
     report.times(f"{title}: first load", loads, NO_SLOWER)
     race.warm_up()
     report.times(f"{title}: nothing changed", race.time(bench.repeats()), NO_SLOWER)
-    report.times(f"{title}: 0.1% changed", race.time(bench.repeats(), partial(change, 1000)), NO_SLOWER)
+    ticks = race.time(bench.repeats(), partial(change, 1000))
+    if copy is sources.csv:
+        ticks[FLOOR] = [floors.staging_files(Path(source.url.removeprefix("csv:///"))) for _ in bench.repeats()]
+    report.times(f"{title}: 0.1% changed", ticks, NO_SLOWER)
     heavy_change(race, differ, f"{title}: 10% changed", partial(change, 10), NO_SLOWER)

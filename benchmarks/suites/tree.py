@@ -1,13 +1,14 @@
 """The headline figures: sections with meetings, instructors and lookups, from PostgreSQL to PostgreSQL."""
 
 from functools import partial
+from itertools import product
 
 from benchmarks.bench import Bench
 from benchmarks.lineup import heavy_change, tree_lineup
 from benchmarks.peers.floors import SlowestQuery
 from benchmarks.peers.pipe import Pipe
 from benchmarks.race import Samples, new_source, new_target
-from benchmarks.report import Goal
+from benchmarks.report import DIFFER, Goal
 from benchmarks.workloads.tree import USUAL, Tree
 
 GOALS = {
@@ -23,26 +24,24 @@ GROWTH_ALLOWED = 1.2
 
 
 def run(bench: Bench, shape: type[Tree] = Tree) -> None:
-    seconds = {}
-    for rows in sorted(bench.sizes(USUAL)):
+    least, *larger = sizes = sorted(bench.sizes(USUAL))
+    for rows in sizes:
         with bench.scope():
-            seconds[rows] = _at_size(bench, shape(rows))
-    least, *larger = seconds
-    for rows in larger:
-        print()
-        for work, time in seconds[rows].items():
-            title = f"{work}: {rows:,} sections against {least:,}"
-            bench.report.figure(title, time / seconds[least][work], "times as long", GROWTH_ALLOWED * rows / least)
+            _at_size(bench, shape(rows))
+    for rows, work in product(larger, GOALS):
+        small, large = (bench.report.medians(f"{each:,} sections: {work}") for each in (least, rows))
+        print(f"\n{work}: {rows:,} sections against {least:,}")
+        for name in small:
+            limit = GROWTH_ALLOWED * rows / least if name == DIFFER else None
+            bench.report.figure(f"  {name}, {work}", large[name] / small[name], "times as long", limit)
 
 
-def _at_size(bench: Bench, workload: Tree) -> dict[str, float]:
-    """Report each kind of work, and give the seconds that Differ took over it."""
+def _at_size(bench: Bench, workload: Tree) -> None:
     race, differ = tree_lineup(bench, workload, ["duckdb"], new_source(bench, workload))
     title, repeats = f"{workload.rows:,} sections", bench.repeats(5 if workload.rows <= USUAL else 3)
-    seconds = {}
 
     def report(work: str, samples: Samples) -> None:
-        seconds[work] = bench.report.times(f"{title}: {work}", samples, GOALS[work])
+        bench.report.times(f"{title}: {work}", samples, GOALS[work])
 
     def change(every: int) -> None:
         race.change(*workload.change(every, race.turn))
@@ -56,9 +55,8 @@ def _at_size(bench: Bench, workload: Tree) -> dict[str, float]:
     report("nothing changed", race.time(repeats, among=[*race.contenders, floor]))
     report("0.1% changed", race.time(repeats, partial(change, 1000)))
     for work, every in (("10% changed", 10), ("all changed", 1)):
-        seconds[work] = heavy_change(race, differ, f"{title}: {work}", partial(change, every), GOALS[work])
+        heavy_change(race, differ, f"{title}: {work}", partial(change, every), GOALS[work])
 
     print()
     limit = next((megabytes for rows, megabytes in MOST_MEGABYTES.items() if workload.rows <= rows), None)
     bench.report.figure(f"{title}: peak memory of the service", differ.service.peak_megabytes(), "MB", limit)
-    return seconds

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, places_among, runs_among, sort_order
-from importer.databases.frames import extended, unlike
+from importer.databases.frames import extended, unlike, where
 from importer.memory import RESTORED, Memory
 
 SCHEMA = pl.Schema(
@@ -146,7 +146,7 @@ class Baselines:
         def take(name: str, rows: pl.DataFrame, known: pl.Series | bool) -> None:
             hashes = rows["row"].hash().reinterpret(signed=True).to_numpy()
             is_new = ~among(hashes, np.concatenate(named[name]))
-            rows = rows["row", "value", "code", "withdrawn", "doubtful"].filter(pl.Series(is_new) & known)
+            rows = where(rows["row", "value", "code", "withdrawn", "doubtful"], pl.Series(is_new) & known)
             kept[name].append(rows.cast(dict.fromkeys(_REPEATING, coded)))
             named[name].append(hashes[is_new])
 
