@@ -147,9 +147,9 @@ class Connector:
         async with self.target.transaction(self._tables) as transaction:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
 
-    def join_in_the_source(self) -> None:
-        """From now on, read no child apart from its parents."""
-        self._must_join, self._binding = True, None
+    def join_in_the_source(self, always: bool) -> None:
+        """Say whether, from now on, no child is to be read apart from its parents."""
+        self._must_join, self._binding = always, None
 
     def note_lookups(self, lookups: Mapping[Field, Codes]) -> None:
         """Keep the lookups with the rows that a run has created, so that the next run notices if those rows change."""

@@ -29,8 +29,8 @@ class ReadAgainError(BusyError):
     """What was read cannot be relied on, and nothing was written. Reading again at once is likely to work."""
 
 
-class LooseJoinError(ReadAgainError):
-    """Children were read apart from their parents, and the source may take values that differ for the same one."""
+class MustJoinError(ReadAgainError):
+    """Children were read apart from their parents, and have turned out to need the source's own join."""
 
 
 class InTransactionError(DatabaseError):

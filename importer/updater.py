@@ -14,7 +14,7 @@ from importer.context import Connector, SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.entries import Plain
-from importer.errors import BusyError, ImporterError, LooseJoinError, ReadAgainError
+from importer.errors import BusyError, DatabaseError, ImporterError, MustJoinError, ReadAgainError
 from importer.expected_rows import ExpectedRows
 from importer.journal import Journal
 from importer.memory import Memory
@@ -77,20 +77,26 @@ class Updater:
         A run that meets a lock gives way: it lets go of everything, and begins again.
         """
         deadline, readings, pause = time.monotonic() + patience, 0, 0.05
+        has_failed_alone = False
         while True:
             try:
                 async with self._connector.open(write=write) as context:
                     context.source.leave_to_others = partial(self.sharing.sift, context, self.other_imports)
                     await standbys.watch(context, self._positions, write=write)
                     return await work(context)
-            except LooseJoinError:
-                self._connector.join_in_the_source()
+            except MustJoinError as error:
+                has_failed_alone = isinstance(error.__cause__, DatabaseError)
+                self._connector.join_in_the_source(True)
                 continue
             except BusyError as error:
                 if isinstance(error, ReadAgainError) and (readings := readings + 1) < _MOST_READINGS:
                     continue
                 if time.monotonic() >= deadline:
                     raise
+            except DatabaseError:
+                if has_failed_alone:  # The join has made no difference.
+                    self._connector.join_in_the_source(False)
+                raise
             await asyncio.sleep(pause := min(pause * 2, 2))
 
     async def run(

@@ -63,7 +63,9 @@ class Activity:
         """The candidates: the recent records whose fingerprints are not the cached ones, and all pending records."""
         source = context.source
         known.marker = None
-        scans = await source.scanner.scan([query.selection for query in self.queries(context, recent=True)], None, 0)
+        selections = [query.selection for query in self.queries(context, recent=True)]
+        with source.else_joined():
+            scans = await source.scanner.scan(selections, None, 0)
         assert scans[0]
         recent = distinct(scans[0].key_hashes)
         changes = known.changes(SOURCE, scans, only=recent)

@@ -28,9 +28,9 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
         written = np.full(len(selections), 0 if known.pending is None else len(known.pending))
         if before is not None and known.rows_written is not None:
             written += np.maximum(known.rows_written - before, 0)
-        return await source.scanner.scan(
-            selections, cache.sums[SOURCE] if cache.entries else None, cache.entries, written
-        )
+        with source.else_joined():
+            expected = cache.sums[SOURCE] if cache.entries else None
+            return await source.scanner.scan(selections, expected, cache.entries, written)
 
     async def take_marker() -> WriteMarker | None:
         return await target.write_marker(earlier) if remembering else None

@@ -19,11 +19,12 @@ from importer.databases.columns import NO_NUMBERS, Numbers, Values, among, as_se
 from importer.databases.dialect import Dialect
 from importer.databases.scanner import BUCKETS, MOST_LISTED, Batch, Scan, Scanner, bucket_of, bucket_sums
 from importer.databases.selection import COUNT_BITS, Expression, Selection
-from importer.errors import LooseJoinError
+from importer.errors import MustJoinError
 
 Row = tuple[Any, ...]
 Stream = Callable[[str], AsyncGenerator[list[Row], None]]
 
+_SERIES_OF = {"text": pl.String, "int8": pl.Int64}
 _PLAIN = (string.digits + string.ascii_uppercase + "_.-").encode()
 """A code of only these has no letter case, accent or padding that a collation could overlook."""
 
@@ -110,17 +111,13 @@ class LocalScanner(Scanner):
         same = isinstance(other, LocalScanner) and self._exact is not None and other._exact is self._exact
         return same and len(ours.hashed) == len(theirs.hashed)
 
-    async def joins_by_value(self, ours: Selection, theirs: Selection) -> bool:
-        pairs = zip(await self._types(ours), await self._types(theirs))
-        return self._dialect.compares_rows and all(one == other in ("text", "int8") for one, other in pairs)
+    async def joins_by_value(self, ours: Selection, theirs: Selection) -> Sequence[str] | None:
+        pairs = list(zip(await self._types(ours), await self._types(theirs)))
+        types = [one for one, other in pairs if one == other and one in _SERIES_OF]
+        return types if self._dialect.compares_rows and len(types) == len(pairs) else None
 
     async def _types(self, selection: Selection) -> list[str | None]:
         return [expr.type for expr in selection.columns]
-
-    async def estimate(self, selection: Selection, most: int | None = None) -> float:
-        rows = replace(selection, with_items=()).sql(["1 AS one"])
-        counted = f"({rows} {'' if most is None else self._dialect.limit(most)}) c"
-        return int((await self._one_row(replace(selection, tables=counted, conditions=()).sql(["COUNT(*) c0"])))[0])
 
     async def _one_row(self, sql: str) -> Row:
         async with aclosing(self._rows(sql)) as batches:
@@ -157,7 +154,7 @@ class LocalScanner(Scanner):
             return list(map(itemgetter(exprs.index(expr)), rows))
 
         compact = cache(lambda expr: _compact(column(expr)))
-        require_plain(compact(expr) for expr in selection.joined_here if expr in exprs)
+        require_plain((compact(expr), type) for expr, type in selection.joined_here if expr in exprs)
         key_hashes = hashes = np.zeros(len(rows), np.int64)
         if selection.key:
             key_hashes = hash_keys([compact(expr) for expr in selection.key])
@@ -183,11 +180,13 @@ def counted(selection: Selection, hashes: Numbers) -> Numbers:
     return (hashes << COUNT_BITS) | 1 if selection.counted else hashes
 
 
-def require_plain(columns: Iterable[Values]) -> None:
-    """Raise unless every collation would join these columns' values just as they are spelt."""
-    for series in map(as_series, columns):
-        if series is None or (series.dtype == pl.String and _all_text(series).translate(None, _PLAIN)):
-            raise LooseJoinError("a join column has values that only the source can compare")
+def require_plain(columns: Iterable[tuple[Values, str]]) -> None:
+    """Raise unless each column has only its type of values, which every collation would join just as they are spelt."""
+    for column, type in columns:
+        series = as_series(column)
+        is_typed = series is not None and (series.dtype == _SERIES_OF[type] or not series.count())
+        if series is None or not is_typed or (type == "text" and _all_text(series).translate(None, _PLAIN)):
+            raise MustJoinError("a join column has values that only the source can compare")
 
 
 def _all_text(texts: pl.Series) -> bytes:

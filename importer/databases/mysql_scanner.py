@@ -67,14 +67,16 @@ class MySqlScanner(LocalScanner):
 def _unpacked(selection: Selection, keys: Sequence[Expression], count: int, packed: bytes) -> Listing | None:
     """None unless it has every row, whole. The server cuts off what does not fit."""
     has_all = (packed.count(b"\n") + 1, packed.count(b",")) == (count, count * len(keys))
-    if not has_all or b"?" in packed or len(packed) - packed.rfind(b",") <= _DIGEST_LENGTH:
+    if not has_all or b"?" in packed or b"\r" in packed or len(packed) - packed.rfind(b",") <= _DIGEST_LENGTH:
         return None
     schema = dict.fromkeys(map(str, range(len(keys) + 1)), pl.String)
-    *fields, digests = pl.read_csv(packed, has_header=False, schema=schema, quote_char=None).get_columns()
+    # A line comes before the first key, which Polars could take for the start of a compressed file.
+    text = b"-\n" + packed
+    *fields, digests = pl.read_csv(text, has_header=False, skip_lines=1, schema=schema, quote_char=None).get_columns()
     columns = {e: texts.cast(pl.Int64, strict=False) if e.type == "int8" else texts for e, texts in zip(keys, fields)}
     if any(column.has_nulls() for column in columns.values()):
         return None
-    require_plain(columns[expr] for expr in selection.joined_here if expr in columns)
+    require_plain((columns[expr], type) for expr, type in selection.joined_here if expr in columns)
     hashes = counted(selection, hash_rows(digests.to_frame()).to_numpy())
     key_hashes = hash_keys([columns[expr] for expr in selection.key])
     return Listing.of(selection, Batch(key_hashes, hashes, [columns[expr] for expr in selection.columns]))

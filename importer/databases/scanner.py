@@ -92,13 +92,14 @@ class Scanner(ABC):
         """Whether equal hashes from the two sides mean equal values, and equal values give equal hashes."""
         return False
 
-    async def joins_by_value(self, ours: Selection, theirs: Selection) -> bool:
-        """Whether two selections' columns are equal in a join just when their values are the same.
+    async def joins_by_value(self, ours: Selection, theirs: Selection) -> Sequence[str] | None:
+        """None unless two selections' columns are equal in a join just when their values are the same.
 
-        A scanner may take that on trust, if it then checks each selection's `joined_here`.
+        A scanner may presume that, of values that it checks in each selection's `joined_here`. It then gives the type
+        of each column.
         """
-        return False
+        return None
 
-    async def estimate(self, selection: Selection, most: int | None = None) -> float:
-        """About how many rows a selection has. It need not tell any more than the `most` from that number."""
-        raise NotImplementedError
+    async def estimate(self, selection: Selection) -> float:
+        """How many rows the engine expects a selection to have, or zero if it cannot say."""
+        return 0

@@ -36,10 +36,10 @@ class Selection:
     """Whether each hash ends in `COUNT_BITS` bits that are 1, so that those bits of a sum count its rows."""
     alone: str | None = None
     """The hashed table without its joins, if a foreign key ensures that the joins would leave out none of its rows."""
-    joined_here: tuple[Expression, ...] = ()
-    """The expressions by whose values the importer ties rows to their parents or children, in place of a join."""
+    joined_here: tuple[tuple[Expression, str], ...] = ()
+    """The expressions that tie rows together in place of a join, each with the type that it is presumed to have."""
     untrimmed: tuple[Expression, ...] = ()
-    """The columns of the `key`, where that is made of them without their padding."""
+    """For a source's top rows: the key's columns with any padding, which the `key` may leave out."""
 
     def where(self, *conditions: str) -> "Selection":
         """The same with fewer rows."""

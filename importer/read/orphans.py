@@ -1,14 +1,15 @@
 """Counts the source's child rows that have no parent, which a join would pass over without a word."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import aclosing
 
 import numpy as np
 import polars as pl
 
-from importer.databases.columns import NO_NUMBERS, Numbers, places_among
+from importer.databases.columns import NO_NUMBERS, Numbers, among, places_among
 from importer.databases.conversion import shown
-from importer.databases.frames import complete
+from importer.databases.frames import complete, where
 from importer.databases.selection import Selection
 from importer.definition import Scope
 from importer.errors import ImporterError
@@ -21,7 +22,11 @@ from importer.wording import plural
 class ParentedRows:
     """Counts, for each level that is read, the rows that have a parent."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: Sequence[str]) -> None:
+        """`key` names the columns of the top rows that have their keys as the source gave them."""
+        self._key = key
+        self._keyless = NO_NUMBERS
+        """The key hashes of the records that have a NULL in their key, which joins nothing."""
         self._counts: Counter[int] = Counter()
         # For each child that is read without a join: hashes of the join columns of its parents, and of its own rows.
         self._offered: dict[int, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
@@ -32,10 +37,14 @@ class ParentedRows:
 
     def add(self, level: Level, rows: pl.DataFrame) -> None:
         """Add a level's rows whose record the top query has."""
-        for child in level.children:
-            if child.direct and (down := f"down{child.number}") in rows.columns:
-                self._offered[child.number].append(_ties(rows, down))
-        if level.direct and "up" in rows.columns:
+        if not level.parent and any(rows[name].has_nulls() for name in self._key):
+            keyless = rows.filter(pl.any_horizontal(pl.col(self._key).is_null()))["source_key"]
+            self._keyless = np.concatenate([self._keyless, keyless.to_numpy()])
+        elif level.direct and len(self._keyless):
+            rows = where(rows, ~among(rows["source_key"].to_numpy(), self._keyless))
+        for child in (child for child in level.children if _has_more_to_meet(child)):
+            self._offered[child.number].append(_ties(rows, f"down{child.number}"))
+        if _has_more_to_meet(level):
             self._held[level.number].append(_ties(rows, "up"))
         else:
             self._counts[level.number] += len(rows)
@@ -51,7 +60,15 @@ class ParentedRows:
         return counts
 
 
+def _has_more_to_meet(level: Level) -> bool:
+    """Whether a row that is read without a join needs more than its record to be there, to have a parent."""
+    parent = level.parent
+    return bool(level.direct and parent and (parent.parent or {*level.join} - {*parent.inputs(parent.key)}))
+
+
 def _ties(rows: pl.DataFrame, column: str) -> Numbers:
+    if column not in rows.columns:
+        return rows["source_key"].to_numpy()
     tied = complete(rows["source_key", column])
     return (tied["source_key"] ^ tied[column]).to_numpy()
 

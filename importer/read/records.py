@@ -14,6 +14,7 @@ from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows, places_among
 from importer.databases.frames import extended, renamed, where
 from importer.databases.scanner import MOST_LISTED, Scanner
+from importer.errors import MustJoinError
 from importer.read.orphans import ParentedRows, without_parents
 from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import BoundImport, Level, new
@@ -21,6 +22,7 @@ from importer.schema.queries import MOST_LISTED_FOR_DIRECT
 from importer.spool import Spool
 
 _VALUES_A_PART = 260_000
+_FEW_ROWS = 200
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
@@ -79,7 +81,7 @@ class SourceRecords:
         self._children: Spool[tuple[int, pl.DataFrame]] = Spool()
         self._index = pl.DataFrame(schema={"source_key": pl.Int64, "converted": pl.Int64, "part": pl.Int32})
         self._listable: list[pl.DataFrame] = []
-        self._parented = ParentedRows()
+        self._parented = ParentedRows(source.bound.given_names)
         self.parts = 0
         self.messages: list[str] = []
         """Warnings for a person, such as about child rows with no parent."""
@@ -167,10 +169,14 @@ class SourceRecords:
             self._parented.begin(level)
             query = self._source.queries_for(wanted)[level.number]
             rows = self._source.rows(query, wanted.key_hashes, hashed=self._hashed, scanner=scanner)
-            async with aclosing(rows) as frames:
-                async for frame in frames:
-                    await self._has_top.wait()
-                    await paced(len(frame), self._keep_child, level.number, frame)
+            left_out = 0
+            with self._source.else_joined():
+                async with aclosing(rows) as frames:
+                    async for frame in frames:
+                        await self._has_top.wait()
+                        left_out += await paced(len(frame), self._keep_child, level.number, frame)
+                        if level.presumed and wanted.key_hashes is None and left_out > len(self._index) + _FEW_ROWS:
+                            raise MustJoinError(f"most rows of {level.path} belong to no record of this run")
 
     def _wanted_of(self, child: Level) -> Wanted:
         """The records for which a child is to be read."""
@@ -194,14 +200,16 @@ class SourceRecords:
         ordered = self._index.sort("source_key")
         return ordered["source_key"].to_numpy(), np.append(ordered["part"].to_numpy(), -1)
 
-    def _keep_child(self, number: int, frame: pl.DataFrame) -> None:
+    def _keep_child(self, number: int, frame: pl.DataFrame) -> int:
+        """Put each row in its record's part, and say how many have no record."""
         known, parts = self._parts_by_key
-        for part, rows in _split(frame, parts[places_among(frame["source_key"].to_numpy(), known)]):
+        for part, rows in _split(frame, found := parts[places_among(frame["source_key"].to_numpy(), known)]):
             if part >= 0:
                 self._children.add((number, rows), len(rows), part)
                 self._parented.add(self._source.bound.levels[number], rows)
             elif self._hashed:
                 self.orphans.setdefault(number, []).append(rows.select("source_key", "source_hash"))
+        return int(np.count_nonzero(found < 0))
 
     def _top(self, frames: list[pl.DataFrame]) -> pl.DataFrame:
         if frames:

@@ -1,7 +1,7 @@
 """Reads rows from the source, within one snapshot, and converts them."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from importer.databases.selection import Expression
 from importer.databases.stored import BAD, CODE, TAG
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Scope
+from importer.errors import DatabaseError, MustJoinError, UnavailableError
 from importer.read.convert import as_meant, convert_column, normalised
 from importer.read.lookups import UNMATCHED, Codes
 from importer.read.own_codes import left_open
@@ -71,6 +72,16 @@ class SourceReader:
         self._lookups = lookups
         self._transaction = transaction
         self._respell = respell
+
+    @contextmanager
+    def else_joined(self) -> Iterator[None]:
+        """Around reads of children. One that is read alone may fail on a row that a join would have left out."""
+        try:
+            yield
+        except DatabaseError as error:
+            if isinstance(error, UnavailableError) or not any(level.direct for level in self.bound.levels):
+                raise
+            raise MustJoinError(str(error)) from error
 
     def detection_queries(self, since: datetime | None = None) -> SourceQueries:
         """The queries that scans use: of the watched levels, and the differencer's own if it has one."""

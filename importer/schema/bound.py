@@ -86,8 +86,8 @@ class Level:
     """The source columns that a child shares with its parent."""
     direct: bool = False
     """Whether its source rows hold their record's key, and are read with no join to their parents."""
-    found_by_hash: bool = False
-    """Whether the source can pick a direct child's rows by their key hashes. If not, their keys are always listed."""
+    presumed: dict[str, str] = field(default_factory=dict)
+    """For a direct child in a source whose joins may be loose: the type that each join column's values have to have."""
     link: tuple[int, ...] = ()
     """The positions of the target columns that tie a child's row to its parent's."""
     parent_link: tuple[int, ...] = ()

@@ -12,15 +12,16 @@ _FEW_ROWS = 10_000
 
 async def choose_direct(bound: BoundImport, scanner: Scanner, dialect: Dialect, scope: Scope) -> None:
     """Mark such children as `direct`."""
-    queries, most = SourceQueries(bound, dialect, scope), 0
-    for level in bound.levels[1:]:
+    queries = SourceQueries(bound, dialect, scope)
+    for level in (level for level in bound.levels[1:] if _holds_the_key(level, bound, scope)):
         assert level.parent
-        sides = (queries.joining([each], level.join) for each in (level, level.parent))
-        if _holds_the_key(level, bound, scope) and await scanner.joins_by_value(*sides):
-            most = most or int(await scanner.estimate(queries.joining([bound.root]))) * _MOST_ROWS_A_RECORD + _FEW_ROWS
+        types = await scanner.joins_by_value(*(queries.joining([each], level.join) for each in (level, level.parent)))
+        # Where it is presumed, all the rows are sent here, and those of other campuses would be sent for nothing.
+        if types is not None and not (types and scope.campuses):
             # A child's query may rely on the join to leave out all other terms. Read alone, it would be far too large.
-            level.direct = await scanner.estimate(queries.joining([level]), most + 1) <= most
-            level.found_by_hash = scanner.finds_by_hash
+            records, rows = [await scanner.estimate(queries.joining([each])) for each in (bound.root, level)]
+            level.direct = rows <= records * _MOST_ROWS_A_RECORD + _FEW_ROWS
+            level.presumed = dict(zip(level.join, types))
 
 
 def _holds_the_key(child: Level, bound: BoundImport, scope: Scope) -> bool:

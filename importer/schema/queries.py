@@ -134,7 +134,9 @@ class SourceQueries:
         for level in (bound.watched if self._detecting else bound.levels)[1:]:
             assert level.parent
             if level.direct:
-                rows[level.number] = self._direct(level, top if conditions or self._since else None, listed)
+                rows[level.number] = self._direct(
+                    level, top if conditions or self._since or (listed and level.presumed) else None, listed
+                )
             else:
                 rows[level.number] = self._joined(level, level.parent, rows[level.parent.number])
             queries[level.number] = self._query(level, rows[level.number])
@@ -193,7 +195,6 @@ class SourceQueries:
             rows.key if level.parent else (), rows.up, compared, *(down[c.number] for c in children if c.watched)
         )
         columns = _unique(named.values(), rows.up, *down.values())
-        alone = [[self._plain(c, self.column(level, n)) for n in self._ties(c)] for c in level.children if c.direct]
         selection = Selection(
             tuple(rows.key),
             hashed if level.watched else (),
@@ -202,10 +203,18 @@ class SourceQueries:
             tuple(rows.conditions),
             tuple(rows.with_items),
             counted=bool(level.parent and level.children),
-            joined_here=_unique(rows.key if level.direct or alone else (), rows.up if level.direct else (), *alone),
-            untrimmed=tuple(map(self._key_expr, self._key_inputs)) if alone and not level.parent else (),
+            joined_here=self._joined_here(level),
+            untrimmed=() if level.parent else tuple(map(self._key_expr, self._key_inputs)),
         )
         return Query(level, selection, named, rows.up, down)
+
+    def _joined_here(self, level: Level) -> tuple[tuple[Expression, str], ...]:
+        found = {}
+        for child in (level, *level.children):
+            for name, type in child.presumed.items():
+                plain = self._plain(child, expr := self.column(level, name))
+                found[plain] = type if plain == expr else "text"
+        return tuple(found.items())
 
     def _nested(self, child: Level) -> tuple[list[str], str]:
         return self._dialect.nest(scoped(child.mapping.query, self._dialect, self._scope), f"q{child.number}")
@@ -215,9 +224,9 @@ class SourceQueries:
         hoisted, table = self._nested(child)
         key = [self._plain(child, self.column(child, name)) for name in self._key_inputs]
         conditions = self._in_the_terms(child)
-        is_few = not child.trim and max(map(len, listed.values()), default=0) <= MOST_LISTED_FOR_DIRECT
-        if listed and (is_few or not child.found_by_hash):
-            conditions += [self._among(child, name, values) for name, values in listed.items()]
+        # Where joins may be loose, only the parents' own columns are sure to find all their children.
+        if listed and not (child.trim or child.presumed) and max(map(len, listed.values())) <= MOST_LISTED_FOR_DIRECT:
+            conditions += [self._dialect.among(self.column(child, name).sql, values) for name, values in listed.items()]
         elif narrowed:
             parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(
                 [t.sql for t in narrowed.key]
@@ -227,12 +236,6 @@ class SourceQueries:
         return _Rows(
             table, conditions, hoisted, key, [self._plain(child, self.column(child, n)) for n in self._ties(child)]
         )
-
-    def _among(self, child: Level, name: str, values: Sequence[str]) -> str:
-        expr = self.column(child, name)
-        if child.trim:
-            return self._dialect.among_trimmed(*expr, [value.strip(" ") for value in values])
-        return self._dialect.among(expr.sql, values)
 
     def _joined(self, child: Level, parent: Level, above: _Rows) -> _Rows:
         """A child's rows joined to their parents in the source, so that scope and keys apply to it as to them."""

@@ -4,6 +4,7 @@ import pytest
 
 from importer.databases import mysql_scanner
 from importer.databases.local_scanner import LocalScanner
+from importer.errors import DatabaseError, ImporterError
 from tests.support.syncing import Sync
 
 MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "join": ["crn"], "link": {"crn": "crn"}}}
@@ -86,9 +87,91 @@ async def test_a_child_with_far_more_rows_than_the_scope_is_joined(syncs, statem
     sync = syncs("sqlite")
     tree(sync, "text")
     sync.source.insert("section", [("1", 1)])
-    sync.source.insert("meeting", [(str(n), "x") for n in range(11_000)])
-    assert await sync.run() == {"inserted": 1}
-    assert "JOIN" in next(sql for sql in statements if "room" in sql)
+    sync.source.insert("meeting", [(str(n), "x") for n in range(300)])
+    await settle(sync)
+    assert "JOIN" in [sql for sql in statements if "room" in sql][-1]
+    assert sync.rows(table="meeting") == [("1", "x")]
+
+
+@pytest.mark.parametrize("engine", [*BLIND_TO_CASE, "postgresql"])
+async def test_a_row_that_belongs_to_no_record_cannot_fail_the_run(syncs, statements, engine):
+    sync = syncs(engine)
+    tree(sync, "varchar(9)")
+    sync.source.run("create table room (code varchar(9), seats bigint)")
+    sync.source.insert("room", [("x", 1), ("y", -(2**63))])
+    sync.source.run("insert into section values ('A1', 1); insert into meeting values ('A1', 'x')")
+    query = "select crn, (select abs(seats) from room where code = room) as room from meeting"
+    sync.define(key=["crn"], children={"meetings": MEETINGS["meetings"] | {"query": query}})
+    await settle(sync)
+
+    sync.source.run("update meeting set room = 'y'")
+    with pytest.raises(DatabaseError, match=r"overflow|out of range"):
+        await sync.tick()
+    sync.source.run("update meeting set room = 'x'")
+    statements.clear()
+    await settle(sync)
+    assert not any("JOIN" in sql for sql in statements)
+
+    sync.source.run("insert into meeting values ('B2', 'y'); update section set seats = 2")
+    assert (await sync.tick(), await sync.run()) == ({"updated": 1}, {})
+
+
+@pytest.mark.parametrize(
+    ("engine", "section", "meeting", "query", "codes"),
+    [
+        (
+            "sqlite",
+            "integer",
+            "text",
+            "select crn, '' room from section where 0 union all select * from meeting",
+            "8 008",
+        ),
+        ("mariadb", BLIND_TO_CASE["mariadb"], "varchar(9) collate latin1_bin", "select * from meeting", "A1 a1"),
+    ],
+)
+async def test_a_run_for_one_key_finds_the_children_that_a_whole_one_does(
+    syncs, engine, section, meeting, query, codes
+):
+    sync, (ours, theirs) = syncs(engine), codes.split()
+    tree(sync, section, meeting)
+    sync.source.run(f"insert into section values ('{ours}', 1); insert into meeting values ('{theirs}', 'x')")
+    sync.define(key=["crn"], children={"meetings": MEETINGS["meetings"] | {"query": query}})
+    assert (await sync.run(), await sync.run(keys=[ours])) == ({"inserted": 1}, {})
+    assert sync.rows(table="meeting") == [(ours, "x")]
+
+
+@pytest.mark.parametrize("engine", [*BLIND_TO_CASE, "postgresql"])
+async def test_a_null_key_is_no_childs_parent(syncs, engine):
+    sync = syncs(engine)
+    tree(sync, "varchar(9)")
+    sync.source.run(
+        "insert into section values ('1', 1), (null, 2); insert into meeting values ('1', 'x'), (null, 'y')"
+    )
+    await sync.tick()
+    assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same crn."]
+    sync.source.run("update meeting set crn = '1.0' where crn = '1'")
+    for attempt in (sync.tick, sync.run):
+        with pytest.raises(ImporterError, match="none has a parent"):
+            await attempt()
+    assert sync.rows(table="meeting") == [("1", "x")]
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+async def test_a_grandchild_needs_a_parent_and_not_only_a_record(syncs, engine):
+    sync = syncs(engine)
+    tree(sync, "text")
+    sync.tables("crn text, name text", name="teacher")
+    teachers = {"table": "teacher", "query": "select * from teacher", "join": ["crn"], "link": {"crn": "crn"}}
+    sync.define(key=["crn"], children={"meetings": MEETINGS["meetings"] | {"children": {"teachers": teachers}}})
+    sync.source.run(
+        "insert into section values ('1', 1), ('2', 2); insert into meeting values ('1', 'x');"
+        "insert into teacher values ('1', 'Ann'), ('2', 'Bob')"
+    )
+    await sync.run()
+    assert sync.outcome.messages == ["Left out 1 row of meetings.teachers with no parent that has the same crn."]
+    sync.source.run("delete from teacher where crn = '1'")
+    with pytest.raises(ImporterError, match="none has a parent"):
+        await sync.run()
 
 
 LOOKALIKES = [
@@ -129,14 +212,15 @@ async def test_sqlite_counts_identical_rows_and_keeps_the_quotes_of_json(syncs):
         assert await sync.tick() == {"updated": 1}
         sync.assert_equal(table="meeting")
 
-    sync.define(key=["crn"], query="select json_quote(crn) as crn, seats from section")
+    sync.source.run("alter table section add column quoted as (json_quote(crn))")
+    sync.define(key=["crn"], query="select quoted as crn, seats from section")
     await sync.tick()
     sync.source.run("insert into section values ('B2', 2)")
     await sync.tick()
     assert sync.rows("crn") == [('"A1"',), ('"B2"',), ("A1",)]
 
 
-@pytest.mark.parametrize("key", ["B,2", "B\n2", "É2", "B?", "", " b ", '"B'])
+@pytest.mark.parametrize("key", ["B,2", "B\n2", "É2", "B?", "", " b ", '"B', "0\r"])
 async def test_mysql_follows_a_key_that_a_packed_scan_may_not_carry(syncs, key):
     sync = syncs("mariadb")
     sync.tables("id varchar(9), seats integer")
@@ -147,6 +231,14 @@ async def test_mysql_follows_a_key_that_a_packed_scan_may_not_carry(syncs, key):
     assert await sync.tick() == {"inserted": 1}
     await settle(sync)
     sync.assert_equal()
+
+
+async def test_mysql_packs_a_key_that_begins_as_a_compressed_file_does(syncs):
+    sync = syncs("mariadb")
+    sync.tables("id varchar(9), seats integer")
+    sync.source.insert("section", [("x^2", 1)])
+    sync.define()
+    await settle(sync)
 
 
 @pytest.mark.parametrize("type", ["integer(5) zerofill", "bigint unsigned", "varbinary(20)"])

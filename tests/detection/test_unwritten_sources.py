@@ -25,9 +25,9 @@ def scanned(monkeypatch):
     """The tables that are scanned."""
     tables, listed = [], SourceScanner._listed_anew
 
-    def watched(scanner, selection, used):
+    def watched(scanner, selection, sql):
         tables.append("meeting" if "meeting" in selection.tables else "section")
-        return listed(scanner, selection, used)
+        return listed(scanner, selection, sql)
 
     monkeypatch.setattr(SourceScanner, "_listed_anew", watched)
     return tables

@@ -237,13 +237,13 @@ class PostgresScanner(Scanner):
         shapes = [[[*map(family, exprs)] for exprs in (rows.key, rows.hashed)] for rows in (ours, theirs)]
         return isinstance(other, PostgresScanner) and shapes[0] == shapes[1]
 
-    async def joins_by_value(self, ours: Selection, theirs: Selection) -> bool:
+    async def joins_by_value(self, ours: Selection, theirs: Selection) -> Sequence[str] | None:
         if not all(a.type in NATIVE and family(a) == family(b) for a, b in zip(ours.columns, theirs.columns)):
-            return False
+            return None
         # A column with such a collation would join 'a' to 'A', and a query does not say what its columns have.
-        return not await self._link.fetch("SELECT FROM pg_collation WHERE NOT collisdeterministic")
+        return None if await self._link.fetch("SELECT FROM pg_collation WHERE NOT collisdeterministic") else ()
 
-    async def estimate(self, selection: Selection, most: int | None = None) -> float:
+    async def estimate(self, selection: Selection) -> float:
         return (await explain(self._link, selection.sql(["1"]))).rows
 
 

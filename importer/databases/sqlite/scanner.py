@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from collections.abc import Collection
 from contextlib import aclosing
 
 from importer.databases.local_scanner import Listing, LocalScanner, Stream, exact_bytes
@@ -14,7 +13,8 @@ from importer.databases.sqlite.link import Link
 
 # SQLite's own functions that take a date can all be given 'now'. An API's `local_time` cannot.
 _VARYING = re.compile("random|date|(?<!local_)time|julianday|epoch|changes|rowid")
-_GIVES_JSON = re.compile("json|->")
+_GIVES_JSON = re.compile("json|->", re.IGNORECASE)
+_DEFINITIONS = "SELECT sql FROM sqlite_master UNION ALL SELECT sql FROM sqlite_temp_master"
 _PROBE = '"differ: types"'
 _TYPES = {"TEXT": "text", "INT": "int8"}
 
@@ -28,18 +28,18 @@ class SourceScanner(LocalScanner):
 
     async def listed(self, selection: Selection) -> Listing:
         sql, kept = selection.sql([expr.sql for expr in self.exprs(selection)]), self._link.scans
-        functions, tables = await self._used_by(sql)
-        if any(map(_VARYING.search, functions)):
-            return await self._listed_anew(selection, {*functions, *tables})
+        if not await self._depends_only_on_its_tables(sql):
+            return await self._listed_anew(selection, sql)
         versions: Versions = dict(await self._link.fetch(kept.versions_query))
         if not (listing := kept.get(selection, versions)):
-            kept.add(selection, sql, versions, listing := await self._listed_anew(selection, {*functions, *tables}))
+            kept.add(selection, sql, versions, listing := await self._listed_anew(selection, sql))
         return listing
 
-    async def _listed_anew(self, selection: Selection, used: Collection[str]) -> Listing:
+    async def _listed_anew(self, selection: Selection, sql: str) -> Listing:
         earlier, exprs = self._link.lines.get(selection, lines.NO_LINES), self.exprs(selection)
         # In a line, the result of a JSON function would lose its quotes, and so read as another value.
-        if earlier and len(exprs) <= lines.MOST_COLUMNS and not any(map(_GIVES_JSON.search, used)):
+        texts = [sql, *(text or "" for (text,) in await self._link.fetch(_DEFINITIONS))]
+        if earlier and len(exprs) <= lines.MOST_COLUMNS and not any(map(_GIVES_JSON.search, texts)):
             async with aclosing(self._rows(lines.query(selection, exprs))) as stream:
                 now = await lines.read(stream, earlier, lambda rows: Listing.of(selection, self.batch(selection, rows)))
             self._link.lines.put(selection, now)
@@ -47,20 +47,20 @@ class SourceScanner(LocalScanner):
                 return now.listing
         return await super().listed(selection)
 
-    async def _used_by(self, sql: str) -> tuple[set[str], set[str]]:
-        """A query's functions and tables. SQLite names each as it compiles the query, those inside views included."""
-        used: dict[int, set[str]] = {sqlite3.SQLITE_FUNCTION: set(), sqlite3.SQLITE_READ: set()}
+    async def _depends_only_on_its_tables(self, sql: str) -> bool:
+        """SQLite names each function as it compiles a query, those inside views included."""
+        functions: list[str] = []
 
-        def note(action: int, table: str | None, name: str | None, *where: str | None) -> int:
-            if action in used:
-                used[action].add(((name if action == sqlite3.SQLITE_FUNCTION else table) or "").lower())
+        def note(action: int, _: str | None, name: str | None, *where: str | None) -> int:
+            if action == sqlite3.SQLITE_FUNCTION and name:
+                functions.append(name.lower())
             return sqlite3.SQLITE_OK
 
         async with self._turn, self._link.call() as connection:
             await connection.set_authorizer(note)
             await connection.execute_fetchall(f"EXPLAIN {sql}")
             await connection.set_authorizer(None)
-        return used[sqlite3.SQLITE_FUNCTION], used[sqlite3.SQLITE_READ]
+        return not any(map(_VARYING.search, functions))
 
     async def _types(self, selection: Selection) -> list[str | None]:
         """The columns' affinities, which decide whether a join takes '01' for 1. Only a table shows those."""

@@ -69,12 +69,6 @@ def _rows(columns: Sequence[Column], rows: pl.DataFrame) -> list[Row]:
     return list(zip(*map(_values, columns, rows.get_columns())))
 
 
-def _numbered(table: Table, written: Sequence[Column]) -> Column | None:
-    """The column in which SQLite gives each new row the next number, if there is one."""
-    keys = (c for c in table.columns if (c.name,) == table.primary_key and c.declared.lower() == "integer")
-    return next((column for column in keys if column not in written and not table.alters), None)
-
-
 class SqliteTransaction(SqliteReader, TargetTransaction):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
@@ -197,22 +191,33 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         wanted = Selection(_exprs(returning.key), _exprs(returning.hashed), _exprs(returning.columns) + required, "")
         scanner = self.scanner()
         # The order of RETURNING's rows is not promised, so each is matched to its input by its number or its values.
-        numbered = _numbered(table, [*columns, *dict(computed)])
-        marks = [Expression(f"ifnull({DIALECT.name(numbered.name)}, 0)")] if numbered else _exprs(columns)
+        numbered = await self._numbered(table, [*columns, *dict(computed)])
+        marks = _exprs(numbered or columns)
         statement += f" RETURNING {_listed([*marks, *scanner.exprs(wanted)])}"
         returned = await self._write(statement, given, singly=table.alters, more=more)
         if len(returned) != len(given):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         if numbered:
             returned.sort(key=itemgetter(0))
-            if returned[-1][0] - returned[0][0] >= len(given):  # The numbers have run out, and are drawn at random.
-                raise DataError(f"{table.sql} does not number its new rows in order")
         elif not table.alters:
             results: dict[Row, deque[Row]] = defaultdict(deque)
             for result in returned:
                 results[result[: len(marks)]].append(result)
             returned = [results[row].popleft() for row in given]
         return scanner.batch(wanted, list(map(itemgetter(slice(len(marks), None)), returned)))
+
+    async def _numbered(self, table: Table, written: Sequence[Column]) -> list[Column]:
+        """The column in which SQLite gives each new row a higher number than the last, if there is one.
+
+        That is a primary key that needs no index. Once its numbers have run out, they are drawn at random.
+        """
+        key = [column for column in table.columns if (column.name,) == table.primary_key and column not in written]
+        if not key or table.alters:
+            return []
+        highest = f"SELECT max({_listed(_exprs(key))}) FROM {table.sql}"
+        unindexed = "NOT EXISTS (SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk')"
+        [(is_rising,)] = await self.link.fetch(f"SELECT {unindexed} AND ifnull(({highest}), 0) < {2**62}", table.name)
+        return key if is_rising else []
 
     async def update(
         self,
