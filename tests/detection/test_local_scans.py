@@ -126,6 +126,13 @@ async def test_a_row_that_belongs_to_no_record_cannot_fail_the_run(syncs, statem
             "select crn, '' room from section where 0 union all select * from meeting",
             "8 008",
         ),
+        (
+            "sqlite",
+            "text",
+            "integer",
+            "select crn, '' room from section where 0 union all select * from meeting",
+            "9 9",
+        ),
         ("mariadb", BLIND_TO_CASE["mariadb"], "varchar(9) collate latin1_bin", "select * from meeting", "A1 a1"),
     ],
 )

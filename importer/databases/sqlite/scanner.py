@@ -15,6 +15,7 @@ from importer.databases.sqlite.link import Link
 _VARYING = re.compile("random|date|(?<!local_)time|julianday|epoch|changes|rowid")
 _GIVES_JSON = re.compile("json|->", re.IGNORECASE)
 _DEFINITIONS = "SELECT sql FROM sqlite_master UNION ALL SELECT sql FROM sqlite_temp_master"
+_COMPOUND = re.compile("COMPOUND|MERGE|RECURSIVE")
 _PROBE = '"differ: types"'
 _TYPES = {"TEXT": "text", "INT": "int8"}
 
@@ -65,6 +66,9 @@ class SourceScanner(LocalScanner):
     async def _types(self, selection: Selection) -> list[str | None]:
         """The columns' affinities, which decide whether a join takes '01' for 1. Only a table shows those."""
         columns = [f"{expr.sql} c{n}" for n, expr in enumerate(selection.columns)]
+        plan = await self._link.fetch(f"EXPLAIN QUERY PLAN {selection.sql(columns)}")
+        if any(_COMPOUND.match(step[-1]) for step in plan):  # A union may take the affinity of any of its parts.
+            return [None] * len(columns)
         await self._link.fetch(f"CREATE TEMP TABLE {_PROBE} AS {selection.sql(columns)} LIMIT 0")
         described = await self._link.fetch(f"PRAGMA temp.table_info({_PROBE})")
         await self._link.fetch(f"DROP TABLE temp.{_PROBE}")
