@@ -43,7 +43,7 @@ class Sides:
         self._target = target
         self._scope = scope
         self.candidates = candidates
-        wanted = Wanted(scope, candidates.sources, candidates.source_keys, candidates.conditions)
+        wanted = Wanted(scope, candidates.sources, candidates.source_keys, candidates.conditions, candidates.full)
         self._scanned = SourceRecords(source, wanted, candidates.unchanged, hashed=candidates.hashed)
         self._readings = [self._scanned]
         self._places: dict[tuple[SourceRecords, int], int] = {}

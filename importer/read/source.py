@@ -43,6 +43,8 @@ class Wanted(NamedTuple):
     """The wanted records' keys as the source has them, if they are known and can be named in a query."""
     conditions: Sequence[str] = ()
     """SQL conditions that all the wanted records are known to meet, which may let the source use an index."""
+    is_scanned: bool = False
+    """Whether they come from a scan of all the source's rows in scope."""
 
 
 class SourceReader:
@@ -94,7 +96,9 @@ class SourceReader:
             for name, given in zip(root.inputs(root.key), self.bound.given_names):
                 if self.queries.expr(name).type in _LISTABLE:
                     listed[name] = wanted.keys[given].unique(maintain_order=True).to_list()
-        return SourceQueries(self.bound, self.dialect, wanted.scope).build(*wanted.conditions, listed=listed)
+        return SourceQueries(self.bound, self.dialect, wanted.scope).build(
+            *wanted.conditions, listed=listed, is_checked=wanted.is_scanned
+        )
 
     async def rows(
         self, query: Query, key_hashes: Numbers | None, *, hashed: bool, scanner: Scanner | None = None

@@ -43,6 +43,14 @@ def _unique(*exprs: Iterable[Expression]) -> tuple[Expression, ...]:
     return tuple(dict.fromkeys(expr for some in exprs for expr in some))
 
 
+def _can_list(child: Level, listed: Mapping[str, Sequence[str]], is_checked: bool) -> bool:
+    """Whether a direct child's own columns are to be searched for its records' keys."""
+    if child.trim or not listed:
+        return False
+    # Where joins may be loose, only the parents' own columns are sure to find all their children.
+    return is_checked if child.presumed else max(map(len, listed.values())) <= MOST_LISTED_FOR_DIRECT
+
+
 class SourceQueries:
     """Selects from the user's queries."""
 
@@ -122,10 +130,13 @@ class SourceQueries:
             key = [self._plain(root, expr) for expr in key]
         return _Rows(self._top[1], filters, self._top[0], key)
 
-    def build(self, *conditions: str, listed: Mapping[str, Sequence[str]] | None = None) -> list[Query]:
+    def build(
+        self, *conditions: str, listed: Mapping[str, Sequence[str]] | None = None, is_checked: bool = False
+    ) -> list[Query]:
         """A query for each level, parents first, for the records in scope that meet the conditions.
 
         `listed` has values of the key's columns. It lets an index be used, and may let other records through too.
+        `is_checked` says that a scan has just found all the join columns' values to be as they are presumed.
         """
         bound, listed = self._bound, listed or {}
         top = self._top_rows(*conditions, *(self._dialect.among(self.expr(n).sql, some) for n, some in listed.items()))
@@ -134,9 +145,9 @@ class SourceQueries:
         for level in (bound.watched if self._detecting else bound.levels)[1:]:
             assert level.parent
             if level.direct:
-                rows[level.number] = self._direct(
-                    level, top if conditions or self._since or (listed and level.presumed) else None, listed
-                )
+                own = listed if _can_list(level, listed, is_checked) else {}
+                narrows = conditions or self._since or (listed and level.presumed)
+                rows[level.number] = self._direct(level, top if narrows else None, own)
             else:
                 rows[level.number] = self._joined(level, level.parent, rows[level.parent.number])
             queries[level.number] = self._query(level, rows[level.number])
@@ -224,8 +235,7 @@ class SourceQueries:
         hoisted, table = self._nested(child)
         key = [self._plain(child, self.column(child, name)) for name in self._key_inputs]
         conditions = self._in_the_terms(child)
-        # Where joins may be loose, only the parents' own columns are sure to find all their children.
-        if listed and not (child.trim or child.presumed) and max(map(len, listed.values())) <= MOST_LISTED_FOR_DIRECT:
+        if listed:
             conditions += [self._dialect.among(self.column(child, name).sql, values) for name, values in listed.items()]
         elif narrowed:
             parents = Selection((), (), (), narrowed.tables, tuple(narrowed.conditions)).sql(
