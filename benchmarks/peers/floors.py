@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import os
 import sqlite3
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -9,9 +10,9 @@ from contextlib import closing
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
+from unittest.mock import patch
 
 import asyncpg
-import polars as pl
 
 from benchmarks.bench import Bench
 from benchmarks.race import Contender, timed, timed_command
@@ -53,6 +54,8 @@ def loading_libraries() -> float:
 
 def reading_both_sides(bench: Bench, source: Sql, target: Sql) -> float:
     """The seconds that it takes to get the tables of both sides into frames, on connections that are open."""
+    with patch.dict(os.environ):  # Polars leaves its allocator's settings there, and Differ would inherit them.
+        import polars as pl
 
     async def read(connection: asyncpg.Connection, tables: list[str]) -> None:
         for table in tables:
