@@ -17,6 +17,8 @@ class DuckDB(Contender):
 
         super().__init__(workload, target)
         bench.report.versions["DuckDB"] = version("duckdb")
+        if target.engine == "sqlite":  # Otherwise a large update waits for ever for DuckDB's own readers.
+            target.rows("pragma journal_mode = wal")
         self._duck = DuckSync(source, target.url, workload.queries, bench.folder())
         bench.finally_(self._duck.close)
         self._duck.prepare()
