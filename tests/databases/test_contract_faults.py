@@ -2,11 +2,14 @@
 
 import asyncio
 import gc
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
 from importer.databases import connect
+from importer.databases.contract import BATCH
 from importer.errors import UnavailableError
 from tests.databases.engines import PASSWORD, SERVERS, only, read
 from tests.support.proxy import Proxy
@@ -123,3 +126,17 @@ async def test_a_refused_password_is_tried_once_and_never_shown(sis, reach):
         failures = await asyncio.gather(*(database.identify() for _ in range(3)), return_exceptions=True)
         assert proxy.connections == tries == 1
     assert all("not locked" in str(error) and "wrong-password" not in str(error) for error in failures)
+
+
+@only("sqlite")
+async def test_a_read_that_fails_half_way_leaves_no_lock_on_the_file(sis, database):
+    table = sis.create({"code": "text"}, [(str(n),) for n in range(3 * BATCH)])
+    sis.run("pragma journal_mode = delete")
+    with pytest.raises(ZeroDivisionError):
+        async with database.snapshot() as reader:
+            await anext(unfinished := reader.stream(f"select code from {table}"))
+            raise ZeroDivisionError
+    with closing(sqlite3.connect(database.path, timeout=0)) as application:
+        assert application.execute(f"delete from {table}").rowcount == 3 * BATCH
+        application.commit()
+    await unfinished.aclose()

@@ -59,7 +59,7 @@ class SQLite(Target):
     async def snapshot(self) -> AsyncIterator[Reader]:
         async with self._readers.lend(Link.begin_snapshot) as link:
             yield SqliteSnapshot(link)
-            await link.fetch("ROLLBACK")
+            await link.end()
 
     @asynccontextmanager
     async def session(self, *, transaction: bool = True) -> AsyncIterator[Session]:
@@ -76,8 +76,7 @@ class SQLite(Target):
         pool = self._writers if lock else self._readers
         async with self._locked(bool(lock)), pool.lend(lambda link: link.begin(_WRITING)) as link:
             yield await SqliteTransaction(link).begin()
-            if link.connection.in_transaction:
-                await link.fetch("ROLLBACK")
+            await link.end()
 
     @asynccontextmanager
     async def _locked(self, wanted: bool) -> AsyncIterator[None]:

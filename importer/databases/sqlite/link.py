@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import os
 import sqlite3
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
+from weakref import WeakSet
 
 import aiosqlite
 
@@ -37,6 +38,7 @@ class Link:
         self._timeout = url.seconds("timeout", 600)
         self._abandoned = False
         self._last_changed: int | None = None
+        self._cursors: WeakSet[aiosqlite.Cursor] = WeakSet()
         self.scans = scans or KeptScans()
         self.lines = lines or KeptLines()
         self.connection: aiosqlite.Connection
@@ -77,8 +79,32 @@ class Link:
 
     async def close(self) -> None:
         self._abandoned = True
+        try:
+            await self._release_all()
+        finally:
+            with contextlib.suppress(sqlite3.Error, ValueError):
+                await self.connection.close()
+
+    async def end(self) -> None:
+        """Let go of the file, and of whatever has not been committed."""
+        await self._release_all()
+        if self.connection.in_transaction:
+            await self.fetch("ROLLBACK")
+
+    async def start(self, sql: str, arguments: Sequence[object]) -> aiosqlite.Cursor:
+        """Begin a statement, within a `call`."""
+        self._cursors.add(cursor := await self.connection.cursor())
+        return await cursor.execute(sql, arguments)
+
+    async def release(self, cursor: aiosqlite.Cursor) -> None:
+        """A statement that is left half-way keeps its lock on the file, even once its connection is closed."""
+        self._cursors.discard(cursor)
         with contextlib.suppress(sqlite3.Error, ValueError):
-            await self.connection.close()
+            await cursor.close()
+
+    async def _release_all(self) -> None:
+        for cursor in list(self._cursors):
+            await self.release(cursor)
 
     @contextlib.asynccontextmanager
     async def call(self, *, limited: bool = True) -> AsyncIterator[aiosqlite.Connection]:

@@ -37,10 +37,8 @@ class SqliteReader(Reader, Session):
 
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
         query = statement_text(sql, DIALECT)
-        async with (
-            self.link.call() as connection,
-            connection.execute(*_bound(f"SELECT * FROM (\n{query}\n) LIMIT 0", parameters)) as cursor,
-        ):
+        async with self.link.call():
+            cursor = await self.link.start(*_bound(f"SELECT * FROM (\n{query}\n) LIMIT 0", parameters))
             return [column[0] for column in cursor.description]
 
     async def fetch(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
@@ -48,8 +46,8 @@ class SqliteReader(Reader, Session):
         return await self.link.fetch(sql, *arguments)
 
     async def stream(self, sql: str, parameters: Parameters | None = None) -> AsyncGenerator[list[Row], None]:
-        async with self.link.call() as connection:
-            cursor = await connection.execute(*_bound(sql, parameters))
+        async with self.link.call():
+            cursor = await self.link.start(*_bound(sql, parameters))
         while True:
             async with self.link.call():
                 rows = cast(list[Row], await cursor.fetchmany(BATCH))
@@ -58,13 +56,13 @@ class SqliteReader(Reader, Session):
             try:
                 yield rows
             except GeneratorExit:
-                await cursor.close()  # an open cursor keeps its lock on the file
+                await self.link.release(cursor)
                 raise
 
     async def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
-        async with self.link.call(limited=False) as connection:
+        async with self.link.call(limited=False):
             for part in _statements(sql):
-                cursor = await connection.execute(*_bound(part, parameters))
+                cursor = await self.link.start(*_bound(part, parameters))
                 rows: Any = await cursor.fetchmany(BATCH)
                 count = len(rows)
                 while more := list(await cursor.fetchmany(BATCH)):
