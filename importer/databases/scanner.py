@@ -61,9 +61,8 @@ class Scanner(ABC):
     finds_by_hash = False
     """Whether the server picks out the rows that have some key hashes, in one quick pass."""
 
-    @property
-    def second(self) -> "Scanner | None":
-        """Another on the same snapshot, which can read while this one does, if a scan has opened one."""
+    async def second(self, selections: Sequence[Selection], key_hashes: Numbers | None) -> "Scanner | None":
+        """Another on the same snapshot, if it would pay to share the reading of these records' rows with one."""
         return None
 
     async def rows_written(self, selections: Sequence[Selection], size: int) -> Numbers | None:

@@ -73,10 +73,10 @@ def _ties(rows: pl.DataFrame, column: str) -> Numbers:
     return (tied["source_key"] ^ tied[column]).to_numpy()
 
 
-async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[int]) -> list[str]:
+async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[int], given: Counter[int]) -> list[str]:
     """A sentence about each child that has rows with no parent.
 
-    `read` has the rows that were found of each level that was read.
+    For each level that was read, `read` counts the rows that had a parent, and `given` all that came.
 
     They are counted when every record was read, and whenever a child gave no rows at all. If none of its rows has a
     parent, the two queries spell a join column differently, and this raises before all its rows can be removed.
@@ -95,10 +95,11 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
             continue
         scope = Scope(terms=wanted.scope.terms if in_scope else None)
         queries = SourceQueries(bound, source.dialect, scope)
-        total = await _count(source, queries.joining([level]))
+        all_were_read = whole and scope == wanted.scope
+        is_counted = all_were_read and level.direct
+        total = given[level.number] if is_counted else await _count(source, queries.joining([level]))
         if not total and scope.terms and (whole or source.dialect.in_process) and not bound.root.mapping.partial:
             await _check_every_term(source, level)
-        all_were_read = whole and scope == wanted.scope
         joined = (
             read[level.number] if all_were_read or not total else await _count(source, queries.joining(level.lineage))
         )

@@ -1,6 +1,7 @@
 """Gathers the source's rows into parts that each hold whole records, so that a large run needs little memory."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from importer.concurrency import paced
+from importer.concurrency import ahead, paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows, places_among
 from importer.databases.frames import extended, renamed, where
 from importer.databases.scanner import MOST_LISTED, Scanner
@@ -23,6 +24,8 @@ from importer.spool import Spool
 
 _VALUES_A_PART = 260_000
 _FEW_ROWS = 200
+_FRAMES_AHEAD = 2
+"""So many of a child's are converted while the top rows are still being read."""
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
@@ -74,7 +77,9 @@ class SourceRecords:
         self._wanted = wanted
         self._unchanged = unchanged
         self._unread = list(source.bound.levels[1:])
+        self._second: Scanner | None = None
         self._has_top = asyncio.Event()
+        self._keeping = asyncio.Lock()
         self._hashed = hashed
         self._tops: Spool[pl.DataFrame] = Spool()
         self._keys: Spool[pl.DataFrame] = Spool()
@@ -82,6 +87,8 @@ class SourceRecords:
         self._index = pl.DataFrame(schema={"source_key": pl.Int64, "converted": pl.Int64, "part": pl.Int32})
         self._listable: list[pl.DataFrame] = []
         self._parented = ParentedRows(source.bound.given_names)
+        self._given: Counter[int] = Counter()
+        """By level, the rows that were read, with a parent or without."""
         self.parts = 0
         self.messages: list[str] = []
         """Warnings for a person, such as about child rows with no parent."""
@@ -100,6 +107,12 @@ class SourceRecords:
     def converted_keys(self) -> Numbers:
         """A hash of each record's key as the target would hold it."""
         return self._index["converted"].to_numpy()
+
+    async def open_second(self) -> None:
+        """Have a second connection share the reading, where that is quicker."""
+        if self._wanted.key_hashes is None or len(self._wanted.key_hashes):
+            selections = [query.selection for query in self._source.queries.build()]
+            self._second = await self._source.scanner.second(selections, self._wanted.key_hashes)
 
     async def read_top(self, filled: Callable[[int], None] = lambda part: None) -> None:
         """Read the top rows, and divide them into parts.
@@ -151,17 +164,25 @@ class SourceRecords:
 
     async def read_children_meanwhile(self) -> None:
         """Beside `read_top`, read on a second connection the children for which the top rows' keys would not help."""
-        if scanner := self._source.scanner.second:
-            for level in list(self._unread):
-                wanted = self._wanted_of(level)
-                if wanted.key_hashes is None or (level.direct and len(wanted.key_hashes) > MOST_LISTED_FOR_DIRECT):
-                    await self._read_child(level, wanted, scanner)
+        for level in self._each_unread() if self._second else ():
+            wanted = self._wanted_of(level)
+            if wanted.key_hashes is None or (level.direct and len(wanted.key_hashes) > MOST_LISTED_FOR_DIRECT):
+                await self._read_child(level, wanted, self._second)
+
+    def _each_unread(self) -> Iterator[Level]:
+        """A level that the other connection has begun meanwhile is left out."""
+        return (level for level in list(self._unread) if level in self._unread)
+
+    async def read_other_children(self) -> None:
+        """After `read_top`, read the children that no second connection has begun."""
+        for level in self._each_unread():
+            await self._read_child(level, self._with_keys(self._wanted_of(level)))
 
     async def read_children(self) -> None:
-        for level in list(self._unread):
-            await self._read_child(level, self._with_keys(self._wanted_of(level)))
+        """Read the children that are left, and count the rows that have no parent."""
+        await self.read_other_children()
         vars(self).pop("_parts_by_key", None)  # It is large.
-        self.messages = await without_parents(self._source, self._wanted, self._parented.counts())
+        self.messages = await without_parents(self._source, self._wanted, self._parented.counts(), self._given)
 
     async def _read_child(self, level: Level, wanted: Wanted, scanner: Scanner | None = None) -> None:
         self._unread.remove(level)
@@ -171,10 +192,12 @@ class SourceRecords:
             rows = self._source.rows(query, wanted.key_hashes, hashed=self._hashed, scanner=scanner)
             left_out = 0
             with self._source.else_joined():
-                async with aclosing(rows) as frames:
+                async with aclosing(ahead(rows, _FRAMES_AHEAD) if scanner else rows) as frames:
                     async for frame in frames:
+                        self._given[level.number] += len(frame)
                         await self._has_top.wait()
-                        left_out += await paced(len(frame), self._keep_child, level.number, frame)
+                        async with self._keeping:
+                            left_out += await paced(len(frame), self._keep_child, level.number, frame)
                         if level.presumed and wanted.key_hashes is None and left_out > len(self._index) + _FEW_ROWS:
                             raise MustJoinError(f"most rows of {level.path} belong to no record of this run")
 

@@ -76,7 +76,12 @@ class Sides:
         await together(self._read_source(snapshot), self._targets.read())
 
     async def _read_source(self, snapshot: AsyncExitStack) -> None:
-        await together(self._read_tops(), self._scanned.read_children_meanwhile())
+        async def on_first_connection() -> None:
+            await self._read_tops()
+            await self._scanned.read_other_children()
+
+        await self._scanned.open_second()
+        await together(on_first_connection(), self._scanned.read_children_meanwhile())
         for records in self._readings:
             await records.read_children()
         if self._source.bound.movable and not (self.candidates.is_empty or self.candidates.sources is None):

@@ -1,4 +1,4 @@
-"""A long scan of several tables is shared with a second connection, on the same snapshot."""
+"""A long scan or read of several tables is shared with a second connection, on the same snapshot."""
 
 import pytest
 
@@ -102,6 +102,20 @@ async def test_a_partition_that_is_refilled_before_it_alone_reads_it_loses_no_ro
 
     assert await school.tick() == {"updated": 1}
     assert school.rows(table="meeting") == [(1, "MW"), (2, "F")]
+
+
+async def test_a_large_batch_shares_its_children_and_counts_the_rows_that_have_no_parent(pg_sync, monkeypatch):
+    monkeypatch.setattr(scanner, "MANY_RECORDS", 1)
+    monkeypatch.setattr(scanner, "NEAR", 60)
+    pg_sync.source.run(f"{SOURCE}; insert into meeting values (9, 'U'), (null, 'U')")
+    pg_sync.target.run(f"{TARGET}; create table exam (like meeting)")
+    pg_sync.define(children={"meetings": MEETINGS, "exams": MEETINGS | {"table": "exam"}})
+
+    assert await pg_sync.run() == {"inserted": 2} and connections(pg_sync) == 2
+    assert pg_sync.rows(table="meeting") == pg_sync.rows(table="exam") == [(1, "MW"), (2, "TR")]
+    assert pg_sync.outcome.messages == [
+        f"Left out 2 rows of {child} with no parent that has the same id." for child in ("meetings", "exams")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -79,14 +79,14 @@ def finished(bits: str, counted: bool) -> str:
     return f"(({_mixed(bits)} << {COUNT_BITS}) | 1)" if counted else _mixed(bits)
 
 
-def hashes_of(selections: Mapping[int, Selection]) -> str:
+def hashes_of(selections: Mapping[int, Selection], *, grouped: bool = False) -> str:
     """A query for the rows of numbered selections: each one's number `n`, its key hash `k` and its hash `h`."""
     branches = [
         rows.sql([f"{n} AS n", f"{key_hash(rows.key)} AS k", f"{unfinished(rows)} AS x"])
         for n, rows in selections.items()
     ]
     # The planner takes a union to have few groups, and so sums them in parallel; for a table it would sort.
-    branches.append("SELECT 0, 0::int8, 0::int8 FROM pg_am WHERE false")
+    branches += ["SELECT 0, 0::int8, 0::int8 FROM pg_am WHERE false"] if grouped else []
     forms = {n: finished("k # x" if _covers_key(rows) else "x", rows.counted) for n, rows in selections.items()}
     usual = next(iter(forms.values()))
     others = " ".join(f"WHEN {n} THEN {form}" for n, form in forms.items() if form != usual)

@@ -18,7 +18,7 @@ from importer.databases.postgresql.dialect import DIALECT, NATIVE, NOT_IN_PARALL
 from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan, Plans, explain
-from importer.databases.postgresql.second import SecondConnection, share
+from importer.databases.postgresql.second import MANY_RECORDS, NEAR, SecondConnection, share
 from importer.databases.scanner import BUCKETS, NEIGHBOURS, Batch, Scan, Scanner
 from importer.databases.selection import Expression, Selection
 
@@ -52,10 +52,13 @@ def _bucket(hashed: str, count: int) -> str:
     return f"(({hashed} >> {NEIGHBOURS}) & {count - 1})"
 
 
+def _is_set(chosen: Mask, place: str) -> str:
+    bits = np.packbits(chosen, bitorder="little").tobytes().hex()
+    return f"get_bit(decode('{bits}', 'hex'), {place}::int4) = 1"
+
+
 def _in_buckets(rows: Selection, buckets: Mask) -> Selection:
-    bits = np.packbits(buckets, bitorder="little").tobytes().hex()
-    bucket = _bucket(key_hash(rows.key), len(buckets))
-    return rows if buckets.all() else rows.where(f"get_bit(decode('{bits}', 'hex'), {bucket}::int4) = 1")
+    return rows if buckets.all() else rows.where(_is_set(buckets, _bucket(key_hash(rows.key), len(buckets))))
 
 
 def _worked_out_once(rows: Selection) -> Selection:
@@ -74,6 +77,20 @@ def _items(sent: bytes) -> NDArray[Any]:
 
 def _numbers(numbers: Numbers) -> str:
     return f"'{{{orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()}}}'"
+
+
+def _among_integers(key: Expression, numbers: Numbers) -> str:
+    # As bigint, the list could not be hashed against a narrower column; and numbers that it cannot hold are not in it.
+    limit = 1 << (8 * int(str(key.type)[-1]) - 1)
+    numbers = numbers[(numbers >= -limit) & (numbers <= limit - 1)]
+    low, high = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 0)
+    if len(numbers) < MANY_RECORDS or high - low > _FEW * len(numbers):
+        return f"{key.sql} = ANY({_numbers(numbers)}::{key.type}[])"
+    chosen = np.zeros(high - low + 1, np.bool_)
+    chosen[numbers - low] = True
+    # The server may test conditions in any order, and a bit outside the range is an error.
+    within = f"{key.sql} BETWEEN {low} AND {high}"
+    return f"({within} AND CASE WHEN {within} THEN {_is_set(chosen, f'({key.sql} - ({low}))')} END)"
 
 
 def printed(expr: Expression, *, padded: bool = False) -> str:
@@ -118,14 +135,21 @@ class PostgresScanner(Scanner):
 
         async def on_second() -> dict[int, Scan]:
             await second.open()
-            return await (self.second or self)._scan({n: tables[n] for n in shared}, expected, written)
+            return await (self._on_second() or self)._scan({n: tables[n] for n in shared}, expected, written)
 
         rest = {n: rows for n, rows in tables.items() if n not in shared}
         ours, theirs = await together(self._scan(rest, expected, written), on_second())
         return [(ours | theirs).get(n) for n in tables]
 
-    @property
-    def second(self) -> "PostgresScanner | None":
+    async def second(self, selections: Sequence[Selection], key_hashes: Numbers | None) -> Scanner | None:
+        second, (top, *children) = self._second, selections
+        if second and children and not second.link and self._link.round_trip <= NEAR:
+            records = await self.estimate(top) if key_hashes is None else len(key_hashes)
+            if records >= MANY_RECORDS and await second.prepare():
+                await second.open()
+        return self._on_second()
+
+    def _on_second(self) -> "PostgresScanner | None":
         if not (self._second and self._second.link):
             return None
         scanner = _SecondScanner(self._second.link, is_source=True)
@@ -164,7 +188,7 @@ class PostgresScanner(Scanner):
             SELECT array_send(array_agg(b::int8)),
                    array_send(array_agg(((s + {(_WRAP << 32) + _WRAP // 2}) % {_WRAP} - {_WRAP // 2})::int8))
             FROM (SELECT {_bucket("k", count)} + n * {count} AS b, sum(h) AS s
-                  FROM ({hashes_of(tables)}) r GROUP BY 1) s
+                  FROM ({hashes_of(tables, grouped=True)}) r GROUP BY 1) s
         """)
         actual = np.zeros((len(expected), count), np.int64)
         actual.ravel()[_items(buckets)] = _items(sums)
@@ -197,11 +221,7 @@ class PostgresScanner(Scanner):
         if key_hashes is not None and len(key_hashes) > _NEARLY_ALL * self._size > 0:
             picked_here, key_hashes = key_hashes, None
         if key_hashes is not None and is_own_hash(key):
-            # As bigint, the list could not be hashed against a narrower column; and numbers that it cannot hold are not
-            # in it.
-            limit = 1 << (8 * int(str(key[0].type)[-1]) - 1)
-            fitting = key_hashes[(key_hashes >= -limit) & (key_hashes <= limit - 1)]
-            wanted = f"{key[0].sql} = ANY({_numbers(fitting)}::{key[0].type}[])"
+            wanted = _among_integers(key[0], key_hashes)
             selection = selection.where(f"({wanted} OR {key[0].sql} IS NULL)" if 0 in key_hashes else wanted)
         elif key_hashes is not None:
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")

@@ -18,9 +18,11 @@ T = TypeVar("T")
 
 _LONG = 10_000
 """In the planner's units of cost. It is some tens of milliseconds."""
+MANY_RECORDS = 10_000
+"""Reading so many takes about as long."""
 _EVEN = 0.65
 """If one connection would have more than this share of the work, the server's workers divide it better."""
-_NEAR = 0.004
+NEAR = 0.004
 """The seconds of a round trip past which the workers do better too, since a second connection takes several more."""
 _SECONDS_TO_OPEN = 2
 # Two connections take as many cores as a scan may have.
@@ -42,7 +44,7 @@ def share(plans: Sequence[Plan], round_trip: float) -> list[int]:
     for n in sorted(range(len(plans)), key=lambda n: -costs[n]):
         min(shares, key=cost).append(n)
     lighter, heavier = sorted(shares, key=cost)
-    suits_workers = cost(heavier) > _EVEN * sum(costs) or round_trip > _NEAR
+    suits_workers = cost(heavier) > _EVEN * sum(costs) or round_trip > NEAR
     return [] if (suits_workers and all(plans[n].is_parallel for n in heavier)) or sum(costs) <= _LONG else lighter
 
 
