@@ -12,6 +12,8 @@ def main() -> None:
     # command's time. The collector is turned on again once the command's module has loaded.
     gc.disable()
     use_one_pool()
+    # A thread that has a database's answer would otherwise wait 5 ms for its turn, with the database idle.
+    sys.setswitchinterval(0.0005)
     from differ.cli.app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):
