@@ -13,6 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
+import orjson
 from filelock import FileLock
 
 from importer.databases.dialect import Dialect
@@ -23,10 +24,13 @@ from importer.errors import UnavailableError
 T = TypeVar("T")
 
 MAX_COLUMNS = 999
+ROW_NUMBER = "_rowid_"
 
 _CELLS_PER_STATEMENT = 2000
 # The file need not outlive a crash. Its write-ahead log lets a run go on reading the tables that it began with.
 _SETTINGS = "PRAGMA page_size = 32768; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA journal_mode = WAL"
+_REARRANGED = '"/rearranged"'
+"""No file or list can have a slash in its name."""
 _quote = Dialect().name
 
 
@@ -104,11 +108,31 @@ def replace_table(
     drop_table(database, table)
     columns = ", ".join(f"{_quote(name)} {type}" for name, type in types.items())
     database.execute(f"CREATE TABLE {_quote(table)} ({columns})")
-    cells = ", ".join(cell.format(f"column{place}") for place in range(1, len(types) + 1))
-    rows, row = iter(rows), f"({','.join('?' * len(types))})"
+    append_rows(database, table, len(types), rows, stop, cell)
+
+
+def append_rows(
+    database: sqlite3.Connection,
+    table: str,
+    width: int,
+    rows: Iterable[Sequence[object]],
+    stop: threading.Event,
+    cell: str,
+) -> None:
+    cells = ", ".join(cell.format(f"column{place}") for place in range(1, width + 1))
+    rows, row = iter(rows), f"({','.join('?' * width)})"
     # Many rows go in one statement, because executemany waits for the interpreter's lock again after each row.
-    while not stop.is_set() and (batch := list(islice(rows, _CELLS_PER_STATEMENT // len(types)))):
+    while not stop.is_set() and (batch := list(islice(rows, _CELLS_PER_STATEMENT // width))):
         database.execute(
             f"INSERT INTO {_quote(table)} SELECT {cells} FROM (VALUES {','.join([row] * len(batch))})",
             list(chain.from_iterable(batch)),
         )
+
+
+def rearrange(database: sqlite3.Connection, table: str, runs: Sequence[int]) -> None:
+    """Keep only some runs of a table's rows, in this order. Each is its first rowid times 2^32, plus its last."""
+    in_run = f"t.{ROW_NUMBER} BETWEEN run.value >> 32 AND run.value & 0xffffffff"
+    rows = f"SELECT t.* FROM json_each(?) run CROSS JOIN {_quote(table)} t ON {in_run}"
+    database.execute(f"CREATE TABLE {_REARRANGED} AS {rows}", [orjson.dumps(runs).decode()])
+    drop_table(database, table)
+    database.execute(f"ALTER TABLE {_REARRANGED} RENAME TO {_quote(table)}")

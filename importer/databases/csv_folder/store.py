@@ -7,13 +7,25 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from importer.databases.csv_folder.folder import File, Source
 from importer.databases.csv_folder.table import BadFile, Format, Table
 from importer.databases.csv_folder.text import open_text
 from importer.databases.sqlite.kept import KeptScans
-from importer.databases.staging import Staging, copy_table, drop_table, replace_table
+from importer.databases.staging import (
+    ROW_NUMBER,
+    Staging,
+    append_rows,
+    copy_table,
+    drop_table,
+    rearrange,
+    replace_table,
+)
 from importer.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from importer.databases.csv_folder.sieve import Known, Sieve
 
 # An empty cell is NULL, and ="00123" is how exports keep a spreadsheet from dropping leading zeros.
 _CELL = """CASE WHEN {0} >= '="' AND {0} < '=#' AND {0} GLOB '="*"' THEN nullif(substr({0}, 3, length({0}) - 3), '')
@@ -22,9 +34,9 @@ WHEN {0} <> '' THEN {0} END"""
 _VERSIONS = '"/versions"'
 
 
-def open_table(path: Path, sheet: str | None, form: Format) -> AbstractContextManager[Table]:
+def open_table(path: Path, sheet: str | None, form: Format, sieve: "Sieve") -> AbstractContextManager[Table]:
     if path.suffix.lower() != ".xlsx":
-        return open_text(path, form)
+        return open_text(path, form, sieve)
     from importer.databases.csv_folder import workbook  # most feeds never need its libraries
 
     if sheet is None and not workbook.sheet_names(path):
@@ -48,7 +60,7 @@ def _version(path: Path, sheet: str | None) -> str:
 
 
 class Store:
-    """The tables of one folder. A file is parsed again only when its content has changed."""
+    """The tables of one folder. Only the lines that have changed are parsed again."""
 
     def __init__(self, folder: Path, form: Format) -> None:
         self._folder = folder
@@ -62,6 +74,8 @@ class Store:
         """The version of each table that was last read."""
         self.broken: Mapping[str, str] = {}
         """Why a table was left out. It troubles only the queries that use it."""
+        self._known: dict[tuple[str, str], Known] = {}
+        """By a table's name and version."""
 
     def load(self, sources: Mapping[str, Source], still_true: Callable[[], bool], stop: threading.Event) -> bool:
         """Make the tables those of the files, in one step. Nothing is kept, and this is False, if they change."""
@@ -90,6 +104,7 @@ class Store:
             database.executemany(f"INSERT INTO {_VERSIONS} VALUES (?, ?)", versions.items())
             database.execute("COMMIT")
             self.sources, self.broken = sources, broken
+            self._known = {each: known for each, known in self._known.items() if each in versions.items()}
             return True
 
     def _refresh(
@@ -99,8 +114,9 @@ class Store:
         file, earlier = source.file, versions.pop(table, None)
         try:
             if (version := _version(self._folder / file.name, source.sheet)) != earlier:
-                with open_table(self._folder / file.name, source.sheet, self._format) as opened:
-                    replace_table(database, table, dict.fromkeys(opened.columns, "TEXT"), opened.rows(), stop, _CELL)
+                known = self._known.pop((table, earlier or ""), None)
+                if known := self._parse(database, table, source, known, stop):
+                    self._known[table, version] = known
             versions[table] = version
         except (BadFile, PermissionError, FileNotFoundError) as error:
             drop_table(database, table)
@@ -109,3 +125,28 @@ class Store:
             # A fault of the disk or the network may pass while the file stays the same, so it is not remembered.
             raise UnavailableError(f"cannot read {self._folder / file.name}: {error.strerror}") from None
         return None
+
+    def _parse(
+        self, database: sqlite3.Connection, table: str, source: Source, earlier: "Known | None", stop: threading.Event
+    ) -> "Known | None":
+        """Make a table that of a file. If its `earlier` lines turn out to be no help, the whole file is parsed."""
+        from importer.databases.csv_folder.sieve import Sieve  # It brings Polars.
+
+        sieve = Sieve(earlier)
+        try:
+            with open_table(self._folder / source.file.name, source.sheet, self._format, sieve) as opened:
+                if not len(sieve.kept):
+                    replace_table(database, table, dict.fromkeys(opened.columns, "TEXT"), opened.rows(), stop, _CELL)
+                else:
+                    append_rows(database, table, len(opened.columns), opened.rows(), stop, _CELL)
+            sifted = None if stop.is_set() or ROW_NUMBER in map(str.lower, opened.columns) else sieve.finish(opened)
+        except BadFile:
+            if not len(sieve.kept):
+                raise
+            sifted = None  # Only a whole reading can name the line at fault.
+        if not len(sieve.kept):
+            return sifted.known if sifted else None
+        if not sifted:
+            return self._parse(database, table, source, None, stop)
+        rearrange(database, table, sifted.runs)
+        return sifted.known

@@ -1,8 +1,9 @@
 """Makes a table of the rows of a file or a sheet, or says at which of them it is broken."""
 
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -54,6 +55,12 @@ class Table:
         self._rows = rows
         self._dates = dates
         self.columns = self._columns(header_line)
+        self.records = 0
+        """How many rows of any kind have been read."""
+        self.data_lines = array("q")
+        """The line of each of the `rows` given."""
+        self.spared_before: Callable[[int], int] = lambda line: 0
+        """How many data rows before a line were not passed to it."""
 
     def _columns(self, line: int) -> list[str]:
         names = [" ".join(cell.split()).strip('"\ufeff') for cell in self._header]
@@ -80,16 +87,20 @@ class Table:
                 yield totals
             if not (totals := row if row[0] in _TOTALS and _has_only_sums(row[1:]) else None):
                 yield row
+        if totals:
+            self.data_lines.pop()
 
     def _filled_rows(self) -> Iterator[list[str]]:
         width, dates, first_name = len(self.columns), self._dates, self._header[0]
         count = line = 0
         try:
             for line, row in self._rows:
+                self.records += 1
                 # Nearly every row is plain data, and is spared the closer look.
                 plain = count and len(row) == width > 1 and row[0] > "-~" and row[0] != first_name and row[1]
                 if plain or self._is_data(row, count, line):
                     count += 1
+                    self.data_lines.append(line)
                     yield _with_iso_dates(row, dates) if dates else row
         except WrongOrder as error:
             raise self._broken(line, str(error)) from None
@@ -103,7 +114,7 @@ class Table:
         if not count and len(filled) >= width and all(map(_RULE.fullmatch, filled)):
             return False
         if len(filled) == 1 and (footer := _COUNT.fullmatch(row[0].strip())):
-            if int(footer[1]) != count:
+            if int(footer[1]) != (count := count + self.spared_before(line)):
                 raise self._broken(line, f"the file says that it has {footer[1]} rows, but it has {count}")
             return False
         if len(row) < width:

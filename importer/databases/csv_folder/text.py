@@ -10,11 +10,15 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import webencodings
 
 from importer.databases.csv_folder.layout import RARELY_QUOTED, SAMPLE, Layout, find_layout
 from importer.databases.csv_folder.table import BadFile, Format, Rows, Table
+
+if TYPE_CHECKING:
+    from importer.databases.csv_folder.sieve import Sieve
 
 MAX_CELL = 16_000_000
 QUOTES = ("standard", "none")
@@ -27,7 +31,7 @@ csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
 
 
 @contextmanager
-def open_text(path: Path, form: Format) -> Iterator[Table]:
+def open_text(path: Path, form: Format, sieve: "Sieve") -> Iterator[Table]:
     """Open a file. It is in the encoding that its byte-order mark says, or else in that of `form`."""
     with path.open("rb") as file:
         lines = _lines(path.name, iter(partial(file.read, _CHUNK), b""), form.encoding)
@@ -39,14 +43,17 @@ def open_text(path: Path, form: Format) -> Iterator[Table]:
             raise BadFile(f"{path.name}: {_explain(error)}") from None
         if not layout:
             raise BadFile(f"{path.name} is empty, without even a header")
-        place, rest = f"{path.name}, line", chain(start[layout.header_line :], lines)
+        place, is_loose = f"{path.name}, line", form.quotes is None and layout.separator in RARELY_QUOTED
+        rest = sieve.sift(chain(start[layout.header_line :], lines), layout, is_loose=is_loose)
         if form.quotes == "none":
             rows: Rows = ((line, _split(text, layout)) for line, text in enumerate(rest, layout.header_line + 1))
-        elif form.quotes is None and layout.separator in RARELY_QUOTED:
+        elif is_loose:
             rows = _loosely_quoted(rest, layout)
         else:
             rows = _strictly_quoted(place, rest, layout, wary=form.quotes is None)
-        yield Table(place, layout.header_line, layout.header, rows, form.dates)
+        table = Table(place, layout.header_line, layout.header, rows, form.dates)
+        table.spared_before = sieve.spared_before
+        yield table
 
 
 def _lines(name: str, chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
