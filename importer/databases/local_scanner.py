@@ -1,13 +1,12 @@
 """Scans an engine that cannot sum hashes itself: the rows are streamed, and hashed here."""
 
 import asyncio
-import marshal
 import string
-from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from functools import cache
-from itertools import compress, repeat
+from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from importer.concurrency import paced, together
-from importer.databases.columns import NO_NUMBERS, Numbers, Values, among, as_series, as_text, hash_rows
+from importer.databases.columns import NO_NUMBERS, Mask, Numbers, Values, among, as_series, as_text, hash_rows
 from importer.databases.dialect import Dialect
 from importer.databases.scanner import BUCKETS, MOST_LISTED, Batch, Scan, Scanner, bucket_of, bucket_sums
 from importer.databases.selection import COUNT_BITS, Expression, Selection
@@ -61,24 +60,15 @@ class Listing(NamedTuple):
         return Listing(self.key_hashes[places], self.hashes[places], keys, self.key_types)
 
 
-def exact_text(rows: Iterable[Row]) -> Iterator[object]:
-    """Rows in a form that hashes exactly. Python's own hash takes -1 for -2, 1 for 1.0 and '' for 0."""
-    return map(repr, rows)
-
-
-def exact_bytes(rows: Iterable[Row]) -> Iterator[object]:
-    """Like `exact_text` but quicker, for rows of built-in types. Marshal's version 2 ignores shared objects."""
-    return map(marshal.dumps, rows, repeat(2))
+def hash_by_text(columns: Sequence[Values]) -> Numbers:
+    """A hash of each row. Python's own hash of the values would take -1 for -2, 1 for 1.0 and '' for 0."""
+    return np.fromiter(map(hash, map(repr, zip(*columns))), np.int64)
 
 
 class LocalScanner(Scanner):
-    def __init__(
-        self, stream: Stream, dialect: Dialect, exact: Callable[[Iterable[Row]], Iterator[object]] | None = exact_text
-    ) -> None:
-        """`exact` is None for a subclass that hashes rows in a way of its own."""
+    def __init__(self, stream: Stream, dialect: Dialect) -> None:
         self._stream = stream
         self._dialect = dialect
-        self._exact = exact
         self._top = Listing.joined([])
         self._turn = asyncio.Lock()
 
@@ -107,10 +97,6 @@ class LocalScanner(Scanner):
         found = top.at(np.flatnonzero(among(top.key_hashes, key_hashes)))
         return pl.DataFrame({"source_key": found.key_hashes}).hstack(found.keys)
 
-    def alike(self, ours: Selection, theirs: Selection, other: Scanner) -> bool:
-        same = isinstance(other, LocalScanner) and self._exact is not None and other._exact is self._exact
-        return same and len(ours.hashed) == len(theirs.hashed)
-
     async def joins_by_value(self, ours: Selection, theirs: Selection) -> Sequence[str] | None:
         pairs = list(zip(await self._types(ours), await self._types(theirs)))
         types = [one for one, other in pairs if one == other and one in _SERIES_OF]
@@ -133,43 +119,50 @@ class LocalScanner(Scanner):
     async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         # Some engines refuse a result in which two columns have one name.
         sql = selection.sql([f"{expr.sql} c{n}" for n, expr in enumerate(self.exprs(selection))])
+        async with aclosing(self._pages(selection, sql)) as pages:
+            async for page in pages:
+                if len((batch := await paced(len(page[0]), self._batch, selection, page, key_hashes)).hashes):
+                    yield batch
+
+    async def _pages(self, selection: Selection, sql: str) -> AsyncGenerator[list[Values], None]:
+        """Some of the selection's rows at a time, with a column for each of its `exprs`."""
         async with aclosing(self._rows(sql)) as stream:
             async for rows in stream:
-                if len((batch := self.batch(selection, rows, key_hashes)).hashes):
-                    yield batch
+                yield self._by_column(selection, rows)
 
     @staticmethod
     def exprs(selection: Selection) -> list[Expression]:
         """What a row has to hold for `batch`."""
-        return [
-            *selection.hashed,
-            *(t for t in dict.fromkeys(selection.key + selection.columns) if t not in selection.hashed),
-        ]
+        return list(dict.fromkeys(selection.hashed + selection.key + selection.columns))
 
-    def batch(self, selection: Selection, rows: Sequence[Row], wanted: Numbers | None = None) -> Batch:
-        """Rows by column, with their hashes. With `wanted`, only those that have one of these key hashes."""
-        exprs, width = self.exprs(selection), len(selection.hashed)
+    def _by_column(self, selection: Selection, rows: Sequence[Row]) -> list[Values]:
+        return [list(map(itemgetter(n), rows)) for n in range(len(self.exprs(selection)))]
 
-        def column(expr: Expression) -> list[Any]:
-            return list(map(itemgetter(exprs.index(expr)), rows))
+    def batch(self, selection: Selection, rows: Sequence[Row]) -> Batch:
+        """Rows by column, with their hashes."""
+        return self._batch(selection, self._by_column(selection, rows), None, len(rows))
 
-        compact = cache(lambda expr: _compact(column(expr)))
-        require_plain((compact(expr), type) for expr, type in selection.joined_here if expr in exprs)
-        key_hashes = hashes = np.zeros(len(rows), np.int64)
+    def _batch(self, selection: Selection, page: Sequence[Values], wanted: Numbers | None, count: int = 0) -> Batch:
+        """With `wanted`, only the rows that have one of these key hashes."""
+        held = dict(zip(self.exprs(selection), page))
+        compact = cache(lambda expr: _compact(held[expr]))
+        require_plain((compact(expr), type) for expr, type in selection.joined_here if expr in held)
+        key_hashes = hashes = np.zeros(len(page[0]) if page else count, np.int64)
         if selection.key:
             key_hashes = hash_keys([compact(expr) for expr in selection.key])
-        if wanted is not None:
-            keep = among(key_hashes, wanted)
-            key_hashes, hashes, rows = key_hashes[keep], hashes[keep], list(compress(rows, keep.tolist()))
-        if width:
-            hashes = counted(selection, self._hashes(rows, width))
-        return Batch(key_hashes, hashes, list(map(column, selection.columns)))
+        if wanted is not None and not (keep := among(key_hashes, wanted)).all():
+            key_hashes, hashes = key_hashes[keep], hashes[keep]
+            held = {expr: _chosen(column, keep) for expr, column in held.items()}
+        if selection.hashed:
+            hashes = counted(selection, self._hashes([held[expr] for expr in selection.hashed]))
+        return Batch(key_hashes, hashes, [held[expr] for expr in selection.columns])
 
-    def _hashes(self, rows: Sequence[Row], width: int) -> Numbers:
-        """The hash of each row's first values."""
-        assert self._exact
-        hashed = map(itemgetter(slice(width)), rows) if rows and len(rows[0]) > width else rows
-        return np.fromiter(map(hash, self._exact(hashed)), np.int64, len(rows))
+    def _hashes(self, columns: Sequence[Values]) -> Numbers:
+        return hash_by_text(columns)
+
+
+def _chosen(column: Values, keep: Mask) -> Values:
+    return column.filter(keep) if isinstance(column, pl.Series) else list(compress(column, keep.tolist()))
 
 
 def _compact(column: Values) -> Values:

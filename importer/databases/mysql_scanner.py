@@ -9,9 +9,9 @@ from dataclasses import replace
 import polars as pl
 
 from importer.concurrency import paced
-from importer.databases.columns import Numbers, hash_rows
+from importer.databases.columns import Numbers, Values, hash_rows
 from importer.databases.dialect import Dialect
-from importer.databases.local_scanner import Listing, LocalScanner, Row, Stream, counted, hash_keys, require_plain
+from importer.databases.local_scanner import Listing, LocalScanner, Stream, counted, hash_keys, require_plain
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection
 
@@ -41,14 +41,14 @@ def _field(expr: Expression) -> str:
 class MySqlScanner(LocalScanner):
     def __init__(self, stream: Stream, dialect: Dialect, unpacked: set[str]) -> None:
         """`unpacked` lasts from run to run. It has the tables that cannot be packed, for their size or their keys."""
-        super().__init__(stream, dialect, None)
+        super().__init__(stream, dialect)
         self._unpacked = unpacked
 
     def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         return super().read(_digested(selection), key_hashes)
 
-    def _hashes(self, rows: Sequence[Row], width: int) -> Numbers:
-        return hash_rows(pl.DataFrame({"digest": [row[0] for row in rows]}, {"digest": pl.String})).to_numpy()
+    def _hashes(self, columns: Sequence[Values]) -> Numbers:
+        return hash_rows(pl.DataFrame({"digest": columns[0]}, {"digest": pl.String})).to_numpy()
 
     async def listed(self, selection: Selection) -> Listing:
         digest, *keys = self.exprs(_digested(selection))

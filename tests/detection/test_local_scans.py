@@ -4,6 +4,7 @@ import pytest
 
 from importer.databases import mysql_scanner
 from importer.databases.local_scanner import LocalScanner
+from importer.databases.sqlite import pages
 from importer.errors import DatabaseError, ImporterError
 from tests.support.syncing import Sync
 
@@ -29,6 +30,7 @@ def statements(monkeypatch):
     """The queries that scanners send."""
     sent, rows = [], LocalScanner._rows
     monkeypatch.setattr(LocalScanner, "_rows", lambda scanner, sql: (sent.append(sql), rows(scanner, sql))[1])
+    monkeypatch.setattr(pages, "read", lambda *given, read=pages.read: (sent.append(given[1]), read(*given))[1])
     return sent
 
 
@@ -194,7 +196,9 @@ LOOKALIKES = [
 
 
 @pytest.mark.parametrize("more", [["0.1", "0.10000000000000002", "9e999"], ["x'00'", "null", "x'01'"]])
-async def test_sqlite_shows_every_change_to_a_value_of_any_type(new_database, more):
+@pytest.mark.parametrize("item", [pages._ITEM, pages._WITHOUT_BLOBS], ids=["as here", "as in newer versions"])
+async def test_sqlite_shows_every_change_to_a_value_of_any_type(new_database, monkeypatch, item, more):
+    monkeypatch.setattr(pages, "_ITEM", item)
     sync = Sync(new_database("sqlite"), new_database("sqlite"))
     sync.tables("id integer primary key, value")
     sync.source.run("insert into section values (1, 'first'), (2, 'stays')")
@@ -206,6 +210,22 @@ async def test_sqlite_shows_every_change_to_a_value_of_any_type(new_database, mo
         assert sync.outcome.compared == 1, value
         assert (await sync.tick(), sync.outcome.compared) == ({}, 0) or sync.outcome.counts.rejected, value
     sync.assert_equal()
+    await sync.close()
+
+
+async def test_a_sqlite_row_keeps_its_hash_whatever_else_is_on_its_page(new_database, monkeypatch):
+    monkeypatch.setattr(pages, "_FIRST_ROWS", 2)
+    monkeypatch.setattr(pages, "_BYTES_A_PAGE", 20)
+    sync = Sync(new_database("sqlite"), new_database("sqlite"))
+    sync.tables("id integer primary key, value")
+    values = ["a", None, 1, 2, None, None, 0.1 + 0.2, "b", b"1", 2**63 - 1, "1", ""]
+    sync.source.insert("section", [(2 * n, value) for n, value in enumerate(values)])
+    sync.define()
+    await settle(sync)
+    for n, value in enumerate(reversed(values)):
+        sync.source.insert("section", [(2 * n + 1, value)])
+        assert (await sync.tick(), sync.outcome.compared) == ({"inserted": 1}, 1)
+    assert sync.rows() == sync.source.rows("select * from section order by id")
     await sync.close()
 
 

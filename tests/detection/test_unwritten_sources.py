@@ -6,7 +6,7 @@ import pytest
 
 from importer.databases import connect
 from importer.databases.api.definition import Api
-from importer.databases.sqlite.scanner import SourceScanner
+from importer.databases.local_scanner import LocalScanner
 from tests.support.syncing import Sync
 
 
@@ -23,13 +23,13 @@ async def rooms(new_database):
 @pytest.fixture
 def scanned(monkeypatch):
     """The tables that are scanned."""
-    tables, listed = [], SourceScanner._listed_anew
+    tables, listed = [], LocalScanner.listed
 
-    def watched(scanner, selection, sql):
+    def watched(scanner, selection):
         tables.append("meeting" if "meeting" in selection.tables else "section")
-        return listed(scanner, selection, sql)
+        return listed(scanner, selection)
 
-    monkeypatch.setattr(SourceScanner, "_listed_anew", watched)
+    monkeypatch.setattr(LocalScanner, "listed", watched)
     return tables
 
 

@@ -11,7 +11,7 @@ from importer.databases.contract import Row
 from importer.databases.generic.backend import Backend
 from importer.databases.generic.forms import as_forms
 from importer.databases.generic.link import TargetLink
-from importer.databases.local_scanner import exact_text
+from importer.databases.local_scanner import hash_by_text
 from importer.databases.scanner import BUCKETS, MOST_LISTED, NEIGHBOURS, Batch, Scan, Scanner
 from importer.databases.selection import Selection
 
@@ -49,7 +49,7 @@ def batches(
 def _hashes(backend: Backend, columns: Sequence[Row]) -> Numbers:
     if backend.sums_hashes:
         return np.array(columns[0], np.uint64).view(np.int64)
-    return np.fromiter(map(hash, exact_text(zip(*columns))), np.int64)
+    return hash_by_text(columns)
 
 
 class GenericScanner(Scanner):

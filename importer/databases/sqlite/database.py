@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from importer.databases.contract import Identity, Reader, Session
 from importer.databases.pool import Pool
 from importer.databases.sqlite.dialect import DIALECT
-from importer.databases.sqlite.kept import KeptLines, KeptScans
+from importer.databases.sqlite.kept import KeptScans
 from importer.databases.sqlite.link import Link
 from importer.databases.sqlite.reader import SqliteReader, SqliteSnapshot
 from importer.databases.target import Target
@@ -35,10 +35,7 @@ class SQLite(Target):
         if url.host or not url.path:
             raise DefinitionError(f"the URL of {name} needs three slashes: sqlite:///data/file.db")
         self.path = (base / url.path).resolve()
-        lines = KeptLines()
-        self._readers = Pool(
-            lambda: Link(name, url, self.path, writable=False, scans=scans, lines=lines).open(), Link.close
-        )
+        self._readers = Pool(lambda: Link(name, url, self.path, writable=False, scans=scans).open(), Link.close)
         self._writers = Pool(lambda: Link(name, url, self.path, writable=True).open(), Link.close)
 
     async def identify(self) -> Identity:

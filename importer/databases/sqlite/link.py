@@ -11,25 +11,18 @@ from weakref import WeakSet
 import aiosqlite
 
 from importer.databases.contract import Row
-from importer.databases.sqlite.kept import KeptLines, KeptScans
+from importer.databases.sqlite.kept import KeptScans
 from importer.databases.url import Url
 from importer.errors import DatabaseError, DataError, InTransactionError, UnavailableError
 
 _STEPS_BETWEEN_CHECKS = 1_000_000
+# Rows pass through temporary tables as they are read. Those are in a private file that has no name.
+_FOR_PAGES = "PRAGMA temp.page_size = 32768; PRAGMA temp.secure_delete = OFF"
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOTADB")
 
 
 class Link:
-    def __init__(
-        self,
-        name: str,
-        url: Url,
-        path: Path,
-        *,
-        writable: bool,
-        scans: KeptScans | None = None,
-        lines: KeptLines | None = None,
-    ) -> None:
+    def __init__(self, name: str, url: Url, path: Path, *, writable: bool, scans: KeptScans | None = None) -> None:
         self.name = name
         self.path = path
         self._mode = "rw" if writable else "ro"
@@ -40,7 +33,6 @@ class Link:
         self._last_changed: int | None = None
         self._cursors: WeakSet[aiosqlite.Cursor] = WeakSet()
         self.scans = scans or KeptScans()
-        self.lines = lines or KeptLines()
         self.connection: aiosqlite.Connection
 
     def _stat(self) -> os.stat_result:
@@ -58,6 +50,7 @@ class Link:
             raise UnavailableError(f"cannot open {self.name} ({self.path}): {error}") from None
         # Unlike an interrupt, this also stops a statement that the connection's thread has not yet begun.
         await self.connection.set_progress_handler(lambda: self._abandoned, _STEPS_BETWEEN_CHECKS)
+        await self.connection.executescript(_FOR_PAGES)
         return self
 
     async def begin(self, statements: str) -> None:

@@ -72,9 +72,9 @@ class SqliteReader(Reader, Session):
             return Result(row_count=cursor.rowcount if cursor.rowcount >= 0 else None)
 
     def scanner(self) -> "LocalScanner":
-        from importer.databases.local_scanner import LocalScanner, exact_bytes
+        from importer.databases.sqlite.scanner import SqliteScanner
 
-        return LocalScanner(self.stream, DIALECT, exact_bytes)
+        return SqliteScanner(self.link, self.stream)
 
 
 class SqliteSnapshot(SqliteReader):
