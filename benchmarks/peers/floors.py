@@ -1,7 +1,6 @@
 """Floors do none of a sync's work. Each times only what Differ cannot go without, to show how near it is to that."""
 
 import asyncio
-import csv
 import os
 import sqlite3
 import sys
@@ -9,7 +8,6 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import closing
 from io import BytesIO
 from itertools import chain, islice
-from pathlib import Path
 from unittest.mock import patch
 
 import asyncpg
@@ -85,19 +83,6 @@ def _insert(database: sqlite3.Connection, table: str, rows: Iterable[Sequence[ob
     while some := list(islice(remaining, _ROWS_A_STATEMENT)):
         marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
         database.execute(f"insert into {table} values {marks}", list(chain.from_iterable(some)))
-
-
-def staging_files(folder: Path) -> float:
-    """The seconds that it takes to put the two files that change into SQLite, in which a feed's queries are run."""
-
-    def stage(database: sqlite3.Connection) -> None:
-        for table in TABLES[:2]:
-            with (folder / f"{table.source}.csv").open(newline="") as file:
-                database.execute(f"create table {table.source} ({', '.join(next(rows := csv.reader(file)))})")
-                _insert(database, table.source, rows)
-
-    with closing(sqlite3.connect(":memory:")) as database:
-        return timed(lambda: stage(database))
 
 
 def filling_sqlite(finished: Sql, empty: Sql) -> float:

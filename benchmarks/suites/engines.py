@@ -1,7 +1,6 @@
 """The tree from and into the other engines, beside DuckDB and a hand-written script."""
 
 from functools import partial
-from pathlib import Path
 
 from benchmarks import sources
 from benchmarks.bench import Bench
@@ -46,8 +45,5 @@ def _pairing(bench: Bench, workload: Tree, name: str) -> None:
     report.times(f"{title}: first load", loads, NO_SLOWER)
     race.warm_up()
     report.times(f"{title}: nothing changed", race.time(bench.repeats()), NO_SLOWER)
-    ticks = race.time(bench.repeats(), partial(change, 1000))
-    if copy is sources.csv:
-        ticks[FLOOR] = [floors.staging_files(Path(source.url.removeprefix("csv:///"))) for _ in bench.repeats()]
-    report.times(f"{title}: 0.1% changed", ticks, NO_SLOWER)
+    report.times(f"{title}: 0.1% changed", race.time(bench.repeats(), partial(change, 1000)), NO_SLOWER)
     heavy_change(race, differ, f"{title}: 10% changed", partial(change, 10), NO_SLOWER)

@@ -64,7 +64,8 @@ async def test_each_delivery_reads_as_it_does_by_itself(tmp_path, reach, monkeyp
         text = "\n".join([header, *lines, *footer]).replace(",", separator) + dice.choice(["\n", "\n", ""])
         (tmp_path / "sections.csv").write_text(text)
 
-        assert (found := await outcome(lasting)) == await outcome(new := reach(url, base=tmp_path)), (turn, text)
+        found, new = await outcome(lasting), reach(url, base=tmp_path)
+        assert found == await outcome(new), (turn, text)
         await new.close()
         tables += isinstance(found, list)
     assert tables > 15
