@@ -9,9 +9,8 @@ import os
 from contextlib import suppress
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-# Left to itself, glibc raises the two thresholds with the largest buffer that has been freed. If they were lower than
-# these, each part's buffers would have to be got from the kernel anew.
-_GLIBC = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 10 << 20, _M_TRIM_THRESHOLD: 16 << 20}
+# Left to itself, glibc raises the two thresholds to the size of the largest buffer that has been freed.
+_GLIBC = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 1 << 20, _M_TRIM_THRESHOLD: 4 << 20}
 
 
 def use_one_pool() -> None:
