@@ -6,6 +6,9 @@ from collections.abc import Mapping, Sequence
 from importer.databases.postgresql.dialect import NATIVE, readable
 from importer.databases.selection import COUNT_BITS, Expression, Selection
 
+NULL_KEY = 0x5C1E_93A7_04DB_6F28
+"""The hash of an integer key that is NULL. A real key is no likelier to equal it than two hashes are to collide."""
+
 # The server's own hashes take 1.5 for -1.5, 2^32 for 1 and a month for 30 days. These forms are exact, and any other
 # type is hashed as its text.
 _HASHES = {
@@ -52,7 +55,7 @@ def is_own_hash(key: Sequence[Expression]) -> bool:
 
 def key_hash(key: Sequence[Expression]) -> str:
     if is_own_hash(key):
-        return f"coalesce({key[0].sql}::int8, 0)"
+        return f"coalesce({key[0].sql}::int8, {NULL_KEY})"
     return _mixed(_columns(key)) if key else "0::int8"
 
 

@@ -15,7 +15,7 @@ from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.frames import where
 from importer.databases.postgresql import copying, replaced
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, NOT_IN_PARALLEL, readable
-from importer.databases.postgresql.hashing import family, hashes_of, is_own_hash, key_hash, row_hash
+from importer.databases.postgresql.hashing import NULL_KEY, family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan, Plans, explain
 from importer.databases.postgresql.second import MANY_RECORDS, NEAR, SecondConnection, share
@@ -222,7 +222,7 @@ class PostgresScanner(Scanner):
             picked_here, key_hashes = key_hashes, None
         if key_hashes is not None and is_own_hash(key):
             wanted = _among_integers(key[0], key_hashes)
-            selection = selection.where(f"({wanted} OR {key[0].sql} IS NULL)" if 0 in key_hashes else wanted)
+            selection = selection.where(f"({wanted} OR {key[0].sql} IS NULL)" if NULL_KEY in key_hashes else wanted)
         elif key_hashes is not None:
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")
         if key_hashes is None or len(key_hashes) > _MOST_READ_IN_PARALLEL:
