@@ -1,5 +1,8 @@
 """A long scan or read of several tables is shared with a second connection, on the same snapshot."""
 
+import threading
+import time
+
 import pytest
 
 from importer.databases.postgresql import scanner, second
@@ -116,6 +119,25 @@ async def test_a_large_batch_shares_its_children_and_counts_the_rows_that_have_n
     assert pg_sync.outcome.messages == [
         f"Left out 2 rows of {child} with no parent that has the same id." for child in ("meetings", "exams")
     ]
+
+
+async def test_a_run_that_gave_way_to_a_waiting_lock_is_repeated_on_one_connection(school, monkeypatch):
+    monkeypatch.setattr(scanner, "MANY_RECORDS", 1)
+    monkeypatch.setattr(scanner, "NEAR", 60)
+    school.source.run(CHANGE)
+    school.define(children={"meetings": MEETINGS | {"query": "select meeting.* from meeting join section using (id)"}})
+    waiting, opened = [], second.SecondConnection.open
+
+    def queue_a_lock_and_open(connection):
+        waiting.append(threading.Thread(target=school.source.run, args=["begin; lock section; commit"]))
+        waiting[-1].start()
+        time.sleep(0.2)
+        return opened(connection)
+
+    monkeypatch.setattr(second.SecondConnection, "open", queue_a_lock_and_open)
+
+    assert await school.run() == {"updated": 2} and len(waiting) == 1
+    waiting[0].join()
 
 
 @pytest.mark.parametrize(

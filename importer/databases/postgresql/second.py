@@ -5,6 +5,8 @@ process. One correlated subquery is enough to keep them out altogether.
 """
 
 import asyncio
+import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import TypeVar
@@ -12,7 +14,7 @@ from typing import TypeVar
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan
-from importer.errors import DatabaseError
+from importer.errors import BusyError, DatabaseError
 
 T = TypeVar("T")
 
@@ -25,6 +27,7 @@ _EVEN = 0.65
 NEAR = 0.004
 """The seconds of a round trip past which the workers do better too, since a second connection takes several more."""
 _SECONDS_TO_OPEN = 2
+_SECONDS_OF_PAUSE = 60
 # Two connections take as many cores as a scan may have.
 _NO_WORKERS = "set_config('max_parallel_workers_per_gather', '0', true)"
 ALLOWED = "current_setting('max_parallel_workers_per_gather') <> '0'"
@@ -49,17 +52,29 @@ def share(plans: Sequence[Plan], round_trip: float) -> list[int]:
 
 
 class SecondConnections:
-    """Opens them for one database, until it has refused one."""
+    """Opens them for one database, until it has refused one, and not just after a lock was in the way."""
 
     def __init__(self) -> None:
-        self.were_refused = False
+        self._not_before = 0.0
+
+    @property
+    def are_off(self) -> bool:
+        return time.monotonic() < self._not_before
 
     async def open(self, stack: AsyncExitStack, opening: Callable[[], AbstractAsyncContextManager[T]]) -> T | None:
+        if self.are_off:
+            return None
+        stack.push(self._pause_if_locked)
         with suppress(DatabaseError, TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_OPEN):
-                return None if self.were_refused else await stack.enter_async_context(opening())
-        self.were_refused = True
+                return await stack.enter_async_context(opening())
+        self._not_before = math.inf
         return None
+
+    def _pause_if_locked(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """A TRUNCATE that waits for the first connection stands in the way of the second, so the next try has one."""
+        if isinstance(error, BusyError):
+            self._not_before = max(self._not_before, time.monotonic() + _SECONDS_OF_PAUSE)
 
 
 class SecondConnection:
@@ -79,7 +94,7 @@ class SecondConnection:
 
     async def prepare(self) -> bool:
         """Export the snapshot, before the first connection is busy. False if there is to be no second one."""
-        if not (self._snapshot or self._connections.were_refused):
+        if not (self._snapshot or self._connections.are_off):
             exported = await self._first.fetch_binary(f"SELECT pg_export_snapshot(), {_NO_WORKERS} WHERE {ALLOWED}")
             self._snapshot = exported[0][0].decode() if exported else None
         return bool(self._snapshot)
