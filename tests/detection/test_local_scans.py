@@ -1,5 +1,8 @@
 """Sources that cannot sum hashes: their children are read alone where that is safe, and their scans are exact."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from importer.databases import mysql_scanner
@@ -291,3 +294,16 @@ async def test_mysql_takes_no_scan_that_was_cut_off_for_a_whole_one(syncs, state
     assert ("GROUP_CONCAT" in statements[-1]) == (room >= 3 * len("1,0123456789abcdef\n") - 1)
     sync.source.run("update section set seats = 9 where id = 3")
     assert (await sync.tick(), sync.outcome.compared) == ({"updated": 1}, 1)
+
+
+async def test_text_that_cannot_be_decoded_leaves_no_lock_on_the_file(new_database):
+    sync = Sync(new_database("sqlite"), new_database("sqlite"))
+    sync.tables("id integer primary key, title text")
+    sync.source.run("insert into section values (1, 'A'), (2, cast(x'ff41' as text)), (3, 'C')")
+    sync.define()
+    with pytest.raises(DatabaseError, match="UTF-8") as failure:
+        await sync.tick()
+    with closing(sqlite3.connect(sync.source.url.removeprefix("sqlite:///"), timeout=0)) as application:
+        assert application.execute("delete from section").rowcount == 3, failure
+        application.commit()
+    await sync.close()

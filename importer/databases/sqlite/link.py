@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import sqlite3
+import traceback
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from weakref import WeakSet
@@ -110,6 +111,8 @@ class Link:
         except (sqlite3.IntegrityError, sqlite3.DataError, OverflowError) as error:
             raise DataError(f"{self.name}: {error}") from None
         except sqlite3.Error as error:
+            # The driver's frames may hold a cursor that stopped half-way, and with it a lock on the file.
+            traceback.clear_frames(error.__traceback__)
             if "within a transaction" in str(error):  # SQLite has no code of its own for this.
                 raise InTransactionError(f"{self.name}: {error}") from None
             unavailable = getattr(error, "sqlite_errorname", "").startswith(_UNAVAILABLE)
