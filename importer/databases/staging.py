@@ -29,7 +29,7 @@ ROW_NUMBER = "_rowid_"
 _CELLS_PER_STATEMENT = 2000
 # The file need not outlive a crash. Its write-ahead log lets a run go on reading the tables that it began with.
 _SETTINGS = "PRAGMA page_size = 32768; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA journal_mode = WAL"
-_REARRANGED = '"/rearranged"'
+_REARRANGED = "/rearranged"
 """No file or list can have a slash in its name."""
 _quote = Dialect().name
 
@@ -92,8 +92,20 @@ def drop_table(database: sqlite3.Connection, table: str) -> None:
 
 
 def copy_table(database: sqlite3.Connection, original: str, copy: str) -> None:
-    drop_table(database, copy)
-    database.execute(f"CREATE TABLE {_quote(copy)} AS SELECT * FROM {_quote(original)}")
+    _create_like(database, original, copy)
+    database.execute(f"INSERT INTO {_quote(copy)} SELECT * FROM {_quote(original)}")
+
+
+def _create_like(database: sqlite3.Connection, original: str, copy: str) -> None:
+    """`CREATE TABLE AS` would rename a column that is headed True or False."""
+    types = dict(database.execute("SELECT name, type FROM pragma_table_info(?)", [original]))
+    _create(database, copy, types)
+
+
+def _create(database: sqlite3.Connection, table: str, types: Mapping[str, str]) -> None:
+    drop_table(database, table)
+    columns = ", ".join(f"{_quote(name)} {type}" for name, type in types.items())
+    database.execute(f"CREATE TABLE {_quote(table)} ({columns})")
 
 
 def replace_table(
@@ -105,9 +117,7 @@ def replace_table(
     cell: str = "{0}",
 ) -> None:
     """Make a table with these columns and rows, or give up once `stop` is set. `cell` is SQL around each value."""
-    drop_table(database, table)
-    columns = ", ".join(f"{_quote(name)} {type}" for name, type in types.items())
-    database.execute(f"CREATE TABLE {_quote(table)} ({columns})")
+    _create(database, table, types)
     append_rows(database, table, len(types), rows, stop, cell)
 
 
@@ -133,6 +143,7 @@ def rearrange(database: sqlite3.Connection, table: str, runs: Sequence[int]) -> 
     """Keep only some runs of a table's rows, in this order. Each is its first rowid times 2^32, plus its last."""
     in_run = f"t.{ROW_NUMBER} BETWEEN run.value >> 32 AND run.value & 0xffffffff"
     rows = f"SELECT t.* FROM json_each(?) run CROSS JOIN {_quote(table)} t ON {in_run}"
-    database.execute(f"CREATE TABLE {_REARRANGED} AS {rows}", [orjson.dumps(runs).decode()])
+    _create_like(database, table, _REARRANGED)
+    database.execute(f"INSERT INTO {_quote(_REARRANGED)} {rows}", [orjson.dumps(runs).decode()])
     drop_table(database, table)
-    database.execute(f"ALTER TABLE {_REARRANGED} RENAME TO {_quote(table)}")
+    database.execute(f"ALTER TABLE {_quote(_REARRANGED)} RENAME TO {_quote(table)}")

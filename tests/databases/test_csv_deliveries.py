@@ -1,10 +1,12 @@
 """A file that is delivered again gives the table that it would give by itself, though few of its lines are parsed."""
 
 import random
+import time
+from contextlib import contextmanager
 
 import pytest
 
-from importer.databases.csv_folder import sieve, table
+from importer.databases.csv_folder import sieve, store, table
 from importer.errors import DatabaseError
 from tests.databases.engines import read
 
@@ -93,3 +95,32 @@ async def test_a_column_may_have_the_name_of_the_row_number(tmp_path, reach):
     for numbers in ("987", "9867"):
         (tmp_path / "sections.csv").write_text("".join(["_rowid_,room\n", *(f"{n},A\n" for n in numbers)]))
         assert await read(feed, "select * from sections") == [(n, "A") for n in numbers]
+
+
+async def test_a_column_that_is_headed_true_keeps_its_name(tmp_path, reach):
+    feed = reach("csv:///.?settle=0&sections=sections.csv&again=sections.csv", base=tmp_path)
+    for rooms in ("AB", "ABCD"):
+        (tmp_path / "sections.csv").write_text("crn,True\n" + "".join(f"1,{room}\n" for room in rooms))
+        for name in ("sections", "again"):
+            assert await read(feed, f"select t.[True] from {name} t") == [(room,) for room in rooms]
+
+
+async def test_a_file_that_changed_while_it_was_read_leaves_nothing_behind(tmp_path, reach, monkeypatch):
+    file, opened = tmp_path / "sections.csv", store.open_table
+    spanning, plain = 'crn,room\n1,"A\nB"\n2,A\n3,A\n4,A\n', "crn,room\n1,C\n2,C\n3,C\n4,C\n"
+
+    @contextmanager
+    def replaced_meanwhile(*arguments):
+        monkeypatch.undo()
+        file.write_text(plain)
+        with opened(*arguments) as read_table:
+            yield read_table
+        time.sleep(0.02)
+        file.write_text(spanning)
+
+    file.write_text(spanning)
+    monkeypatch.setattr(store, "open_table", replaced_meanwhile)
+    feed = reach("csv:///.?settle=0", base=tmp_path)
+    assert await read(feed, "select room from sections") == [("A\nB",), ("A",), ("A",), ("A",)]
+    file.write_text(plain)
+    assert await read(feed, "select room from sections") == [("C",)] * 4

@@ -75,14 +75,14 @@ class Store:
         self.broken: Mapping[str, str] = {}
         """Why a table was left out. It troubles only the queries that use it."""
         self._known: dict[tuple[str, str], Known] = {}
-        """By a table's name and version."""
+        """By a table's name and version. Like the tables, this changes only when a load commits."""
 
     def load(self, sources: Mapping[str, Source], still_true: Callable[[], bool], stop: threading.Event) -> bool:
         """Make the tables those of the files, in one step. Nothing is kept, and this is False, if they change."""
         with self._turn, self.staging.transaction() as database:
             database.execute(f"CREATE TABLE IF NOT EXISTS {_VERSIONS} (name TEXT PRIMARY KEY, version TEXT)")
             versions = dict(database.execute(self.scans.versions_query))
-            before = self.sources or {}
+            before, known = self.sources or {}, dict(self._known)
             broken = {table: why for table, why in self.broken.items() if sources.get(table) == before[table]}
             for table in before.keys() - sources.keys():
                 drop_table(database, table)
@@ -94,7 +94,7 @@ class Store:
                 if source in parsed:
                     copy_table(database, parsed[source], table)
                     versions[table] = versions[parsed[source]]
-                elif why := self._refresh(database, table, source, versions, stop):
+                elif why := self._refresh(database, table, source, versions, known, stop):
                     broken[table] = why
                 else:
                     parsed[source] = table
@@ -104,19 +104,25 @@ class Store:
             database.executemany(f"INSERT INTO {_VERSIONS} VALUES (?, ?)", versions.items())
             database.execute("COMMIT")
             self.sources, self.broken = sources, broken
-            self._known = {each: known for each, known in self._known.items() if each in versions.items()}
+            self._known = {each: lines for each, lines in known.items() if each in versions.items()}
             return True
 
     def _refresh(
-        self, database: sqlite3.Connection, table: str, source: Source, versions: dict[str, str], stop: threading.Event
+        self,
+        database: sqlite3.Connection,
+        table: str,
+        source: Source,
+        versions: dict[str, str],
+        known: "dict[tuple[str, str], Known]",
+        stop: threading.Event,
     ) -> str | None:
-        """Bring one table and its version up to date. Gives the reason if its file cannot be used."""
+        """Bring one table, its version and its known lines up to date. Gives the reason if its file cannot be used."""
         file, earlier = source.file, versions.pop(table, None)
         try:
             if (version := _version(self._folder / file.name, source.sheet)) != earlier:
-                known = self._known.pop((table, earlier or ""), None)
-                if known := self._parse(database, table, source, known, stop):
-                    self._known[table, version] = known
+                lines = known.pop((table, earlier or ""), None)
+                if lines := self._parse(database, table, source, lines, stop):
+                    known[table, version] = lines
             versions[table] = version
         except (BadFile, PermissionError, FileNotFoundError) as error:
             drop_table(database, table)
