@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import compress
 from types import NoneType
 from typing import Any
 
@@ -19,6 +20,7 @@ Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 NO_NUMBERS: Numbers = np.empty(0, np.int64)
 _FEW = 2_000
+_DENSE_FROM = 1_000
 _FEW_ROWS = 300
 """Up to this many, a loop in Python is over before a few calls of Polars have begun."""
 
@@ -44,6 +46,11 @@ def as_text(column: Values) -> pl.Series:
 
 def _text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else values.text(value).encode(errors="backslashreplace").decode()
+
+
+def chosen(column: Values, keep: Mask) -> Values:
+    """The values that a mask chooses."""
+    return column.filter(keep) if isinstance(column, pl.Series) else list(compress(column, keep.tolist()))
 
 
 def stored_forms(column: Column, held: Values) -> pl.Series:
@@ -88,6 +95,15 @@ def has_tags(forms: pl.Series) -> bool:
     """Whether any stored form starts with `TAG`, which sorts before all other characters."""
     least = forms.min()
     return forms.str.starts_with(stored.TAG).any() if least == "" else str(least).startswith(stored.TAG)
+
+
+def dense_range(forms: pl.Series) -> tuple[int, int] | None:
+    """The least and the greatest of many integers, if they are at least half of those in between."""
+    if len(forms) <= _DENSE_FROM or (numbers := forms.cast(pl.Int64, strict=False)).has_nulls():
+        return None
+    held = distinct(numbers.to_numpy())
+    low, high = int(held[0]), int(held[-1])
+    return (low, high) if len(held) > _DENSE_FROM and high - low < 2 * len(held) else None
 
 
 def hash_rows(frame: pl.DataFrame) -> pl.Series:

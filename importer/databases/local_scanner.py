@@ -6,7 +6,6 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequenc
 from contextlib import aclosing
 from dataclasses import replace
 from functools import cache
-from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from importer.concurrency import paced, together
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, Values, among, as_series, as_text, hash_rows
+from importer.databases.columns import NO_NUMBERS, Numbers, Values, among, as_series, as_text, chosen, hash_rows
 from importer.databases.dialect import Dialect
 from importer.databases.scanner import BUCKETS, MOST_LISTED, Batch, Scan, Scanner, bucket_of, bucket_sums
 from importer.databases.selection import COUNT_BITS, Expression, Selection
@@ -152,17 +151,13 @@ class LocalScanner(Scanner):
             key_hashes = hash_keys([compact(expr) for expr in selection.key])
         if wanted is not None and not (keep := among(key_hashes, wanted)).all():
             key_hashes, hashes = key_hashes[keep], hashes[keep]
-            held = {expr: _chosen(column, keep) for expr, column in held.items()}
+            held = {expr: chosen(column, keep) for expr, column in held.items()}
         if selection.hashed:
             hashes = counted(selection, self._hashes([held[expr] for expr in selection.hashed]))
         return Batch(key_hashes, hashes, [held[expr] for expr in selection.columns])
 
     def _hashes(self, columns: Sequence[Values]) -> Numbers:
         return hash_by_text(columns)
-
-
-def _chosen(column: Values, keep: Mask) -> Values:
-    return column.filter(keep) if isinstance(column, pl.Series) else list(compress(column, keep.tolist()))
 
 
 def _compact(column: Values) -> Values:

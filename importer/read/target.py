@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers, has_tags, hash_rows, stored_forms
+from importer.databases.columns import Numbers, dense_range, has_tags, hash_rows, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.frames import complete, extended, renamed, where, without
 from importer.databases.placeholders import tokens
@@ -26,6 +26,7 @@ from importer.schema.queries import OWNED, TargetQueries
 
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30
+_MANY_KEYS = 1_000
 _FLAG = Column("", "integer")
 
 
@@ -66,6 +67,7 @@ class TargetReader:
         self._bound = bound
         self._scope = scope
         self._lookups = lookups
+        self._has_tops = False
         scoped = ((scope.terms, bound.term), (scope.campuses, bound.campus))
         self._allowed = {
             position: self._forms(position, codes) for codes, position in scoped if codes and position is not None
@@ -173,6 +175,14 @@ class TargetReader:
         selection = replace(top, key=() if key_hashes is None else top.key, hashed=(), columns=top.key)
         return (await self.read(selection, columns, key_hashes)).select(list(columns))
 
+    async def _may_have(self, keys: pl.DataFrame) -> bool:
+        """Whether to look for some keys. To name many takes far longer than to find that the table is empty."""
+        if len(keys) > _MANY_KEYS and not self._has_tops:
+            rows = Selection((), (), (), self._bound.root.table.sql)
+            self._has_tops = await self._counts([self._counting(rows, 1)]) != [0]
+            return self._has_tops
+        return bool(len(keys))
+
     async def respell(self, keys: pl.DataFrame) -> pl.DataFrame:
         """Keys as the target spells them.
 
@@ -180,9 +190,11 @@ class TargetReader:
         """
         root, names = self._bound.root, keys.columns
         columns, asked = dict(zip(names, root.columns(root.key))), keys.filter(storable(names))
-        if asked.is_empty():
+        if not await self._may_have(asked):
             return keys
         held = await self.read(self.queries.rows(root, root.key).where(self.matching(root, root.key, asked)), columns)
+        if held.is_empty() or asked.join(held, on=names, how="anti").is_empty():
+            return keys
 
         def folded(key: tuple[str | None, ...]) -> tuple[str | None, ...]:
             return tuple(part and column.folded(part) for column, part in zip(columns.values(), key))
@@ -196,7 +208,8 @@ class TargetReader:
         """The top rows with these keys, in scope or not, with the keys' other columns and whether each is `owned`."""
         root, names = self._bound.root, self._bound.key_names
         keys = keys.filter(storable(names)) if any(has_tags(keys[name]) for name in names) else complete(keys, *names)
-        found = await self._tops([self.matching(root, root.key, keys[names])] if len(keys) else None, hashed)
+        conditions = [self.matching(root, root.key, keys[names])] if await self._may_have(keys) else None
+        found = await self._tops(conditions, hashed)
         keys = keys if hash_rows(keys[names]).n_unique() == len(keys) else keys.unique(names)
         # The target may match loosely, as 'ABC' for 'abc', and that is another record.
         return found.join(keys, left_on=[*map(old, root.key)], right_on=names, maintain_order="left")
@@ -274,11 +287,8 @@ class TargetReader:
 
     def _linked_to(self, level: Level, links: pl.DataFrame) -> str:
         """A condition that lets through at least the rows with these integer links."""
-        numbers = links[:, 0].cast(pl.Int64, strict=False)
-        if links.width == 1 and len(links) > 1000 and not numbers.has_nulls():
-            low, high = np.min(numbers.to_numpy()), np.max(numbers.to_numpy())
-            if int(high) - int(low) < 2 * len(links):
-                return f"{self.queries.exprs(level, level.link)[0].sql} BETWEEN {low} AND {high}"
+        if links.width == 1 and (ends := dense_range(links.to_series())):
+            return f"{self.queries.exprs(level, level.link)[0].sql} BETWEEN {ends[0]} AND {ends[1]}"
         return self.matching(level, level.link, links)
 
     async def rows(

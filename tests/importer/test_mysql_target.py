@@ -3,6 +3,7 @@
 import pytest
 
 from importer import connect
+from importer.databases.generic import mysql_packing
 from importer.databases.generic.mysql import MySqlBackend
 from importer.errors import BusyError, DefinitionError
 from importer.write import rejects
@@ -88,7 +89,37 @@ async def test_a_value_that_would_be_changed_rejects_its_record(sync, declared, 
     held = sync.rows()
     sync.source.rows("update section set v = ? where id = 1", bad)
     assert await sync.tick() == {"rejected": 2}
+    assert reason in sync.notes.reasons()["1"]
     assert sync.rows() == held
+
+
+@pytest.mark.parametrize(
+    ("declared", "values"),
+    [
+        ("varchar(9)", ["", None, "NULL", "a ", "%s", "it's", "a\\", "ÿþ", "😀", "a\nb"]),
+        ("varchar(9)", ["\1", None, "a\1b"]),
+        ("varchar(9)", ["a", None, "A-1", "0", " a"]),
+        ("varchar(9) character set latin1", ["ÿ", "þ", None]),
+        ("varchar(9) character set utf16", ["ÿ", "a", None]),
+        ("int(5) zerofill", ["7", "0", None]),
+        ("decimal(6, 2) zerofill", ["1.5", "0", None]),
+        ("time(3)", ["08:00:00.5", "08:00:10", None]),
+    ],
+)
+async def test_many_rows_are_written_and_read_as_exactly_as_one(sync, declared, values):
+    one_column(sync, declared)
+    sync.source.insert("section", [(n, values[n % len(values)]) for n in range(1500)])
+    assert [await sync.run(), await sync.tick(), await sync.run()] == [{"inserted": 1500}, {}, {}]
+    assert sync.target.value("select count(distinct binary v) + max(v is null) from section") == len(values)
+    sync.target.run_as_written("update section set v = null where id = 0")
+    assert await sync.tick() == {"updated": 1}
+
+
+async def test_rows_that_are_too_many_to_send_as_one_value_all_arrive(sync, monkeypatch):
+    monkeypatch.setattr(mysql_packing, "MOST_BYTES", 1000)
+    one_column(sync, "varchar(9)")
+    sync.source.insert("section", [(n, "é" * (n % 9)) for n in range(400)])
+    assert [await sync.tick(), await sync.run()] == [{"inserted": 400}, {}]
 
 
 async def test_a_required_column_is_not_filled_with_a_blank_and_an_id_of_zero_stays(sync):

@@ -10,6 +10,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+import polars as pl
 import sqlalchemy as sa
 
 from importer.databases.catalog import Column, Table
@@ -66,8 +67,8 @@ class Backend(ABC):
     url: ClassVar[str]
     """Names SQLAlchemy's dialect and driver."""
     defers_constraints = False
-    updates_singly = False
-    """Whether the driver makes a round trip for each row of an update with parameters."""
+    takes_literals = False
+    """Whether the driver would only spell out each parameter itself, which is quicker done by column."""
     sums_hashes = False
     """Whether it has `hash_of`. If not, a scan fetches the rows and hashes them here."""
 
@@ -104,6 +105,10 @@ class Backend(ABC):
         """All the rows of a query."""
         self.connection.start(sql)
         return [row for rows in iter(self.connection.fetch, []) for row in rows]
+
+    def packed(self, rows: Selection, exprs: Sequence[Expression], *, lock: bool) -> list[pl.Series] | None:
+        """The rows' values as columns of text, if the engine can send those more quickly than the rows."""
+        return None
 
     def values(self, *expressions: str) -> Row:
         """The values of some expressions."""
@@ -203,9 +208,13 @@ class Backend(ABC):
         """A stored form, as a value of the column's type."""
         return text
 
-    def text(self, column: Column, value: str) -> str:
-        """A literal for some text that is to be compared with a column, or stored in it."""
+    def text(self, value: str) -> str:
+        """A literal for some text."""
         return self.dialect.text(value)
+
+    def comparable(self, column: Column, literal: str) -> str:
+        """A literal for some text that is not all ASCII, in a form that can be compared with a column."""
+        return literal
 
     def binary(self, value: bytes) -> str:
         """A literal for some bytes."""

@@ -18,7 +18,7 @@ import sqlalchemy as sa
 
 from importer.databases import stored
 from importer.databases.catalog import Column, Kind
-from importer.databases.columns import Values, stored_forms
+from importer.databases.columns import Values, map_distinct, stored_forms
 from importer.databases.generic.backend import Backend, Element
 
 INCOMPARABLE = ("long text", "long bytes", "document", "float4")
@@ -29,6 +29,9 @@ _NUMBER_DIGITS = Context(prec=38)
 _PLACE = sa.literal_column("\0", sa.String)
 _EPOCH = datetime(1970, 1, 1)
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
+_NOTHING_TO_ESCAPE = r"\A[0-9A-Za-z ,./:_-]{1,200}\z"
+_QUOTED = ("text", "char", "date", "time", "timestamp")
+_FEW = 100
 _AS_GIVEN: dict[str, Kind] = {
     **dict.fromkeys(("text", "long text", "document"), "text"),
     **dict.fromkeys(("bytes", "long bytes"), "bytes"),
@@ -81,12 +84,14 @@ def form_function(type: str | None) -> Callable[[Any], str] | None:
     return partial(_decimal, int(scale) if scale else None) if name == "decimal" else _FORMS.get(name)
 
 
-def as_forms(type: str | None, values: Sequence[Any]) -> Values:
+def as_forms(type: str | None, values: Values) -> Values:
     """The stored forms of a table's column. A column of a user's query has no such type, and stays as it is."""
     if type in _AS_GIVEN:
         return stored_forms(Column("", _AS_GIVEN[type]), values)
     if not (form := form_function(type)):
         return values
+    if isinstance(values, pl.Series):
+        return values if type == "integer" else map_distinct(values, form)
     if type == "decimal":  # 3.0 and 3.00 are equal, but have forms of their own.
         return pl.Series([None if value is None else form(value) for value in values], dtype=pl.String)
     known = {value: None if value is None else form(value) for value in set(values)}
@@ -115,8 +120,8 @@ def arguments(column: Column, forms: pl.Series) -> list[Any]:
     return forms.to_list()
 
 
-def literals(backend: Backend, column: Column, forms: pl.Series) -> pl.Series:
-    """A column's stored forms as SQL literals. NULL stays NULL."""
+def literals(backend: Backend, column: Column, forms: pl.Series, *, to_store: bool = False) -> pl.Series:
+    """A column's stored forms as SQL literals, to compare it with or else `to_store` in it. NULL stays NULL."""
     placed = backend.typed(column, _PLACE)
     template = _PLACE.name if placed is _PLACE else str(placed.compile(dialect=backend.core.dialect))
     before, _, after = template.partition(_PLACE.name)
@@ -129,10 +134,15 @@ def literals(backend: Backend, column: Column, forms: pl.Series) -> pl.Series:
         value = stored.value_of(column, form)
         if isinstance(value, bytes):
             return backend.binary(value)
-        return str(int(value)) if isinstance(value, int) else backend.text(column, str(value))
+        if isinstance(value, int):
+            return str(int(value))
+        text = backend.text(str(value))
+        return text if to_store or form.isascii() else backend.comparable(column, text)
 
-    known = {form: before + literal(form) + after for form in set(forms.to_list()) - {None}}
-    return pl.Series(list(map(known.get, forms.to_list())), dtype=pl.String)
+    if column.kind in _QUOTED and len(forms) > _FEW and forms.str.contains(_NOTHING_TO_ESCAPE).all():
+        opening, closing = backend.text("0").split("0")
+        return before + opening + forms + (closing + after)
+    return map_distinct(forms, lambda form: before + literal(form) + after)
 
 
 def matching(backend: Backend, exprs: Sequence[str], columns: Sequence[Column], rows: pl.DataFrame) -> str:
@@ -147,12 +157,12 @@ def matching(backend: Backend, exprs: Sequence[str], columns: Sequence[Column], 
     }
     if rows.is_empty() or not given:
         return "1 = 0" if rows.is_empty() else "1 = 1"
+    distinct = list(dict.fromkeys(zip(*(column.to_list() for column in given.values()))))
+    if not any(column.has_nulls() for column in given.values()):
+        return f"({backend.among(list(given), distinct)})"
     alike: dict[tuple[bool, ...], list[tuple[str, ...]]] = defaultdict(list)
-    for row in dict.fromkeys(zip(*(column.to_list() for column in given.values()))):
-        if None in row:
-            alike[tuple(value is not None for value in row)].append(tuple(filter(None, row)))
-        else:
-            alike[(True,) * len(row)].append(row)
+    for row in distinct:
+        alike[tuple(value is not None for value in row)].append(tuple(filter(None, row)))
     conditions = []
     for has_value, some in alike.items():
         tests = [f"{expr} IS NULL" for expr, has in zip(given, has_value) if not has]

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from importer.databases.catalog import Column, Table
-from importer.databases.dbapi.connection import Connection
+from importer.databases.generic import mysql_packing
 from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Element, Facts, Statement
 from importer.databases.selection import Expression, Selection
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
@@ -72,13 +73,8 @@ def _collated(column: Column, collation: str) -> Column:
 
 class MySqlBackend(Backend):
     url = "mysql+pymysql://"
-    updates_singly = True
+    takes_literals = True
     sums_hashes = True
-
-    def __init__(self, connection: Connection) -> None:
-        super().__init__(connection)
-        # The driver joins an insert's rows into one statement itself, but not if there is an expression among them.
-        self.core.dialect.use_insertmanyvalues_wo_returning = True
 
     def prepare(self) -> None:
         version, mode = self.values("VERSION()", "@@sql_mode")
@@ -92,7 +88,8 @@ class MySqlBackend(Backend):
         self.connection.ask(f"""
             SET sql_mode = '{",".join(modes)}', foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0,
                 sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, completion_type = 0,
-                innodb_lock_wait_timeout = {wait}, lock_wait_timeout = {wait}
+                innodb_lock_wait_timeout = {wait}, lock_wait_timeout = {wait},
+                group_concat_max_len = {mysql_packing.MOST_BYTES}
         """)
         if is_mariadb:  # It would make a table of a long list, and then scan and lock more than the rows listed.
             self.connection.ask("SET in_predicate_conversion_threshold = 0")
@@ -122,6 +119,13 @@ class MySqlBackend(Backend):
         # With no time to wait, MariaDB 10.11 fails a query that skips a row: "Got error 1 during COMMIT".
         patience = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " if self._is_mariadb else ""
         return patience + super().locking(rows, expressions)
+
+    def packed(self, rows: Selection, exprs: Sequence[Expression], *, lock: bool) -> list[pl.Series] | None:
+        if not (packing := mysql_packing.packing(exprs)):
+            return None
+        wanted = ["COUNT(*)", packing]
+        [(count, packed)] = self.fetch(self.locking(rows, wanted) if lock else rows.sql(wanted))
+        return mysql_packing.unpacked(packed or b"", count, len(exprs))
 
     def _about(self, query: str, schema: str, name: str) -> list[Any]:
         return self.fetch(query.format(*map(self.connection.raw.escape, (schema, name))))
@@ -215,9 +219,11 @@ class MySqlBackend(Backend):
             return sa.Function("CAST", text.op("AS")(sa.text(column.cast)))
         return text
 
-    def text(self, column: Column, value: str) -> str:
-        literal: str = self.connection.raw.escape(value)
-        if value.isascii() or column.opaque or not column.cast:
+    def text(self, value: str) -> str:
+        return str(self.connection.raw.escape(value))
+
+    def comparable(self, column: Column, literal: str) -> str:
+        if column.opaque or not column.cast:
             return literal
         # To compare a column with a letter that its character set lacks is an error, and not a mismatch.
         return f"CONVERT({literal} USING {column.cast.partition('_')[0]}) COLLATE {column.cast}"

@@ -2,18 +2,18 @@
 
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain
 
 import numpy as np
+import polars as pl
 
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among
-from importer.databases.contract import Row
+from importer.databases.columns import NO_NUMBERS, Mask, Numbers, Values, among, chosen
 from importer.databases.generic.backend import Backend
 from importer.databases.generic.forms import as_forms
 from importer.databases.generic.link import TargetLink
 from importer.databases.local_scanner import hash_by_text
 from importer.databases.scanner import BUCKETS, MOST_LISTED, NEIGHBOURS, Batch, Scan, Scanner
-from importer.databases.selection import Selection
+from importer.databases.selection import Expression, Selection
 
 _WRAP = 1 << 64
 _FEW_RECORDS = 2_000
@@ -26,29 +26,35 @@ def batches(
     """The selected rows, or those of them with these key hashes. With `lock`, those that could be locked."""
     parts = [exprs for exprs in (selection.key, selection.hashed) if exprs]
     if backend.sums_hashes:
-        hashed = [[backend.hash_of(exprs)] for exprs in parts]
+        parts = [(Expression(backend.hash_of(exprs), "hash"),) for exprs in parts]
         if key_hashes is not None and 0 < len(key_hashes) <= MOST_LISTED:
-            selection = selection.where(backend.among(hashed[0], [[str(n % _WRAP)] for n in key_hashes.tolist()]))
-    else:
-        hashed = [list(map(backend.printed, exprs)) for exprs in parts]
-    printed = list(map(backend.printed, selection.columns))
-    wanted = list(dict.fromkeys([*(sql for some in hashed for sql in some), *printed]))
-    named = [f"{sql} AS c{n}" for n, sql in enumerate(wanted)]
-    backend.connection.start(backend.locking(selection, named) if lock else selection.sql(named))
-    for rows in iter(backend.connection.fetch, []):
-        read = dict(zip(wanted, zip(*rows)))
-        found = [_hashes(backend, [read[sql] for sql in some]) for some in hashed]
-        zeros = np.zeros(len(rows), np.int64)
+            listed = [[str(n % _WRAP)] for n in key_hashes.tolist()]
+            selection = selection.where(backend.among([parts[0][0].sql], listed))
+    wanted = list(dict.fromkeys(chain(*parts, selection.columns)))
+    for page in _pages(backend, selection, wanted, lock):
+        read = dict(zip(wanted, page))
+        found = [_hashes(backend, [read[expr] for expr in some]) for some in parts]
+        zeros = np.zeros(len(page[0]), np.int64)
         keys, hashes = found[0] if selection.key else zeros, found[-1] if selection.hashed else zeros
         if key_hashes is not None:
             keep = among(keys, key_hashes)
-            keys, hashes, read = keys[keep], hashes[keep], {sql: tuple(compress(read[sql], keep)) for sql in printed}
-        yield Batch(keys, hashes, [as_forms(expr.type, read[sql]) for expr, sql in zip(selection.columns, printed)])
+            keys, hashes, read = keys[keep], hashes[keep], {e: chosen(read[e], keep) for e in selection.columns}
+        yield Batch(keys, hashes, [as_forms(expr.type, read[expr]) for expr in selection.columns])
 
 
-def _hashes(backend: Backend, columns: Sequence[Row]) -> Numbers:
+def _pages(backend: Backend, rows: Selection, exprs: Sequence[Expression], lock: bool) -> Iterator[Sequence[Values]]:
+    """Some of the rows at a time, by column."""
+    if packed := backend.packed(rows, exprs, lock=lock):
+        yield from [packed] if len(packed[0]) else []
+        return
+    named = [f"{backend.printed(expr)} AS c{n}" for n, expr in enumerate(exprs)]
+    backend.connection.start(backend.locking(rows, named) if lock else rows.sql(named))
+    yield from (list(zip(*some)) for some in iter(backend.connection.fetch, []))
+
+
+def _hashes(backend: Backend, columns: Sequence[Values]) -> Numbers:
     if backend.sums_hashes:
-        return np.array(columns[0], np.uint64).view(np.int64)
+        return pl.Series(columns[0], dtype=pl.UInt64).reinterpret(signed=True).to_numpy()
     return hash_by_text(columns)
 
 

@@ -13,6 +13,7 @@ from importer.databases.generic.backend import Backend, Element, Statement, Type
 from importer.databases.transaction import Computed, ConflictError
 
 _ROWS_A_STATEMENT = 250
+_ROWS_AN_INSERT = 5_000
 _BYTES_A_STATEMENT = 1 << 20
 
 
@@ -42,11 +43,27 @@ class Statements:
         return self._core.insert().values(marks | dict(_expressions(computed))), values
 
     def insert(self, rows: pl.DataFrame, computed: Computed) -> None:
+        if self._backend.takes_literals:
+            for sql in self._spelt_out(rows, computed):
+                self._backend.connection.ask(sql)
+            return
         statement, values = self._inserting(rows, computed)
         self._backend.core.execute(statement.inline(), values)
 
+    def _spelt_out(self, rows: pl.DataFrame, computed: Computed) -> Iterator[str]:
+        """Statements that insert the rows, with their values as literals."""
+        names = ", ".join(map(self._backend.dialect.name, [*rows.columns, *(column.name for column, _ in computed)]))
+        values = [self._to_store(column) for column in rows.get_columns()]
+        lines = pl.select(pl.concat_str([*values, *(pl.lit(sql) for _, sql in computed)], separator=", ")).to_series()
+        for some in _slices(lines.to_frame(), _ROWS_AN_INSERT):
+            yield f"INSERT INTO {self._table.sql} ({names}) VALUES ({lines[some].str.join('), (').item()})"
+
     def insert_returning_keys(self, rows: pl.DataFrame, computed: Computed) -> pl.DataFrame:
         """Insert rows, and give their primary keys in the same order."""
+        if self._backend.takes_literals:
+            returning = f" RETURNING {', '.join(map(self._backend.dialect.name, self._table.primary_key))}"
+            statements = self._spelt_out(rows, computed)
+            return self._keys([key for sql in statements for key in self._backend.fetch(sql + returning)])
         statement, values = self._inserting(rows, computed)
         key = (self._core.c[name] for name in self._table.primary_key)
         result = self._backend.core.execute(statement.returning(*key, sort_by_parameter_order=True), values)
@@ -63,7 +80,7 @@ class Statements:
 
     def update(self, keys: pl.DataFrame, rows: pl.DataFrame, computed: Computed) -> None:
         """Give new values to the rows that a unique key singles out."""
-        if self._backend.updates_singly:
+        if self._backend.takes_literals:
             for some in _slices(rows):
                 cases = self._cases(keys[some], rows[some])
                 self._backend.core.execute(self._updating(cases, computed).where(_sql(self.matching(keys[some]))))
@@ -78,12 +95,15 @@ class Statements:
         when = pl.select("WHEN " + pl.concat_str(tests, separator=" AND ") + " THEN ").to_series()
         cases = {}
         for new in rows.get_columns():
-            each = when + self._literals(new).fill_null("NULL")
+            each = when + self._to_store(new)
             cases[new.name] = _sql(f"CASE {' '.join(each)} END")
         return cases
 
     def _literals(self, values: pl.Series) -> pl.Series:
         return forms.literals(self._backend, self._columns[values.name], values)
+
+    def _to_store(self, values: pl.Series) -> pl.Series:
+        return forms.literals(self._backend, self._columns[values.name], values, to_store=True).fill_null("NULL")
 
     def _updating(self, values: dict[str, Element], computed: Computed) -> sa.Update:
         # MySQL assigns from left to right, so an expression has to come first to see the row's old values.
@@ -145,8 +165,8 @@ def _expressions(computed: Computed) -> list[tuple[str, Element]]:
     return [(column.name, _sql(sql)) for column, sql in computed]
 
 
-def _slices(rows: pl.DataFrame) -> Iterator[slice]:
+def _slices(rows: pl.DataFrame, most: int = _ROWS_A_STATEMENT) -> Iterator[slice]:
     """Runs of rows that are small enough for one statement."""
     widest = rows.select(pl.sum_horizontal(pl.all().str.len_bytes()).max()).item() or 1
-    step = max(1, min(_ROWS_A_STATEMENT, _BYTES_A_STATEMENT // widest))
+    step = max(1, min(most, _BYTES_A_STATEMENT // widest))
     return (slice(start, start + step) for start in range(0, len(rows), step))

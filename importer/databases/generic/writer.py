@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from importer.databases.catalog import Column, Table
+from importer.databases.columns import dense_range
 from importer.databases.conversion import shown
 from importer.databases.generic.backend import Backend
 from importer.databases.generic.scanner import batches
@@ -133,9 +134,16 @@ class TableWriter:
         schema = {_KEY_HASH: pl.Int64, _HASH: pl.Int64} | dict.fromkeys(read, pl.String)
         frames = (
             pl.DataFrame(dict(zip(schema, [batch.key_hashes, batch.hashes, *batch.columns])))
-            for batch in batches(self._backend, selection.where(self._statements.matching(among)))
+            for batch in batches(self._backend, selection.where(self._around(among)))
         )
         return pl.concat([pl.DataFrame(schema=schema), *frames])
+
+    def _around(self, rows: pl.DataFrame) -> str:
+        """A condition that lets through these rows, and few others."""
+        first = next(column for column in self._table.columns if column.name == rows.columns[0])
+        if first.kind == "integer" and (ends := dense_range(rows.to_series())):
+            return f"{self._backend.dialect.name(first.name)} BETWEEN {ends[0]} AND {ends[1]}"
+        return self._statements.matching(rows)
 
     def _read_back(self, written: pl.DataFrame, returning: Returning) -> pl.DataFrame:
         """What the table holds for each written row, in the same order, and whether it was found."""
