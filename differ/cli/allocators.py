@@ -19,6 +19,8 @@ def use_one_pool() -> None:
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:20,muzzy_decay_ms:0,tcache_max:1024")
     # A part is too small to gain from more threads, and each step would wait to wake them.
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    # NumPy would start a thread on every core for linear algebra, which Differ never does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with suppress(AttributeError, OSError, TypeError):  # Only glibc has this.
         for option, value in _GLIBC.items():
             ctypes.CDLL(None).mallopt(option, value)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from importer.concurrency import ahead, paced
+from importer.concurrency import paced
 from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows, places_among
 from importer.databases.frames import extended, renamed, where
 from importer.databases.scanner import MOST_LISTED, Scanner
@@ -24,8 +24,6 @@ from importer.spool import Spool
 
 _VALUES_A_PART = 260_000
 _FEW_ROWS = 200
-_FRAMES_AHEAD = 2
-"""So many of a child's are converted while the top rows are still being read."""
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
@@ -78,7 +76,9 @@ class SourceRecords:
         self._unchanged = unchanged
         self._unread = list(source.bound.levels[1:])
         self._second: Scanner | None = None
-        self._has_top = asyncio.Event()
+        self._has_top = False
+        self._early: Spool[tuple[int, pl.DataFrame]] = Spool()
+        """Children's rows that came before the top rows were all there."""
         self._keeping = asyncio.Lock()
         self._hashed = hashed
         self._tops: Spool[pl.DataFrame] = Spool()
@@ -143,7 +143,7 @@ class SourceRecords:
             self._bring_together()
             for part in range(self.parts - 1):
                 filled(part)
-        self._has_top.set()
+        self._has_top = True
 
     def _bring_together(self) -> None:
         """Move rows whose converted keys are equal into the same part, so that they are found to be duplicates."""
@@ -181,6 +181,7 @@ class SourceRecords:
     async def read_children(self) -> None:
         """Read the children that are left, and count the rows that have no parent."""
         await self.read_other_children()
+        await self._place_early()
         vars(self).pop("_parts_by_key", None)  # It is large.
         self.messages = await without_parents(self._source, self._wanted, self._parented.counts(), self._given)
 
@@ -192,12 +193,10 @@ class SourceRecords:
             rows = self._source.rows(query, wanted.key_hashes, hashed=self._hashed, scanner=scanner)
             left_out = 0
             with self._source.else_joined():
-                async with aclosing(ahead(rows, _FRAMES_AHEAD) if scanner else rows) as frames:
+                async with aclosing(rows) as frames:
                     async for frame in frames:
                         self._given[level.number] += len(frame)
-                        await self._has_top.wait()
-                        async with self._keeping:
-                            left_out += await paced(len(frame), self._keep_child, level.number, frame)
+                        left_out += await self._keep_child(level.number, frame)
                         if level.presumed and wanted.key_hashes is None and left_out > len(self._index) + _FEW_ROWS:
                             raise MustJoinError(f"most rows of {level.path} belong to no record of this run")
 
@@ -223,8 +222,22 @@ class SourceRecords:
         ordered = self._index.sort("source_key")
         return ordered["source_key"].to_numpy(), np.append(ordered["part"].to_numpy(), -1)
 
-    def _keep_child(self, number: int, frame: pl.DataFrame) -> int:
-        """Put each row in its record's part, and say how many have no record."""
+    async def _keep_child(self, number: int, frame: pl.DataFrame) -> int:
+        """Keep a child's rows, and say how many are known to have no record."""
+        async with self._keeping:
+            if not self._has_top:
+                await paced(len(frame), self._early.add, (number, frame), len(frame))
+                return 0
+            await self._place_early()
+            return await paced(len(frame), self._place, number, frame)
+
+    async def _place_early(self) -> None:
+        early, self._early = self._early, Spool()
+        for number, frame in early:
+            await paced(len(frame), self._place, number, frame)
+
+    def _place(self, number: int, frame: pl.DataFrame) -> int:
+        """Put each of a child's rows in its record's part, and say how many have no record."""
         known, parts = self._parts_by_key
         for part, rows in _split(frame, found := parts[places_among(frame["source_key"].to_numpy(), known)]):
             if part >= 0:

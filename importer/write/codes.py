@@ -26,7 +26,9 @@ async def with_new_codes(context: SyncContext, changes: Changeset) -> tuple[Sync
     for rows in changes.written():
         for position, codes in _creating(rows, lookups).items():
             wanted = (changes.new_codes or {})[codes.field.name]
-            if len(wanted := wanted.join(rows.frame, on=new(position), how="semi", maintain_order="left")):
+            if len(wanted) and len(
+                wanted := wanted.join(rows.frame, on=new(position), how="semi", maintain_order="left")
+            ):
                 lookups[codes.field] = await _create(context.target.transaction, codes, wanted)
                 # Another field may look in the same table.
                 for field, other in lookups.items():

@@ -35,5 +35,5 @@ def unpacked(packed: bytes, count: int, width: int) -> list[pl.Series] | None:
     if packed.count(_END) != count * width or b"\0" in packed or b"\1" in packed:
         return None
     values = pl.Series([packed.translate(_AS_CONTROLS).decode()]).str.split("\0")[0]
-    columns = (values[np.arange(n, count * width, width, np.uint32)] for n in range(width))
+    columns = (values[np.arange(n, count * width, width, dtype=np.uint32)] for n in range(width))
     return [column.set(is_null, None) if (is_null := column == "\1").any() else column for column in columns]

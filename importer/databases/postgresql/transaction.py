@@ -262,15 +262,21 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         names = ", ".join(expr.sql for expr in _exprs([*columns, *(column for column, _ in computed)]))
         values += [sql for _, sql in computed]
         wanted = [key_hash(_exprs(returning.key)), _row_hash(returning)]
-        wanted += [f"{printed(expr)}::text" for expr in _exprs(returning.columns)]
-        wanted += [f"({returning.required}\n) IS TRUE"] if returning.required else []
+        wanted += [f"(({returning.required}\n) IS TRUE)::int4::int8"] if returning.required else []
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
-        keys, hashes, *others = await self._write(table, statement, wanted)
+        made, width = _exprs(returning.columns), len(wanted)
+        held: list[Values]
+        if all(column.kind == "integer" and not column.nullable for column in returning.columns) and not table.alters:
+            numbers = await self._write_for_numbers(table, statement, [*wanted, *(f"{e.sql}::int8" for e in made)])
+            held = [pl.Series(column).cast(pl.String) for column in numbers[width:]]
+        else:
+            returned = await self._write(table, statement, [*wanted, *(f"{printed(e)}::text" for e in made)])
+            numbers, held = list(map(_numbers, returned[:width])), _texts(returned[width:])
+        keys, hashes, *inside = numbers[:width]
         if len(keys) != len(rows):
             raise DataError(f"a trigger on {table.sql} discarded the row")
         self._attempted.added[table.sql] += len(rows)
-        width = len(returning.columns)
-        return Batch(_numbers(keys), _numbers(hashes), [*_texts(others[:width]), *others[width:]])
+        return Batch(keys, hashes, [*held, *(flags.tolist() for flags in inside)])
 
     async def update(
         self,

@@ -184,14 +184,20 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         names = _listed(_exprs([*columns, *(column for column, _ in computed)]))
         statement = f"INSERT OR ABORT INTO {table.sql} ({names}) VALUES ()"
         given, more = _rows(columns, rows), [sql for _, sql in computed]
+        zeros = np.zeros(len(rows), np.int64)
         if not any(returning):
             await self._write(statement, given, more=more)
-            return Batch(np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64), [])
+            return Batch(zeros, zeros, [])
         required = (Expression(f"({returning.required}\n) IS TRUE"),) if returning.required else ()
         wanted = Selection(_exprs(returning.key), _exprs(returning.hashed), _exprs(returning.columns) + required, "")
         scanner = self.scanner()
-        # The order of RETURNING's rows is not promised, so each is matched to its input by its number or its values.
         numbered = await self._numbered(table, [*columns, *dict(computed)])
+        if numbered and returning == Returning(columns=numbered):
+            await self._write(statement, given, more=more)
+            [(last,)] = await self.link.fetch("SELECT last_insert_rowid()")
+            ids = pl.Series(np.arange(last + 1 - len(rows), last + 1)).cast(pl.String)
+            return Batch(zeros, zeros, [ids])
+        # The order of RETURNING's rows is not promised, so each is matched to its input by its number or its values.
         marks = _exprs(numbered or columns)
         statement += f" RETURNING {_listed([*marks, *scanner.exprs(wanted)])}"
         returned = await self._write(statement, given, singly=table.alters, more=more)
@@ -207,7 +213,7 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         return scanner.batch(wanted, list(map(itemgetter(slice(len(marks), None)), returned)))
 
     async def _numbered(self, table: Table, written: Sequence[Column]) -> list[Column]:
-        """The column in which SQLite gives each new row a higher number than the last, if there is one.
+        """The column in which SQLite gives each new row the number after the last, if there is one.
 
         That is a primary key that needs no index. Once its numbers have run out, they are drawn at random.
         """

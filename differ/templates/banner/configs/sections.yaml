@@ -16,13 +16,11 @@ import:
            ssbsect_crse_numb as course_number,
            ssbsect_seq_numb as section_number,
            -- A section has a title only where it overrides the catalogue's, which is dated by term.
+           -- With the six digits of its term in front, the latest title is the greatest.
            coalesce(ssbsect_crse_title, (
-             select c.scbcrse_title from scbcrse c
-             where c.scbcrse_subj_code = ssbsect_subj_code and c.scbcrse_crse_numb = ssbsect_crse_numb
-               and c.scbcrse_eff_term = (
-                 select max(e.scbcrse_eff_term) from scbcrse e
-                 where e.scbcrse_subj_code = ssbsect_subj_code and e.scbcrse_crse_numb = ssbsect_crse_numb
-                   and e.scbcrse_eff_term <= ssbsect_term_code))) as title,
+             select substr(max(scbcrse_eff_term || coalesce(scbcrse_title, '')), 7) from scbcrse
+             where scbcrse_subj_code = ssbsect_subj_code and scbcrse_crse_numb = ssbsect_crse_numb
+               and scbcrse_eff_term <= ssbsect_term_code)) as title,
            ssbsect_max_enrl as capacity,
            ssrxlst_xlst_group as cross_list,
            ssbsect_activity_date as activity_date
