@@ -36,6 +36,10 @@ def storable(names: Iterable[str]) -> pl.Expr:
     return ~pl.any_horizontal(mark.fill_null(True) for mark in marks)
 
 
+def _whole_table(level: Level) -> Selection:
+    return Selection((), (), (), level.table.sql)
+
+
 def _frame(batches: Sequence[Batch], columns: Mapping[str, Column]) -> pl.DataFrame:
     if not batches:
         return pl.DataFrame(
@@ -130,30 +134,30 @@ class TargetReader:
         root, forms = self._bound.root, self._forms(position, [code])
         if root.fields[position].lookup:
             return bool(forms.to_frame("form").select(storable(["form"])).item())
-        return await self._counts(
-            [self._counting(self.queries.rows(root, ()).where(self._among(position, forms)), 1)]
-        ) != [0]
+        return await self._has_any(self.queries.rows(root, ()).where(self._among(position, forms)))
 
     async def is_empty(self) -> bool:
-        return await self._counts([self._counting(self.scanned()[0], 1)]) == [0]
+        return not await self._has_any(self.scanned()[0])
 
     async def has_no_rows(self) -> bool:
         """Whether all the tables are empty, in every term."""
-        tables = (Selection((), (), (), level.table.sql) for level in self._bound.levels)
-        return not any(await self._counts([self._counting(rows, 1) for rows in tables]))
+        return not await self._has_any(*map(_whole_table, self._bound.levels))
 
     async def has_children(self, child: Level, links: pl.DataFrame) -> bool:
         """Whether any of a child's rows belong to the parents that have these linking values."""
         assert child.parent
         rows = Selection((), (), (), self.queries.with_parents(child, child.parent))
-        return await self._counts(
-            [self._counting(rows.where(self.matching(child.parent, child.parent_link, links)), 1)]
-        ) != [0]
+        return await self._has_any(rows.where(self.matching(child.parent, child.parent_link, links)))
 
-    def _counting(self, selection: Selection, most: int) -> str:
-        return f"(SELECT count(*) FROM ({selection.sql(['1 AS one'])} {self.dialect.limit(most)}) c)"
+    async def _has_any(self, *selections: Selection) -> bool:
+        return any(await self._counts(selections, [1] * len(selections)))
 
-    async def _counts(self, queries: Sequence[str]) -> list[int]:
+    async def _counts(self, selections: Sequence[Selection], most: Iterable[int]) -> list[int]:
+        """How many rows each selection has, counting no further than its `most`."""
+        queries = (
+            f"(SELECT count(*) FROM ({rows.sql(['1 AS one'])} {self.dialect.limit(limit)}) c)"
+            for rows, limit in zip(selections, most)
+        )
         async with self.transaction.reading():
             [counts] = await self.transaction.fetch(f"SELECT {', '.join(queries)}{self.dialect.no_table}")
         return list(map(int, counts))
@@ -178,8 +182,7 @@ class TargetReader:
     async def _may_have(self, keys: pl.DataFrame) -> bool:
         """Whether to look for some keys. To name many takes far longer than to find that the table is empty."""
         if len(keys) > _MANY_KEYS and not self._has_tops:
-            rows = Selection((), (), (), self._bound.root.table.sql)
-            self._has_tops = await self._counts([self._counting(rows, 1)]) != [0]
+            self._has_tops = await self._has_any(_whole_table(self._bound.root))
             return self._has_tops
         return bool(len(keys))
 
@@ -348,7 +351,7 @@ class TargetReader:
     async def live(self, level: Level, most: Mapping[str | None, int]) -> dict[str | None, int]:
         """For each term, how many of a level's rows in scope are not marked, counting at least as far as `most`."""
         if level.reached_by:
-            [count] = await self._counts([self._counting(Selection((), (), (), level.table.sql), max(most.values()))])
+            [count] = await self._counts([_whole_table(level)], [max(most.values())])
             return dict.fromkeys(most, count)
         conditions = list(self._in_scope)
         for above in self._bound.levels:
@@ -359,16 +362,11 @@ class TargetReader:
                 )
         selection, root, position = self.queries.hashes(level).where(*conditions), self._bound.root, self._bound.term
         if position is None:
-            return dict(zip(most, await self._counts([self._counting(selection, most[None])])))
+            return dict(zip(most, await self._counts([selection], [most[None]])))
         [expr] = self.queries.exprs(root, [position])
         if len(most) <= _MOST_TERMS_APART:
-            apart = {
-                form: selection.where(holding(self.transaction, [expr], [root.stored[position]], [form]))
-                for form in most
-            }
-            return dict(
-                zip(most, await self._counts([self._counting(rows, most[form]) for form, rows in apart.items()]))
-            )
+            each = (holding(self.transaction, [expr], [root.stored[position]], [form]) for form in most)
+            return dict(zip(most, await self._counts(list(map(selection.where, each)), most.values())))
         rows = await self.read(replace(selection, key=(), hashed=(), columns=(expr,)), {"term": root.stored[position]})
         return dict(rows["term"].value_counts().iter_rows())
 

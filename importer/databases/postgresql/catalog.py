@@ -1,7 +1,7 @@
 """Describes PostgreSQL tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from importer.databases.catalog import Column, ForeignKey, Kind, Table
@@ -77,7 +77,9 @@ _VERSIONS = """
            (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = named),
            (SELECT ARRAY[relhasrules, relhassubclass]::text FROM pg_class WHERE oid = named),
-           row_security_active(named), has_any_column_privilege(named, 'UPDATE')
+           row_security_active(named), has_any_column_privilege(named, 'UPDATE'),
+           (SELECT CASE WHEN reltuples >= 0 AND reltuples < relpages THEN pg_relation_size(oid) > 100000 END
+            FROM pg_class WHERE oid = named)
     FROM unnest(ARRAY[{tables}]) named
 """
 
@@ -89,8 +91,13 @@ def oid_of(name: str) -> str:
     return f"coalesce(to_regclass({DIALECT.text(typed)}), to_regclass({DIALECT.text(typed.lower())}))::oid"
 
 
-async def schema_version(link: Link, names: Sequence[str]) -> tuple[Any, ...]:
-    return tuple(map(tuple, await link.fetch(_VERSIONS.format(tables=", ".join(map(oid_of, names))))))
+async def schema_version(link: Link, names: Sequence[str]) -> tuple[Hashable, bool]:
+    """The tables' version, and whether the planner takes a large one for empty.
+
+    It does after a vacuum that ran while the table was being filled, until the next.
+    """
+    rows = await link.fetch(_VERSIONS.format(tables=", ".join(map(oid_of, names))))
+    return tuple(row[:-1] for row in rows), any(row[-1] for row in rows)
 
 
 async def describe(link: Link, name: str) -> Table:

@@ -75,7 +75,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         self._beside = beside
         self._oldest_running = 0
         self._reading = asyncio.Lock()
-        self._has_written = self._rechecked = self._marked = False
+        self._has_written = self._rechecked = self._marked = self._is_misjudged = False
         self._kept = marker.Writes()
         self._attempted = marker.Writes()
         self._numbered: dict[Table, set[str]] = {}
@@ -98,12 +98,21 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
                 raise
             await self._release_locks()
 
+    async def _avoid_loops(self) -> None:
+        """Keep the planner from reading a table again for each row of another. Call it before the first write."""
+        self._is_misjudged = True
+        await self.link.run("ROLLBACK TO reading; RELEASE reading; SET LOCAL enable_nestloop = off; SAVEPOINT reading")
+
     async def _release_locks(self) -> None:
         if not self._has_written:
             await self.link.run("ROLLBACK TO reading")
 
-    def beside(self) -> Beside:
-        return self._beside(self)
+    @asynccontextmanager
+    async def beside(self) -> AsyncIterator[TargetTransaction | None]:
+        async with self._beside(self) as second:
+            if isinstance(second, PostgresTransaction) and self._is_misjudged:
+                await second._avoid_loops()
+            yield second
 
     def scanner(self) -> PostgresScanner:
         return PostgresScanner(self.link, is_source=False)
@@ -124,7 +133,10 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return await catalog.referrers(self.link, table)
 
     async def schema_version(self, names: Sequence[str]) -> Hashable:
-        return await catalog.schema_version(self.link, names)
+        version, is_misjudged = await catalog.schema_version(self.link, names)
+        if is_misjudged and not self._has_written:
+            await self._avoid_loops()
+        return version
 
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         self._marked = True
