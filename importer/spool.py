@@ -16,7 +16,7 @@ from importer.errors import ImporterError
 
 T = TypeVar("T")
 
-_ROWS_IN_MEMORY = 40_000
+_ROWS_IN_MEMORY = 20_000
 
 
 @dataclass(frozen=True, slots=True)

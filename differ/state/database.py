@@ -54,7 +54,7 @@ def postgresql_engine(url: Url, **pool: Any) -> sa.Engine:
     # With no client encoding, the driver gives bytes for the text of a SQL_ASCII database.
     options = {"application_name": "differ", "client_encoding": "utf8", **_NETWORK, **url.options}
     address = sa.URL.create("postgresql+psycopg", url.user, url.password, url.host, url.port, url.path, options)
-    engine = sa.create_engine(address, pool_use_lifo=True, **pool)
+    engine = sa.create_engine(address, **pool)
     _test_idle_connections(engine)
 
     @sa.event.listens_for(engine, "connect")
@@ -149,7 +149,8 @@ class State:
     def _open(self) -> sa.Engine:
         with self._opening:
             if self._engine is None:
-                pool = {"pool_size": 2 * THREADS, "max_overflow": -1}
+                # The connection that was last used goes first, so that few of them fill their caches.
+                pool = {"pool_size": 2 * THREADS, "max_overflow": -1, "pool_use_lifo": True}
                 engine = sqlite_engine(self.path, **pool) if self.path else postgresql_engine(self.url, **pool)
                 try:
                     migrations.upgrade(engine, self.path)
@@ -161,7 +162,7 @@ class State:
 
     def queue_engines(self) -> tuple[sa.Engine, sa.Engine]:
         """Two engines for the queue's tables: one that fails while PostgreSQL is away, and one that waits for it."""
-        pool = {"max_overflow": 0, "pool_timeout": 10**7}
+        pool = {"max_overflow": 0, "pool_timeout": 10**7, "pool_use_lifo": True}
         if self.path is None:
             patient = postgresql_engine(self.url, pool_size=THREADS, **pool)
             sa.event.listen(patient, "do_connect", _connect_when_back)

@@ -199,13 +199,13 @@ class PostgresScanner(Scanner):
         # Choosing nearly all of them would take longer than sending the others too.
         buckets = {n: _ALL_BUCKETS if chosen.mean() > 0.9 else chosen for n, chosen in buckets.items()}
         rows = hashes_of({n: _in_buckets(tables[n], chosen) for n, chosen in buckets.items()})
-        lists = ", ".join(f"coalesce(string_agg(pair, '') FILTER (WHERE n = {n}), '')" for n in buckets)
+        lists = ", ".join(f"coalesce(string_agg(pair, '') FILTER (WHERE n = {n}), '') AS of{n}" for n in buckets)
         # In slices, since the driver holds a message several times over while it reads it.
         slices = await self._link.fetch_binary(f"""
             SELECT n, substring(pairs FROM at FOR {_SLICE})
-            FROM (SELECT ARRAY[{lists}] AS lists
-                  FROM (SELECT n, int8send(k) || int8send(h) AS pair FROM ({rows}) r OFFSET 0) r) r,
-                 unnest(lists, ARRAY{list(buckets)}) each(pairs, n), generate_series(1, length(pairs), {_SLICE}) at
+            FROM (SELECT {lists} FROM (SELECT n, int8send(k) || int8send(h) AS pair FROM ({rows}) r OFFSET 0) r) r,
+                 LATERAL (VALUES {", ".join(f"({n}, of{n})" for n in buckets)}) each(n, pairs),
+                 generate_series(1, length(pairs), {_SLICE}) at
         """)
         scans = {}
         for n, chosen in buckets.items():
