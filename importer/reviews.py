@@ -12,7 +12,6 @@ _REASON = Column("reason", "text")
 
 
 async def find(context: SyncContext, queries: Mapping[str, str]) -> list[Problem]:
-    await context.snapshot.aclose()
     found = []
     for name, query in queries.items():
         try:

@@ -158,11 +158,12 @@ class Updater:
     async def reviews(self) -> list[Problem]:
         """What the import's review queries find in the target."""
         queries = self._connector.definition.review
-        return (
-            await self.within(lambda context: reviews.find(context, queries), write=False, patience=0)
-            if queries
-            else []
-        )
+
+        async def work(context: SyncContext) -> list[Problem]:
+            await context.snapshot.aclose()
+            return await reviews.find(context, queries)
+
+        return await self.within(work, write=False, patience=0) if queries else []
 
     async def _run_keys(
         self, keys: Collection[str], journal: Journal, *, dry_run: bool = False, **decided: Mapping[str, str]

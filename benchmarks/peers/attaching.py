@@ -10,7 +10,7 @@ import duckdb
 def _attach(duck: duckdb.DuckDBPyConnection, url: str, name: str, options: str = "") -> None:
     parts = urlsplit(url)
     engine, address = {
-        "postgresql": ("postgres", url),
+        "postgresql": ("postgres", f"{url}?options=-cjit%3Doff"),  # Compiling a query takes longer than it saves.
         "sqlite": ("sqlite", parts.path[1:]),
         "mysql": ("mysql", f"host={parts.hostname} port={parts.port} user={parts.username} database={parts.path[1:]}"),
     }[parts.scheme]

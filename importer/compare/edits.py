@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from importer.changeset import Rows
 from importer.compare.diff import blank, differs, is_local
 from importer.compare.names import distinct_names, marked
-from importer.databases.columns import Mask
+from importer.databases.columns import Mask, has_tags
 from importer.databases.frames import extended, filled, where
 from importer.databases.stored import CODE
 from importer.entries import Edit
@@ -193,6 +193,8 @@ class Edits:
         for p, field in enumerate(self._level.fields):
             if field.lookup and field.lookup.unknown == "create":
                 columns = [new(p), *(f"extra{p}_{n}" for n in range(len(field.lookup.copied)))]
-                rows = self._rows.select(columns).filter(pl.col(new(p)).str.starts_with(CODE))
-                found[field.name] = rows.unique(new(p), keep="first", maintain_order=True)
+                found[field.name] = (rows := self._rows[columns]).clear()
+                if has_tags(rows[new(p)]):
+                    rows = rows.filter(pl.col(new(p)).str.starts_with(CODE))
+                    found[field.name] = rows.unique(new(p), keep="first", maintain_order=True)
         return found

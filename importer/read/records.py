@@ -19,7 +19,7 @@ from importer.errors import MustJoinError
 from importer.read.orphans import ParentedRows, without_parents
 from importer.read.source import SourceReader, Wanted
 from importer.schema.bound import BoundImport, Level, new
-from importer.schema.queries import MOST_LISTED_FOR_DIRECT
+from importer.schema.queries import can_list
 from importer.spool import Spool
 
 _VALUES_A_PART = 260_000
@@ -166,7 +166,8 @@ class SourceRecords:
         """Beside `read_top`, read on a second connection the children for which the top rows' keys would not help."""
         for level in self._each_unread() if self._second else ():
             wanted = self._wanted_of(level)
-            if wanted.key_hashes is None or (level.direct and len(wanted.key_hashes) > MOST_LISTED_FOR_DIRECT):
+            hashes = wanted.key_hashes
+            if hashes is None or (level.direct and not can_list(level, len(hashes), wanted.is_scanned)):
                 await self._read_child(level, wanted, self._second)
 
     def _each_unread(self) -> Iterator[Level]:

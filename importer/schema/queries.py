@@ -12,7 +12,7 @@ from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level, SourceColumns
 from importer.schema.scope import scoped
 
-MOST_LISTED_FOR_DIRECT = 1_000
+_MOST_LISTED_FOR_DIRECT = 1_000
 """Past this many keys, a pass over a child's table is quicker than its index."""
 
 
@@ -43,12 +43,10 @@ def _unique(*exprs: Iterable[Expression]) -> tuple[Expression, ...]:
     return tuple(dict.fromkeys(expr for some in exprs for expr in some))
 
 
-def _can_list(child: Level, listed: Mapping[str, Sequence[str]], is_checked: bool) -> bool:
-    """Whether a direct child's own columns are to be searched for its records' keys."""
-    if child.trim or not listed:
-        return False
+def can_list(child: Level, keys: int, is_checked: bool) -> bool:
+    """Whether a direct child's own columns are to be searched for so many records' keys."""
     # Where joins may be loose, only the parents' own columns are sure to find all their children.
-    return is_checked if child.presumed else max(map(len, listed.values())) <= MOST_LISTED_FOR_DIRECT
+    return not child.trim and (is_checked if child.presumed else keys <= _MOST_LISTED_FOR_DIRECT)
 
 
 class SourceQueries:
@@ -145,7 +143,7 @@ class SourceQueries:
         for level in (bound.watched if self._detecting else bound.levels)[1:]:
             assert level.parent
             if level.direct:
-                own = listed if _can_list(level, listed, is_checked) else {}
+                own = listed if can_list(level, max(map(len, listed.values()), default=0), is_checked) else {}
                 narrows = conditions or self._since or (listed and level.presumed)
                 rows[level.number] = self._direct(level, top if narrows else None, own)
             else:

@@ -8,6 +8,7 @@ import pytest
 from importer.databases.postgresql import scanner, second
 from importer.databases.postgresql.plans import Plan
 from importer.read import records
+from importer.schema import queries
 from tests.support.syncing import Sync
 
 SOURCE = """
@@ -71,7 +72,7 @@ async def test_a_server_with_parallel_queries_turned_off_gets_one_connection(sch
 
 
 async def test_a_child_that_is_read_beside_the_top_rows_joins_its_records(school, monkeypatch):
-    monkeypatch.setattr(records, "MOST_LISTED_FOR_DIRECT", 0)
+    monkeypatch.setattr(queries, "_MOST_LISTED_FOR_DIRECT", 0)
     readers = []
     read_child = records.SourceRecords._read_child
     monkeypatch.setattr(
@@ -86,7 +87,7 @@ async def test_a_child_that_is_read_beside_the_top_rows_joins_its_records(school
 
 
 async def test_a_partition_that_is_refilled_before_it_alone_reads_it_loses_no_rows(school, monkeypatch):
-    monkeypatch.setattr(records, "MOST_LISTED_FOR_DIRECT", 0)
+    monkeypatch.setattr(queries, "_MOST_LISTED_FOR_DIRECT", 0)
     monkeypatch.setattr(scanner, "share", lambda *_: [1])
     school.source.run("""
         drop table meeting; create table meeting (id integer, days text) partition by list (id);

@@ -1,5 +1,6 @@
 """PostgreSQL's SQL."""
 
+import re
 from datetime import datetime
 
 from importer.databases.dialect import Dialect
@@ -9,6 +10,7 @@ NATIVE = {"text": "text", "varchar": "text", "int2": "int8", "int4": "int8", "in
 
 NOT_IN_PARALLEL = "(true OR txid_current_if_assigned() IS NULL)"
 """A condition that costs nothing. The planner keeps a query that names such a function in one process."""
+_TRIMMED = re.compile(r'btrim\((\w+\."[^"]+")\)')
 
 
 class PostgresDialect(Dialect):
@@ -31,6 +33,11 @@ class PostgresDialect(Dialect):
         # As text, money has a currency sign and an address has /32.
         forms = {"money": (f"{expression}::numeric", "numeric"), "inet": (f"abbrev({expression})", "text")}
         return forms.get(type or "", (expression, type))
+
+
+def untrimmed(sql: str) -> str | None:
+    """The column that an expression from `trimmed` trims, if it is one."""
+    return found[1] if (found := _TRIMMED.fullmatch(sql)) else None
 
 
 def readable(sql: str, type: str | None, *, padded: bool = False) -> str:

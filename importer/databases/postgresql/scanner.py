@@ -161,13 +161,14 @@ class PostgresScanner(Scanner):
     ) -> dict[int, Scan]:
         """Narrow down by totals, then by bucket sums, and then list the hashes of the buckets that differ.
 
-        Totals are the cheapest way to show that nothing changed, and bucket sums to find a few changes. A step is
-        skipped for a table whose number of `written` rows says that it would not help.
+        Totals are the cheapest way to show that nothing changed, and bucket sums to find a few changes among many rows
+        or on a distant server. A step is skipped for a table whose number of `written` rows says it would not help.
         """
         buckets = dict.fromkeys(tables, _ALL_BUCKETS)
         if expected is not None:
             counts = {n: 0 if written is None else int(written[n]) for n in tables}
-            few = {n: tables[n] for n in tables if 0 < counts[n] <= self._size // _FEW}
+            is_cheap_to_list = self._size <= _MOST_LISTED_WHOLE and self._link.round_trip <= NEAR
+            few = {n: tables[n] for n in tables if 0 < counts[n] <= self._size // _FEW and not is_cheap_to_list}
             if quiet := {n: tables[n] for n in tables if not counts[n]}:
                 changed = await self._with_other_totals(quiet, expected.sum(axis=1))
                 buckets = {n: buckets[n] for n in tables if n in changed or n not in quiet}
