@@ -65,8 +65,7 @@ class SyncContext:
     async def keys(self, typed: Iterable[str]) -> pl.DataFrame:
         """Keys that a person typed, as the target would hold them."""
         root = self.bound.root
-        given = [keys.parts(self.connector.definition, text) for text in typed]
-        columns: dict[str, Sequence[Any]] = {name: [key[name] for key in given] for name in root.inputs(root.key)}
+        columns: dict[str, Sequence[Any]] = {**keys.by_column(self.connector.definition, typed)}
         for field in (root.fields[position] for position in root.key if root.stored[position].kind == "bytes"):
             with suppress(ValueError):
                 columns[field.inputs[0]] = list(map(bytes.fromhex, columns[field.inputs[0]]))

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from importer.definition import Import
 from importer.errors import DefinitionError
@@ -36,6 +36,14 @@ def names(definition: Import) -> list[str]:
 
 def parts(definition: Import, key: str) -> dict[str, str]:
     """A key's parts by the source columns that hold them."""
-    if len(given := split(key)) != len(columns := names(definition)):
-        raise DefinitionError(f"the key {quote(key)} does not have the parts {','.join(columns)}")
-    return dict(zip(columns, given))
+    return {name: part for name, (part,) in by_column(definition, [key]).items()}
+
+
+def by_column(definition: Import, keys: Iterable[str]) -> dict[str, list[str]]:
+    """The parts of many keys, in a list for each of the source columns that hold them."""
+    columns, rows = names(definition), []
+    for key in keys:
+        rows.append(given := split(key))
+        if len(given) != len(columns):
+            raise DefinitionError(f"the key {quote(key)} does not have the parts {','.join(columns)}")
+    return {name: [row[n] for row in rows] for n, name in enumerate(columns)}

@@ -44,13 +44,14 @@ class Execution:
     def __init__(self, run: Run, job: JobType, resources: Resources, slot: Slot, watcher: Watcher | None) -> None:
         self.run = run
         self.job = job
-        self.log = resources.log.bind(job=run.job, run=run.id)
+        resources = replace(resources, logged_with={"job": run.job, "run": run.id})
+        self.log = resources.log
         self.cancelled: Cancellation | None = None
         self._clock = resources.clock
         self._watcher = watcher
         self.progress: dict[str, Any] | None = None
         """What the job has reported since the runner last took it."""
-        self._context = Context(**vars(replace(resources, log=self.log)), run=run, slot=slot, progress=self._note)
+        self._context = Context(**vars(resources), run=run, slot=slot, progress=self._note)
         self._task = asyncio.create_task(self._work(), name=f"run {run.id}")
 
     def _note(self, stage: str, done: int, total: int | None) -> None:

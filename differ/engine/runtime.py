@@ -132,8 +132,7 @@ class Runtime:
         return catalog
 
     def resources(self) -> Resources:
-        log = logs.channel("Service")
-        return Resources(site=self.site, state=self.state, databases=self.databases, clock=self.clock, log=log)
+        return Resources(site=self.site, state=self.state, databases=self.databases, clock=self.clock)
 
     def slot(self, entry: Entry, resources: Resources) -> Slot:
         """The job's slot. A run that was claimed just before a reload gets one that no later run will see."""

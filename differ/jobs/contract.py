@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
+from differ import logs
 from differ.config.errors import suggest
 from differ.config.job import Job
 from importer.wording import quote
@@ -74,8 +75,13 @@ class Resources:
     databases: Mapping[str, Database]
     """By connection name. The whole process shares them, so a job never closes one."""
     clock: Clock
-    log: FilteringBoundLogger
-    """The service's log. In a run it is bound to the job and the run."""
+    logged_with: Mapping[str, str] = field(default_factory=dict)
+    """In a run, the job and the run, which each of its lines in the log names."""
+
+    @property
+    def log(self) -> FilteringBoundLogger:
+        """The service's log. It is made on demand, so that a command which logs nothing starts more quickly."""
+        return logs.channel("Service").bind(**self.logged_with)
 
 
 @dataclass(frozen=True, kw_only=True)

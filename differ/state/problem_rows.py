@@ -25,6 +25,11 @@ def encode(problem: Problem) -> list[str | None]:
     return [*texts, to_json(problem.fields), to_json(details) if details else None]
 
 
+def exact_key(key: str, details: str | None) -> str:
+    """A row's key. One that has a NUL is kept exactly among the details."""
+    return str(orjson.loads(details).get("key", key)) if details and "\\0" in key else key
+
+
 def _fields(lists: Sequence[Any]) -> list[FieldChange]:
     return list(starmap(FieldChange, lists))
 

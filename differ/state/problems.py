@@ -152,6 +152,23 @@ def count(db: sa.Connection, listing: Listing) -> Counter[str]:
     return +counts
 
 
+def _chosen(
+    db: sa.Connection, listing: Listing, kind: Kind, keys: Iterable[str] | None, as_of: datetime | None
+) -> list[sa.ColumnElement[bool]]:
+    wanted = [*within(db, listing), problems.c.kind == kind]
+    wanted += [] if keys is None else [among(db, problems.c.key, map(storable, keys))]
+    return wanted + ([] if as_of is None else [problems.c.since <= microseconds(as_of)])
+
+
+def digests(
+    db: sa.Connection, listing: Listing, kind: Kind, *, keys: Collection[str] | None, as_of: datetime | None
+) -> dict[str, str]:
+    """By key, the digests of the open problems that `listed` would give."""
+    query = sa.select(problems.c.key, problems.c.digest, problems.c.details).order_by(problems.c.key)
+    rows = db.execute(query.where(*_chosen(db, listing, kind, keys, as_of), _IS_OPEN)).all()
+    return {problem_rows.exact_key(key, details): digest for key, digest, details in rows}
+
+
 def listed(
     db: sa.Connection,
     listing: Listing,
@@ -164,9 +181,7 @@ def listed(
     offset: int = 0,
 ) -> tuple[int, list[Listed]]:
     """How many problems there are, and some in the order of their keys. With `as_of`, only those opened by then."""
-    wanted = [*within(db, listing), problems.c.kind == kind, ~_IS_OPEN if done else _IS_OPEN]
-    wanted += [] if keys is None else [among(db, problems.c.key, map(storable, keys))]
-    wanted += [] if as_of is None else [problems.c.since <= microseconds(as_of)]
+    wanted = [*_chosen(db, listing, kind, keys, as_of), ~_IS_OPEN if done else _IS_OPEN]
     query = sa.select(*WHOLE).where(*wanted).order_by(problems.c.key, problems.c.cause)
     found = list(map(as_listed, db.execute(query.limit(limit).offset(offset))))
     if limit is None and not offset:
@@ -188,14 +203,8 @@ def tick_off(
 
     `cause` and `as_of` leave open those of other causes, and those that came later.
     """
-    wanted = (
-        *within(db, listing),
-        problems.c.kind == "review",
-        _IS_OPEN,
-        among(db, problems.c.key, map(storable, keys)),
-        *([] if cause is None else [problems.c.cause == cause]),
-        *([] if as_of is None else [problems.c.since <= microseconds(as_of)]),
-    )
+    wanted = [*_chosen(db, listing, "review", keys, as_of), _IS_OPEN]
+    wanted += [] if cause is None else [problems.c.cause == cause]
     ticking = problems.update().where(*wanted).values(done_at=microseconds(now), done_by=by)
     if found := set(db.scalars(ticking.returning(problems.c.key))):
         _touch(db, listing.table_id)

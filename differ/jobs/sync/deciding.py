@@ -17,17 +17,21 @@ Seen = Run | datetime
 """Where a person saw holds: in a run, or on the list at a moment."""
 
 
+def _as_seen(
+    db: sa.Connection, listing: Listing, seen: Seen, import_name: str | None
+) -> tuple[Listing, list[str] | None, datetime | None]:
+    """Where to look for the holds that a person saw: the listing, their keys if known, and the time."""
+    if isinstance(seen, datetime):
+        return listing, None, seen
+    held = (parts_of(record.key) for record in records.stream(db, seen.id, ["held"]))
+    keys = [key for name, key in held if import_name is None or name in (None, import_name)]
+    return Listing(listing.table_id, cause=listing.cause), keys, seen.finished_at
+
+
 def seen_holds(db: sa.Connection, listing: Listing, seen: Seen, import_name: str | None = None) -> list[Problem]:
     """One import's holds that a person saw, less any that have ended or changed since."""
-    if isinstance(seen, datetime):
-        found = problems.listed(db, listing, "held", as_of=seen)[1]
-    else:
-        held = (parts_of(record.key) for record in records.stream(db, seen.id, ["held"]))
-        keys = [key for name, key in held if import_name is None or name in (None, import_name)]
-        found = problems.listed(
-            db, Listing(listing.table_id, cause=listing.cause), "held", keys=keys, as_of=seen.finished_at
-        )[1]
-    return [each.problem for each in found]
+    listing, keys, as_of = _as_seen(db, listing, seen, import_name)
+    return [each.problem for each in problems.listed(db, listing, "held", keys=keys, as_of=as_of)[1]]
 
 
 def _seen(db: sa.Connection, options: Options) -> Seen | None:
@@ -40,15 +44,16 @@ def chosen_changes(
     db: sa.Connection, listing: Listing, options: Options, import_name: str | None = None
 ) -> dict[str, str]:
     """The digests of one import's changes that a decision is about, by key."""
-    seen = _seen(db, options)
-    found = {hold.key: hold.digest for hold in seen_holds(db, listing, seen, import_name)} if seen else {}
+    found = {}
+    if seen := _seen(db, options):
+        within, held, as_of = _as_seen(db, listing, seen, import_name)
+        found = problems.digests(db, within, "held", keys=held, as_of=as_of)
     if "keys" not in options:
         return found
     keys = set(options["keys"])
     if "approve" in options:
         as_of = seen if isinstance(seen, datetime) else None
-        declined = problems.listed(db, listing, "declined", keys=keys, as_of=as_of)[1]
-        found = {each.problem.key: each.problem.digest for each in declined} | found
+        found = problems.digests(db, listing, "declined", keys=keys, as_of=as_of) | found
     return {key: digest for key, digest in found.items() if key in keys}
 
 
