@@ -27,7 +27,7 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
     bound, scope = context.bound, context.scope
     for finding in (finding for level in bound.levels for finding in _structure(context, level)):
         yield finding
-    for finding in (*await _grants(context), *await _sequences(context)):
+    for finding in (*await _grants(context), *await _sequences(context), *await _links(context)):
         yield finding
     async for level, key, table in context.cascades.destructive():
         yield _cascade(level, key, table)
@@ -123,6 +123,22 @@ async def _sequences(context: SyncContext) -> list[Finding]:
             for table, columns in written
             for fault in await transaction.sequence_faults(table, columns)
         ]
+
+
+async def _links(context: SyncContext) -> list[Finding]:
+    found = []
+    for level in context.bound.levels[1:]:
+        async with (transaction := context.target.transaction).reading():
+            starts = await transaction.index_starts(level.table)
+        link = [column.name for column in level.columns(level.link)]
+        if starts is not None and {*link}.isdisjoint(starts):
+            advice = "add one, or each run reads the whole table, and a foreign key does so for each deleted parent"
+            found.append(
+                Finding(
+                    "warning", f"table {level.mapping.table}", f"no index covers the link ({', '.join(link)}); {advice}"
+                )
+            )
+    return found
 
 
 def _unfilled(table: Table, written: Sequence[Column]) -> str | None:

@@ -63,10 +63,11 @@ async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMar
     tables = [n for n, level in enumerate(levels) if any(level in above.walk() for above in written)]
     if not tables:
         return [None] * len(levels)
-    selections, expected = target.scanned(), cache.sums[TARGET, tables] if cache.entries else None
+    selections = [rows for n, rows in enumerate(target.scanned()) if n in tables]
+    expected = cache.sums[TARGET, tables] if cache.entries else None
     a_few = np.ones(len(tables), np.int64) if marker else None
-    async with target.transaction.reading():
-        found = await target.scanner.scan([selections[n] for n in tables], expected, cache.entries, a_few)
+    async with target.transaction.reading(*selections):
+        found = await target.scanner.scan(selections, expected, cache.entries, a_few)
     scans = dict(zip(tables, found))
     return [scans.get(n) for n in range(len(levels))]
 

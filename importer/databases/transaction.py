@@ -1,7 +1,7 @@
 """What an engine provides so that an import can write to it. Values come and go as their stored forms."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import NamedTuple
 
@@ -62,8 +62,11 @@ class TargetTransaction(Reader):
     checks_each_row = False
     """Whether foreign keys are checked row by row, so that rows which refer to each other cannot go in together."""
 
-    def reading(self) -> AbstractAsyncContextManager[None]:
-        """Surrounds every read. Until the first write, no lock on a table outlasts it."""
+    def reading(self, *selections: Selection) -> AbstractAsyncContextManager[None]:
+        """Surrounds every read. Until the first write, no lock on a table outlasts it.
+
+        Name the `selections` that are to be read if they may join large tables.
+        """
         return nullcontext()
 
     reads_beside = False
@@ -167,6 +170,10 @@ class TargetTransaction(Reader):
     async def reason(self, error: Exception, table: Table) -> str:
         """The text of a refusal, with the condition of a check that the engine only names."""
         return str(error)
+
+    async def index_starts(self, table: Table) -> Collection[str] | None:
+        """The columns with which a table's indexes begin. None for a view, or where the engine is not asked."""
+        return None
 
     async def sequence_faults(self, table: Table, columns: Sequence[Column]) -> list[str]:
         """Why values that are written into these columns would leave the target's own numbering behind."""

@@ -158,14 +158,14 @@ class TargetReader:
             f"(SELECT count(*) FROM ({rows.sql(['1 AS one'])} {self.dialect.limit(limit)}) c)"
             for rows, limit in zip(selections, most)
         )
-        async with self.transaction.reading():
+        async with self.transaction.reading(*selections):
             [counts] = await self.transaction.fetch(f"SELECT {', '.join(queries)}{self.dialect.no_table}")
         return list(map(int, counts))
 
     async def read(
         self, selection: Selection, columns: Mapping[str, Column], key_hashes: Numbers | None = None
     ) -> pl.DataFrame:
-        async with self.transaction.reading(), aclosing(self.scanner.read(selection, key_hashes)) as stream:
+        async with self.transaction.reading(selection), aclosing(self.scanner.read(selection, key_hashes)) as stream:
             batches = [batch async for batch in stream]
         return _frame(batches, columns)
 

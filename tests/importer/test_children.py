@@ -229,3 +229,15 @@ async def test_meetings_that_a_deleted_section_left_behind_are_not_doubled_when_
     sync.define(children={"meetings": {"table": "meeting", "query": "select * from meeting"}})
     assert await sync.run() == {"inserted": 1}
     sync.assert_equal(table="meeting")
+
+
+@pytest.mark.not_on("mariadb", "generic", "mssql", "oracle")
+@pytest.mark.parametrize(("indexed", "warnings"), [("days, section", 1), ("section, days", 0)])
+async def test_a_check_warns_of_a_link_that_begins_no_index(sync, indexed, warnings):
+    sync.tables("id integer primary key")
+    sync.tables("id integer, days text", "section integer, days text", name="meeting")
+    sync.target.run(f"create index meeting_index on meeting ({indexed})")
+    meetings = {"table": "meeting", "query": "select * from meeting", "join": ["id"], "link": {"section": "id"}}
+    sync.define(children={"meetings": meetings})
+
+    assert sum("no index covers the link (section)" in str(each) for each in await sync.updater().check()) == warnings

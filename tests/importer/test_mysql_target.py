@@ -5,6 +5,7 @@ import pytest
 from importer import connect
 from importer.databases.generic import mysql_packing
 from importer.databases.generic.mysql import MySqlBackend
+from importer.databases.mysql import MySqlConnection
 from importer.errors import BusyError, DefinitionError
 from importer.write import rejects
 
@@ -104,15 +105,33 @@ async def test_a_value_that_would_be_changed_rejects_its_record(sync, declared, 
         ("int(5) zerofill", ["7", "0", None]),
         ("decimal(6, 2) zerofill", ["1.5", "0", None]),
         ("time(3)", ["08:00:00.5", "08:00:10", None]),
+        ("tinyint(2)", ["-128", "127", "12"]),
+        ("bigint(1)", ["-9223372036854775808", "9223372036854775807", "9"]),
+        ("double(3, 1)", ["12.5", "-12.5", "12"]),
+        ("float(3, 2)", ["3.75", "-3.75", "3.7"]),
+        ("double(5, 0)", ["-12345", "-1234"]),
+        ("decimal(2, 2)", ["-0.45", "-0.4", "0.45"]),
+        ("decimal(2, 2) unsigned", ["0.45", "0.4"]),
     ],
 )
 async def test_many_rows_are_written_and_read_as_exactly_as_one(sync, declared, values):
     one_column(sync, declared)
     sync.source.insert("section", [(n, values[n % len(values)]) for n in range(1500)])
     assert [await sync.run(), await sync.tick(), await sync.run()] == [{"inserted": 1500}, {}, {}]
-    assert sync.target.value("select count(distinct binary v) + max(v is null) from section") == len(values)
+    assert len(set(sync.target.rows("select v from section"))) == len(values)
     sync.target.run_as_written("update section set v = null where id = 0")
     assert await sync.tick() == {"updated": 1}
+
+
+async def test_no_statement_of_a_load_needs_a_packet_of_more_than_a_megabyte(sync, monkeypatch):
+    sizes, send = [], MySqlConnection.send
+    monkeypatch.setattr(
+        MySqlConnection, "send", lambda own, sql, values: sizes.append(len(sql)) or send(own, sql, values)
+    )
+    one_column(sync, "varchar(400)")
+    sync.source.insert("section", [(n, "x" * 400) for n in range(1000, 4000)])
+
+    assert await sync.run() == {"inserted": 3000} and max(sizes) < 2**20
 
 
 async def test_rows_that_are_too_many_to_send_as_one_value_all_arrive(sync, monkeypatch):

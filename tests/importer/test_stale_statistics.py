@@ -1,10 +1,13 @@
 """PostgreSQL's statistics lag behind a load. No query may then read a table again for each row of another."""
 
+import re
+
 import psycopg
 import pytest
 
 from importer import reviews
 from importer.databases.postgresql.transaction import PostgresTransaction
+from importer.read.target import TargetReader
 
 SECTIONS = 2000
 MEETINGS = {
@@ -75,3 +78,44 @@ async def test_the_source_is_let_go_before_a_review_query_runs(misjudged, monkey
     monkeypatch.setattr(reviews, "_find", lambda *given: locks.append(misjudged.source.value(held)) or find(*given))
 
     assert await misjudged.updater().reviews() == [] and locks == [0]
+
+
+async def test_a_new_term_s_children_are_found_by_a_long_link_that_has_no_index(pg_sync, monkeypatch):
+    sync, key = pg_sync, "term int, subject text, crn text"
+    sync.source.run(f"create table section ({key}, title text); create table meeting ({key}, days text)")
+    sync.target.run(f"""
+        create table section ({key}, title text, primary key (term, subject, crn)) with (autovacuum_enabled = off);
+        create table meeting (id serial primary key, {key}, days text) with (autovacuum_enabled = off)""")
+    meetings = {"table": "meeting", "query": "select * from meeting"}
+    sync.define(key=["term", "subject", "crn"], term="term", children={"meetings": meetings})
+
+    async def load(term, count):
+        sync.source.run(f"""
+            insert into section select {term}, 'S' || n % 50, n, 'T' from generate_series(1, {count}) n;
+            insert into meeting select term, subject, crn, days
+            from section, unnest('{{MW,TR}}'::text[]) days where term = {term}; analyze""")
+        assert await sync.run() == {"inserted": count}
+
+    await load(1, 5)
+    vacuum(sync)
+    await load(2, 2 * SECTIONS)
+    sync.watch(terms=["2"])
+    await sync.tick()
+    sync.source.run("update meeting set days = 'F' where term = 2 and crn::int % 2 = 0")
+    sync.target.run("update meeting set days = 'U' where term = 2 and crn = '1'")
+    loops, fetch = [], TargetReader.read
+
+    async def read(own, selection, *others):
+        found = await fetch(own, selection, *others)
+        async with own.transaction.reading(selection):
+            [(plan,)] = await own.transaction.link.fetch(
+                f"EXPLAIN (ANALYZE, FORMAT JSON) {selection.sql([expr.sql for expr in selection.columns])}"
+            )
+        loops.extend(map(int, re.findall(r'"Rows Removed by Join Filter": (\d+)', plan)))
+        return found
+
+    monkeypatch.setattr(TargetReader, "read", read)
+    before = rows_read(sync)
+
+    assert await sync.tick() == {"updated": SECTIONS + 1}
+    assert rows_read(sync) - before < 50 * SECTIONS and max(loops, default=0) < 50

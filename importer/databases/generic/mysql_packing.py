@@ -11,10 +11,12 @@ MOST_BYTES = 15_000_000
 """It is under the usual limit of a packet. The server cuts off what does not fit."""
 
 _TEXT = "CAST(CONVERT({} USING utf8mb4) AS BINARY)"
+# The aggregate cuts each value to its expression's width, and a number's own may leave out its sign and its point.
+_PRINTED = "CAST(CAST({} AS CHAR(400) CHARACTER SET latin1) AS BINARY)"
 _AS_BYTES = {
     **dict.fromkeys(("text", "char"), _TEXT),
-    **dict.fromkeys(("date", "time", "timestamp", "decimal", "hash"), "CAST({} AS BINARY)"),
-    "integer": "CAST({} + 0 AS BINARY)",  # The sum has no ZEROFILL.
+    **dict.fromkeys(("date", "time", "timestamp", "decimal", "hash"), _PRINTED),
+    "integer": _PRINTED.format("{} + 0"),  # The sum has no ZEROFILL.
 }
 # UTF-8 has neither byte, so no value can pass for the end of one, or for NULL.
 _END, _NULL = b"\xfe", b"\xff"

@@ -14,7 +14,8 @@ from importer.databases.transaction import Computed, ConflictError
 
 _ROWS_A_STATEMENT = 250
 _ROWS_AN_INSERT = 5_000
-_BYTES_A_STATEMENT = 1 << 20
+_BYTES_A_STATEMENT = 1 << 19
+"""Of values. With what stands between them, a statement fits into a packet of 1 MB."""
 
 
 class Statements:

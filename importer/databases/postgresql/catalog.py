@@ -1,7 +1,7 @@
 """Describes PostgreSQL tables."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from importer.databases.catalog import Column, ForeignKey, Kind, Table
@@ -59,6 +59,10 @@ _UNIQUE = """
     SELECT indisprimary, (indkey::int2[])[:indnkeyatts - 1] AS columns FROM pg_index
     WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
 """
+_INDEX_STARTS = """
+    SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+    WHERE indrelid = $1::text::regclass AND indisvalid
+"""
 _FOREIGN_KEYS = """
     SELECT conkey, confrelid::regclass::text,
            ARRAY(SELECT attname::text FROM unnest(confkey) WITH ORDINALITY k(n, place)
@@ -77,9 +81,7 @@ _VERSIONS = """
            (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = named),
            (SELECT ARRAY[relhasrules, relhassubclass]::text FROM pg_class WHERE oid = named),
-           row_security_active(named), has_any_column_privilege(named, 'UPDATE'),
-           (SELECT CASE WHEN reltuples >= 0 AND reltuples < relpages THEN pg_relation_size(oid) > 100000 END
-            FROM pg_class WHERE oid = named)
+           row_security_active(named), has_any_column_privilege(named, 'UPDATE')
     FROM unnest(ARRAY[{tables}]) named
 """
 
@@ -91,13 +93,8 @@ def oid_of(name: str) -> str:
     return f"coalesce(to_regclass({DIALECT.text(typed)}), to_regclass({DIALECT.text(typed.lower())}))::oid"
 
 
-async def schema_version(link: Link, names: Sequence[str]) -> tuple[Hashable, bool]:
-    """The tables' version, and whether the planner takes a large one for empty.
-
-    It does after a vacuum that ran while the table was being filled, until the next.
-    """
-    rows = await link.fetch(_VERSIONS.format(tables=", ".join(map(oid_of, names))))
-    return tuple(row[:-1] for row in rows), any(row[-1] for row in rows)
+async def schema_version(link: Link, names: Sequence[str]) -> tuple[Any, ...]:
+    return tuple(map(tuple, await link.fetch(_VERSIONS.format(tables=", ".join(map(oid_of, names))))))
 
 
 async def describe(link: Link, name: str) -> Table:
@@ -134,6 +131,10 @@ async def describe(link: Link, name: str) -> Table:
 
 async def referrers(link: Link, table: Table) -> list[str]:
     return [name for (name,) in await link.fetch(_REFERRERS, table.sql)]
+
+
+async def index_starts(link: Link, table: Table) -> list[str]:
+    return [name for (name,) in await link.fetch(_INDEX_STARTS, table.sql)]
 
 
 def _column(row: Any) -> Column:

@@ -1,5 +1,6 @@
 """What PostgreSQL's planner says of a query. It only guides the choice between ways that give the same result."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +9,9 @@ import orjson
 from importer.databases.postgresql.link import Link
 
 _MOST_KEPT = 1_000
+_FEW_ROWS = 5
+_OTHER_TABLE = re.compile(r'\b[a-z]\w*\.["a-z_]')
+"""A plan names only the columns of other tables with their tables."""
 
 
 class Plan(NamedTuple):
@@ -17,12 +21,26 @@ class Plan(NamedTuple):
     """The names of the tables that it reads, those behind views included."""
     is_parallel: bool
     """Whether the server's workers would share it."""
+    loops: bool
+    """Whether it would join by trying every pair of rows, in the belief that one side has very few."""
 
 
 def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield node
     for below in node.get("Plans", ()):
         yield from _nodes(below)
+
+
+def _tries_every_pair(node: dict[str, Any]) -> bool:
+    if node["Node Type"] != "Nested Loop" or "Join Filter" not in node:
+        return False
+    outer, inner = (each for each in node["Plans"] if each["Parent Relationship"] in ("Outer", "Inner"))
+    is_looked_up = any(_OTHER_TABLE.search(each.get("Index Cond", "")) for each in _nodes(inner))
+    return min(outer["Plan Rows"], inner["Plan Rows"]) <= _FEW_ROWS and not (is_looked_up and _is_one_table(inner))
+
+
+def _is_one_table(node: dict[str, Any]) -> bool:
+    return sum("Relation Name" in each for each in _nodes(node)) == 1
 
 
 async def explain(link: Link, sql: str) -> Plan:
@@ -33,6 +51,7 @@ async def explain(link: Link, sql: str) -> Plan:
         top["Total Cost"],
         frozenset(node["Relation Name"] for node in _nodes(top) if "Relation Name" in node),
         top["Node Type"] == "Gather" and len(top["Plans"]) == 1,  # Any other is a subquery that they cannot run.
+        any(map(_tries_every_pair, _nodes(top))),
     )
 
 

@@ -1,7 +1,7 @@
 """Writes to PostgreSQL, a set of rows at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from importer.databases.catalog import Column, Table
 from importer.databases.columns import NO_NUMBERS, Numbers, Values, sort_order
 from importer.databases.contract import Reader
 from importer.databases.frames import filled
-from importer.databases.postgresql import arrays, catalog, commits, copying, marker, rights, sequences
+from importer.databases.postgresql import arrays, catalog, commits, copying, linear, marker, rights, sequences
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
@@ -42,6 +42,7 @@ _CONSTRAINT = """
       AND confrelid <> conrelid
 """
 _FEW_VALUES = 10
+_FEW_ROWS = 100
 _UNDONE = (DataError, ConflictError, BusyError)
 """The failures after which the transaction goes on."""
 
@@ -57,6 +58,10 @@ def _row_hash(returning: Returning, alias: str = "") -> str:
 def _writer(table: Table, statement: str) -> str:
     """What a statement is to return for the ID of the transaction that wrote a row."""
     return ("xmax" if statement.startswith("DELETE") else "xmin") if table.address else "0"
+
+
+def _is_indexed(table: Table, identity: Sequence[Column]) -> bool:
+    return bool(table.address) and any(unique <= {column.name for column in identity} for unique in table.unique)
 
 
 def _numbers(values: Sequence[int]) -> Numbers:
@@ -75,7 +80,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         self._beside = beside
         self._oldest_running = 0
         self._reading = asyncio.Lock()
-        self._has_written = self._rechecked = self._marked = self._is_misjudged = False
+        self._has_written = self._rechecked = self._marked = False
         self._kept = marker.Writes()
         self._attempted = marker.Writes()
         self._numbered: dict[Table, set[str]] = {}
@@ -89,30 +94,22 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return self
 
     @asynccontextmanager
-    async def reading(self) -> AsyncIterator[None]:
+    async def reading(self, *selections: Selection) -> AsyncIterator[None]:
         async with self._reading:
             try:
-                yield
+                async with linear.reading(self.link, selections):
+                    yield
             except DataError:
                 await self._release_locks()
                 raise
             await self._release_locks()
 
-    async def _avoid_loops(self) -> None:
-        """Keep the planner from reading a table again for each row of another. Call it before the first write."""
-        self._is_misjudged = True
-        await self.link.run("ROLLBACK TO reading; RELEASE reading; SET LOCAL enable_nestloop = off; SAVEPOINT reading")
-
     async def _release_locks(self) -> None:
         if not self._has_written:
             await self.link.run("ROLLBACK TO reading")
 
-    @asynccontextmanager
-    async def beside(self) -> AsyncIterator[TargetTransaction | None]:
-        async with self._beside(self) as second:
-            if isinstance(second, PostgresTransaction) and self._is_misjudged:
-                await second._avoid_loops()
-            yield second
+    def beside(self) -> Beside:
+        return self._beside(self)
 
     def scanner(self) -> PostgresScanner:
         return PostgresScanner(self.link, is_source=False)
@@ -133,10 +130,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return await catalog.referrers(self.link, table)
 
     async def schema_version(self, names: Sequence[str]) -> Hashable:
-        version, is_misjudged = await catalog.schema_version(self.link, names)
-        if is_misjudged and not self._has_written:
-            await self._avoid_loops()
-        return version
+        return await catalog.schema_version(self.link, names)
 
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
         self._marked = True
@@ -197,7 +191,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     async def lock(self, table: Table, selection: Selection) -> Batch:
         sql = selection.sql([f"{printed(expr)}::text" for expr in selection.columns])
-        rows = await self.link.fetch(f"{sql} FOR NO KEY UPDATE SKIP LOCKED" if table.lockable else sql)
+        async with linear.reading(self.link, [selection]):
+            rows = await self.link.fetch(f"{sql} FOR NO KEY UPDATE SKIP LOCKED" if table.lockable else sql)
         if table.lockable and table.alters:
             # A row security policy hides rows from the lock too. They are not busy, and their writes have no effect.
             with suppress(BusyError):
@@ -208,7 +203,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     async def hold_for_delete(self, table: Table, selection: Selection) -> None:
         if table.lockable:
-            await self.link.fetch(f"SELECT count(*) FROM ({selection.sql(['1'])} FOR UPDATE) held")
+            async with linear.reading(self.link, [selection]):
+                await self.link.fetch(f"SELECT count(*) FROM ({selection.sql(['1'])} FOR UPDATE) held")
 
     async def _write(self, table: Table, statement: str, returning: Sequence[str]) -> Sequence[Sequence[Any]]:
         """Run a statement, and give the columns that it returns."""
@@ -240,7 +236,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         if not (self._rechecked or table.versioned):
             raise ConflictError(f"{table.sql} does not say when its rows were written")
         names = [column.name for column in identity]
-        is_indexed = bool(table.address) and any(unique <= {*names} for unique in table.unique)
+        is_indexed = _is_indexed(table, identity)
         by = list(range(len(identity)))
         if table.primary_key and {*table.primary_key} <= {*names} and not (self._rechecked or table.inherited):
             by = list(map(names.index, table.primary_key))  # The rest is the same too, if nobody has written the row.
@@ -254,6 +250,17 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         if not self._rechecked:
             same.append(marker.written_before("t", self._oldest_running))
         return f"{given} WHERE {' AND '.join(same)}", values[len(by) :]
+
+    @asynccontextmanager
+    async def _finding(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> AsyncIterator[None]:
+        """Surrounds a statement that joins a table to these rows."""
+        queries = []
+        if len(rows) > _FEW_ROWS:
+            # The plan for an index does not depend on the rows, which would take a while to send twice.
+            some = rows[: 1 if _is_indexed(table, identity) else None, : len(identity)]
+            queries.append(f"SELECT FROM {table.sql} t, {self._as_read(table, identity, (), some)[0]}")
+        async with linear.running(self.link, queries):
+            yield
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
         # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
@@ -307,7 +314,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         changes = ", ".join(f"{DIALECT.name(column.name)} = {value}" for column, value in assigned)
         statement = f"UPDATE {table.sql} t SET {changes} FROM {given}"
         wanted = ["given.place::int8 - 1", _row_hash(returning, "t.")]
-        places, written = await self._write_for_numbers(table, statement, wanted)
+        async with self._finding(table, identity, rows):
+            places, written = await self._write_for_numbers(table, statement, wanted)
         self._all_written(table, len(places), len(rows))
         hashes = np.zeros(len(rows), np.int64)
         hashes[order[places]] = written
@@ -315,7 +323,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
         given, _ = self._as_read(table, identity, (), rows)
-        [deleted] = await self._write_for_numbers(table, f"DELETE FROM {table.sql} t USING {given}", ["0::int8"])
+        async with self._finding(table, identity, rows):
+            [deleted] = await self._write_for_numbers(table, f"DELETE FROM {table.sql} t USING {given}", ["0::int8"])
         self._all_written(table, len(deleted), len(rows))
         self._attempted.added[table.sql] -= len(deleted)
 
@@ -355,6 +364,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     def _note_numbered(self, table: Table, columns: Sequence[Column]) -> None:
         if names := sequences.may_have_one(table, columns):
             self._numbered.setdefault(table, set()).update(names)
+
+    async def index_starts(self, table: Table) -> Collection[str] | None:
+        return await catalog.index_starts(self.link, table) if table.versioned else None
 
     async def sequence_faults(self, table: Table, columns: Sequence[Column]) -> list[str]:
         return await sequences.forbidden(self.link, table, sequences.may_have_one(table, columns))

@@ -28,6 +28,7 @@ _CASELESS = """
     SELECT c.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) c
     WHERE i."unique" AND c.key AND upper(c.coll) = 'NOCASE'
 """
+_INDEX_STARTS = "SELECT c.name FROM pragma_index_list(?) i, pragma_index_info(i.name) c WHERE c.seqno = 0"
 _REFERRERS = """
     SELECT DISTINCT t.name FROM sqlite_master t, pragma_foreign_key_list(t.name) k
     WHERE t.type = 'table' AND k."table" = ? COLLATE NOCASE ORDER BY 1
@@ -68,6 +69,11 @@ async def describe(link: Link, name: str) -> Table:
 
 async def referrers(link: Link, table: Table) -> list[str]:
     return [name for (name,) in await link.fetch(_REFERRERS, table.name)]
+
+
+async def index_starts(link: Link, table: Table) -> list[str]:
+    """A primary key that is the row's number needs no index."""
+    return [*table.primary_key[:1], *(name for (name,) in await link.fetch(_INDEX_STARTS, table.name))]
 
 
 async def _foreign_keys(link: Link, table: str) -> tuple[ForeignKey, ...]:

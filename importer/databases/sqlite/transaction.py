@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import chain
@@ -90,6 +90,9 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
 
     async def referrers(self, table: Table) -> Sequence[str]:
         return await catalog.referrers(self.link, table)
+
+    async def index_starts(self, table: Table) -> Collection[str] | None:
+        return await catalog.index_starts(self.link, table) if table.address else None
 
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         return tuple(await self.link.fetch("SELECT sql FROM sqlite_master"))

@@ -18,7 +18,7 @@ import:
            -- A section has a title only where it overrides the catalogue's, which is dated by term.
            -- With the six digits of its term in front, the latest title is the greatest.
            coalesce(ssbsect_crse_title, (
-             select substr(max(scbcrse_eff_term || coalesce(scbcrse_title, '')), 7) from scbcrse
+             select substr(max(scbcrse_eff_term || ' ' || coalesce(scbcrse_title, '')), 8) from scbcrse
              where scbcrse_subj_code = ssbsect_subj_code and scbcrse_crse_numb = ssbsect_crse_numb
                and scbcrse_eff_term <= ssbsect_term_code)) as title,
            ssbsect_max_enrl as capacity,
