@@ -11,7 +11,7 @@ def prepare(sync, columns, key="id", **keys):
     sync.source.insert("section", [(n, "A") for n in range(20)])
     sync.target.run("""
         create table section (uid text primary key default 'x', id int unique, title text, seen text);
-        create table meeting (id int, seen text);
+        create table meeting (id int, seen text); create index on meeting (id);
     """)
     sync.define(query=f"select {columns} from section", key=[key], **keys)
 

@@ -36,6 +36,7 @@ def vendor(sync):
         f"{stamps}, section_id bigint, starts varchar(5), room_id bigint, touched integer",
         name="meeting",
     )
+    sync.target.run("create index meeting_section on meeting (section_id)")
     sync.target.run(f"create table room ({stamps}, code varchar(5), seats integer)")
     room = {"from": ["room"], "table": "room", "match": ["code"], "take": "id", "unknown": "create"}
     room["on_insert"] = {"id": next_id("room"), "made_by": "lookup", "seats": {"from": "seats"}}
