@@ -5,7 +5,7 @@ read one table again for each row of another, which takes minutes where a hash j
 """
 
 from collections.abc import AsyncIterator, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import explain
@@ -13,19 +13,22 @@ from importer.databases.selection import Selection
 
 
 @asynccontextmanager
-async def running(link: Link, queries: Iterable[str]) -> AsyncIterator[None]:
-    """Turn nested loops off for a while, if one of the queries would have such a loop.
+async def without_loops(link: Link, wanted: bool) -> AsyncIterator[None]:
+    """Turn nested loops off for a while, if that is `wanted`.
 
     After a failure, the rollback to a savepoint turns them on again.
     """
-    if loops := any([(await explain(link, sql)).loops for sql in queries]):
+    if wanted:
         await link.run("SET LOCAL enable_nestloop = off")
     yield
-    if loops:
+    if wanted:
         await link.run("SET LOCAL enable_nestloop TO DEFAULT")
 
 
-def reading(link: Link, selections: Iterable[Selection]) -> AbstractAsyncContextManager[None]:
-    """The same for some selections."""
+@asynccontextmanager
+async def reading(link: Link, selections: Iterable[Selection]) -> AsyncIterator[None]:
+    """Surrounds the reading of some selections, any of which may have such a loop."""
     queries = (rows.sql([expr.sql for expr in (*rows.key, *rows.hashed, *rows.columns)]) for rows in selections)
-    return running(link, (sql for sql in queries if any(map(sql.upper().__contains__, ("JOIN", "EXISTS")))))
+    joins = (sql for sql in queries if any(map(sql.upper().__contains__, ("JOIN", "EXISTS"))))
+    async with without_loops(link, any([(await explain(link, sql)).loops for sql in joins])):
+        yield

@@ -16,6 +16,7 @@ from importer.databases.postgresql import arrays, catalog, commits, copying, lin
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
+from importer.databases.postgresql.plans import explain
 from importer.databases.postgresql.reader import PostgresReader
 from importer.databases.postgresql.scanner import PostgresScanner, printed
 from importer.databases.scanner import Batch
@@ -85,6 +86,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         self._attempted = marker.Writes()
         self._numbered: dict[Table, set[str]] = {}
         """The written columns that may have a sequence."""
+        self._loops: dict[Hashable, bool] = {}
         self._conditions: dict[tuple[str, str], str | None] = {}
 
     async def begin(self) -> Self:
@@ -254,13 +256,21 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     @asynccontextmanager
     async def _finding(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> AsyncIterator[None]:
         """Surrounds a statement that joins a table to these rows."""
-        queries = []
-        if len(rows) > _FEW_ROWS:
-            # The plan for an index does not depend on the rows, which would take a while to send twice.
-            some = rows[: 1 if _is_indexed(table, identity) else None, : len(identity)]
-            queries.append(f"SELECT FROM {table.sql} t, {self._as_read(table, identity, (), some)[0]}")
-        async with linear.running(self.link, queries):
+        loops = len(rows) > _FEW_ROWS and await self._would_loop(table, identity, rows[:, : len(identity)])
+        async with linear.without_loops(self.link, loops):
             yield
+
+    async def _would_loop(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> bool:
+        async def ask(some: pl.DataFrame) -> bool:
+            given, _ = self._as_read(table, identity, (), some)
+            return (await explain(self.link, f"SELECT FROM {table.sql} t, {given}")).loops
+
+        if not _is_indexed(table, identity):
+            return await ask(rows)
+        # The plan for an index does not depend on the rows.
+        if (join := (table, tuple(identity), self._rechecked)) not in self._loops:
+            self._loops[join] = await ask(rows[:1])
+        return self._loops[join]
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
         # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
