@@ -116,18 +116,21 @@ class LocalScanner(Scanner):
                 yield rows
 
     async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
-        # Some engines refuse a result in which two columns have one name.
-        sql = selection.sql([f"{expr.sql} c{n}" for n, expr in enumerate(self.exprs(selection))])
-        async with aclosing(self._pages(selection, sql)) as pages:
+        async with aclosing(self._pages(selection)) as pages:
             async for page in pages:
                 if len((batch := await paced(len(page[0]), self._batch, selection, page, key_hashes)).hashes):
                     yield batch
 
-    async def _pages(self, selection: Selection, sql: str) -> AsyncGenerator[list[Values], None]:
+    async def _pages(self, selection: Selection) -> AsyncGenerator[list[Values], None]:
         """Some of the selection's rows at a time, with a column for each of its `exprs`."""
-        async with aclosing(self._rows(sql)) as stream:
+        async with aclosing(self._rows(self.query(selection, self.exprs(selection)))) as stream:
             async for rows in stream:
                 yield self._by_column(selection, rows)
+
+    @staticmethod
+    def query(selection: Selection, exprs: Sequence[Expression]) -> str:
+        """Its columns are `c0`, `c1` and so on. Some engines refuse a result in which two have one name."""
+        return selection.sql([f"{expr.sql} c{n}" for n, expr in enumerate(exprs)])
 
     @staticmethod
     def exprs(selection: Selection) -> list[Expression]:

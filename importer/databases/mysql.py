@@ -1,6 +1,6 @@
 """MySQL and MariaDB, through PyMySQL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property, lru_cache
@@ -160,15 +160,23 @@ class MySqlConnection(Connection):
             return "int8"
         if column[1] in (types.STRING, types.VAR_STRING, types.BLOB):
             return "text"
-        return {types.FLOAT: "float4", types.TIMESTAMP: "zoned", types.BIT: f"bit({column[3]})"}.get(column[1])
+        others = {types.FLOAT: "float4", types.TIMESTAMP: "zoned", types.BIT: f"bit({column[3]})"}
+        return (others | self._printed_types).get(column[1])
+
+    @cached_property
+    def _printed_types(self) -> dict[int, str]:
+        """By the driver's code, the types that it reads from just the text that a cast would give."""
+        types = self.driver.FIELD_TYPE
+        return {types.DATE: "date", types.TIME: "time", types.DATETIME: "timestamp", types.NEWDECIMAL: "decimal"}
 
     def scanner(self, stream: "Stream") -> "Scanner":
         from importer.databases.mysql_scanner import MySqlScanner
 
-        return MySqlScanner(stream, self.dialect, self._unpacked)
+        decoders = {name: self.raw.decoders[code] for code, name in self._printed_types.items()}
+        return MySqlScanner(stream, self.dialect, decoders, self._unpacked)
 
     @cached_property
-    def _unpacked(self) -> set[str]:
+    def _unpacked(self) -> set[Hashable]:
         return set()
 
     def interrupt(self) -> None:

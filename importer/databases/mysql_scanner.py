@@ -1,17 +1,20 @@
-"""Scans a MySQL source. The server sends a digest in place of each row, and if it can, all of a table's as one value.
+"""Reads a MySQL source in as few values as can be, since PyMySQL takes longer over them than the server does.
 
-PyMySQL takes longer over a row than the server takes to digest it.
+A scan gets a digest in place of each row. All of a query's rows come as one value if they fit, or else each as one.
 """
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Hashable, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 
 import polars as pl
 
 from importer.concurrency import paced
+from importer.databases import mysql_packing
 from importer.databases.columns import Numbers, Values, hash_rows
+from importer.databases.contract import BATCH
 from importer.databases.dialect import Dialect
-from importer.databases.local_scanner import Listing, LocalScanner, Stream, counted, hash_keys, require_plain
+from importer.databases.local_scanner import Listing, LocalScanner, Row, Stream, counted, hash_keys, require_plain
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection
 
@@ -19,6 +22,8 @@ from importer.databases.selection import Expression, Selection
 _ROOM = "group_concat_max_len = 15000000"
 _FOR_MARIADB, _FOR_MYSQL = f"/*M! SET STATEMENT {_ROOM} FOR */", f"/*+ SET_VAR({_ROOM}) */"
 _DIGEST_LENGTH = 16
+_ROW_END = b"\xfd"
+"""UTF-8 has no such byte."""
 
 
 def _digested(selection: Selection) -> Selection:
@@ -29,7 +34,7 @@ def _digested(selection: Selection) -> Selection:
     quoted = ", ".join(f"QUOTE(CAST({expr.sql} AS BINARY))" for expr in selection.hashed)
     # A row too long for the server to join up gives NULL. It then counts as changed every time.
     digest = f"COALESCE(LEFT(SHA2(CONCAT({quoted}), 224), {_DIGEST_LENGTH}), CAST(RAND() AS CHAR))"
-    return replace(selection, hashed=(Expression(digest),)) if selection.hashed else selection
+    return replace(selection, hashed=(Expression(digest, "hash"),)) if selection.hashed else selection
 
 
 def _field(expr: Expression) -> str:
@@ -38,14 +43,85 @@ def _field(expr: Expression) -> str:
     return f"IF(CHARSET({expr.sql}) = 'binary', '?', {text})" if expr.type == "text" else text
 
 
+def _packing(exprs: Sequence[Expression]) -> str:
+    """A column that is taken for text may be one of bytes. Its rows are not packed."""
+    binary = " OR ".join(["FALSE", *(f"CHARSET({expr.sql}) = 'binary'" for expr in exprs if expr.type == "text")])
+    return f"IF({binary}, NULL, {mysql_packing.packing(exprs)})"
+
+
 class MySqlScanner(LocalScanner):
-    def __init__(self, stream: Stream, dialect: Dialect, unpacked: set[str]) -> None:
-        """`unpacked` lasts from run to run. It has the tables that cannot be packed, for their size or their keys."""
+    def __init__(
+        self, stream: Stream, dialect: Dialect, decoders: Mapping[str, Callable[[str], object]], unpacked: set[Hashable]
+    ) -> None:
+        """`decoders` has, by type, what the driver would make of a value's text.
+
+        `unpacked` lasts from run to run. It has the queries whose rows, for their size or their values, did not come
+        as one.
+        """
         super().__init__(stream, dialect)
+        self._decoders = decoders
         self._unpacked = unpacked
 
     def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         return super().read(_digested(selection), key_hashes)
+
+    async def _pages(self, selection: Selection) -> AsyncGenerator[list[Values], None]:
+        """The rows that cannot be packed, such as those too long for the server to join, follow in a second query."""
+        exprs = self.exprs(selection)
+        if packed := [expr for expr in exprs if mysql_packing.can_pack(expr)]:
+            others, has_all = [expr for expr in exprs if expr not in packed], True
+            async with aclosing(self._packed_rows(selection, packing := _packing(packed), others)) as stream:
+                async for rows in stream:
+                    has_all &= len(whole := [row for row in rows if row[0] is not None]) == len(rows)
+                    if whole:
+                        columns = await paced(len(whole), self._columns, whole, packed, others)
+                        yield [columns[expr] for expr in exprs]
+            if has_all:
+                return
+            selection = selection.where(f"{packing} IS NULL")
+        async with aclosing(super()._pages(selection)) as pages:
+            async for page in pages:
+                yield page
+
+    async def _packed_rows(
+        self, selection: Selection, packing: str, others: Sequence[Expression]
+    ) -> AsyncGenerator[list[Row], None]:
+        """Rows of the packed values and then the `others`. If they can, they all come from the server as one."""
+        # A query for a few keys has more conditions than one for all of them.
+        if not others and (kind := (selection.tables, len(selection.conditions), packing)) not in self._unpacked:
+            count, joined = await self._aggregated(selection, f"{packing}, X'{_ROW_END.hex()}'", "")
+            *rows, _ = joined.split(_ROW_END)
+            if len(rows) == count:
+                for start in range(0, count, BATCH):
+                    yield list(zip(rows[start : start + BATCH]))
+                return
+            self._unpacked.add(kind)
+        async with aclosing(self._rows(self.query(selection, [Expression(packing), *others]))) as stream:
+            async for some in stream:
+                yield some
+
+    async def _aggregated(self, selection: Selection, line: str, separator: str) -> tuple[int, bytes]:
+        """The number of rows, and as many of their lines as the server will join."""
+        joined = f"CAST(GROUP_CONCAT({line} SEPARATOR '{separator}') AS BINARY)"
+        count, packed = await self._one_row(f"{_FOR_MARIADB} {selection.sql([f'{_FOR_MYSQL} COUNT(*)', joined])}")
+        return count, packed or b""
+
+    def _columns(
+        self, rows: Sequence[Row], packed: Sequence[Expression], others: Sequence[Expression]
+    ) -> dict[Expression, Values]:
+        first, *rest = zip(*rows)
+        texts = mysql_packing.unpacked(joined := b"".join(first), len(packed))
+        decoded = (self._decoded(expr, column, b"\0" in joined) for expr, column in zip(packed, texts))
+        return dict(zip((*packed, *others), (*decoded, *rest)))
+
+    def _decoded(self, expr: Expression, texts: pl.Series, has_nul: bool) -> Values:
+        """The values that the driver would have given."""
+        if expr.type == "int8" and (numbers := texts.cast(pl.Int64, strict=False)).count() == texts.count():
+            return numbers
+        if not (decode := int if expr.type == "int8" else self._decoders.get(expr.type or "")):
+            return texts.to_list() if has_nul else texts
+        known = {text: decode(text) for text in texts.unique().drop_nulls().to_list()}
+        return list(map(known.get, texts.to_list()))
 
     def _hashes(self, columns: Sequence[Values]) -> Numbers:
         return hash_rows(pl.DataFrame({"digest": columns[0]}, {"digest": pl.String})).to_numpy()
@@ -53,12 +129,10 @@ class MySqlScanner(LocalScanner):
     async def listed(self, selection: Selection) -> Listing:
         digest, *keys = self.exprs(_digested(selection))
         if selection.tables not in self._unpacked and all(expr.type in ("text", "int8") for expr in keys):
-            line = ", ',', ".join(map(_field, [*keys, digest]))
-            sql = selection.sql([f"{_FOR_MYSQL} COUNT(*)", f"CAST(GROUP_CONCAT({line} SEPARATOR '\n') AS BINARY)"])
-            count, packed = await self._one_row(f"{_FOR_MARIADB} {sql}")
+            count, packed = await self._aggregated(selection, ", ',', ".join(map(_field, [*keys, digest])), "\n")
             if not count:
                 return Listing.joined([])
-            if listing := await paced(count, _unpacked, selection, keys, count, packed or b""):
+            if listing := await paced(count, _unpacked, selection, keys, count, packed):
                 return listing
             self._unpacked.add(selection.tables)
         return await super().listed(selection)

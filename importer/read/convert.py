@@ -18,7 +18,7 @@ from importer.errors import DataError
 
 _BITS = ("bit", "varbit")
 _WITHOUT_NUL = ("text", "varchar")
-"""PostgreSQL's types for text. Only its reader gives a series of a declared type."""
+"""Types for text. No reader gives one as a series if it holds a NUL."""
 _DIGITS_THAT_FIT = {16: 4, 32: 9, 64: 18}
 _WHOLE_SECONDS = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-5][0-9]"
 _FRACTION = r"(\.[0-9]{0,5}[1-9])?"

@@ -7,6 +7,7 @@ import pytest
 
 from importer.databases import mysql_scanner
 from importer.databases.local_scanner import LocalScanner
+from importer.databases.selection import Expression, Selection
 from importer.databases.sqlite import pages
 from importer.errors import DatabaseError, ImporterError
 from tests.support.syncing import Sync
@@ -291,9 +292,56 @@ async def test_mysql_takes_no_scan_that_was_cut_off_for_a_whole_one(syncs, state
     sync.source.insert("section", [(1, 1), (2, 2), (3, 3)])
     sync.define()
     await settle(sync)
-    assert ("GROUP_CONCAT" in statements[-1]) == (room >= 3 * len("1,0123456789abcdef\n") - 1)
+    assert ("USING ascii" in statements[-1]) == (room >= 3 * len("1,0123456789abcdef\n") - 1)
     sync.source.run("update section set seats = 9 where id = 3")
     assert (await sync.tick(), sync.outcome.compared) == ({"updated": 1}, 1)
+
+
+MYSQL_VALUES = {
+    "integer(5) zerofill": [7],
+    "bigint": [-(2**63), 2**63 - 1],
+    "bigint unsigned": [2**64 - 1, 1],
+    "decimal(30, 10)": ["-12345678901234567890.0123456789", "0"],
+    "date": ["2027-01-02", "0000-00-00", "2027-00-10"],
+    "time(3)": ["08:00:00.5", "-01:30:00", "838:59:59"],
+    "datetime(6)": ["2027-01-02 03:04:05.000006", "2027-01-02", "0000-00-00"],
+    "timestamp null": ["2027-01-02 03:04:05"],
+    "double": [0.1 + 0.2],
+    "char(5) character set latin1": ["é ", "ÿþý"],
+    "varchar(9) character set utf16": ["😀", ""],
+    "text": ["a\0b", "\1", "NULL"],
+    "varchar(9)": ["\1", "\r\n,"],
+    "varbinary(9)": [b"\xfd\xfe\xff", b"A"],
+    "enum('b', '1')": ["1", "b"],
+}
+
+
+async def read_by_the_scanner_and_by_the_driver(sync, query):
+    async with sync.databases[0].snapshot() as reader:
+        columns = tuple(Expression(*column) for column in await reader.describe(query))
+        batches = [batch.columns async for batch in reader.scanner().read(Selection((), (), columns, f"({query}) q"))]
+        rows = [row for batch in batches for row in zip(*batch)], await reader.fetch(query)
+    return [sorted(map(repr, each)) for each in rows]
+
+
+@pytest.mark.parametrize("room", [10**6, 4], ids=["as one value", "a value a row"])
+async def test_packed_mysql_values_are_those_that_the_driver_gives(syncs, monkeypatch, room):
+    monkeypatch.setattr(mysql_scanner, "_FOR_MARIADB", f"SET STATEMENT group_concat_max_len = {room} FOR")
+    monkeypatch.setattr(mysql_scanner, "BATCH", 2)
+    sync = syncs("mariadb")
+    for n, (type, values) in enumerate(MYSQL_VALUES.items()):
+        sync.source.run(f"create table t{n} (id integer, v {type})")
+        sync.source.insert(f"t{n}", list(enumerate([*values, None])))
+        ours, theirs = await read_by_the_scanner_and_by_the_driver(sync, f"select id, v, -id / 7 as part from t{n}")
+        assert ours == theirs and len(ours) == len(values) + 1, type
+
+
+async def test_a_mysql_row_that_is_too_long_to_pack_still_arrives(syncs):
+    sync = syncs("mariadb")
+    sync.source.run("create table long_rows (id integer, a longtext)")
+    sync.source.run("insert into long_rows values (1, 'x'), (2, repeat('y', @@max_allowed_packet * 0.6)), (3, null)")
+    ours, theirs = await read_by_the_scanner_and_by_the_driver(sync, "select id, a, a as b from long_rows")
+    assert [len(row) for row in ours] == [len(row) for row in theirs] and len(ours) == 3
 
 
 async def test_text_that_cannot_be_decoded_leaves_no_lock_on_the_file(new_database):

@@ -3,7 +3,7 @@
 import pytest
 
 from importer import connect
-from importer.databases.generic import mysql_packing
+from importer.databases import mysql_packing
 from importer.databases.generic.mysql import MySqlBackend
 from importer.databases.mysql import MySqlConnection
 from importer.errors import BusyError, DefinitionError

@@ -10,8 +10,8 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
+from importer.databases import mysql_packing
 from importer.databases.catalog import Column, Table
-from importer.databases.generic import mysql_packing
 from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Element, Facts, Statement
 from importer.databases.selection import Expression, Selection
 from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
@@ -121,11 +121,12 @@ class MySqlBackend(Backend):
         return patience + super().locking(rows, expressions)
 
     def packed(self, rows: Selection, exprs: Sequence[Expression], *, lock: bool) -> list[pl.Series] | None:
-        if not (packing := mysql_packing.packing(exprs)):
+        if not (exprs and all(map(mysql_packing.can_pack, exprs))):
             return None
-        wanted = ["COUNT(*)", packing]
+        wanted = ["COUNT(*)", f"GROUP_CONCAT({mysql_packing.packing(exprs)} SEPARATOR '')"]
         [(count, packed)] = self.fetch(self.locking(rows, wanted) if lock else rows.sql(wanted))
-        return mysql_packing.unpacked(packed or b"", count, len(exprs))
+        is_whole = mysql_packing.is_whole(packed := packed or b"", count, len(exprs))
+        return mysql_packing.unpacked(packed, len(exprs)) if is_whole else None
 
     def _about(self, query: str, schema: str, name: str) -> list[Any]:
         return self.fetch(query.format(*map(self.connection.raw.escape, (schema, name))))

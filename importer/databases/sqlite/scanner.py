@@ -46,8 +46,9 @@ class SqliteScanner(LocalScanner):
         super().__init__(stream, DIALECT)
         self._link = link
 
-    def _pages(self, selection: Selection, sql: str) -> AsyncGenerator[list[Values], None]:
-        return pages.read(self._link, sql, len(self.exprs(selection)), self._as_lists(selection))
+    def _pages(self, selection: Selection) -> AsyncGenerator[list[Values], None]:
+        exprs = self.exprs(selection)
+        return pages.read(self._link, self.query(selection, exprs), len(exprs), self._as_lists(selection))
 
     def _as_lists(self, selection: Selection) -> Container[int]:
         """From a target, a series would be taken for stored forms."""
