@@ -101,6 +101,10 @@ class Backend(ABC):
         """Whether a driver's error says that the account lacks a privilege."""
         return bool(re.search(r"command denied|permission (was )?denied|ORA-(01031|00942|41900)", str(error)))
 
+    def describing(self) -> AbstractContextManager[None]:
+        """Surrounds the questions about a table's columns and keys."""
+        return nullcontext()
+
     def fetch(self, sql: str) -> list[Row]:
         """All the rows of a query."""
         self.connection.start(sql)

@@ -38,7 +38,12 @@ def describe(backend: Backend, typed: str) -> Table | None:
     """The table with a name as a user typed it."""
     if not (found := backend.find(*backend.parts(typed))):
         return None
-    (schema, name), inspector, dialect = found, sa.inspect(backend.core), backend.core.dialect
+    with backend.describing():
+        return _described(backend, *found)
+
+
+def _described(backend: Backend, schema: str, name: str) -> Table:
+    inspector, dialect = sa.inspect(backend.core), backend.core.dialect
     # SQLAlchemy gives Oracle's upper-case names in lower case, and takes them so.
     theirs, ours = (dialect.normalize_name, dialect.denormalize_name) if dialect.requires_name_normalize else (str, str)
 

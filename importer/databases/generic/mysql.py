@@ -81,7 +81,9 @@ class MySqlBackend(Backend):
         self._is_mariadb = is_mariadb = "MariaDB" in version
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < ((10, 6) if is_mariadb else (8, 0)):
             raise DefinitionError(f"version {version} cannot be a target; that takes MySQL 8 or MariaDB 10.6")
-        modes = dict.fromkeys([*(each for each in mode.split(",") if each not in _MODES_DROPPED), *_MODES_ADDED])
+        self._modes = modes = dict.fromkeys(
+            [*(each for each in mode.split(",") if each not in _MODES_DROPPED), *_MODES_ADDED]
+        )
         # MySQL waits a second at least. A writer that never waits is in no deadlock, whose victim might be the other.
         wait = 0 if is_mariadb else 1
         self.connection.ask("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
@@ -108,6 +110,15 @@ class MySqlBackend(Backend):
         if code in _BUSY:
             return BusyError("it is locked by another program")
         return DataError(error.args[1]) if code in _BAD_ROW else None
+
+    @contextmanager
+    def describing(self) -> Iterator[None]:
+        """A mode that imitates another engine leaves out AUTO_INCREMENT, and calls a DATE by another name."""
+        self.connection.ask(f"SET sql_mode = '{'ANSI_QUOTES' * ('ANSI_QUOTES' in self._modes)}'")
+        try:
+            yield
+        finally:
+            self.connection.ask(f"SET sql_mode = '{','.join(self._modes)}'")
 
     def try_lock(self, name: str) -> bool:
         return bool(self.values(f"GET_LOCK('{name}', 0)")[0])
