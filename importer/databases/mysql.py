@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from importer.databases.scanner import Scanner
 
 READ_ONLY = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+# Either limit would cut a query's result short without an error.
+UNLIMITED = (
+    "SET sql_select_limit = 18446744073709551615, group_concat_max_len = GREATEST(@@group_concat_max_len, 1 << 24)"
+)
 SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 SESSION_SETTINGS = ("SET SESSION TRANSACTION READ WRITE", "SET time_zone = DEFAULT")
 
@@ -131,6 +135,7 @@ class MySqlConnection(Connection):
     def begin_snapshot(self) -> None:
         if not self._reading:
             self.ask(READ_ONLY)
+            self.ask(UNLIMITED)
             # The server gives up on a client that stops reading for a minute, as we do while the target is busy.
             self.ask(f"SET net_write_timeout = {int(self.settings.backstop)}")
             self._reading = True

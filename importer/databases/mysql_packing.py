@@ -18,8 +18,8 @@ _AS_BYTES = {
     **dict.fromkeys(("date", "time", "timestamp", "decimal", "hash"), _PRINTED),
     **dict.fromkeys(("integer", "int8"), _PRINTED.format("{} + 0")),  # The sum has no ZEROFILL.
 }
-# UTF-8 has neither byte, so no value can pass for the end of one, or for NULL.
-_END, _NULL = b"\xfe", b"\xff"
+# UTF-8 has none of these bytes, so no value can pass for one.
+_TOO_LONG, ROW_END, _END, _NULL = b"\xfc", b"\xfd", b"\xfe", b"\xff"
 _AS_CONTROLS = bytes.maketrans(_END + _NULL, b"\0\1")
 
 
@@ -33,16 +33,20 @@ def can_pack(expr: Expression) -> bool:
 
 
 def packing(exprs: Sequence[Expression]) -> str:
-    """SQL for a row's values as one. It gives NULL if they are too long for the server to join."""
-    values = (
-        f"COALESCE({_form(expr).format(expr.sql)}, IF({expr.sql} IS NULL, X'{_NULL.hex()}', NULL)), X'{_END.hex()}'"
-        for expr in exprs
-    )
+    """SQL for a row's values as one. It is NULL, or has a mark, where they are too long for the server."""
+    null, too_long, end = (f"X'{mark.hex()}'" for mark in (_NULL, _TOO_LONG, _END))
+    values = (f"COALESCE({_form(e).format(e.sql)}, IF({e.sql} IS NULL, {null}, {too_long})), {end}" for e in exprs)
     return f"CONCAT({', '.join(values)})"
 
 
 def is_whole(packed: bytes, count: int, width: int) -> bool:
-    return packed.count(_END) == count * width
+    """Whether packed rows have all their values. The server cuts and leaves out without an error."""
+    return packed.count(_END) == count * width and _TOO_LONG not in packed
+
+
+def is_not_whole(packed: str) -> str:
+    """A condition that holds for the rows of a `packing` that do not arrive whole, even by themselves."""
+    return f"COALESCE(INSTR({packed}, X'{_TOO_LONG.hex()}'), 1) > 0"
 
 
 def unpacked(packed: bytes, width: int) -> list[pl.Series]:

@@ -17,13 +17,12 @@ from importer.databases.dialect import Dialect
 from importer.databases.local_scanner import Listing, LocalScanner, Row, Stream, counted, hash_keys, require_plain
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection
+from importer.errors import DatabaseError
 
-# It is under the usual limit of a packet, and holds some 500,000 rows. MariaDB and MySQL each ignore the other's form.
-_ROOM = "group_concat_max_len = 15000000"
+# It holds the digests of some 500,000 rows. MariaDB and MySQL each ignore the other's form.
+_ROOM = f"group_concat_max_len = {mysql_packing.MOST_BYTES}"
 _FOR_MARIADB, _FOR_MYSQL = f"/*M! SET STATEMENT {_ROOM} FOR */", f"/*+ SET_VAR({_ROOM}) */"
 _DIGEST_LENGTH = 16
-_ROW_END = b"\xfd"
-"""UTF-8 has no such byte."""
 
 
 def _digested(selection: Selection) -> Selection:
@@ -49,6 +48,13 @@ def _packing(exprs: Sequence[Expression]) -> str:
     return f"IF({binary}, NULL, {mysql_packing.packing(exprs)})"
 
 
+def _whole(rows: list[Row], width: int) -> list[Row]:
+    """The rows whose packed values are all there."""
+    if mysql_packing.is_whole(b"".join([row[0] or b"" for row in rows]), len(rows), width):
+        return rows
+    return [row for row in rows if mysql_packing.is_whole(row[0] or b"", 1, width)]
+
+
 class MySqlScanner(LocalScanner):
     def __init__(
         self, stream: Stream, dialect: Dialect, decoders: Mapping[str, Callable[[str], object]], unpacked: set[Hashable]
@@ -67,31 +73,35 @@ class MySqlScanner(LocalScanner):
 
     async def _pages(self, selection: Selection) -> AsyncGenerator[list[Values], None]:
         """The rows that cannot be packed, such as those too long for the server to join, follow in a second query."""
-        exprs = self.exprs(selection)
+        exprs, left = self.exprs(selection), 0
         if packed := [expr for expr in exprs if mysql_packing.can_pack(expr)]:
-            others, has_all = [expr for expr in exprs if expr not in packed], True
-            async with aclosing(self._packed_rows(selection, packing := _packing(packed), others)) as stream:
+            others = [expr for expr in exprs if expr not in packed]
+            async with aclosing(self._packed_rows(selection, packed, others)) as stream:
                 async for rows in stream:
-                    has_all &= len(whole := [row for row in rows if row[0] is not None]) == len(rows)
+                    left += len(rows) - len(whole := _whole(rows, len(packed)))
                     if whole:
                         columns = await paced(len(whole), self._columns, whole, packed, others)
                         yield [columns[expr] for expr in exprs]
-            if has_all:
+            if not left:
                 return
-            selection = selection.where(f"{packing} IS NULL")
+            selection = selection.where(mysql_packing.is_not_whole(_packing(packed)))
         async with aclosing(super()._pages(selection)) as pages:
             async for page in pages:
+                left -= len(page[0])
                 yield page
+        if packed and left:
+            raise DatabaseError("the source's query gave other rows when it was run again in the same snapshot")
 
     async def _packed_rows(
-        self, selection: Selection, packing: str, others: Sequence[Expression]
+        self, selection: Selection, packed: Sequence[Expression], others: Sequence[Expression]
     ) -> AsyncGenerator[list[Row], None]:
         """Rows of the packed values and then the `others`. If they can, they all come from the server as one."""
+        packing = _packing(packed)
         # A query for a few keys has more conditions than one for all of them.
         if not others and (kind := (selection.tables, len(selection.conditions), packing)) not in self._unpacked:
-            count, joined = await self._aggregated(selection, f"{packing}, X'{_ROW_END.hex()}'", "")
-            *rows, _ = joined.split(_ROW_END)
-            if len(rows) == count:
+            count, joined = await self._aggregated(selection, f"{packing}, X'{mysql_packing.ROW_END.hex()}'", "")
+            *rows, _ = joined.split(mysql_packing.ROW_END)
+            if len(rows) == count and mysql_packing.is_whole(joined, count, len(packed)):
                 for start in range(0, count, BATCH):
                     yield list(zip(rows[start : start + BATCH]))
                 return
@@ -110,7 +120,10 @@ class MySqlScanner(LocalScanner):
         self, rows: Sequence[Row], packed: Sequence[Expression], others: Sequence[Expression]
     ) -> dict[Expression, Values]:
         first, *rest = zip(*rows)
-        texts = mysql_packing.unpacked(joined := b"".join(first), len(packed))
+        try:
+            texts = mysql_packing.unpacked(joined := b"".join(first), len(packed))
+        except UnicodeDecodeError as error:
+            raise DatabaseError(f"the source's query gave text that is not valid Unicode ({error.reason})") from None
         decoded = (self._decoded(expr, column, b"\0" in joined) for expr, column in zip(packed, texts))
         return dict(zip((*packed, *others), (*decoded, *rest)))
 
@@ -129,7 +142,8 @@ class MySqlScanner(LocalScanner):
     async def listed(self, selection: Selection) -> Listing:
         digest, *keys = self.exprs(_digested(selection))
         if selection.tables not in self._unpacked and all(expr.type in ("text", "int8") for expr in keys):
-            count, packed = await self._aggregated(selection, ", ',', ".join(map(_field, [*keys, digest])), "\n")
+            line = ", ',', ".join(map(_field, [*keys, digest]))
+            count, packed = await self._aggregated(selection, f"CONCAT({line})", "\n")
             if not count:
                 return Listing.joined([])
             if listing := await paced(count, _unpacked, selection, keys, count, packed):
@@ -139,16 +153,19 @@ class MySqlScanner(LocalScanner):
 
 
 def _unpacked(selection: Selection, keys: Sequence[Expression], count: int, packed: bytes) -> Listing | None:
-    """None unless it has every row, whole. The server cuts off what does not fit."""
+    """None unless it has every row, whole. The server cuts off what does not fit, of a line and of them all."""
     has_all = (packed.count(b"\n") + 1, packed.count(b",")) == (count, count * len(keys))
-    if not has_all or b"?" in packed or b"\r" in packed or len(packed) - packed.rfind(b",") <= _DIGEST_LENGTH:
+    if not has_all or b"?" in packed or b"\r" in packed:
         return None
     schema = dict.fromkeys(map(str, range(len(keys) + 1)), pl.String)
     # A line comes before the first key, which Polars could take for the start of a compressed file.
     text = b"-\n" + packed
     *fields, digests = pl.read_csv(text, has_header=False, skip_lines=1, schema=schema, quote_char=None).get_columns()
     columns = {e: texts.cast(pl.Int64, strict=False) if e.type == "int8" else texts for e, texts in zip(keys, fields)}
-    if any(column.has_nulls() for column in columns.values()):
+    if (
+        any(each.has_nulls() for each in (*columns.values(), digests))
+        or (digests.str.len_bytes() < _DIGEST_LENGTH).any()
+    ):
         return None
     require_plain((columns[expr], type) for expr, type in selection.joined_here if expr in columns)
     hashes = counted(selection, hash_rows(digests.to_frame()).to_numpy())

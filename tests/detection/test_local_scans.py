@@ -336,6 +336,26 @@ async def test_packed_mysql_values_are_those_that_the_driver_gives(syncs, monkey
         assert ours == theirs and len(ours) == len(values) + 1, type
 
 
+async def test_a_mysql_value_that_is_longer_than_the_server_expects_stays_in_its_row(syncs):
+    sync = syncs("mariadb")
+    sync.tables("id integer primary key, title varchar(200)", "id text primary key, title text")
+    sync.source.insert("section", [(n, "x" * (150 if n in (2, 5) else 1)) for n in range(9)])
+    query = "select json_set('{}', '$.id', id, '$.a', title) as id, json_set('{}', '$.a', title) as title from section"
+    sync.define(query=query)
+    assert await sync.run() == {"inserted": 9}
+    await settle(sync)
+    assert sync.rows() == sorted(sync.source.rows(query))
+
+
+async def test_mysql_text_that_is_not_unicode_fails_the_run_in_plain_words(syncs):
+    sync = syncs("mariadb")
+    sync.tables("id integer, title varchar(9) character set ucs2", "id integer, title text")
+    sync.source.run("insert into section values (1, _ucs2 x'd800')")
+    sync.define()
+    with pytest.raises(DatabaseError, match="not valid Unicode"):
+        await sync.run()
+
+
 async def test_a_mysql_row_that_is_too_long_to_pack_still_arrives(syncs):
     sync = syncs("mariadb")
     sync.source.run("create table long_rows (id integer, a longtext)")
