@@ -12,7 +12,18 @@ from importer.compare.changes import Comparison
 from importer.compare.decisions import Note
 from importer.context import SyncContext
 from importer.databases.stored import BAD
-from importer.problems import DISPLACED, REVIEWS, Change, DisplacedRows, DisplacedValue, Problem, Update, covers, digest
+from importer.problems import (
+    DISPLACED,
+    REVIEWS,
+    Change,
+    DisplacedRows,
+    DisplacedValue,
+    Problem,
+    Update,
+    covers,
+    digest,
+    same_fields,
+)
 from importer.report import Entry
 from importer.wording import plural
 
@@ -102,14 +113,16 @@ class ProblemList:
     def in_use(self, changes: Changeset) -> None:
         self._waiting.update(changes.records["key"])
 
-    def rejected(self, changes: Changeset, entries: Sequence[Entry]) -> None:
-        places = self._places(changes.records)
-        for key, _, fields, reason in entries:
-            before = self._before.rejected.get(key)
+    def rejected(self, changes: Changeset) -> list[Problem]:
+        places, found = self._places(changes.records), []
+        for key, _, fields, reason in changes.entries():
+            fields = same_fields(before := self._before.rejected.get(key), fields)
             subjects = before.subjects if before and self._subjects == [_EVERYTHING] else self._subjects
             self._rejected[key] = Problem("rejected", key, *places[key], reason or "", fields, subjects=subjects)
+            found.append(self._rejected[key])
             if fields and any(note.cause == "restored" for note in self._notes.get(key, ())):
                 self.unrestorable.add(key)
+        return found
 
     def _review(self, records: pl.DataFrame, changed: Sequence[Entry]) -> None:
         """Open the reviews of some records, now that the run has written them or found nothing to write."""
@@ -173,14 +186,14 @@ class ProblemList:
         before, opened, ended = self._before, list(self._opened), list(self._ended)
         holding = {key for key, each in set_aside.items() if each.kind == "held"}
         # A record that was rejected before it could be compared keeps its hold, since the change may still be there.
-        unread = {key for key, each in self._rejected.items() if not each.fields}
-        ended += [h for key, h in before.held.items() if key not in holding | unread and self._sees(h)]
+        standing = holding | {key for key, each in self._rejected.items() if not each.fields}
+        ended += [h for key, h in before.held.items() if key not in standing and self._sees(h)]
         ended += [each for key, each in before.rejected.items() if key not in self._rejected and self._sees(each)]
         for key in before.declined.keys() | self._handed_over.keys() | set_aside.keys() - holding:
             old, new = before.declined.get(key), None if key in holding else set_aside.get(key)
             taken = (each._replace(key=key) for each in self._handed_over.get(key, ()))
-            standing = reduce(merged_declines, taken, old)
-            now = merged_declines(standing and self._declined_now(standing), new)
+            earlier = reduce(merged_declines, taken, old)
+            now = merged_declines(earlier and self._declined_now(earlier), new)
             if now and now != old:
                 opened.append(now)
             elif old and not now:

@@ -176,6 +176,11 @@ def digest(value: object) -> str:
     return hashlib.blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
 
 
+def same_fields(earlier: Problem | None, fields: Sequence[FieldChange]) -> Sequence[FieldChange]:
+    """The fields, or an earlier problem's if those are equal. Each run finds the same, and need not keep a copy."""
+    return earlier.fields if earlier and earlier.fields == fields else fields
+
+
 def plain_code(code: str) -> str:
     """A term or a campus as it is compared with a job's. The target may hold the source's 0710 as 710."""
     return code.casefold().strip().lstrip("0")

@@ -3,8 +3,9 @@
 import asyncio
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 
 import polars as pl
 
@@ -18,8 +19,9 @@ from importer.context import SyncContext
 from importer.databases.frames import extended, where
 from importer.journal import Journal
 from importer.problem_list import ProblemList
+from importer.problems import Problem
 from importer.read import baselines
-from importer.report import WRITES, Counts, Outcome
+from importer.report import WRITES, Counts, Entry, Outcome
 from importer.wording import plural
 from importer.write.batches import Written
 from importer.write.load import loaded
@@ -41,9 +43,20 @@ _NOTED = {
 
 class Tally:
     def __init__(
-        self, context: SyncContext, candidates: Candidates, journal: Journal, total: int, *, as_one: bool = False
+        self,
+        context: SyncContext,
+        candidates: Candidates,
+        journal: Journal,
+        total: int,
+        *,
+        holds: Mapping[str, Problem] = MappingProxyType({}),
+        as_one: bool = False,
     ) -> None:
-        """With `as_one`, the inserts are a large first load, and are reported as one entry."""
+        """`holds` is the guard's `set_aside`.
+
+        With `as_one`, the inserts are a large first load, and are reported as one entry.
+        """
+        self._holds = holds
         self._context = context
         self._candidates = candidates
         self._journal = journal
@@ -93,10 +106,11 @@ class Tally:
         if len(changes):
             self.counts.update(changes.counts())
             self._left(changes.records.with_columns(in_sync=False))
-            entries = await paced(len(changes), changes.entries)
-            if entries[0].action == "rejected":
-                self.problems.rejected(changes, entries)
-            await self._journal.record(entries)
+            if changes.records["action"][0] == "rejected":
+                problems = await paced(len(changes), self.problems.rejected, changes)
+            else:
+                problems = [self._holds[key] for key in changes.records["key"].to_list()]
+            await self._journal.record([Entry(each.key, each.kind, each.fields, each.reason) for each in problems])
 
     async def _written(self, written: Written) -> None:
         root = self._context.bound.root

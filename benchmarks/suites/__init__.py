@@ -19,7 +19,7 @@ SUITES = {
     "distant": Suite("the tree from a source 20 ms away: time, round trips and bytes", by_default=False),
     "shapes": Suite("flat tables with text keys, wide rows, joins and many terms", by_default=False),
     "history": Suite("the rows that a tick reads from an SIS with sixty terms", by_default=False),
-    "rejected": Suite("a flat table of which every row is rejected", by_default=False),
+    "rejected": Suite("ticks while many records are rejected or held", by_default=False),
     "startup": Suite("every command's start-up, and an idle service's CPU"),
     "contention": Suite("one-second ticks during a million-row load", by_default=False),
     "jobs": Suite("1,000 jobs that each fire once a minute", by_default=False),

@@ -13,7 +13,7 @@ from importer.compare.decisions import Decisions
 from importer.compare.declines import changes_of
 from importer.compare.limits import Counted, Limits
 from importer.compare.losses import Loss, losses
-from importer.problems import Change, Group, Problem, digest
+from importer.problems import Change, Group, Problem, digest, same_fields
 from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
 from importer.read.target import TargetReader
@@ -159,7 +159,8 @@ class Guard:
         if ordered := [problems[record] for record in some.records["record"]]:
             some = some.set_aside(ordered[0].kind, pl.Series([problem.reason for problem in ordered]))
             for problem, entry in zip(ordered, some.entries()):
-                self.set_aside[entry.key] = problem._replace(fields=entry.fields)
+                fields = same_fields(self._decisions.problems.held.get(entry.key), entry.fields)
+                self.set_aside[entry.key] = problem._replace(fields=fields)
         return some
 
     def _subject(self, lost: _Lost) -> str:

@@ -167,6 +167,10 @@ class TargetTransaction(Reader):
         """The positions of the rows that break the constraint which `error` names, where one query can tell."""
         return []
 
+    def refusals(self, error: Exception) -> Mapping[int, Exception]:
+        """By position, the rows of a refused statement that the engine also refused alone, if it tried them so."""
+        return {}
+
     async def reason(self, error: Exception, table: Table) -> str:
         """The text of a refusal, with the condition of a check that the engine only names."""
         return str(error)

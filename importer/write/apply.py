@@ -99,9 +99,9 @@ def _with_baselines(context: SyncContext, baselines: list[pl.DataFrame], inserte
 
 async def _delete(context: SyncContext, rows: Rows) -> Rows:
     level = rows.level
-    await context.target.transaction.delete(
-        level.table, level.columns(level.identity), rows.frame[[*map(old, level.identity)]]
-    )
+    identity, values = level.columns(level.identity), rows.frame[[*map(old, level.identity)]]
+    async with _statement(rows, identity, values):
+        await context.target.transaction.delete(level.table, identity, values)
     if level.table.alters and level.parent:
         await require_removed(context, rows)
     return replace(rows, frame=rows.frame.with_columns(written_hash=pl.lit(0, pl.Int64)))

@@ -161,5 +161,5 @@ class Look:
 def _may_yet_differ(record: Record) -> bool:
     """Whether a record may still come to differ. If a restore took back a sent edit, it does once that arrives."""
     standing = {each.edit.id for each in record.found}
-    awaited = {each.edit for each in record.sendings if not each.shown}
-    return any(edit.status in ("sending", "sent") and edit.id in awaited - standing for edit in record.before)
+    awaited = {each.edit for each in record.sendings if not each.shown} - standing
+    return any(edit.status in ("sending", "sent") and edit.id in awaited for edit in record.before)

@@ -1,7 +1,6 @@
 """Listens to the importer during a run: stores its changesets and events, and keeps the rest until it has committed."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -16,7 +15,6 @@ from importer.changeset import Changeset
 from importer.concurrency import paced
 from importer.journal import Journal
 from importer.report import Entry
-from importer.spool import Spool
 
 _Encoded = tuple[changesets.Encoded, list[Lines]]
 
@@ -34,15 +32,16 @@ class RunJournal(Journal):
         self._part = part
         self._log = log
         self._triggers = part.on_change
-        self._set_aside: Spool[list[Entry]] = Spool()
+        self.set_aside: list[Entry] = []
+        """The entries of the records that were held or rejected, in order."""
         self._expected: tuple[Changeset, _Encoded] | None = None
 
     def begin(self) -> None:
-        self.has_news, self._set_aside = False, Spool()
+        self.has_news, self.set_aside = False, []
         self._log.forget()
 
     async def record(self, entries: Sequence[Entry]) -> None:
-        self._set_aside.add(list(entries), 4 * len(entries))
+        self.set_aside += entries
 
     async def store(self, commit_id: str, changes: Changeset) -> None:
         repeated = changes.records["record"].filter(changes.records["repeated"])
@@ -88,7 +87,3 @@ class RunJournal(Journal):
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
         self._context.progress(stage, done, total)
-
-    def set_aside(self) -> Iterator[Entry]:
-        """The entries of the records that were held or rejected, in order."""
-        return chain.from_iterable(self._set_aside)

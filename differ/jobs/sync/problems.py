@@ -17,8 +17,8 @@ from importer.report import Entry
 
 def _digest(entry: Entry, import_name: str | None) -> int:
     # A hold's reason counts the term's other rows, so it can change while the held change stays the same.
-    told = entry._replace(reason=None) if entry.action == "held" else entry
-    told = told._replace(key=qualified(import_name, entry.key))
+    reason = None if entry.action == "held" else entry.reason
+    told = qualified(import_name, entry.key), entry.action, list(map(tuple, entry.fields)), reason
     return int.from_bytes(blake2b(to_json(told).encode(), digest_size=8).digest(), signed=True)
 
 

@@ -39,7 +39,7 @@ class _Turn:
         return any(getattr(self.outcome.counts, action) for action in WRITES)
 
     def set_aside(self) -> Iterator[Entry]:
-        return (entry for entry in self.journal.set_aside() if entry.key not in self.tried_again)
+        return (entry for entry in self.journal.set_aside if entry.key not in self.tried_again)
 
 
 async def perform(job: SyncJob, context: Context) -> Result:

@@ -5,8 +5,9 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from io import BytesIO
+from types import MappingProxyType
 from typing import Any
 from urllib.parse import urlencode
 
@@ -26,7 +27,7 @@ from importer.errors import (
 
 _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError, ValueError)
 # By SQLSTATE: bad data, constraints, triggers, check options, a value too large for an index.
-_BAD_DATA = ("22", "23", "27", "44", "54000", "P0")
+BAD_DATA = ("22", "23", "27", "44", "54000", "P0")
 _GONE = ("08", "25P03", "3D", "53", "57")
 _NOT_IN_A_TRANSACTION = ("25001", "2D000")
 _LOCKED = ("55P03", "40P01")
@@ -37,6 +38,8 @@ class RefusedRowError(DataError):
     """Says which constraint refused a row."""
 
     constraint: str | None = None
+    refusals: Mapping[int, DataError] = MappingProxyType({})
+    """By position, the statement's rows that were refused when each was tried alone, if they were."""
 
 
 class Link:
@@ -102,15 +105,18 @@ class Link:
         cause = self.url.redact(_cause(error))
         if self.connection.is_closed() or isinstance(error, OSError):
             return UnavailableError(f"lost the connection to {self.name}: {cause}")
-        if state.startswith(_BAD_DATA):
-            refusal = RefusedRowError(f"{self.name}: {cause}")
-            refusal.constraint = getattr(error, "constraint_name", None)
-            return refusal
+        if state.startswith(BAD_DATA):
+            return self.refusal(cause, None, getattr(error, "constraint_name", None))
         if state in _NOT_IN_A_TRANSACTION:
             return InTransactionError(f"{self.name}: {cause}")
         if state in _LOCKED:
             return BusyError(f"{self.name} is locked by another program")
         return (UnavailableError if state.startswith(_GONE) else DatabaseError)(f"{self.name}: {cause}")
+
+    def refusal(self, message: str, detail: str | None, constraint: str | None) -> RefusedRowError:
+        error = RefusedRowError(f"{self.name}: {self.url.redact(_with_detail(message, detail))}")
+        error.constraint = constraint
+        return error
 
     async def run(self, statements: str, timeout: float | None = 0) -> None:
         """Run statements in one round trip."""
@@ -156,6 +162,9 @@ def _cause(error: Exception) -> str:
         return os.strerror(error.errno or 0).lower()
     if isinstance(error, AttributeError):
         return "the server asks for a password, and the URL has none"
-    message, detail = getattr(error, "message", None) or str(error), getattr(error, "detail", None)
+    return _with_detail(getattr(error, "message", None) or str(error), getattr(error, "detail", None))
+
+
+def _with_detail(message: str, detail: str | None) -> str:
     # That detail is the whole row, with fields that have nothing to do with the fault.
     return f"{message} ({detail.rstrip('.')})" if detail and not detail.startswith("Failing row") else message

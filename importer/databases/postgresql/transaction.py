@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Hashable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from importer.databases.catalog import Column, Table
 from importer.databases.columns import NO_NUMBERS, Numbers, Values, sort_order
 from importer.databases.contract import Reader
 from importer.databases.frames import filled
-from importer.databases.postgresql import arrays, catalog, commits, copying, linear, marker, rights, sequences
+from importer.databases.postgresql import arrays, catalog, commits, copying, linear, marker, rights, sequences, trials
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
@@ -86,6 +86,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         self._attempted = marker.Writes()
         self._numbered: dict[Table, set[str]] = {}
         """The written columns that may have a sequence."""
+        self._puzzling: set[Table] = set()
+        """The tables that have refused rows which no query could pick out."""
         self._loops: dict[Hashable, bool] = {}
         self._conditions: dict[tuple[str, str], str | None] = {}
 
@@ -233,8 +235,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     def _as_read(
         self, table: Table, identity: Sequence[Column], columns: Sequence[Column], rows: pl.DataFrame
-    ) -> tuple[str, list[str]]:
-        """SQL that joins `t` to the given rows, as long as they are as they were read, and their further values."""
+    ) -> tuple[str, str, list[str]]:
+        """The given rows, what joins `t` to them as long as they are as they were read, and their further values."""
         if not (self._rechecked or table.versioned):
             raise ConflictError(f"{table.sql} does not say when its rows were written")
         names = [column.name for column in identity]
@@ -251,7 +253,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
             same.append(self.matching(_exprs(identity[:1], "t."), identity[:1], rows[:, :1]))
         if not self._rechecked:
             same.append(marker.written_before("t", self._oldest_running))
-        return f"{given} WHERE {' AND '.join(same)}", values[len(by) :]
+        return given, " AND ".join(same), values[len(by) :]
 
     @asynccontextmanager
     async def _finding(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> AsyncIterator[None]:
@@ -262,8 +264,8 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
 
     async def _would_loop(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> bool:
         async def ask(some: pl.DataFrame) -> bool:
-            given, _ = self._as_read(table, identity, (), some)
-            return (await explain(self.link, f"SELECT FROM {table.sql} t, {given}")).loops
+            given, same, _ = self._as_read(table, identity, (), some)
+            return (await explain(self.link, f"SELECT FROM {table.sql} t, {given} WHERE {same}")).loops
 
         if not _is_indexed(table, identity):
             return await ask(rows)
@@ -271,6 +273,14 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         if (join := (table, tuple(identity), self._rechecked)) not in self._loops:
             self._loops[join] = await ask(rows[:1])
         return self._loops[join]
+
+    def _trying(
+        self, table: Table, identity: Sequence[Column], statement: str, given: str, places: Numbers
+    ) -> AbstractAsyncContextManager[None]:
+        """Surrounds a statement that writes the `given` rows. New ones have no `identity`."""
+        if table in self._puzzling and len(places) > 1 and (not identity or _is_indexed(table, identity)):
+            return trials.after_a_refusal(self.link, statement, given, places.tolist())
+        return nullcontext()
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
         # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
@@ -284,7 +294,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     ) -> Batch:
         self._note_numbered(table, columns)
         zeros = np.zeros(len(rows), np.int64)
-        if not (any(returning) or computed or table.alters or self._marked):
+        if not (any(returning) or computed or table.alters or self._marked or table in self._puzzling):
             await copying.write(self.link, table, columns, rows)
             return Batch(zeros, zeros, [])
         given, values = arrays.table(columns, rows)
@@ -295,12 +305,13 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
         made, width = _exprs(returning.columns), len(wanted)
         held: list[Values]
-        if all(column.kind == "integer" and not column.nullable for column in returning.columns) and not table.alters:
-            numbers = await self._write_for_numbers(table, statement, [*wanted, *(f"{e.sql}::int8" for e in made)])
-            held = [pl.Series(column).cast(pl.String) for column in numbers[width:]]
-        else:
-            returned = await self._write(table, statement, [*wanted, *(f"{printed(e)}::text" for e in made)])
-            numbers, held = list(map(_numbers, returned[:width])), _texts(returned[width:])
+        async with self._trying(table, (), statement, given, np.arange(len(rows))):
+            if all(c.kind == "integer" and not c.nullable for c in returning.columns) and not table.alters:
+                numbers = await self._write_for_numbers(table, statement, [*wanted, *(f"{e.sql}::int8" for e in made)])
+                held = [pl.Series(column).cast(pl.String) for column in numbers[width:]]
+            else:
+                returned = await self._write(table, statement, [*wanted, *(f"{printed(e)}::text" for e in made)])
+                numbers, held = list(map(_numbers, returned[:width])), _texts(returned[width:])
         keys, hashes, *inside = numbers[:width]
         if len(keys) != len(rows):
             raise DataError(f"a trigger on {table.sql} discarded the row")
@@ -319,12 +330,13 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         self._note_numbered(table, columns)
         # In the order of their IDs, rows mostly share their pages with those before them.
         order = sort_order(filled(rows.to_series().cast(pl.Int64, strict=False), 0).to_numpy())
-        given, values = self._as_read(table, identity, columns, rows[order])
+        given, same, values = self._as_read(table, identity, columns, rows[order])
         assigned = [*zip(columns, values), *computed]
         changes = ", ".join(f"{DIALECT.name(column.name)} = {value}" for column, value in assigned)
-        statement = f"UPDATE {table.sql} t SET {changes} FROM {given}"
+        statement = f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {same}"
         wanted = ["given.place::int8 - 1", _row_hash(returning, "t.")]
-        async with self._finding(table, identity, rows):
+        trying = self._trying(table, identity, statement, given, order)
+        async with self._finding(table, identity, rows), trying:
             places, written = await self._write_for_numbers(table, statement, wanted)
         self._all_written(table, len(places), len(rows))
         hashes = np.zeros(len(rows), np.int64)
@@ -332,9 +344,11 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return pl.Series(hashes)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
-        given, _ = self._as_read(table, identity, (), rows)
-        async with self._finding(table, identity, rows):
-            [deleted] = await self._write_for_numbers(table, f"DELETE FROM {table.sql} t USING {given}", ["0::int8"])
+        given, same, _ = self._as_read(table, identity, (), rows)
+        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {same}"
+        trying = self._trying(table, identity, statement, given, np.arange(len(rows)))
+        async with self._finding(table, identity, rows), trying:
+            [deleted] = await self._write_for_numbers(table, statement, ["0::int8"])
         self._all_written(table, len(deleted), len(rows))
         self._attempted.added[table.sql] -= len(deleted)
 
@@ -344,6 +358,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         name = error.constraint if isinstance(error, RefusedRowError) and not table.alters else None
         found = await self.link.fetch(_CONSTRAINT, table.sql, name) if name else []
         if not found or not set(found[0][2]) <= {column.name for column in columns}:
+            self._puzzling.add(table)
             return []
         check, parent, ours, theirs = found[0]
         if not check:
@@ -355,6 +370,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         sql = f"SELECT differ_place FROM (SELECT {named}, place - 1 AS differ_place FROM {given}) t WHERE NOT ({check})"
         async with self._savepoint():
             return [row[0] for row in await self.link.fetch(sql)]
+
+    def refusals(self, error: Exception) -> Mapping[int, Exception]:
+        return error.refusals if isinstance(error, RefusedRowError) else {}
 
     async def reason(self, error: Exception, table: Table) -> str:
         if not isinstance(error, RefusedRowError) or not error.constraint:
