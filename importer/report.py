@@ -31,6 +31,10 @@ class FieldChange(NamedTuple):
     new: str | None
     row: str | None = None
 
+    def reversed(self) -> "FieldChange":
+        """The same with its two values swapped."""
+        return FieldChange(self.field, self.new, self.old, self.row)
+
 
 class Entry(NamedTuple):
     """One thing that happened to one record or, in a dry run, would happen."""

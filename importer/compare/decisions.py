@@ -84,6 +84,6 @@ class PartDecisions:
             cause = "offered"
         elif self.displaced[record].key in self._decisions.unrestorable:
             cause = "refused"
-        fields = [change._replace(old=change.new, new=change.old) for change in work.shown]
+        fields = [change.reversed() for change in work.shown]
         self.notes[record].append(Note(cause, fields, work))
         return cause == "restored"

@@ -95,7 +95,11 @@ class Families:
         level, width = self._level, len(self.plain)
         families = {int(parent): Family() for parent in np.flatnonzero(chosen)}
         rows = rows.filter(pl.Series(chosen).gather(rows["parent"]))
-        for row in rows.with_columns(is_known=self._is_known(), is_live=self._is_live()).iter_rows(named=True):
+        values = [*map(new, (*self.plain, *level.protected)), *map(old, (*self.plain, *level.imported))]
+        values += [f"earlier{p}" for p in level.protected]
+        places = ["parent", "row", "target_row", "in_source", "in_target"]
+        rows = rows.select(*places, *dict.fromkeys(values), is_known=self._is_known(), is_live=self._is_live())
+        for row in rows.iter_rows(named=True):
             family = families[row["parent"]]
             if row["in_source"]:
                 plain, protected = (tuple(row[new(p)] for p in some) for some in (self.plain, level.protected))

@@ -89,6 +89,8 @@ def _pair_by(ours: list[Row], theirs: list[Row], values: Callable[[Row], Hashabl
 
 def _same(ours: list[Row], theirs: list[Row], *, wholly: bool = False) -> list[tuple[Row, Row]]:
     """Take the rows with the same `plain` values out of both lists, in pairs."""
+    if not (ours and theirs):
+        return []
     pairs = _pair_by(ours, theirs, lambda row: row[1:])
     return pairs if wholly else pairs + _pair_by(ours, theirs, lambda row: row.plain)
 

@@ -87,7 +87,8 @@ class Planner:
     async def _revert(self, plan: Plan, level: Level, steps: Sequence[Step]) -> None:
         """Plan the undoing of rows that the run inserted or updated."""
         found = await self._find(level, level.lasting, [step.after for step in steps])
-        alike = await self._left_alike(level, steps)
+        alike, known_by = await self._left_alike(level, steps), _known_by(level)
+        left_empty = _left_empty(level) if any(step.edit == "insert" for step in steps) else []
         for step in steps:
             back, table = step.reversed(), level.mapping.table
             twins = found.get(tuple(map(step.after.get, level.lasting)))
@@ -97,10 +98,10 @@ class Planner:
             now = min(twins, key=lambda row: sum(row[p] != form for p, form in step.after.items()))
             if level.has_twins:
                 twins.remove(now)
-            back = replace(back, twins=alike[tuple(map(now.get, _known_by(level)))])
+            back = replace(back, twins=alike[tuple(map(now.get, known_by))])
             edited = [p for p in step.after if now[p] != step.after[p]]
             if step.edit == "insert":
-                edited += [p for p in _left_empty(level) if p not in step.after and now[p] is not None]
+                edited += [p for p in left_empty if p not in step.after and now[p] is not None]
             why = f"{', '.join(level.names[p] for p in edited)} has changed since"
             if edited and back.edit == "delete":
                 plan.left.append((back, why))

@@ -17,7 +17,7 @@ from importer.entries import Plain
 from importer.journal import Journal
 from importer.problem_list import keeping, merged_declines, narrowed
 from importer.problems import Change, Problem, Update
-from importer.report import WRITES, Entry, Outcome
+from importer.report import WRITES, Entry, FieldChange, Outcome
 from importer.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
 from importer.undo.plan import Plan, Planner
@@ -123,7 +123,7 @@ class Undo:
         Undoing an undo ends the declines that it made, and makes none.
         """
         taken_back, made = (_own_changes(rows) for rows in (as_rows(plan.undone), changes.rows))
-        fields = {entry.key: [f._replace(old=f.new, new=f.old) for f in entry.fields] for entry in changes.entries()}
+        fields = {entry.key: [*map(FieldChange.reversed, entry.fields)] for entry in changes.entries()}
         for record in changes.records["record"]:
             key = keys[record]
             before = self._declined.get(key, self._context.decisions.problems.declined.get(key))

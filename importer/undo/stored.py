@@ -94,10 +94,13 @@ def _steps(level: Level, rows: PlainRows, records: Collection[int]) -> Iterator[
 def as_rows(steps: Sequence[Step]) -> list[Rows]:
     """Steps as the rows of a changeset. Each update names only the columns that it changes."""
     alike: dict[tuple[Level, Edit, tuple[int, ...]], list[Step]] = {}
+    writable = {
+        level: {p for p, column in enumerate(level.stored) if column in level.table.columns and not column.generated}
+        for level in {step.level for step in steps}
+    }
     for step in steps:
         named = step.before or step.after if step.is_whole else step.changed
-        writable = (p for p in named if step.level.stored[p] in step.level.table.columns)
-        kind = (step.level, step.edit, tuple(sorted(p for p in writable if not step.level.stored[p].generated)))
+        kind = (step.level, step.edit, tuple(sorted(writable[step.level].intersection(named))))
         alike.setdefault(kind, []).append(step)
     found = []
     for (level, edit, positions), some in alike.items():

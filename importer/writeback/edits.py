@@ -95,7 +95,8 @@ def problems_of(edits: Iterable[Edit]) -> list[Problem]:
             some[0].term,
             some[0].campus,
             "; ".join(dict.fromkeys(map(explained, some))),
-            [_turned(change) if kind == "review" else change for edit in some for change in edit.fields],
+            # All reviews give the target's value first.
+            [change.reversed() if kind == "review" else change for edit in some for change in edit.fields],
             cause,
             digest([(edit.id, list(edit.source)) for edit in some]),
             some[0].importer,
@@ -107,11 +108,6 @@ def problems_of(edits: Iterable[Edit]) -> list[Problem]:
 def cause_of(status: Status) -> str:
     """What the review list calls one of the `REVIEWED`."""
     return f"writeback-{status}"
-
-
-def _turned(change: FieldChange) -> FieldChange:
-    """A change with its sides swapped, since all reviews give the target's value first."""
-    return change._replace(old=change.new, new=change.old)
 
 
 def explained(edit: Edit) -> str:
