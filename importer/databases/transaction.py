@@ -168,7 +168,7 @@ class TargetTransaction(Reader):
         return []
 
     def refusals(self, error: Exception) -> Mapping[int, Exception]:
-        """By position, the rows of a refused statement that the engine also refused alone, if it tried them so."""
+        """By position, rows of a refused statement that are surely at fault, if the engine has tried each one."""
         return {}
 
     async def reason(self, error: Exception, table: Table) -> str:

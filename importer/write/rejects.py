@@ -11,7 +11,6 @@ from importer.changeset import Changeset
 from importer.compare import order
 from importer.context import SyncContext
 from importer.databases.columns import hash_rows
-from importer.databases.frames import extended
 from importer.databases.transaction import ConflictError
 from importer.errors import BusyError, DataError
 from importer.write.apply import StatementError, apply
@@ -21,7 +20,6 @@ _PIECES = 8
 _MOST_RETRIED_ALONE = 200
 _MOST_WAITS = 15
 """Each wait for a lock is short, but our own locks are held meanwhile."""
-_NO_RECORDS = pl.Series([], dtype=pl.UInt32)
 
 
 @dataclass
@@ -126,32 +124,25 @@ class Writer:
         elif len(changes) == 1:
             why = pl.lit(await self._reason(error))
             done.refused.append(_with_reasons(changes, records.to_frame().with_columns(why=why)))
-        elif len(tried := await self._tried_singly(changes, error, done)):
-            records = tried
         elif len(culprits := await self._culprits(error)):
             # The error's details are about one row, and would be wrong for the others.
             why = pl.lit((await self._reason(error)).partition(" (Key ")[0])
             done.refused.append(_with_reasons(changes, (records := culprits).to_frame().with_columns(why=why)))
+        elif refusals := await self._refusals(changes, error):
+            records = pl.Series("record", list(refusals), pl.UInt32)
+            done.refused.append(_with_reasons(changes, pl.DataFrame({"record": records, "why": [*refusals.values()]})))
         else:
             for piece in order.pieces(changes.records, _PIECES):
                 await self.isolate(changes.only(piece), done)
         return changes.without(records)
 
-    async def _tried_singly(self, changes: Changeset, error: Exception, done: Attempted) -> pl.Series:
-        """Deal with the records whose rows the target has refused one by one, and give their numbers."""
+    async def _refusals(self, changes: Changeset, error: Exception) -> dict[int, str]:
+        """By record, why the target refused a row of it when it tried each one. Tied rows cannot be tried so."""
         if not isinstance(error, StatementError) or order.are_tied(changes.records):
-            return _NO_RECORDS
+            return {}
         transaction = self.context.target.transaction
-        if not (refusals := transaction.refusals(error.cause)):
-            return _NO_RECORDS
-        found = error.records.to_frame().with_columns(has_others=error.records.is_duplicated())[list(refusals)]
-        found = extended(found, why=pl.Series([await transaction.reason(e, error.table) for e in refusals.values()]))
-        # A trigger may accept a record's rows together, and refuse each alone.
-        for record in found.filter("has_others")[["record"]].unique(maintain_order=True).iter_slices(1):
-            await self.isolate(changes.only(record["record"]), done)
-        if len(certain := found.filter(has_others=False)):
-            done.refused.append(_with_reasons(changes, certain))
-        return found["record"]
+        found = reversed([*transaction.refusals(error.cause).items()])
+        return {error.records[place]: await transaction.reason(why, error.table) for place, why in found}
 
     async def _reason(self, error: Exception) -> str:
         if not isinstance(error, StatementError):
@@ -160,7 +151,7 @@ class Writer:
 
     async def _culprits(self, error: Exception) -> pl.Series:
         if not isinstance(error, StatementError) or len(error.rows) <= _PIECES:
-            return _NO_RECORDS
+            return pl.Series([], dtype=pl.UInt32)
         try:
             places = await self.context.target.transaction.culprits(error.cause, error.table, error.columns, error.rows)
         except (DataError, BusyError):

@@ -82,6 +82,38 @@ async def test_rows_that_a_trigger_accepts_only_together_are_written(sync):
     assert sync.notes.reasons() == {"203": "scheduling: not whole"}
 
 
+async def test_a_row_is_not_blamed_for_clashing_with_one_that_is_never_written(sync):
+    sync.target.run("alter table section add unique (seats)")
+    sync.source.run("update section set seats = id / 2")
+    sync.tables("id integer, days text", "id integer, days text check (days <> 'bad')", "meeting")
+    sync.source.run("insert into meeting select id, 'bad' from section where id % 4 in (0, 3)")
+    meetings = {"table": "meeting", "query": "select * from meeting", "join": ["id"], "link": {"id": "id"}}
+    sync.define(children={"meetings": meetings})
+
+    assert await sync.run() == {"inserted": COUNT // 2, "rejected": COUNT // 2}
+    assert sync.rows("id") == [(n,) for n in range(COUNT) if n % 4 in (1, 2)]
+
+
+async def test_a_row_is_not_blamed_for_needing_the_one_before_it(sync):
+    sync.define(query="select * from section order by id")
+    await sync.run()
+    sync.target.run("alter table section add unique (seats)")
+    add_trigger(sync, "before update", f"assert new.id < {COUNT - 1}, 'the last';")
+    sync.source.run("update section set seats = seats - 1")
+
+    assert await sync.run() == {"updated": COUNT - 1, "rejected": 1}
+
+
+async def test_records_that_a_trigger_accepts_only_together_are_kept_together_where_they_can_be(sync):
+    sync.define(query="select * from section where id < 256 order by id")
+    await sync.run()
+    taken = "exists (select from section where seats = new.seats and id <> new.id)"
+    add_trigger(sync, "after update", f"if {taken} then raise 'taken'; end if;")
+    sync.source.run("update section set seats = case when id < 2 then 200 else seats # 1 end")
+
+    assert (await sync.run())["rejected"] <= 4
+
+
 async def test_an_account_that_may_not_use_plpgsql_finds_the_same(sync):
     refuse(sync, "insert")
     sync.target.run("revoke usage on language plpgsql from public")

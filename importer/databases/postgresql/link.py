@@ -39,7 +39,7 @@ class RefusedRowError(DataError):
 
     constraint: str | None = None
     refusals: Mapping[int, DataError] = MappingProxyType({})
-    """By position, the statement's rows that were refused when each was tried alone, if they were."""
+    """By position, the statement's rows that were found to be at fault by trying each one."""
 
 
 class Link:

@@ -279,7 +279,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     ) -> AbstractAsyncContextManager[None]:
         """Surrounds a statement that writes the `given` rows. New ones have no `identity`."""
         if table in self._puzzling and len(places) > 1 and (not identity or _is_indexed(table, identity)):
-            return trials.after_a_refusal(self.link, statement, given, places.tolist())
+            return trials.after_a_refusal(self.link, table, statement, given, places.tolist())
         return nullcontext()
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
