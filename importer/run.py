@@ -70,7 +70,7 @@ async def write(context: SyncContext, sides: Sides, journal: Journal, *, dry_run
         loading=sides.target_was_empty,
     )
     as_one = sides.target_was_empty and sides.size >= load.LARGE and not (dry_run or journal.wants_loaded)
-    tally = Tally(context, sides.candidates, journal, sides.size, holds=guard.set_aside, as_one=as_one)
+    tally = Tally(context, sides.candidates, journal, sides.size, as_one=as_one)
     problems = tally.problems
     problems.absent(sides.gone)
     async with aclosing(ahead(_outcomes(context, sides, guard, problems, dry_run))) as outcomes:
@@ -129,8 +129,8 @@ async def _outcomes(
         applied = await connector.memory.counted(connector.table, connector.memory.now() - within)
         await guard.weigh(context.target, connector.baselines, applied, problems.unseen_holds())
     for batch in waiting:
-        set_aside, rest = await paced(len(batch.changes), guard.hold, batch.changes)
-        yield Written([], set_aside, [])
+        set_aside, holds, rest = await paced(len(batch.changes), guard.hold, batch.changes)
+        yield Written([], set_aside, [], holds)
         yield (done := await written(batch._replace(changes=rest)))
         guard.note_written(done.changes)
     async for done in writer.try_again():

@@ -5,7 +5,6 @@ import uuid
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 
 import polars as pl
 
@@ -43,20 +42,9 @@ _NOTED = {
 
 class Tally:
     def __init__(
-        self,
-        context: SyncContext,
-        candidates: Candidates,
-        journal: Journal,
-        total: int,
-        *,
-        holds: Mapping[str, Problem] = MappingProxyType({}),
-        as_one: bool = False,
+        self, context: SyncContext, candidates: Candidates, journal: Journal, total: int, *, as_one: bool = False
     ) -> None:
-        """`holds` is the guard's `set_aside`.
-
-        With `as_one`, the inserts are a large first load, and are reported as one entry.
-        """
-        self._holds = holds
+        """With `as_one`, the inserts are a large first load, and are reported as one entry."""
         self._context = context
         self._candidates = candidates
         self._journal = journal
@@ -95,13 +83,13 @@ class Tally:
             )
             gone = [key for frame in frames for key in frame.filter(~pl.col("in_source"))["key"]]
             await self._journal.labelled(comparison.labels, gone)
-        await self._set_aside(comparison.rejected)
+        await self._set_aside(comparison.rejected, {})
         await self._store(comparison.notices)
         if len(writes := comparison.writes) >= _MANY and all(each.edit == "update" for each in writes.written()):
             await asyncio.sleep(_HEAD_START)
             await self._journal.expect(await self._with_memory(writes))
 
-    async def _set_aside(self, changes: Changeset) -> None:
+    async def _set_aside(self, changes: Changeset, holds: Mapping[str, Problem]) -> None:
         """Take records that are held, declined or rejected."""
         if len(changes):
             self.counts.update(changes.counts())
@@ -109,7 +97,7 @@ class Tally:
             if changes.records["action"][0] == "rejected":
                 problems = await paced(len(changes), self.problems.rejected, changes)
             else:
-                problems = [self._holds[key] for key in changes.records["key"].to_list()]
+                problems = [holds[key] for key in changes.records["key"].to_list()]
             await self._journal.record([Entry(each.key, each.kind, each.fields, each.reason) for each in problems])
 
     async def _written(self, written: Written) -> None:
@@ -126,7 +114,7 @@ class Tally:
         for changes in filter(len, written.set_aside):
             if changes.records["action"][0] == "rejected" and len(self._refused) < _MOST_REASONS_KEPT:
                 self._refused.update(zip(signatures(changes), changes.records["reason"]))
-            await self._set_aside(changes)
+            await self._set_aside(changes, written.holds)
         for changes in written.in_use:
             self.counts["in use"] += len(changes)
             self.problems.in_use(changes)

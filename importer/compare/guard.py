@@ -136,11 +136,11 @@ class Guard:
             elif group.kind == "refilled":
                 self._reasons[group] = _EMPTIED.format(level.mapping.table, f" in term {group.term}" * bool(group.term))
 
-    def hold(self, changes: Changeset) -> tuple[list[Changeset], Changeset]:
-        """The parts of a changeset that are held or declined, and the rest."""
+    def hold(self, changes: Changeset) -> tuple[list[Changeset], dict[str, Problem], Changeset]:
+        """The parts of a changeset that are held or declined, their problems by key, and the rest."""
         problems = self._decisions.problems
         if not (self._reasons or problems.held or any(each.level.is_foreign for each in changes.rows)):
-            return [], changes
+            return [], {}, changes
         by_record: dict[tuple[int, str, str | None, str | None], list[_Lost]] = defaultdict(list)
         groups: dict[tuple[str, int, str, str | None], Group] = {}
         for record, kind, number, field, name, value, key, term, campus in self._losses(changes).iter_rows():
@@ -152,7 +152,8 @@ class Guard:
         declining = {n: hold for n, hold in holds.items() if self._decisions.declining.get(hold.key) == hold.digest}
         held = self._set_aside(changes, {n: hold for n, hold in holds.items() if n not in declining})
         declined = self._set_aside(changes, self._declined(changes, declining))
-        return [held, declined], changes.without(pl.Series(list(holds), dtype=pl.UInt32))
+        found = {hold.key: self.set_aside[hold.key] for hold in holds.values()}
+        return [held, declined], found, changes.without(pl.Series(list(holds), dtype=pl.UInt32))
 
     def _set_aside(self, changes: Changeset, problems: Mapping[int, Problem]) -> Changeset:
         some = changes.only(pl.Series(list(problems), dtype=pl.UInt32))

@@ -26,7 +26,10 @@ UNLIMITED = (
     "SET sql_select_limit = 18446744073709551615, group_concat_max_len = GREATEST(@@group_concat_max_len, 1 << 24)"
 )
 SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
-SESSION_SETTINGS = ("SET SESSION TRANSACTION READ WRITE", "SET time_zone = DEFAULT")
+SESSION_SETTINGS = (
+    "SET SESSION TRANSACTION READ WRITE",
+    "SET time_zone = DEFAULT, sql_select_limit = DEFAULT, group_concat_max_len = DEFAULT",
+)
 
 _TIMES_A_DAY = 24 * 60
 _REFUSED = {1045, 1698, 1862, 3118, 3955, 4150, 4151}  # denied, expired, locked or blocked

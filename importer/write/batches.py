@@ -1,7 +1,8 @@
 """Takes a run's changes through the writer, and gives back what became of them."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from importer.candidates import Candidates
 from importer.changeset import Changeset
 from importer.context import SyncContext
+from importer.problems import Problem
 from importer.read.records import Records
 from importer.write.rejects import Attempted, Writer, as_rejected
 from importer.write.verify import verify, with_second_writes
@@ -34,6 +36,8 @@ class Written(NamedTuple):
     set_aside: list[Changeset]
     """What is rejected or held."""
     in_use: list[Changeset]
+    holds: Mapping[str, Problem] = MappingProxyType({})
+    """By key, the problems of the records that are held or declined."""
 
 
 class BatchWriter:

@@ -292,7 +292,7 @@ async def test_mysql_takes_no_scan_that_was_cut_off_for_a_whole_one(syncs, state
     sync.source.insert("section", [(1, 1), (2, 2), (3, 3)])
     sync.define()
     await settle(sync)
-    assert ("USING ascii" in statements[-1]) == (room >= 3 * len("1,0123456789abcdef\n") - 1)
+    assert ("GROUP_CONCAT" in statements[-1]) == (room >= 3 * len("1,0123456789abcdef\n") - 1)
     sync.source.run("update section set seats = 9 where id = 3")
     assert (await sync.tick(), sync.outcome.compared) == ({"updated": 1}, 1)
 

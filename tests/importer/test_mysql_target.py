@@ -141,6 +141,15 @@ async def test_rows_that_are_too_many_to_send_as_one_value_all_arrive(sync, monk
     assert [await sync.tick(), await sync.run()] == [{"inserted": 400}, {}]
 
 
+async def test_text_that_begins_with_a_nul_is_put_back_by_an_undo(sync):
+    one_column(sync, "varchar(9)")
+    sync.source.insert("section", [(1, "new")])
+    sync.target.insert("section", [(1, "\0cold")])
+    assert await sync.run() == {"updated": 1}
+    assert await sync.undo(sync.notes) == {"updated": 1}
+    assert sync.rows() == [(1, "\0cold")]
+
+
 async def test_a_required_column_is_not_filled_with_a_blank_and_an_id_of_zero_stays(sync):
     sync.tables("id integer", "id serial primary key, title text not null")
     sync.source.insert("section", [(0,)])

@@ -137,7 +137,8 @@ class MySqlBackend(Backend):
         wanted = ["COUNT(*)", f"GROUP_CONCAT({mysql_packing.packing(exprs)} SEPARATOR '')"]
         [(count, packed)] = self.fetch(self.locking(rows, wanted) if lock else rows.sql(wanted))
         is_whole = mysql_packing.is_whole(packed := packed or b"", count, len(exprs))
-        return mysql_packing.unpacked(packed, len(exprs)) if is_whole else None
+        # A series is taken for stored forms, in which a NUL is a tag.
+        return mysql_packing.unpacked(packed, len(exprs)) if is_whole and b"\0" not in packed else None
 
     def _about(self, query: str, schema: str, name: str) -> list[Any]:
         return self.fetch(query.format(*map(self.connection.raw.escape, (schema, name))))

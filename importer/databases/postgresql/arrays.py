@@ -10,7 +10,9 @@ import polars as pl
 
 from importer.databases.catalog import Column
 from importer.databases.postgresql.dialect import DIALECT
+from importer.databases.selection import Expression
 
+_FEW_VALUES = 10
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
 
 
@@ -47,3 +49,23 @@ def table(columns: Sequence[Column], rows: pl.DataFrame, *, as_few: bool = False
     lists = (f"unnest({f'(SELECT {array})' if as_few else array}) AS {name}" for array, name in zip(arrays, names))
     values = [f"given.c{n}::{column.cast}" for n, column in enumerate(columns)]
     return f"(SELECT {', '.join(lists)}) given", values
+
+
+def matching(exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
+    """A condition: the expressions, which stand for these columns, hold one of the rows."""
+    if rows.is_empty():
+        return "false"
+    if len(columns) == 1 and not columns[0].cast.endswith("[]"):  # There is no array of arrays.
+        return f"{exprs[0].sql} = ANY({literal(columns[0], rows.to_series())})"
+    if len(columns) == 2 and len(rows) > _FEW_VALUES and rows.to_series().n_unique() <= _FEW_VALUES:
+        # Most keys begin with a term. A list for each lets the key's index be read in order, where a join would
+        # not.
+        each = (
+            " AND ".join(map(matching, [exprs[:1], exprs[1:]], [columns[:1], columns[1:]], [some[:1, :1], some[:, 1:]]))
+            for some in rows.partition_by(rows.columns[0])
+        )
+        return f"({' OR '.join(each)})"
+    lists = list(map(uncast, columns, rows.get_columns()))
+    names = [f"differ_{n}" for n in range(len(columns))]
+    same = " AND ".join(f"{expr.sql} = {name}::{column.cast}" for expr, name, column in zip(exprs, names, columns))
+    return f"EXISTS (SELECT FROM unnest({', '.join(lists)}) wanted({', '.join(names)}) WHERE {same})"

@@ -1,24 +1,22 @@
-"""Writes to PostgreSQL, a set of rows at a time."""
+"""One run's transaction on a PostgreSQL target: its savepoints, its locks and its commit."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Hashable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import NO_NUMBERS, Numbers, Values, sort_order
+from importer.databases.columns import NO_NUMBERS
 from importer.databases.contract import Reader
-from importer.databases.frames import filled
-from importer.databases.postgresql import arrays, catalog, commits, copying, linear, marker, rights, sequences, trials
-from importer.databases.postgresql.dialect import DIALECT
-from importer.databases.postgresql.hashing import key_hash, row_hash
+from importer.databases.postgresql import arrays, catalog, commits, copying, linear, marker, rights, sequences
+from importer.databases.postgresql.hashing import row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError
-from importer.databases.postgresql.plans import explain
 from importer.databases.postgresql.reader import PostgresReader
+from importer.databases.postgresql.refusals import Refusals
 from importer.databases.postgresql.scanner import PostgresScanner, printed
+from importer.databases.postgresql.writer import RowWriter, as_texts
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection
 from importer.databases.transaction import (
@@ -33,44 +31,8 @@ from importer.databases.transaction import (
 )
 from importer.errors import BusyError, DataError, UnavailableError
 
-_CONSTRAINT = """
-    SELECT pg_get_expr(conbin, conrelid), confrelid::regclass::text,
-           ARRAY(SELECT attname::text FROM unnest(conkey) WITH ORDINALITY k(n, place)
-                 JOIN pg_attribute ON attrelid = conrelid AND attnum = n ORDER BY place),
-           ARRAY(SELECT attname::text FROM unnest(confkey) WITH ORDINALITY k(n, place)
-                 JOIN pg_attribute ON attrelid = confrelid AND attnum = n ORDER BY place)
-    FROM pg_constraint WHERE conrelid = $1::text::regclass AND conname = $2 AND contype IN ('c', 'f')
-      AND confrelid <> conrelid
-"""
-_FEW_VALUES = 10
-_FEW_ROWS = 100
 _UNDONE = (DataError, ConflictError, BusyError)
 """The failures after which the transaction goes on."""
-
-
-def _exprs(columns: Sequence[Column], alias: str = "") -> list[Expression]:
-    return [Expression(alias + DIALECT.name(column.name), column.type) for column in columns]
-
-
-def _row_hash(returning: Returning, alias: str = "") -> str:
-    return row_hash(Selection(tuple(_exprs(returning.key, alias)), tuple(_exprs(returning.hashed, alias)), (), ""))
-
-
-def _writer(table: Table, statement: str) -> str:
-    """What a statement is to return for the ID of the transaction that wrote a row."""
-    return ("xmax" if statement.startswith("DELETE") else "xmin") if table.address else "0"
-
-
-def _is_indexed(table: Table, identity: Sequence[Column]) -> bool:
-    return bool(table.address) and any(unique <= {column.name for column in identity} for unique in table.unique)
-
-
-def _numbers(values: Sequence[int]) -> Numbers:
-    return np.array(values, np.int64)
-
-
-def _texts(columns: Sequence[Sequence[Any]]) -> list[Values]:
-    return [pl.Series(column, dtype=pl.String) for column in columns]
 
 
 class PostgresTransaction(PostgresReader, TargetTransaction):
@@ -79,21 +41,17 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     def __init__(self, link: Link, beside: Callable[[TargetTransaction], Beside]) -> None:
         super().__init__(link)
         self._beside = beside
-        self._oldest_running = 0
         self._reading = asyncio.Lock()
-        self._has_written = self._rechecked = self._marked = False
+        self._has_written = False
         self._kept = marker.Writes()
-        self._attempted = marker.Writes()
         self._numbered: dict[Table, set[str]] = {}
         """The written columns that may have a sequence."""
-        self._puzzling: set[Table] = set()
-        """The tables that have refused rows which no query could pick out."""
-        self._loops: dict[Hashable, bool] = {}
-        self._conditions: dict[tuple[str, str], str | None] = {}
+        self._refusals = Refusals(link)
+        self._writer = RowWriter(link, self._refusals)
 
     async def begin(self) -> Self:
         """Call this once the import's lock is held, which has to outlast the savepoint."""
-        [(self._oldest_running,)] = await self.link.fetch("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8")
+        await self._writer.begin()
         await self.link.run("SAVEPOINT reading")
         return self
 
@@ -137,31 +95,14 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return await catalog.schema_version(self.link, names)
 
     async def write_marker(self, watched: Sequence[Watched], earlier: WriteMarker | None) -> WriteMarker | None:
-        self._marked = True
+        self._writer.is_marked = True
         return await marker.take(self.link, watched, earlier, self._kept)
 
     async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
         return await marker.storage(self.link, tables)
 
     def matching(self, exprs: Sequence[Expression], columns: Sequence[Column], rows: pl.DataFrame) -> str:
-        if rows.is_empty():
-            return "false"
-        if len(columns) == 1 and not columns[0].cast.endswith("[]"):  # There is no array of arrays.
-            return f"{exprs[0].sql} = ANY({arrays.literal(columns[0], rows.to_series())})"
-        if len(columns) == 2 and len(rows) > _FEW_VALUES and rows.to_series().n_unique() <= _FEW_VALUES:
-            # Most keys begin with a term. A list for each lets the key's index be read in order, where a join would
-            # not.
-            each = (
-                " AND ".join(
-                    map(self.matching, [exprs[:1], exprs[1:]], [columns[:1], columns[1:]], [some[:1, :1], some[:, 1:]])
-                )
-                for some in rows.partition_by(rows.columns[0])
-            )
-            return f"({' OR '.join(each)})"
-        lists = list(map(arrays.uncast, columns, rows.get_columns()))
-        names = [f"differ_{n}" for n in range(len(columns))]
-        same = " AND ".join(f"{expr.sql} = {name}::{column.cast}" for expr, name, column in zip(exprs, names, columns))
-        return f"EXISTS (SELECT FROM unnest({', '.join(lists)}) wanted({', '.join(names)}) WHERE {same})"
+        return arrays.matching(exprs, columns, rows)
 
     @asynccontextmanager
     async def _savepoint(self, begin: str = "", end: str = "") -> AsyncIterator[None]:
@@ -182,7 +123,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         if not self._has_written:
             await self.link.run("RELEASE reading")
         had_written, self._has_written = self._has_written, True
-        self._attempted, self._rechecked = marker.Writes(uncounted=rechecked), rechecked
+        attempted = self._writer.begin_attempt(rechecked=rechecked)
         try:
             async with self._savepoint("SET CONSTRAINTS ALL DEFERRED", "SET CONSTRAINTS ALL IMMEDIATE;"):
                 yield
@@ -191,7 +132,7 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
                 self._has_written = False
                 await self.link.run("SAVEPOINT reading")
             raise
-        self._kept.include(self._attempted)
+        self._kept.include(attempted)
 
     async def lock(self, table: Table, selection: Selection) -> Batch:
         sql = selection.sql([f"{printed(expr)}::text" for expr in selection.columns])
@@ -203,120 +144,18 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
                 async with self._savepoint():
                     await self.link.fetch(f"{selection.sql(['1'])} FOR NO KEY UPDATE NOWAIT")
                 rows = await self.link.fetch(sql)
-        return Batch(NO_NUMBERS, NO_NUMBERS, _texts(list(zip(*rows)) or [()] * len(selection.columns)))
+        return Batch(NO_NUMBERS, NO_NUMBERS, as_texts(list(zip(*rows)) or [()] * len(selection.columns)))
 
     async def hold_for_delete(self, table: Table, selection: Selection) -> None:
         if table.lockable:
             async with linear.reading(self.link, [selection]):
                 await self.link.fetch(f"SELECT count(*) FROM ({selection.sql(['1'])} FOR UPDATE) held")
 
-    async def _write(self, table: Table, statement: str, returning: Sequence[str]) -> Sequence[Sequence[Any]]:
-        """Run a statement, and give the columns that it returns."""
-        results = await self.link.fetch(f"{statement} RETURNING {', '.join([*returning, _writer(table, statement)])}")
-        *columns, writers = list(zip(*results)) or [()] * (len(returning) + 1)
-        self._note_written(table, statement, writers)
-        return columns
-
-    async def _write_for_numbers(self, table: Table, statement: str, returning: Sequence[str]) -> list[Numbers]:
-        """Like `_write`, where all that is returned is of type bigint. It makes no Python object for a row."""
-        if table.alters:  # COPY refuses a table that has rules.
-            return list(map(_numbers, await self._write(table, statement, returning)))
-        sql = f"{statement} RETURNING {', '.join([*returning, _writer(table, statement)])}"
-        *columns, writers = await copying.fetch_numbers(self.link, sql, [*[">i8"] * len(returning), ">u4"])
-        self._note_written(table, statement, writers)
-        return columns
-
-    def _note_written(self, table: Table, statement: str, writers: Sequence[int] | Numbers) -> None:
-        """Note for the marker what a statement did, given the transaction that wrote each row."""
-        writes = self._attempted
-        writes.versions[table.sql] += 0 if statement.startswith("DELETE") else len(writers)
-        writes.transactions.update(map(int, writers[:1]))
-        writes.side_effects |= table.alters or table.cascades
-
-    def _as_read(
-        self, table: Table, identity: Sequence[Column], columns: Sequence[Column], rows: pl.DataFrame
-    ) -> tuple[str, str, list[str]]:
-        """The given rows, what joins `t` to them as long as they are as they were read, and their further values."""
-        if not (self._rechecked or table.versioned):
-            raise ConflictError(f"{table.sql} does not say when its rows were written")
-        names = [column.name for column in identity]
-        is_indexed = _is_indexed(table, identity)
-        by = list(range(len(identity)))
-        if table.primary_key and {*table.primary_key} <= {*names} and not (self._rechecked or table.inherited):
-            by = list(map(names.index, table.primary_key))  # The rest is the same too, if nobody has written the row.
-        found_by = [identity[n] for n in by]
-        sent = rows[:, [*by, *range(len(identity), rows.width)]]
-        # Left to itself, the planner hashes the whole table to join it to a few thousand rows.
-        given, values = arrays.table([*found_by, *columns], sent, as_few=is_indexed)
-        same = [f"{expr.sql} = {value}" for expr, value in zip(_exprs(found_by, "t."), values)]
-        if not is_indexed and identity[0].kind == "integer":
-            same.append(self.matching(_exprs(identity[:1], "t."), identity[:1], rows[:, :1]))
-        if not self._rechecked:
-            same.append(marker.written_before("t", self._oldest_running))
-        return given, " AND ".join(same), values[len(by) :]
-
-    @asynccontextmanager
-    async def _finding(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> AsyncIterator[None]:
-        """Surrounds a statement that joins a table to these rows."""
-        loops = len(rows) > _FEW_ROWS and await self._would_loop(table, identity, rows[:, : len(identity)])
-        async with linear.without_loops(self.link, loops):
-            yield
-
-    async def _would_loop(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> bool:
-        async def ask(some: pl.DataFrame) -> bool:
-            given, same, _ = self._as_read(table, identity, (), some)
-            return (await explain(self.link, f"SELECT FROM {table.sql} t, {given} WHERE {same}")).loops
-
-        if not _is_indexed(table, identity):
-            return await ask(rows)
-        # The plan for an index does not depend on the rows.
-        if (join := (table, tuple(identity), self._rechecked)) not in self._loops:
-            self._loops[join] = await ask(rows[:1])
-        return self._loops[join]
-
-    def _trying(
-        self, table: Table, identity: Sequence[Column], statement: str, given: str, places: Numbers
-    ) -> AbstractAsyncContextManager[None]:
-        """Surrounds a statement that writes the `given` rows. New ones have no `identity`."""
-        if table in self._puzzling and len(places) > 1 and (not identity or _is_indexed(table, identity)):
-            return trials.after_a_refusal(self.link, table, statement, given, places.tolist())
-        return nullcontext()
-
-    def _all_written(self, table: Table, written: int, given: int) -> None:
-        # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
-        # That shows when the record is compared again.
-        excused = self._rechecked and written < given and self._attempted.side_effects
-        if written != given and not excused:
-            raise ConflictError(f"rows of {table.sql} were changed by another program")
-
     async def insert(
         self, table: Table, columns: Sequence[Column], rows: pl.DataFrame, returning: Returning, computed: Computed = ()
     ) -> Batch:
         self._note_numbered(table, columns)
-        zeros = np.zeros(len(rows), np.int64)
-        if not (any(returning) or computed or table.alters or self._marked or table in self._puzzling):
-            await copying.write(self.link, table, columns, rows)
-            return Batch(zeros, zeros, [])
-        given, values = arrays.table(columns, rows)
-        names = ", ".join(expr.sql for expr in _exprs([*columns, *(column for column, _ in computed)]))
-        values += [sql for _, sql in computed]
-        wanted = [key_hash(_exprs(returning.key)), _row_hash(returning)]
-        wanted += [f"(({returning.required}\n) IS TRUE)::int4::int8"] if returning.required else []
-        statement = f"INSERT INTO {table.sql} ({names}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values)} FROM {given}"
-        made, width = _exprs(returning.columns), len(wanted)
-        held: list[Values]
-        async with self._trying(table, (), statement, given, np.arange(len(rows))):
-            if all(c.kind == "integer" and not c.nullable for c in returning.columns) and not table.alters:
-                numbers = await self._write_for_numbers(table, statement, [*wanted, *(f"{e.sql}::int8" for e in made)])
-                held = [pl.Series(column).cast(pl.String) for column in numbers[width:]]
-            else:
-                returned = await self._write(table, statement, [*wanted, *(f"{printed(e)}::text" for e in made)])
-                numbers, held = list(map(_numbers, returned[:width])), _texts(returned[width:])
-        keys, hashes, *inside = numbers[:width]
-        if len(keys) != len(rows):
-            raise DataError(f"a trigger on {table.sql} discarded the row")
-        self._attempted.added[table.sql] += len(rows)
-        return Batch(keys, hashes, [*held, *(flags.tolist() for flags in inside)])
+        return await self._writer.insert(table, columns, rows, returning, computed)
 
     async def update(
         self,
@@ -328,58 +167,24 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         computed: Computed = (),
     ) -> pl.Series:
         self._note_numbered(table, columns)
-        # In the order of their IDs, rows mostly share their pages with those before them.
-        order = sort_order(filled(rows.to_series().cast(pl.Int64, strict=False), 0).to_numpy())
-        given, same, values = self._as_read(table, identity, columns, rows[order])
-        assigned = [*zip(columns, values), *computed]
-        changes = ", ".join(f"{DIALECT.name(column.name)} = {value}" for column, value in assigned)
-        statement = f"UPDATE {table.sql} t SET {changes} FROM {given} WHERE {same}"
-        wanted = ["given.place::int8 - 1", _row_hash(returning, "t.")]
-        trying = self._trying(table, identity, statement, given, order)
-        async with self._finding(table, identity, rows), trying:
-            places, written = await self._write_for_numbers(table, statement, wanted)
-        self._all_written(table, len(places), len(rows))
-        hashes = np.zeros(len(rows), np.int64)
-        hashes[order[places]] = written
-        return pl.Series(hashes)
+        return await self._writer.update(table, identity, columns, rows, returning, computed)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
-        given, same, _ = self._as_read(table, identity, (), rows)
-        statement = f"DELETE FROM {table.sql} t USING {given} WHERE {same}"
-        trying = self._trying(table, identity, statement, given, np.arange(len(rows)))
-        async with self._finding(table, identity, rows), trying:
-            [deleted] = await self._write_for_numbers(table, statement, ["0::int8"])
-        self._all_written(table, len(deleted), len(rows))
-        self._attempted.added[table.sql] -= len(deleted)
+        await self._writer.delete(table, identity, rows)
 
     async def culprits(
         self, error: Exception, table: Table, columns: Sequence[Column], rows: pl.DataFrame
     ) -> list[int]:
-        name = error.constraint if isinstance(error, RefusedRowError) and not table.alters else None
-        found = await self.link.fetch(_CONSTRAINT, table.sql, name) if name else []
-        if not found or not set(found[0][2]) <= {column.name for column in columns}:
-            self._puzzling.add(table)
+        if not (query := await self._refusals.query(error, table, columns, rows)):
             return []
-        check, parent, ours, theirs = found[0]
-        if not check:
-            ours, theirs = [f"t.{DIALECT.name(n)}" for n in ours], [f"p.{DIALECT.name(n)}" for n in theirs]
-            same = f"({', '.join(ours)}) = ({', '.join(theirs)})"
-            check = f"NOT ROW({', '.join(ours)}) IS NOT NULL OR EXISTS (SELECT FROM {parent} p WHERE {same})"
-        given, values = arrays.table(columns, rows)
-        named = ", ".join(f"{value} AS {DIALECT.name(c.name)}" for c, value in dict(zip(columns, values)).items())
-        sql = f"SELECT differ_place FROM (SELECT {named}, place - 1 AS differ_place FROM {given}) t WHERE NOT ({check})"
         async with self._savepoint():
-            return [row[0] for row in await self.link.fetch(sql)]
+            return [row[0] for row in await self.link.fetch(query)]
 
     def refusals(self, error: Exception) -> Mapping[int, Exception]:
         return error.refusals if isinstance(error, RefusedRowError) else {}
 
     async def reason(self, error: Exception, table: Table) -> str:
-        if not isinstance(error, RefusedRowError) or not error.constraint:
-            return str(error)
-        if (named := (table.sql, error.constraint)) not in self._conditions:
-            self._conditions[named] = next((row[0] for row in await self.link.fetch(_CONSTRAINT, *named)), None)
-        return f"{error}: CHECK {condition}" if (condition := self._conditions[named]) else str(error)
+        return await self._refusals.reason(error, table)
 
     def can_pipe(self, columns: Sequence[Column], source: Reader, rows: Selection) -> bool:
         return isinstance(source, PostgresReader) and all(map(copying.pipes, rows.columns, columns))
