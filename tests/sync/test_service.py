@@ -16,7 +16,9 @@ def test_a_window_after_a_seeding_batch_starts_with_nothing_to_write(site, colle
     marks = write_marks(college.target, "section")
 
     site.call("enable", "live", "window")
-    assert site.wait_for_runs("live")[0]["counts"] == NO_CHANGES
+    # The second tick may be skipped, and so end, while the first is still running.
+    assert site.wait_for_runs("live", status="success")[0]["counts"] == NO_CHANGES
+    assert {run["status"] for run in site.wait_for_runs("live")} <= {"success", "skipped"}
     assert write_marks(college.target, "section") == marks
 
     college.source.run("update class set title = 'Secret title' where crn = '10001'")
