@@ -294,10 +294,12 @@ async def test_a_row_whose_key_a_trigger_rewrites_or_that_it_refuses_is_rejected
         create trigger move before insert on section for each row
         if new.id = 2 then set new.id = 20;
         elseif new.id = 3 then signal sqlstate '45000' set message_text = 'not that one';
+        elseif new.id = 4 then signal sqlstate '45000' set message_text = 'nor this', mysql_errno = 30001;
+        elseif new.id = 5 then set new.id = (select 1 union select 2);
         end if""")
-    sync.source.insert("section", [(1,), (2,), (3,)])
+    sync.source.insert("section", [(1,), (2,), (3,), (4,), (5,)])
     sync.define()
-    assert [await sync.tick(), await sync.tick()] == [{"inserted": 1, "rejected": 2}, {"rejected": 2}]
+    assert [await sync.tick(), await sync.tick()] == [{"inserted": 1, "rejected": 4}, {"rejected": 4}]
     assert "another key" in sync.notes.reasons()["2"] and "not that one" in sync.notes.reasons()["3"]
     assert sync.rows() == [(1,)]
 

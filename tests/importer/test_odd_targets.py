@@ -3,6 +3,7 @@
 import pytest
 
 from importer import connect
+from importer.errors import DatabaseError
 from importer.write.load import LARGE
 from tests.support.syncing import Sync
 
@@ -63,6 +64,45 @@ async def test_row_level_security_takes_a_large_load_and_reports_what_it_ignores
     sync.source.run("update section set title = 'new' where id < 3")
     await sync.run()
     assert sync.notes.keys("altered") == ["1"]
+
+
+def raising(body):
+    return f"""create function judge() returns trigger language plpgsql as $$
+        begin if new.title = 'bad' then {body}; end if; return new; end $$;
+        create trigger judge before insert or update on section for each row execute function judge()"""
+
+
+@pytest.mark.parametrize(
+    ("judge", "reason"),
+    [
+        (
+            "alter table section enable row level security;"
+            "create policy judge on section using (true) with check (title <> 'bad')",
+            "row-level security policy",
+        ),
+        (raising("raise exception 'the term is closed' using errcode = 'insufficient_privilege'"), "term is closed"),
+        (raising("raise exception 'the term is closed' using errcode = 'U0001'"), "term is closed"),
+        (raising("new.id = (select 1 union select 2)"), "more than one row"),
+    ],
+    ids=["row security", "a standard code", "its own code", "a subquery"],
+)
+async def test_a_row_that_is_refused_under_any_code_keeps_no_other_out(pg_sync, judge, reason):
+    sync, role = pg_sync, pg_sync.target.url.rpartition("/")[2]
+    sync.tables("id integer primary key, title text")
+    sync.source.run(
+        "insert into section select n, case n % 100 when 7 then 'bad' else 'old' end from generate_series(1, 300) n"
+    )
+    sync.target.run(f"create role {role} login password 'secret'; grant all on section to {role}; {judge}")
+    sync.databases[1] = connect(sync.target.url.replace("differ@", f"{role}:secret@"), name="scheduling")
+    sync.define()
+    assert await sync.run() == {"inserted": 297, "rejected": 3}
+    sync.source.run("update section set title = case id when 50 then 'bad' else 'new' end")
+    assert await sync.run() == {"inserted": 3, "updated": 296, "rejected": 1}
+    assert reason in sync.notes.reasons()["50"]
+    sync.target.run(f"revoke update on section from {role}")
+    sync.source.run("update section set title = 'newer'")
+    with pytest.raises(DatabaseError, match="permission denied"):
+        await sync.run()
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ _BAD_ROW = {
     *(1264, 1265, 1292, 1364, 1365, 1366, 1367, 1416, 1690),  # a value that the column cannot hold, or none
     *(1300, 1977, 3854, 3988),  # a letter that its character set lacks
     *(1369, 1423, 1644, 3819, 4025),  # a view, a trigger's SIGNAL or a check refused it
+    *(1172, 1242),  # a trigger's query gave more than one row for it
     *(1118, 1761, 1762, 3140, 3141),  # too large a row, a cascade's duplicate, bad JSON
 }
 # Strictness makes an error of what would be a warning, and a zero is then stored as zero in a numbered column.
@@ -109,7 +110,9 @@ class MySqlBackend(Backend):
         code = error.args[0] if len(error.args) == 2 and isinstance(error.args[0], int) else None
         if code in _BUSY:
             return BusyError("it is locked by another program")
-        return DataError(error.args[1]) if code in _BAD_ROW else None
+        # A trigger's SIGNAL may carry a number of its own.
+        is_signalled = getattr(error, "sqlstate", None) == "45000"
+        return DataError(error.args[1]) if code in _BAD_ROW or is_signalled else None
 
     @contextmanager
     def describing(self) -> Iterator[None]:

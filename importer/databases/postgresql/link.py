@@ -27,7 +27,9 @@ from importer.errors import (
 
 _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError, ValueError)
 # By SQLSTATE: bad data, constraints, triggers, check options, a value too large for an index.
-BAD_DATA = ("22", "23", "27", "44", "54000", "P0")
+BAD_DATA = ("21", "22", "23", "27", "38", "44", "54000", "P0")
+# The server's routines that refuse a row under any other SQLSTATE: for row security, and for a trigger's RAISE.
+_REFUSING = ("ExecWithCheckOptions", "exec_stmt_raise")
 _GONE = ("08", "25P03", "3D", "53", "57")
 _NOT_IN_A_TRANSACTION = ("25001", "2D000")
 _LOCKED = ("55P03", "40P01")
@@ -38,6 +40,8 @@ class RefusedRowError(DataError):
     """Says which constraint refused a row."""
 
     constraint: str | None = None
+    state = ""
+    """The SQLSTATE."""
     refusals: Mapping[int, DataError] = MappingProxyType({})
     """By position, the statement's rows that were found to be at fault by trying each one."""
 
@@ -105,17 +109,19 @@ class Link:
         cause = self.url.redact(_cause(error))
         if self.connection.is_closed() or isinstance(error, OSError):
             return UnavailableError(f"lost the connection to {self.name}: {cause}")
-        if state.startswith(BAD_DATA):
-            return self.refusal(cause, None, getattr(error, "constraint_name", None))
         if state in _NOT_IN_A_TRANSACTION:
             return InTransactionError(f"{self.name}: {cause}")
         if state in _LOCKED:
             return BusyError(f"{self.name} is locked by another program")
-        return (UnavailableError if state.startswith(_GONE) else DatabaseError)(f"{self.name}: {cause}")
+        if state.startswith(_GONE):
+            return UnavailableError(f"{self.name}: {cause}")
+        if state.startswith(BAD_DATA) or getattr(error, "server_source_function", None) in _REFUSING:
+            return self.refusal(state, cause, None, getattr(error, "constraint_name", None))
+        return DatabaseError(f"{self.name}: {cause}")
 
-    def refusal(self, message: str, detail: str | None, constraint: str | None) -> RefusedRowError:
+    def refusal(self, state: str, message: str, detail: str | None, constraint: str | None) -> RefusedRowError:
         error = RefusedRowError(f"{self.name}: {self.url.redact(_with_detail(message, detail))}")
-        error.constraint = constraint
+        error.state, error.constraint = state, constraint
         return error
 
     async def run(self, statements: str, timeout: float | None = 0) -> None:

@@ -6,6 +6,7 @@ splitting is left to find the others.
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import orjson
 
@@ -28,7 +29,7 @@ _EACH_ROW = """
                 IF SQLSTATE !~ '^({states})' THEN RAISE; END IF;
                 GET STACKED DIAGNOSTICS differ_detail = PG_EXCEPTION_DETAIL, differ_constraint = CONSTRAINT_NAME;
                 differ_found = array_append(
-                    differ_found, json_build_array(given.place, SQLERRM, differ_detail, differ_constraint));
+                    differ_found, json_build_array(given.place, SQLSTATE, SQLERRM, differ_detail, differ_constraint));
             END;
         END LOOP;
         PERFORM set_config('differ.refusals', array_to_json(differ_found)::text, true);
@@ -73,15 +74,16 @@ async def _at_fault(
     [(judges_together,)] = await link.fetch(_JUDGES_TOGETHER, table.sql)
     if judges_together and not error.constraint:
         return {}
-    in_turn = await _tried(link, statement, f"SELECT * FROM {given}", alone=False)
+    tried = partial(_tried, link, statement, "|".join([*BAD_DATA, error.state]))
+    in_turn = await tried(f"SELECT * FROM {given}", alone=False)
     suspects = ",".join(str(place) for place, why in in_turn.items() if why.constraint or not judges_together)
     await link.run("ROLLBACK TO whole")
-    alone = await _tried(link, statement, f"SELECT * FROM {given} WHERE place = ANY('{{{suspects}}}')", alone=True)
+    alone = await tried(f"SELECT * FROM {given} WHERE place = ANY('{{{suspects}}}')", alone=True)
     return {place: in_turn[place] for place in alone}
 
 
-async def _tried(link: Link, statement: str, rows: str, *, alone: bool) -> dict[int, RefusedRowError]:
-    block = _EACH_ROW.format(rows=rows, statement=statement, alone=alone, states="|".join(BAD_DATA))
+async def _tried(link: Link, statement: str, states: str, rows: str, *, alone: bool) -> dict[int, RefusedRowError]:
+    block = _EACH_ROW.format(rows=rows, statement=statement, alone=alone, states=states)
     await link.run(f"DO {DIALECT.text(block)}")
     [(found,)] = await link.fetch("SELECT current_setting('differ.refusals')")
     return {place: link.refusal(*told) for place, *told in orjson.loads(found)}
