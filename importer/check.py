@@ -29,8 +29,8 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
         yield finding
     for finding in (*await _grants(context), *await _sequences(context), *await _links(context)):
         yield finding
-    async for level, key, table in context.cascades.destructive():
-        yield _cascade(level, key, table)
+    async for level, (key, table), is_seen in context.cascades.referrers.destructive():
+        yield _cascade(level, key, table, is_seen=is_seen)
     for name, query in context.connector.definition.review.items():
         found = await reviews.find(context, {name: query})
         yield Finding("ok", f"review {name}", f"{plural(len(found), 'record')} to look at")
@@ -49,13 +49,16 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
         yield finding
 
 
-def _cascade(level: Level, key: ForeignKey, table: Table) -> Finding:
+def _cascade(level: Level, key: ForeignKey, table: Table, *, is_seen: bool) -> Finding:
     effect = "deletes" if key.on_delete == "cascade" else "unlinks"
     holds = level.guard and level.guard.cascade == "hold"
     fate = "held for approval" if holds else "not held, as the guard is set"
+    which, deletes = "no import fills", "such a delete"
+    if not is_seen:
+        which, deletes = "this import may not see and no undo brings back", "every delete"
     message = (
-        f"deleting a row also {effect} rows of {table.name}, which no import fills, through its foreign key on "
-        f"{', '.join(key.columns)}; such a delete is {fate}"
+        f"deleting a row also {effect} rows of {table.name}, which {which}, through its foreign key on "
+        f"{', '.join(key.columns)}; {deletes} is {fate}"
     )
     return Finding("warning", f"table {level.mapping.table}", message)
 

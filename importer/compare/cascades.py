@@ -1,18 +1,18 @@
 """Finds all that goes with a delete: the row's other columns, and the rows that foreign keys delete or unlink."""
 
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
 from importer.changeset import Changeset, Rows, unimported
+from importer.compare.referrers import Reference, Referrers
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.columns import hash_rows
 from importer.databases.selection import Expression, Selection
 from importer.definition import Mapping
-from importer.errors import DefinitionError
 from importer.read.target import TargetReader
 from importer.schema.bound import BoundImport, Field, Level, ReachedBy, new, old
 
@@ -39,50 +39,13 @@ def _named(columns: Sequence[Column], prefix: str = "of ") -> dict[str, Column]:
 
 
 class Cascades:
-    """Follows deletes through the target's foreign keys. What it learns of the tables is kept for one transaction."""
+    """Follows deletes through the target's foreign keys, for one transaction."""
 
     def __init__(self, target: TargetReader, bound: BoundImport, filled: frozenset[str]) -> None:
         """`filled` names the tables that other imports fill."""
-        self._target, self._bound, self._filled_names = target, bound, filled
-        self._filled: set[str] | None = None
-        self._references: dict[str, list[tuple[ForeignKey, Table]]] = {}
+        self._target, self._bound = target, bound
+        self.referrers = Referrers(target.transaction, bound, filled)
         self._levels: dict[tuple[str, Level, ReachedBy | None], Level] = {}
-
-    async def references(self, table: Table) -> list[tuple[ForeignKey, Table]]:
-        """The foreign keys that refer to a table, each with its own table."""
-        if table.sql not in self._references:
-            transaction = self._target.transaction
-            async with transaction.reading():
-                others = [await transaction.table(name) for name in await transaction.referrers(table)]
-            self._references[table.sql] = [(k, t) for t in others for k in t.foreign_keys if k.table == table.sql]
-        return self._references[table.sql]
-
-    async def is_foreign(self, table: Table) -> bool:
-        """Whether no import fills a table, so that its rows are local work.
-
-        A table that this import fills only in part, with `target_where`, counts as such too.
-        """
-        if self._filled is None:
-            self._filled = {level.table.sql for level in self._bound.levels if not level.mapping.target_where}
-            for name in self._filled_names:
-                try:
-                    async with self._target.transaction.reading():
-                        self._filled.add((await self._target.transaction.table(name)).sql)
-                except DefinitionError:
-                    continue  # That import's own runs say so.
-        return table.sql not in self._filled
-
-    async def destructive(self) -> AsyncIterator[tuple[Level, ForeignKey, Table]]:
-        """The foreign keys through which the import's deletes can reach local work."""
-        for level in (level for level in self._bound.levels if level.removes and not level.mark):
-            waiting, seen = deque([level.table]), {at.table.sql for at in level.walk() if at.removes and not at.mark}
-            while waiting:
-                for reference, table in await self.references(waiting.popleft()):
-                    if reference.on_delete and table.sql not in seen and await self.is_foreign(table):
-                        yield level, reference, table
-                    elif reference.on_delete == "cascade" and table.sql not in seen:
-                        seen.add(table.sql)
-                        waiting.append(table)
 
     async def level(self, table: Table, origin: Level, how: ReachedBy | None = None) -> Level:
         """A level that stands for any table, with all its columns."""
@@ -93,7 +56,7 @@ class Cascades:
             level.stored = _all_columns(table)
             level.fields = [Field(column, level.named(column.name), ()) for column in table.columns]
             level.identity = tuple(map(level.stored.index, _identity(table)))
-            level.is_foreign = how is not None and await self.is_foreign(table)
+            level.is_foreign = how == "unseen" or (how is not None and await self.referrers.is_foreign(table))
             level.counts_as = next((at for at in self._bound.levels if at.table.sql == table.sql), None)
             self._levels[table.sql, origin, how] = level
         return self._levels[table.sql, origin, how]
@@ -121,12 +84,14 @@ class Cascades:
         rows, unlinked = [], defaultdict(list)
         while waiting:
             deleted = waiting.popleft()
-            references = [each for each in await self.references(deleted.table) if each[0].on_delete]
+            references = [each for each in await self.referrers.of(deleted.table) if each.key.on_delete]
+            unseen = [table for _, table in references if table.hides_rows or not _can_follow(deleted, table)]
+            for table in dict.fromkeys([*unseen, *await self.referrers.unseen(deleted.table, deleted.origin)]):
+                rows.append(await self._unseen(deleted, table))
             if lock and references and deleted.table.readable:
                 await self._target.hold_for_delete(deleted.table, *_by_identity(deleted))
             for reference, table in references + (_links(deleted) if orphans else []):
-                if not (table.readable and deleted.table.readable):
-                    rows.append(await self._unreadable(deleted, table))
+                if not _can_follow(deleted, table):
                     continue
                 found = _without(table, await self._referring(deleted, reference, table), gone)
                 if len(found := _still_referring(found, reference, table, changes, by_own_record=orphans)):
@@ -191,9 +156,14 @@ class Cascades:
         values = {p: frame[old(p)].set(mask, None).alias(new(p)) for p, mask in masks.items() if mask.any()}
         return Rows(level, "unlink", tuple(values), frame.drop("^empties .*$").with_columns(values.values()))
 
-    async def _unreadable(self, deleted: _Deleted, table: Table) -> Rows:
-        level = await self.level(table, deleted.origin, "unreadable")
+    async def _unseen(self, deleted: _Deleted, table: Table) -> Rows:
+        """For each record, a row that stands for any that may go with it."""
+        level = await self.level(table, deleted.origin, "unseen")
         return Rows(level, "cascade", (), deleted.rows.select(pl.col("record").unique(), name=pl.lit(table.name)))
+
+
+def _can_follow(deleted: _Deleted, table: Table) -> bool:
+    return deleted.table.readable and table.readable
 
 
 def _each_once(unlinked: Sequence[tuple[_Deleted, ForeignKey]]) -> Iterator[_Deleted]:
@@ -249,13 +219,16 @@ def _still_referring(
     return rows
 
 
-def _links(deleted: _Deleted) -> list[tuple[ForeignKey, Table]]:
+def _links(deleted: _Deleted) -> list[Reference]:
     level = deleted.origin
 
     def names(at: Level, positions: Sequence[int]) -> tuple[str, ...]:
         return tuple(column.name for column in at.columns(positions))
 
     return [
-        (ForeignKey(names(child, child.link), level.table.sql, names(level, child.parent_link), "cascade"), child.table)
+        Reference(
+            ForeignKey(names(child, child.link), level.table.sql, names(level, child.parent_link), "cascade"),
+            child.table,
+        )
         for child in (level.children if level.table == deleted.table else ())
     ]

@@ -26,7 +26,7 @@ _EMPTIED = "{} has been emptied in the target{}; approve to import its rows agai
 _WAYS = {
     "cascade": "{1} of {0}",
     "unlink": "the link to them in {1} of {0}",
-    "unreadable": "any rows of {0} that refer to them, which this account cannot read",
+    "unseen": "any rows of {0} that refer to them and that this import cannot see",
 }
 
 

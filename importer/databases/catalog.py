@@ -120,8 +120,11 @@ class Table:
     foreign_keys: tuple[ForeignKey, ...] = ()
     readable: bool = True
     """Whether this account may read all its columns."""
+    hides_rows: bool = False
+    """Whether row security may keep some of its rows from this account."""
     unwritable: str | None = None
     """Why no import may write to it, and what to do."""
+    is_view: bool = False
     inherited: bool = False
     """Whether it shows the rows of other tables too, which its unique indexes do not cover."""
 

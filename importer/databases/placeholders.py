@@ -1,7 +1,7 @@
 """Finds `:name` placeholders in a user's SQL, leaving strings, quoted names, comments and casts alone."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
@@ -71,6 +71,12 @@ def tokens(sql: str, dialect: Dialect) -> Iterator[Token]:
             raise DefinitionError(f"the {match[0]} on line {line} of the SQL is never closed")
         yield Token(cast(Kind, match.lastgroup), sql[at:end])
         at = end
+
+
+def named_in(sql: str, names: Iterable[str], dialect: Dialect) -> list[str]:
+    """Those of some names that occur in SQL, in any letter case."""
+    words = {text.strip('"`[]').lower() for kind, text in tokens(sql, dialect) if kind in ("word", "name")}
+    return [name for name in names if name.lower() in words]
 
 
 def statement(sql: str, dialect: Dialect) -> list[Token]:

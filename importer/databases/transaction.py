@@ -85,6 +85,10 @@ class TargetTransaction(Reader):
         """The names of the tables that have a foreign key to a table."""
 
     @abstractmethod
+    async def behind(self, table: Table) -> Sequence[str]:
+        """The names of other tables in which deleting its rows may delete some, such as those that a view reads."""
+
+    @abstractmethod
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         """Something that changes when the definition of one of the tables does."""
 

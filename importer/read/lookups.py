@@ -14,7 +14,7 @@ from importer.databases.catalog import Column, Table
 from importer.databases.columns import Values, as_series, has_tags, map_distinct, map_where, stored_forms
 from importer.databases.conversion import shown
 from importer.databases.dialect import Dialect
-from importer.databases.placeholders import tokens
+from importer.databases.placeholders import named_in
 from importer.databases.selection import Expression, Selection
 from importer.databases.stored import BAD, CODE, TAG, code_form, readable
 from importer.databases.transaction import TargetTransaction
@@ -135,8 +135,7 @@ class Codes:
         """Whether a table's rows are among those that it reads, judging by the names in its query."""
         if not self.lookup.query:
             return self.table is not None and self.table.sql == table.sql
-        words = (text for kind, text in tokens(self.lookup.query, dialect) if kind in ("word", "name"))
-        return table.name.lower() in (word.strip('"`[]').lower() for word in words)
+        return bool(named_in(self.lookup.query, [table.name], dialect))
 
     def finds(self, code: str) -> bool:
         """Whether a code matches just one row."""

@@ -15,7 +15,7 @@ SourceColumns = dict[str, tuple[str, str | None]]
 """A query's columns by lower-case name: each one's exact name and its type."""
 
 
-ReachedBy = Literal["cascade", "unlink", "unreadable"]
+ReachedBy = Literal["cascade", "unlink", "unseen"]
 
 
 def old(position: int) -> str:

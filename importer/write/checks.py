@@ -55,7 +55,7 @@ async def require_same_reach(context: SyncContext, changes: Changeset) -> None:
         return pl.concat([pl.DataFrame(schema={"record": pl.UInt32, "row": pl.Int64}), *hashes])
 
     deleted_from = (each.level.table for each in changes.rows if each.edit == "delete")
-    keys = [key for table in deleted_from for key, _ in await context.cascades.references(table)]
+    keys = [key for table in deleted_from for key, _ in await context.cascades.referrers.of(table)]
     if any(key.on_delete for key in keys):
         now = reached(await context.cascades.of(changes, lock=True))
         if len(more := now.join(reached(changes), on=["record", "row"], how="anti")):

@@ -1,7 +1,7 @@
 """Describes tables, from what SQLAlchemy reflects and what the engine's backend adds."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from sqlalchemy.engine.interfaces import ReflectedColumn
 from importer.databases.catalog import ON_DELETE, Column, ForeignKey, Kind, Table
 from importer.databases.generic.backend import Backend, Detail
 from importer.databases.generic.forms import INCOMPARABLE
+from importer.databases.placeholders import named_in
 
 # Such a column is taken for text. A value that it would store as anything else is rejected.
 warnings.filterwarnings("ignore", "Did not recognize type|Skipped unsupported reflection", sa.exc.SAWarning)
@@ -44,8 +45,7 @@ def describe(backend: Backend, typed: str) -> Table | None:
 
 def _described(backend: Backend, schema: str, name: str) -> Table:
     inspector, dialect = sa.inspect(backend.core), backend.core.dialect
-    # SQLAlchemy gives Oracle's upper-case names in lower case, and takes them so.
-    theirs, ours = (dialect.normalize_name, dialect.denormalize_name) if dialect.requires_name_normalize else (str, str)
+    theirs, ours = _spellings(dialect)
 
     def names(reflected: Sequence[str | None]) -> tuple[str, ...]:
         return tuple(str(ours(each or "")) for each in reflected)
@@ -71,6 +71,7 @@ def _described(backend: Backend, schema: str, name: str) -> Table:
         address=() if facts.is_view else _address(columns),
         alters=facts.has_triggers or facts.is_view,
         versioned=False,
+        is_view=facts.is_view,
         readable=_is_readable(backend, schema, name),
         foreign_keys=tuple(
             ForeignKey(
@@ -83,6 +84,23 @@ def _described(backend: Backend, schema: str, name: str) -> Table:
         ),
         unwritable=facts.unwritable,
     )
+
+
+def behind(backend: Backend, view: Table) -> list[str]:
+    """The tables and views that a view's definition names."""
+    inspector, dialect = sa.inspect(backend.core), backend.core.dialect
+    theirs, ours = _spellings(dialect)
+    sql = inspector.get_view_definition(str(theirs(view.name)), theirs(view.schema))
+    return [
+        quoted(backend, str(ours(schema)), str(ours(name)))
+        for schema in {str(theirs(view.schema)), *named_in(sql, inspector.get_schema_names(), backend.dialect)}
+        for name in named_in(sql, inspector.get_table_names(schema) + inspector.get_view_names(schema), backend.dialect)
+    ]
+
+
+def _spellings(dialect: sa.Dialect) -> tuple[Callable[[str], str | None], Callable[[str], str | None]]:
+    """To SQLAlchemy's spelling of a name, and back. It has Oracle's upper-case names in lower case."""
+    return (dialect.normalize_name, dialect.denormalize_name) if dialect.requires_name_normalize else (str, str)
 
 
 def quoted(backend: Backend, schema: str, name: str) -> str:

@@ -80,6 +80,9 @@ class GenericTransaction(TargetTransaction):
         found = await self._link.call(lambda: self._backend.referrers(table.schema, table.name))
         return [catalog.quoted(self._backend, *each) for each in found]
 
+    async def behind(self, table: Table) -> Sequence[str]:
+        return await self._link.call(lambda: catalog.behind(self._backend, table)) if table.is_view else ()
+
     async def sequence_faults(self, table: Table, columns: Sequence[Column]) -> list[str]:
         behind = await self._link.call(lambda: self._backend.left_behind(table))
         return [

@@ -40,7 +40,13 @@ _TABLE = """
            EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid
                    AND (confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd'))) AS cascades,
            has_any_column_privilege(c.oid, 'UPDATE') AND pg_relation_is_updatable(c.oid, false) & 4 > 0 AS lockable,
-           has_table_privilege(c.oid, 'SELECT') AS readable,
+           has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE') AS readable,
+           row_security_active(c.oid) AND (
+               SELECT bool_or(polpermissive AND passes) AND bool_and(polpermissive OR passes)
+               FROM pg_policy, LATERAL (SELECT pg_get_expr(polqual, polrelid) = 'true' AS passes) p
+               WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
+                 AND EXISTS (SELECT FROM unnest(polroles) r WHERE r = 0 OR pg_has_role(nullif(r, 0), 'USAGE'))
+           ) IS NOT TRUE AS hides_rows,
            c.relkind = 'r' AND c.relhassubclass AS inherited
     FROM pg_class c WHERE c.oid = {table}
 """
@@ -74,7 +80,22 @@ _FOREIGN_KEYS = """
 """
 _REFERRERS = """
     SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
-    WHERE confrelid = $1::text::regclass AND conparentid = 0 ORDER BY 1
+    WHERE confrelid = {table} AND conparentid = 0 ORDER BY 1
+"""
+# What a view reads or a rule for deletes names, the table that it is a partition of, and its own that are referred to.
+_BEHIND = """
+    WITH given(oid) AS (SELECT {table})
+    SELECT c.oid::regclass::text FROM pg_class c, given
+    WHERE c.oid <> given.oid AND relkind IN ('r', 'p', 'v') AND c.oid IN (
+        SELECT refobjid FROM given, pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid
+        WHERE ev_class = given.oid AND ev_type IN ('1', '4') AND refclassid = 'pg_class'::regclass
+        UNION ALL
+        SELECT relid FROM given, pg_partition_ancestors(given.oid)
+        UNION ALL
+        SELECT inhrelid FROM given, pg_inherits JOIN pg_class part ON part.oid = inhrelid
+        WHERE inhparent = given.oid
+          AND (relhassubclass OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = inhrelid AND conparentid = 0)))
+    ORDER BY 1
 """
 _VERSIONS = """
     SELECT (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = named),
@@ -89,8 +110,15 @@ _VERSIONS = """
 def oid_of(name: str) -> str:
     """An expression for a table's OID, or NULL: by its name as typed, or failing that in lower case."""
     parts = [quoted.replace('""', '"') or bare for quoted, bare in re.findall(r'"((?:[^"]|"")+)"|([^.]+)', name)]
-    typed = ".".join(DIALECT.name(part) for part in parts[-2:]) or '" "'
-    return f"coalesce(to_regclass({DIALECT.text(typed)}), to_regclass({DIALECT.text(typed.lower())}))::oid"
+    return f"coalesce({_named(*parts[-2:])}, {_named(*map(str.lower, parts[-2:]))})::oid"
+
+
+def _named(first: str = " ", second: str | None = None) -> str:
+    if second is None:
+        return f"to_regclass({DIALECT.text(DIALECT.name(first))})"
+    # `to_regclass` would fail on a schema that the account may not use, where a table may still refer to ours.
+    schema = f"(SELECT oid FROM pg_namespace WHERE nspname = {DIALECT.text(first)})"
+    return f"(SELECT oid FROM pg_class WHERE relname = {DIALECT.text(second)} AND relnamespace = {schema})"
 
 
 async def schema_version(link: Link, names: Sequence[str]) -> tuple[Any, ...]:
@@ -121,6 +149,8 @@ async def describe(link: Link, name: str) -> Table:
         versioned=stored,
         lockable=table["lockable"],
         readable=table["readable"],
+        hides_rows=table["hides_rows"],
+        is_view=table["relkind"] == "v",
         inherited=table["inherited"],
         foreign_keys=tuple(
             ForeignKey(tuple(columns[n].name for n in ours), other, tuple(theirs), on_delete)
@@ -130,7 +160,11 @@ async def describe(link: Link, name: str) -> Table:
 
 
 async def referrers(link: Link, table: Table) -> list[str]:
-    return [name for (name,) in await link.fetch(_REFERRERS, table.sql)]
+    return [name for (name,) in await link.fetch(_REFERRERS.format(table=oid_of(table.sql)))]
+
+
+async def behind(link: Link, table: Table) -> list[str]:
+    return [name for (name,) in await link.fetch(_BEHIND.format(table=oid_of(table.sql)))]
 
 
 async def index_starts(link: Link, table: Table) -> list[str]:

@@ -91,6 +91,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
     async def referrers(self, table: Table) -> Sequence[str]:
         return await catalog.referrers(self.link, table)
 
+    async def behind(self, table: Table) -> Sequence[str]:
+        return await catalog.behind(self.link, table)
+
     async def schema_version(self, names: Sequence[str]) -> Hashable:
         return await catalog.schema_version(self.link, names)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from importer.databases.catalog import ON_DELETE, Column, ForeignKey, Kind, Table
+from importer.databases.placeholders import named_in
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.errors import DefinitionError
@@ -24,6 +25,8 @@ _KINDS: list[tuple[str, Kind]] = [
 ]
 _ROWID = (Column("rowid", "integer"),)
 _TABLE = "SELECT name, type, sql FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')"
+_TABLES = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+_TRIGGERS = "SELECT sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE"
 _CASELESS = """
     SELECT c.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) c
     WHERE i."unique" AND c.key AND upper(c.coll) = 'NOCASE'
@@ -54,21 +57,34 @@ async def describe(link: Link, name: str) -> Table:
     unique = [frozenset(primary_key)] if primary_key else []
     for (index,) in await link.fetch('SELECT name FROM pragma_index_list(?) WHERE "unique" AND NOT partial', bare):
         unique.append(frozenset(row[0] for row in await link.fetch("SELECT name FROM pragma_index_info(?)", index)))
-    triggers = await link.fetch(
-        "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", bare
-    )
+    triggers = await link.fetch(_TRIGGERS, bare)
     # A type that SQLite does not know, such as JSON or STRING, turns text that looks like a number into one.
     strict = "strict" in sql.rpartition(")")[2].lower()
     guesses = not strict and any(column.kind == "any" and column.declared for column in columns)
     address = _ROWID if type == "table" else ()
     alters, keys = bool(triggers) or guesses, await _foreign_keys(link, bare)
     return Table(
-        DIALECT.name(bare), "main", bare, columns, primary_key, tuple(unique), address, alters, foreign_keys=keys
+        DIALECT.name(bare),
+        "main",
+        bare,
+        columns,
+        primary_key,
+        tuple(unique),
+        address,
+        alters,
+        foreign_keys=keys,
+        is_view=not address,
     )
 
 
 async def referrers(link: Link, table: Table) -> list[str]:
     return [name for (name,) in await link.fetch(_REFERRERS, table.name)]
+
+
+async def behind(link: Link, view: Table) -> list[str]:
+    """A view is written only by its triggers, so these are the tables that they name."""
+    triggers = " ".join(sql for (sql,) in await link.fetch(_TRIGGERS, view.name))
+    return named_in(triggers, (name for (name,) in await link.fetch(_TABLES)), DIALECT)
 
 
 async def index_starts(link: Link, table: Table) -> list[str]:

@@ -91,6 +91,9 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
     async def referrers(self, table: Table) -> Sequence[str]:
         return await catalog.referrers(self.link, table)
 
+    async def behind(self, table: Table) -> Sequence[str]:
+        return await catalog.behind(self.link, table) if table.is_view else ()
+
     async def index_starts(self, table: Table) -> Collection[str] | None:
         return await catalog.index_starts(self.link, table) if table.address else None
 

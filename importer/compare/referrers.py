@@ -1,0 +1,95 @@
+"""Knows which of the target's tables refer to which, and where a delete can reach rows that no import fills."""
+
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
+from typing import NamedTuple
+
+from importer.databases.catalog import ForeignKey, Table
+from importer.databases.transaction import TargetTransaction
+from importer.errors import DefinitionError
+from importer.schema.bound import BoundImport, Level
+
+
+class Reference(NamedTuple):
+    key: ForeignKey
+    table: Table
+    """The table that has the key."""
+
+
+class Referrers:
+    """What it learns of the tables is kept for one transaction."""
+
+    def __init__(self, transaction: TargetTransaction, bound: BoundImport, filled: frozenset[str]) -> None:
+        """`filled` names the tables that other imports fill."""
+        self._transaction, self._bound, self._filled_names = transaction, bound, filled
+        self._filled: set[str] | None = None
+        self._references: dict[str, list[Reference]] = {}
+        self._behind: dict[str, list[Table]] = {}
+
+    async def of(self, table: Table) -> list[Reference]:
+        """The foreign keys that refer to a table."""
+        if table.sql not in self._references:
+            async with self._transaction.reading():
+                others = [await self._transaction.table(name) for name in await self._transaction.referrers(table)]
+            self._references[table.sql] = [
+                Reference(k, t) for t in others for k in t.foreign_keys if k.table == table.sql
+            ]
+        return self._references[table.sql]
+
+    async def _holding(self, tables: Sequence[Table]) -> list[Table]:
+        """The tables, followed by all that are behind them."""
+        found = list(tables)
+        for table in found:
+            if table.sql not in self._behind:
+                async with self._transaction.reading():
+                    names = await self._transaction.behind(table)
+                    self._behind[table.sql] = [await self._transaction.table(name) for name in names]
+            known = {each.sql for each in found}
+            found += [each for each in self._behind[table.sql] if each.sql not in known]
+        return found
+
+    async def is_foreign(self, table: Table) -> bool:
+        """Whether no import fills a table, so that its rows are local work.
+
+        A table that this import fills only in part, with `target_where`, counts as such too.
+        """
+        if self._filled is None:
+            filled = [level.table for level in self._bound.levels if not level.mapping.target_where]
+            for name in self._filled_names:
+                try:
+                    async with self._transaction.reading():
+                        filled.append(await self._transaction.table(name))
+                except DefinitionError:
+                    continue  # That import's own runs say so.
+            self._filled = {each.sql for each in filled}
+        return table.sql not in self._filled
+
+    async def _destructive(self, tables: Sequence[Table], level: Level) -> AsyncIterator[Reference]:
+        """The keys through which deletes from some tables reach local work, other than by way of a level's own."""
+        own = await self._holding([at.table for at in level.walk() if at.removes and not at.mark])
+        waiting, own_names, seen = deque(tables), {each.sql for each in own}, {each.sql for each in tables}
+        while waiting:
+            for reference in (each for each in await self.of(waiting.popleft()) if each.key.on_delete):
+                key, table = reference
+                if table.hides_rows or (table.sql not in own_names and await self.is_foreign(table)):
+                    yield reference
+                elif key.on_delete == "cascade" and table.sql not in own_names | seen:
+                    seen.add(table.sql)
+                    waiting += await self._holding([table])
+
+    async def unseen(self, table: Table, level: Level) -> list[Table]:
+        """The tables of local work whose keys refer to what is behind a table, and so cannot be followed row by row."""
+        behind = (await self._holding([table]))[1:]
+        return (
+            list({each.table.sql: each.table async for each in self._destructive(behind, level)}.values())
+            if behind
+            else []
+        )
+
+    async def destructive(self) -> AsyncIterator[tuple[Level, Reference, bool]]:
+        """The keys through which the import's deletes can reach local work, and whether its rows can be seen."""
+        for level in (level for level in self._bound.levels if level.removes and not level.mark):
+            unseen = await self.unseen(level.table, level)
+            async for reference in self._destructive(await self._holding([level.table]), level):
+                table = reference.table
+                yield level, reference, table.readable and not (table.hides_rows or table in unseen)
