@@ -121,7 +121,7 @@ class Updater:
 
         if keys is None:
             return await self.within(everything, write=not dry_run)
-        outcome = await self._run_keys(keys, listener, dry_run=dry_run)
+        outcome = await self._run_keys(keys, listener, dry_run=dry_run, insists=True)
         outcome.messages += absent_keys(dict.fromkeys(keys), outcome.compared) if tell_absent else []
         return outcome
 
@@ -166,7 +166,7 @@ class Updater:
         return await self.within(work, write=False, patience=0) if queries else []
 
     async def _run_keys(
-        self, keys: Collection[str], journal: Journal, *, dry_run: bool = False, **decided: Mapping[str, str]
+        self, keys: Collection[str], journal: Journal, *, dry_run: bool = False, **decided: Mapping[str, str] | bool
     ) -> Outcome:
         async def work(context: SyncContext) -> Outcome:
             context = replace(context, decisions=replace(context.decisions, **decided))  # type: ignore[arg-type]

@@ -280,6 +280,7 @@ class Comparer:
         For the other records, drop the baseline that says that they were altered.
         """
         futile = pl.col("record").is_in(notices.altered_before(self.baselines, changes).implode())
+        futile &= not self.decisions.insists
         records = records.with_columns(action=pl.when(~futile).then("action"))
         changes = self._changes(merge, records, found)
         known = records.join(self.baselines.of(ALTERED, records["key"]), left_on="key", right_on="row", how="semi")

@@ -43,6 +43,8 @@ class Decisions:
     """The keys of the records that the target has refused with their displaced work put back."""
     refilling: Set[tuple[str, str]] = frozenset()
     """A protected child's path with a record's key, where the table was emptied and the rows are to come again."""
+    insists: bool = False
+    """Whether to write even the changes that the target has altered before, as a person has named these records."""
 
 
 class PartDecisions:

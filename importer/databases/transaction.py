@@ -151,7 +151,10 @@ class TargetTransaction(Reader):
         returning: Returning,
         computed: Computed = (),
     ) -> pl.Series:
-        """Update rows, each given as its identity and then its new values. Gives each row's new hash."""
+        """Update rows, each given as its identity and then its new values. Gives each row's new hash.
+
+        That is NULL for a row that the engine may have passed over, as a trigger or a policy can have it do.
+        """
 
     @abstractmethod
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:

@@ -16,14 +16,21 @@ from importer.compare.protect import baselines_of
 from importer.context import SyncContext
 from importer.databases.catalog import Column, Table
 from importer.databases.columns import stored_forms
-from importer.databases.frames import extended
+from importer.databases.frames import extended, filled
 from importer.databases.stored import BAD
 from importer.databases.transaction import Returning
 from importer.errors import DataError
 from importer.read.convert import convert_column
 from importer.schema.bound import Level, new, old
 from importer.write import references, steps, unlinks
-from importer.write.checks import RefusedError, have_children, require_keys, require_removed, require_same_reach
+from importer.write.checks import (
+    RefusedError,
+    have_children,
+    require_keys,
+    require_removed,
+    require_same_reach,
+    require_updated,
+)
 from importer.write.codes import with_new_codes
 from importer.write.fills import Assignments, insert
 
@@ -142,7 +149,9 @@ async def _update_together(context: SyncContext, rows: Rows, hashed: bool) -> Ro
         )
     if level.table.alters and rows.edit == "mark":
         await require_removed(context, rows)
-    return replace(rows, frame=extended(rows.frame, written_hash=hashes))
+    elif level.table.alters and hashes.has_nulls():
+        await require_updated(context, replace(rows, frame=rows.frame.filter(hashes.is_null())))
+    return replace(rows, frame=extended(rows.frame, written_hash=filled(hashes, 0)))
 
 
 def _linked(rows: Rows, parents: Sequence[Rows]) -> Rows:
@@ -179,9 +188,9 @@ async def _insert(context: SyncContext, rows: Rows, emptied: Sequence[int], hash
     if returning.required and not all(returned.columns[-1]):
         outside = rows.frame["record"].filter([not inside for inside in returned.columns[-1]])
         raise RefusedError(outside, f"the new row of {level.mapping.table} would be outside target_where")
-    filled = {new(p): stored_forms(level.stored[p], held) for p, held in zip(made, returned.columns)}
+    held = {new(p): stored_forms(level.stored[p], given) for p, given in zip(made, returned.columns)}
     hashes = {"target_key": pl.Series(returned.key_hashes), "written_hash": pl.Series(returned.hashes)}
-    return replace(rows, frame=rows.frame.with_columns(**filled, **hashes, target_hash=pl.lit(0, pl.Int64)))
+    return replace(rows, frame=rows.frame.with_columns(**held, **hashes, target_hash=pl.lit(0, pl.Int64)))
 
 
 def _made_by_the_target(level: Level, given: Sequence[int], more: Sequence[int]) -> list[int]:

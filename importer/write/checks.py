@@ -11,6 +11,7 @@ from importer.errors import DataError
 from importer.schema.bound import new, old
 
 _KEPT = "the target did not remove its row of {}; a trigger or a policy there keeps it"
+_IGNORED = "the target did not update its row of {}; a trigger or a policy there keeps it as it is"
 
 
 class RefusedError(DataError):
@@ -71,6 +72,15 @@ async def require_removed(context: SyncContext, rows: Rows) -> None:
     found = await context.target.rows(level, rows.frame[identity], list(dict.fromkeys([*level.identity, *level.mark])))
     if len(kept := rows.frame.join(found.filter(~marked(level)), on=identity, how="semi")):
         raise RefusedError(kept["record"], _KEPT.format(level.mapping.table))
+
+
+async def require_updated(context: SyncContext, rows: Rows) -> None:
+    """See that rows which an update has passed over are not just as they were."""
+    level = rows.level
+    positions = list(dict.fromkeys([*level.identity, *rows.positions]))
+    found = await context.target.rows(level, rows.frame[[*map(old, level.identity)]], positions)
+    if len(kept := rows.frame.join(found, on=[*map(old, positions)], how="semi", nulls_equal=True)):
+        raise RefusedError(kept["record"], _IGNORED.format(level.mapping.table))
 
 
 async def have_children(context: SyncContext, inserted: Rows) -> bool:

@@ -62,8 +62,42 @@ async def test_row_level_security_takes_a_large_load_and_reports_what_it_ignores
     sync.define()
     assert await sync.run() == {"inserted": LARGE}
     sync.source.run("update section set title = 'new' where id < 3")
-    await sync.run()
-    assert sync.notes.keys("altered") == ["1"]
+    assert await sync.run() == {"updated": 1, "rejected": 1}
+    assert "did not update its row" in sync.notes.reasons()["1"]
+
+
+@pytest.mark.parametrize(
+    ("engine", "trigger"),
+    [
+        (
+            "postgresql",
+            """create function skip() returns trigger language plpgsql as 'begin return null; end';
+            create trigger skip before update on section for each row when (old.locked + new.locked = 2)
+            execute function skip()""",
+        ),
+        (
+            "sqlite",
+            "create trigger skip before update on section when old.locked + new.locked = 2"
+            " begin select raise(ignore); end",
+        ),
+    ],
+    ids=["postgresql", "sqlite"],
+)
+@pytest.mark.parametrize("how", ["tick", "run"])
+async def test_an_update_that_a_trigger_skips_is_tried_until_it_goes_through(into, engine, trigger, how):
+    sync = into(engine)
+    sync.tables("id integer, title text", "id integer primary key, title text, locked integer default 0")
+    sync.source.insert("section", [(1, "Old"), (2, "Old"), (3, "Old")])
+    sync.define()
+    await (run := getattr(sync, how))()
+    sync.target.run(trigger)
+    sync.target.run("update section set locked = 1 where id = 2")
+    sync.source.run("update section set title = 'New'")
+    assert [await run(), await run()] == [{"updated": 2, "rejected": 1}, {"rejected": 1}]
+    assert sync.notes.keys("rejected") == ["2"]
+    sync.target.run("update section set locked = 0")
+    assert [await run(), await run()] == [{"updated": 1}, {}]
+    sync.assert_equal("id, title")
 
 
 def raising(body):

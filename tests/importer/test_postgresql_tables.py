@@ -45,6 +45,9 @@ async def test_an_update_that_a_trigger_takes_back_is_not_counted(pg_sync):
 
     assert await pg_sync.run() == {"updated": 1}
     assert (pg_sync.notes.keys("updated"), pg_sync.notes.keys("altered")) == (["1"], ["2"])
+    pg_sync.target.run("drop trigger keep on section")
+    assert [await pg_sync.run(["2"]), await pg_sync.run()] == [{"updated": 1}, {}]
+    pg_sync.assert_equal()
 
 
 @pytest.mark.parametrize(("type", "value", "key"), [("integer[]", "{1,2}", ["id"]), ("pair", "(1,2)", ["id", "n"])])

@@ -150,7 +150,7 @@ class RowWriter:
 
     def _all_written(self, table: Table, written: int, given: int) -> None:
         # Rechecked rows are locked, so only a trigger, a policy or our own cascade can have made one be passed over.
-        # That shows when the record is compared again.
+        # The caller finds out which.
         excused = self._rechecked and written < given and self._attempted.side_effects
         if written != given and not excused:
             raise ConflictError(f"rows of {table.sql} were changed by another program")
@@ -205,7 +205,9 @@ class RowWriter:
         self._all_written(table, len(places), len(rows))
         hashes = np.zeros(len(rows), np.int64)
         hashes[order[places]] = written
-        return pl.Series(hashes)
+        if len(places) == len(rows):
+            return pl.Series(hashes)
+        return pl.Series(hashes).scatter(np.delete(order, places), None)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
         given, same, _ = self._as_read(table, identity, (), rows)

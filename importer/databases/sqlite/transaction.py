@@ -246,14 +246,14 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         changes += "".join(f", {DIALECT.name(column.name)} = {sql}" for column, sql in computed)
         same = " AND ".join(f"t.{expr.sql} = given.column{n}" for n, expr in enumerate(_exprs(identity), 1))
         statement = f"UPDATE OR ABORT {table.sql} AS t SET {changes} FROM (VALUES ()) given WHERE {same}"
-        if not (hashed := returning.hashed):
+        if not ((hashed := returning.hashed) or table.alters):
             await self._write(statement, given)
             return pl.zeros(len(rows), pl.Int64, eager=True)
         returned = await self._write(f"{statement} RETURNING {_listed(_exprs([*identity, *hashed]))}", given)
         hashes = self.scanner().batch(Selection((), _exprs(hashed), (), ""), [row[width:] for row in returned]).hashes
         # A row whose identity was itself changed gets no hash, and so is compared again.
         by_identity = dict(zip((row[:width] for row in returned), hashes.tolist()))
-        return pl.Series([by_identity.get(row[:width], 0) for row in given], dtype=pl.Int64)
+        return pl.Series([by_identity.get(row[:width]) for row in given], dtype=pl.Int64)
 
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
         self._require_unchanged(table)
