@@ -1,6 +1,6 @@
 """Writes a changeset with one statement for each table and kind of edit."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from itertools import compress
@@ -14,7 +14,7 @@ from importer.compare.names import identities, unwritten
 from importer.compare.order import are_tied
 from importer.compare.protect import baselines_of
 from importer.context import SyncContext
-from importer.databases.catalog import Column, Table
+from importer.databases.catalog import Column
 from importer.databases.columns import stored_forms
 from importer.databases.frames import extended, filled
 from importer.databases.stored import BAD
@@ -22,7 +22,7 @@ from importer.databases.transaction import Returning
 from importer.errors import DataError
 from importer.read.convert import convert_column
 from importer.schema.bound import Level, new, old
-from importer.write import references, steps, unlinks
+from importer.write import references, steps, turns, unlinks
 from importer.write.checks import (
     RefusedError,
     have_children,
@@ -38,11 +38,10 @@ from importer.write.fills import Assignments, insert
 class StatementError(DataError):
     """The target refused a statement. This says which rows were in it, so that the ones at fault can be looked for."""
 
-    def __init__(
-        self, cause: DataError, table: Table, columns: Sequence[Column], rows: pl.DataFrame, records: pl.Series
-    ) -> None:
+    def __init__(self, cause: DataError, rows: Rows, columns: Sequence[Column], values: pl.DataFrame) -> None:
         super().__init__(str(cause))
-        self.cause, self.table, self.columns, self.rows, self.records = cause, table, columns, rows, records
+        self.cause, self.rows, self.columns, self.values = cause, rows, columns, values
+        self.table, self.records = rows.level.table, rows.frame["record"]
 
 
 @asynccontextmanager
@@ -50,7 +49,7 @@ async def _statement(rows: Rows, columns: Sequence[Column], values: pl.DataFrame
     try:
         yield
     except DataError as error:
-        raise StatementError(error, rows.level.table, columns, values, rows.frame["record"]) from None
+        raise StatementError(error, rows, columns, values) from None
 
 
 async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tuple[SyncContext, Changeset]:
@@ -127,14 +126,19 @@ def _hashes(level: Level, hashed: bool) -> Returning:
 
 
 async def _update(context: SyncContext, rows: Rows, hashed: bool) -> Rows:
+    statements = (some for turn in turns.in_turns(rows) for some in _by_columns(turn))
+    done = [(await _update_together(context, some, hashed)).frame for some in statements]
+    return replace(rows, frame=done[0] if len(done) == 1 else pl.concat(done).sort("row"))
+
+
+def _by_columns(rows: Rows) -> Iterator[Rows]:
+    """A trigger on a column fires whenever a statement names it, so a row is given only the columns that change."""
     if rows.edit == "mark" or not rows.level.table.alters:
-        return await _update_together(context, rows, hashed)
-    # A trigger on a column fires whenever a statement names it, so a row is given only the columns that change.
-    masks, done = {f"writes{position}": rows.differs(position) for position in rows.positions}, []
+        yield rows
+        return
+    masks = {f"writes{position}": rows.differs(position) for position in rows.positions}
     for chosen, frame in rows.frame.with_columns(**masks).partition_by(*masks, as_dict=True).items():
-        some = Rows(rows.level, rows.edit, tuple(compress(rows.positions, chosen)), frame.drop(masks))
-        done.append((await _update_together(context, some, hashed)).frame)
-    return replace(rows, frame=pl.concat(done).sort("row"))
+        yield Rows(rows.level, rows.edit, tuple(compress(rows.positions, chosen)), frame.drop(masks))
 
 
 async def _update_together(context: SyncContext, rows: Rows, hashed: bool) -> Rows:

@@ -1,18 +1,15 @@
 """Takes a run's changes through the writer, and gives back what became of them."""
 
 from collections.abc import AsyncGenerator, Mapping
-from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
-
-import polars as pl
 
 from importer.candidates import Candidates
 from importer.changeset import Changeset
 from importer.context import SyncContext
 from importer.problems import Problem
 from importer.read.records import Records
-from importer.write.rejects import Attempted, Writer, as_rejected
+from importer.write.rejects import Attempted, Writer, as_rejected, without_reasons
 from importer.write.verify import verify, with_second_writes
 
 _MOST_TRIED_TWICE = 200
@@ -64,12 +61,14 @@ class BatchWriter:
         while self._refused and self._has_progressed:
             batches, self._refused, self._has_progressed = self._refused[::-1], [], False
             for changes, source in batches:
-                fresh = replace(changes, records=changes.records.with_columns(reason=pl.lit(None, pl.String)))
-                done = await self._writer.isolate(fresh, Attempted())
+                done = await self._writer.isolate(without_reasons(changes), Attempted())
                 self._refused += [Batch(each, source) for each in done.refused]
                 yield await self._verified(done, source)
-        if self._refused:
-            yield Written([], [as_rejected(changes) for changes, _ in self._refused], [])
+        written = await self._writer.together([changes for changes, _ in self._refused])
+        for n, changes in written.items():
+            yield await self._verified(Attempted([changes]), self._refused[n].source)
+        if rest := [changes for n, (changes, _) in enumerate(self._refused) if n not in written]:
+            yield Written([], list(map(as_rejected, rest)), [])
 
     async def _verified(self, done: Attempted, source: Records | None) -> Written:
         if not done.written:

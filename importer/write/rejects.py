@@ -13,11 +13,13 @@ from importer.context import SyncContext
 from importer.databases.columns import hash_rows
 from importer.databases.transaction import ConflictError
 from importer.errors import BusyError, DataError
+from importer.write import turns
 from importer.write.apply import StatementError, apply
 from importer.write.checks import InUseError, RefusedError, require_unchanged
 
 _PIECES = 8
 _MOST_RETRIED_ALONE = 200
+_MOST_TRIED_TOGETHER = 400
 _MOST_WAITS = 15
 """Each wait for a lock is short, but our own locks are held meanwhile."""
 
@@ -44,6 +46,8 @@ class Writer:
         self._rechecking = not all(level.table.versioned for level in context.bound.levels)
         self._written: set[str] = set()
         """The keys of the records that have been written, where others may need them."""
+        self._deferred: set[str] = set()
+        """The reasons that deferred constraints gave for refusing records."""
 
     async def write(self, changes: Changeset) -> Attempted:
         """Write what can be written.
@@ -82,21 +86,46 @@ class Writer:
                 self._rechecking |= not isinstance(error, DataError)
         return done
 
+    async def together(self, refused: Sequence[Changeset]) -> dict[int, Changeset]:
+        """Write as one some single records that a deferred constraint refused, such as two that swap a room.
+
+        One that is refused for the same reason as when it was alone is left out. Gives the written ones by position.
+        """
+        reasons = {n: each.records["reason"].item() for n, each in enumerate(refused)}
+        chosen = [n for n, why in reasons.items() if why in self._deferred and not order.are_tied(refused[n].records)]
+        tried = 0
+        while len(chosen) > 1 and (tried := tried + len(chosen)) <= _MOST_TRIED_TOGETHER:
+            try:
+                return dict(zip(chosen, await self._attempt_all([without_reasons(refused[n]) for n in chosen])))
+            except DataError as error:
+                if (why := str(error)) not in map(reasons.get, chosen):
+                    break
+                chosen = [n for n in chosen if reasons[n] != why]
+            except (ConflictError, BusyError):
+                break
+        return {}
+
     async def _attempt(self, changes: Changeset) -> Changeset:
         if is_tied := order.are_tied(changes.records):
             await self._require_what_they_need(changes)
         # Tied rows may be written twice, and the second write must not take the first for another program's.
-        async with self.context.target.transaction.attempt(rechecked=(rechecked := self._rechecking or is_tied)):
-            edited = await require_unchanged(self.context, changes, hashed=self._hashed) if rechecked else None
-            context, written = await apply(self.context, changes, hashed=self._hashed)
+        return (await self._attempt_all([changes], rechecked=is_tied))[0]
+
+    async def _attempt_all(self, changesets: Sequence[Changeset], *, rechecked: bool = False) -> list[Changeset]:
+        context, done = self.context, []
+        async with context.target.transaction.attempt(rechecked=(rechecked := rechecked or self._rechecking)):
+            for changes in changesets:
+                edited = await require_unchanged(context, changes, hashed=self._hashed) if rechecked else None
+                context, written = await apply(context, changes, hashed=self._hashed)
+                if edited is not None:
+                    in_sync = pl.col("in_sync") & ~pl.col("record").is_in(edited.implode())
+                    written = replace(written, records=written.records.with_columns(in_sync))
+                done.append(written)
         if context is not self.context:
             context.connector.note_lookups(context.formatter.lookups)
         self.context = context
-        self._written.update(written.records["key"] if context.bound.interlinked else ())
-        if edited is None:
-            return written
-        in_sync = pl.col("in_sync") & ~pl.col("record").is_in(edited.implode())
-        return replace(written, records=written.records.with_columns(in_sync))
+        self._written.update(key for each in done if context.bound.interlinked for key in each.records["key"])
+        return done
 
     async def _require_what_they_need(self, changes: Changeset) -> None:
         if (unmet := order.unmet(changes.records, self._written)).is_empty():
@@ -121,7 +150,10 @@ class Writer:
             records = reasons["record"]
         elif not isinstance(error, DataError) and (len(changes) == 1 or self._waits_left < 0):
             done.in_use.append(changes)
+        elif other_order := self._in_another_order(changes, error):
+            return other_order
         elif len(changes) == 1:
+            self._deferred.update(() if isinstance(error, StatementError) else [str(error)])
             why = pl.lit(await self._reason(error))
             done.refused.append(_with_reasons(changes, records.to_frame().with_columns(why=why)))
         elif len(culprits := await self._culprits(error)):
@@ -135,6 +167,14 @@ class Writer:
             for piece in order.pieces(changes.records, _PIECES):
                 await self.isolate(changes.only(piece), done)
         return changes.without(records)
+
+    def _in_another_order(self, changes: Changeset, error: Exception) -> Changeset | None:
+        if not isinstance(error, StatementError):
+            return None
+        if len(changes) == 1:
+            return turns.reordered(changes, error.rows)
+        at_fault = self.context.target.transaction.refusals(error.cause)
+        return turns.postponed(changes, error.rows, at_fault) if at_fault else None
 
     async def _refusals(self, changes: Changeset, error: Exception) -> dict[int, str]:
         """By record, why the target refused a row of it when it tried each one. Tied rows cannot be tried so."""
@@ -150,10 +190,12 @@ class Writer:
         return await self.context.target.transaction.reason(error.cause, error.table)
 
     async def _culprits(self, error: Exception) -> pl.Series:
-        if not isinstance(error, StatementError) or len(error.rows) <= _PIECES:
+        if not isinstance(error, StatementError) or len(error.values) <= _PIECES:
             return pl.Series([], dtype=pl.UInt32)
         try:
-            places = await self.context.target.transaction.culprits(error.cause, error.table, error.columns, error.rows)
+            places = await self.context.target.transaction.culprits(
+                error.cause, error.table, error.columns, error.values
+            )
         except (DataError, BusyError):
             places = []
         return error.records.gather(pl.Series(places, dtype=pl.UInt32)).unique()
@@ -166,6 +208,10 @@ def _with_reasons(changes: Changeset, reasons: pl.DataFrame) -> Changeset:
         some,
         records=some.records.with_columns(reason=pl.col("record").replace_strict(reasons["record"], reasons["why"])),
     )
+
+
+def without_reasons(refused: Changeset) -> Changeset:
+    return replace(refused, records=refused.records.with_columns(reason=pl.lit(None, pl.String)))
 
 
 def as_rejected(refused: Changeset) -> Changeset:

@@ -1,0 +1,54 @@
+"""Rows that take unique values which other rows give up in the same run."""
+
+import pytest
+
+TEACHERS = {"table": "teacher", "query": "select * from teacher", "join": ["id"], "link": {"id": "id"}, "key": ["name"]}
+
+
+async def teachers(sync, sections, places, unique="unique (id, place)"):
+    sync.tables("id integer primary key, seats integer", "id integer primary key, seats integer check (seats >= 0)")
+    columns = "id integer, name varchar(9), place integer"
+    sync.tables(columns, f"{columns}, primary key (id, name), {unique}", name="teacher")
+    sync.source.insert("section", [(n, 0) for n in range(sections)])
+    sync.source.insert("teacher", [(n, f"t{k}", place) for n in range(sections) for k, place in enumerate(places)])
+    sync.define(children={"teachers": TEACHERS}, guard=None)
+    await sync.tick()
+
+
+@pytest.mark.parametrize("sections", [1, 30])
+@pytest.mark.parametrize("places", [(1, None), (None, 1)])
+async def test_the_first_place_goes_to_another_teacher_and_back(sync, sections, places):
+    await teachers(sync, sections, places)
+    for _ in range(2):
+        sync.source.run("update teacher set place = case when place is null then 1 end")
+        assert [await sync.tick(), await sync.tick()] == [{"updated": sections}, {}]
+        sync.assert_equal(table="teacher")
+
+
+@pytest.mark.parametrize("sections", [1, 12])
+async def test_places_shift_either_way_while_one_record_truly_clashes(sync, sections):
+    await teachers(sync, sections + 1, (3, 1, 4, 2, 5))
+    sync.source.run("update teacher set place = 6 - place where id = 0")
+    for step in (1, -1):
+        sync.source.run(f"update teacher set place = place + {step} where id > 0")
+        assert await sync.tick() == {"updated": sections, "rejected": 1}
+        sync.assert_equal(table="teacher where id > 0")
+        assert sync.rows("place", "teacher where id = 0 and name = 't1'") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["update section set seats = -1 where id in (3, 5)", "update teacher set place = id + 1 where id in (3, 5)"],
+    ids=["a check", "a clash"],
+)
+@pytest.mark.parametrize("apart", [False, True], ids=["in one part", "in several parts"])
+async def test_records_swap_a_deferred_value_beside_records_that_are_refused(pg_sync, monkeypatch, fault, apart):
+    sync = pg_sync
+    await teachers(sync, 8, [None], "unique (place) deferrable")
+    sync.source.run("update teacher set place = id")
+    await sync.tick()
+    if apart:
+        monkeypatch.setattr("importer.read.records._VALUES_A_PART", 20)
+    sync.source.run(f"update teacher set place = 7 - place where id in (0, 7); {fault}")
+    assert [await sync.tick(), await sync.tick()] == [{"updated": 2, "rejected": 2}, {"rejected": 2}]
+    sync.assert_equal(table="teacher where id not in (3, 5)")
