@@ -25,6 +25,7 @@ from importer.problems import (
     same_fields,
 )
 from importer.report import Entry
+from importer.schema.bound import new
 from importer.wording import plural
 
 _EVERYTHING = "*"
@@ -108,7 +109,19 @@ class ProblemList:
             records = changes.records.with_columns(action=pl.lit(None, pl.String))
             changed = Changeset(changes.formatter, records, noted)
             wanted = pl.concat([records["record"].clear(), *(each.frame["record"] for each in noted)])
-            self._review(changes.records, changed.only(wanted).entries())
+            self._review(self._as_written(changes), changed.only(wanted).entries())
+
+    def _as_written(self, changes: Changeset) -> pl.DataFrame:
+        """The records, each in the term and the campus that it has moved to."""
+        records, bound = changes.records, self._context.bound
+        for rows in (each for each in changes.rows if each.edit == "update" and each.level is bound.root):
+            moved = {
+                name: new(p)
+                for name, p in zip(_Place._fields, (bound.term, bound.campus))
+                if p in rows.positions and p is not None
+            }
+            records = records.update(rows.frame.select("record", **moved), on="record") if moved else records
+        return records
 
     def in_use(self, changes: Changeset) -> None:
         self._waiting.update(changes.records["key"])

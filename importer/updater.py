@@ -82,8 +82,12 @@ class Updater:
             try:
                 async with self._connector.open(write=write) as context:
                     context.source.leave_to_others = partial(self.sharing.sift, context, self.other_imports)
-                    await standbys.watch(context, self._positions, write=write)
-                    return await work(context)
+                    try:
+                        await standbys.watch(context, self._positions, write=write)
+                        return await work(context)
+                    finally:
+                        # This cycle would keep the run's lookups and scans in memory until the next collection.
+                        context.source.leave_to_others = None
             except MustJoinError as error:
                 has_failed_alone = isinstance(error.__cause__, DatabaseError)
                 self._connector.join_in_the_source(True)

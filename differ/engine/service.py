@@ -27,6 +27,11 @@ from differ.state.errors import OutageError
 TIME_TO_CANCEL = 5
 
 
+async def _collect_garbage() -> None:
+    """Python collects after so many objects, whatever their size, and a failure's traceback can hold a run's rows."""
+    gc.collect()
+
+
 class Service:
     def __init__(self, runtime: Runtime, serve_dashboard: Callable[[Runtime], Awaitable[None]]) -> None:
         self._runtime = runtime
@@ -87,6 +92,7 @@ class Service:
         kept = min(runtime.settings.keep_history.total_seconds(), 3600)
         start("queue records", lambda: asyncio.to_thread(self._dispatcher.queue.prune, kept), every=min(60, kept))
         start("overdue jobs", self._watch_overdue, every=10)
+        start("garbage", _collect_garbage, every=30)
         for name in DELIVERIES:
             start(name, partial(self._deliver, name), every=2)
         self._start_dashboard()
@@ -100,6 +106,8 @@ class Service:
         self._background.wake("queued runs")
         if not ending.run.idle:
             self._background.wake(*DELIVERIES)
+        if ending.run.status in ("failed", "skipped", "stopped"):
+            self._background.wake("garbage")
 
     async def _deliver(self, name: str) -> None:
         await DELIVERIES[name](self._runtime.resources())

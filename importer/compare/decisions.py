@@ -76,15 +76,18 @@ class PartDecisions:
     def is_approved(self, declined: Problem) -> bool:
         return self._decisions.approved.get(declined.key) == declined.digest
 
-    def restores(self, record: int, work: DisplacedValue | DisplacedRows) -> bool:
-        """Whether to put back displaced work, now that the source has its earlier value again.
+    def restores(self, record: int, work: DisplacedValue | DisplacedRows, codes: Set[str | None]) -> bool:
+        """Whether to put back displaced work, now that the source has its earlier value again. Either way, it is noted.
 
-        Either way, it is noted.
+        `codes` are what its lookups' IDs stand for now, which is something else if their rows have been replaced.
         """
         cause: Cause = "restored"
         if self.now - work.at > RESTORED_WITHIN.total_seconds():
             cause = "offered"
-        elif self.displaced[record].key in self._decisions.unrestorable:
+        elif self.displaced[record].key in self._decisions.unrestorable or codes - {
+            None,
+            *(each.old for each in work.shown),
+        }:
             cause = "refused"
         fields = [change.reversed() for change in work.shown]
         self.notes[record].append(Note(cause, fields, work))

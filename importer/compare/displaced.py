@@ -80,7 +80,7 @@ class DisplacedValues:
             record = cell["record"]
             if work := next((work for work in waiting[record] if _is_back(work, cell)), None):
                 waiting[record].remove(work)
-                if self._decisions.restores(record, work):
+                if self._decisions.restores(record, work, self._formatter.looked_up(self._level, {p: work.local})):
                     restored[cell["row"]] = work.local
         if not restored:
             return rows

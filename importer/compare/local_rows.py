@@ -275,7 +275,9 @@ class LocalRows:
     def _restore(self, parent: int, family: Family, work: DisplacedRows) -> bool:
         """Insert a person's rows again, unless it is too late or the target has refused them."""
         level, record = self._level, self._parents["record"][parent]
-        if not self._decisions.restores(record, work):
+        shown = ({p: values.get(level.names[p]) for p in (*self._plain, *level.protected)} for values in work.local)
+        codes = {code for forms in shown for code in self._formatter.looked_up(level, forms)}
+        if not self._decisions.restores(record, work, codes):
             return False
         for values in work.local:
             if not self._plain or self._key_of(values) not in keys(family.source + family.unknown):

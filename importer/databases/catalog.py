@@ -26,6 +26,7 @@ Kind = Literal[
     "bytes",
     "any",  # takes what it is given
 ]
+Ignored = Literal["all", "ascii", "accents"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class Column:
     generated: bool = False
     opaque: bool = False
     """Only the server knows how it stores a value: see `TargetTransaction.normalise`."""
-    ignores_case: Literal["all", "ascii", "accents"] | None = None
+    ignores_case: Ignored | None = None
     """What the column ignores when it compares values: the case of all letters, of ASCII ones, or case and accents."""
     ignores_padding: bool = False
     """Whether it ignores trailing spaces when it compares values."""

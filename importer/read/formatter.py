@@ -24,6 +24,10 @@ class Formatter:
         codes = self.codes(level, position)
         return form and readable(codes.code(form) if codes else form)
 
+    def looked_up(self, level: Level, forms: Mapping[int, str | None]) -> set[str | None]:
+        """The codes of those of a row's values, by position, that lookups fill."""
+        return {self.value(level, position, form) for position, form in forms.items() if self.codes(level, position)}
+
     def values(self, level: Level, position: int, forms: pl.Series) -> pl.Series:
         if self.codes(level, position):
             return map_distinct(forms, lambda form: self.value(level, position, form))

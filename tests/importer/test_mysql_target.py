@@ -337,3 +337,21 @@ async def test_a_delete_takes_along_no_row_of_a_table_that_the_account_cannot_se
         sync.target.run_as_written(f"grant {grant} to {account}")
         assert await run() == {"held": 1, "missing": 1}
     assert sync.rows(table="booking") == [(2,)]
+
+
+@pytest.mark.not_on("mysql")
+@pytest.mark.filterwarnings("ignore:Unknown schema content")
+async def test_a_deleted_row_of_a_versioned_table_can_be_put_back(sync):
+    sync.source.run("create table section (id integer, v text)")
+    sync.target.run_as_written("""
+        create table section (
+            id integer primary key, v text,
+            since timestamp(6) generated always as row start, until timestamp(6) generated always as row end,
+            period for system_time (since, until)) with system versioning""")
+    sync.source.insert("section", [(1, "a"), (2, "b")])
+    sync.define(on_missing="delete")
+    await sync.run()
+    sync.source.run("delete from section where id = 1")
+    await sync.run()
+    assert await sync.undo(sync.notes) == {"inserted": 1}
+    assert sync.rows("id, v") == [(1, "a"), (2, "b")]

@@ -61,3 +61,14 @@ async def test_a_key_may_be_an_array_or_a_row(pg_sync, type, value, key):
 
     assert await pg_sync.run() == {"updated": 1}
     assert pg_sync.rows("id::text, title") == [(value, "New")]
+
+
+async def test_a_tick_notices_that_an_enums_labels_have_been_renamed(pg_sync):
+    pg_sync.target.run("create type status as enum ('A', 'X')")
+    pg_sync.tables("id integer, status text", "id integer primary key, status status")
+    pg_sync.source.insert("section", [(1, "A")])
+    pg_sync.define()
+    assert [await pg_sync.tick(), await pg_sync.tick()] == [{"inserted": 1}, {}]
+    pg_sync.target.run("alter type status rename value 'A' to 'OLD'; alter type status rename value 'X' to 'A'")
+    assert await pg_sync.tick() == {"updated": 1}
+    pg_sync.assert_equal()

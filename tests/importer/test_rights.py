@@ -48,3 +48,15 @@ async def test_an_import_that_only_updates_needs_only_that_right_on_its_columns(
     sync.define(on_new="skip", on_missing="keep", ignore=["subject"])
     await log_in(sync, "select, update (title) on section")
     assert await named_grants(sync) == []
+
+
+async def test_grants_on_columns_have_to_cover_the_hidden_ones(sync):
+    sync.define(on_missing="delete", ignore=["subject"])
+    columns = "select (number, id, title, subject_id), insert, update, delete on section"
+    await log_in(sync, columns)
+    grants = await named_grants(sync)
+    assert "GRANT SELECT (tableoid, ctid, xmin, xmax) ON section" in grants[0]
+    sync.target.run("; ".join(grants))
+    assert await sync.tick() == {"inserted": 1, "removed": 1, "missing": 1}
+    sync.source.run("update section set title = 'B'")
+    assert [await sync.tick(), await sync.tick()] == [{"updated": 1}, {}]

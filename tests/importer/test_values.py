@@ -6,6 +6,7 @@ import pytest
 
 from importer.databases.catalog import Column
 from importer.databases.conversion import Bad, convert
+from tests.support.sql import Sql
 from tests.support.syncing import Sync
 
 
@@ -248,17 +249,22 @@ async def test_a_typed_key_is_read_as_its_column_would_be(pg_sync, type, value, 
     assert await pg_sync.run(keys=[typed]) == {"inserted": 1}
 
 
-def caseless(target):
-    if target.engine == "postgresql":
+@pytest.fixture(params=["type", "collation"])
+def caseless(request, target):
+    """A type of text that ignores letter case."""
+    if request.param == "type" and target.engine == "postgresql":
         target.run("create extension citext")
-    return "citext" if target.engine == "postgresql" else "text collate nocase"
+        return "citext"
+    if type(target) is Sql and target.engine == "postgresql":
+        target.run("create collation nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+    elif request.param == "collation":
+        pytest.skip("only PostgreSQL's own target has a second way")
+    return "text collate nocase"
 
 
 @pytest.mark.parametrize("on_missing", ["keep", "delete"])
-async def test_a_key_whose_case_the_target_ignores_is_that_row_s(sync, on_missing):
-    sync.tables(
-        "term integer, id text, title text", f"term integer, id {caseless(sync.target)}, title text, unique (term, id)"
-    )
+async def test_a_key_whose_case_the_target_ignores_is_that_row_s(sync, caseless, on_missing):
+    sync.tables("term integer, id text, title text", f"term integer, id {caseless}, title text, unique (term, id)")
     sync.target.insert("section", [(1, "pat@example.edu", "old"), (2, "PAT@example.edu", "old")])
     sync.source.insert("section", [(term, "Pat@example.edu", "new") for term in (1, 2, 3)])
     sync.define(key=["term", "id"], on_missing=on_missing)
@@ -270,9 +276,9 @@ async def test_a_key_whose_case_the_target_ignores_is_that_row_s(sync, on_missin
     assert await sync.tick() == {"rejected": 1}
 
 
-async def test_so_is_a_lookup_s_code(sync):
+async def test_so_is_a_lookup_s_code(sync, caseless):
     sync.tables("id integer, email text", "id integer primary key, person_id integer")
-    sync.target.run(f"create table person (id serial primary key, email {caseless(sync.target)} unique)")
+    sync.target.run(f"create table person (id serial primary key, email {caseless} unique)")
     sync.target.run("insert into person (email) values ('pat@example.edu')")
     sync.source.insert("section", [(1, "Pat@example.edu"), (2, "Lee@example.edu")])
     person = {"from": ["email"], "table": "person", "match": ["email"], "take": "id", "unknown": "create"}

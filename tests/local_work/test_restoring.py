@@ -98,3 +98,30 @@ async def test_a_room_that_is_displaced_in_its_turn_takes_no_earlier_one_off_the
     term.source.run("update meeting set room = 'HALL'")
     await term.tick()
     assert term.rooms() == [(0, "M", "HALL")]
+
+
+@pytest.mark.parametrize(
+    "local", ["update meeting set room = '2'", "insert into meeting (section_id, room) values (1, '2')"]
+)
+async def test_work_is_not_put_back_once_its_rooms_id_is_another_rooms(term, local):
+    term.target.run("create table room (id varchar(9), code varchar(9))")
+    term.target.insert("room", [("1", "HALL"), ("2", "LAB")])
+    lookups = {"room": {"from": ["room"], "table": "room", "match": ["code"], "take": "id"}}
+    await term.load(1, room="HALL", local=False, meetings={"lookups": lookups}, on_missing="delete")
+    term.target.run(local)
+    await term.tick()
+    term.source.run("delete from section")
+    await term.tick()
+    await term.approve(await term.holds())
+    term.target.run("update room set code = 'BROOM' where id = '2'")
+    term.source.insert("section", [(0, "Title 0")])
+    assert await term.tick() == {"inserted": 1}
+    assert term.rooms() == [(0, "M", "1")] and await term.reviews() == {"refused": {"0"}}
+
+
+async def test_a_review_is_listed_in_the_campus_that_its_record_has_moved_to(term):
+    await term.load(2, campus="title")
+    term.source.run("update section set title = 'North' where crn = 0; update meeting set starts = '10:00'")
+    await term.tick()
+    listed = term.memory._problems[await term.updater().table_id()].values()
+    assert {each.key: each.campus for each in listed} == {"0": "North", "1": "Title 1"}

@@ -37,6 +37,8 @@ class Detail(NamedTuple):
     """Digits after a second's point."""
     restamped: bool = False
     defaulted: bool = False
+    in_period: bool = False
+    """Whether the engine fills it with the start or the end of a row's version."""
 
 
 class Facts(NamedTuple):

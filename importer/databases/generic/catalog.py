@@ -15,6 +15,8 @@ from importer.databases.placeholders import named_in
 
 # Such a column is taken for text. A value that it would store as anything else is rejected.
 warnings.filterwarnings("ignore", "Did not recognize type|Skipped unsupported reflection", sa.exc.SAWarning)
+# MariaDB's PERIOD FOR, which says nothing that is needed.
+warnings.filterwarnings("ignore", "Unknown schema content", sa.exc.SAWarning)
 
 _TYPES: list[tuple[Any, Kind, str]] = [
     (sa.Boolean, "boolean", "boolean"),
@@ -60,6 +62,9 @@ def _described(backend: Backend, schema: str, name: str) -> Table:
     unique += [names(index["column_names"]) for index in inspector.get_indexes(*place) if _is_unique(index)]
     if dialect.name == "oracle":  # There, a constraint may be kept by an index that is not unique itself.
         unique += [names(each["column_names"]) for each in inspector.get_unique_constraints(*place)]
+    # MariaDB adds the end of a row's period to each key of a versioned table. It is the same in all current rows.
+    period = {name for name, detail in facts.details.items() if detail.in_period}
+    primary_key, *unique = (tuple(name for name in key if name not in period) for key in (primary_key, *unique))
     required = {column.name for column in columns if not column.nullable}
     return Table(
         sql=quoted(backend, schema, name),
@@ -150,6 +155,7 @@ def _column(backend: Backend, name: str, reflected: ReflectedColumn, details: Ma
     declared = "" if isinstance(given, sa.types.NullType) else given.compile(backend.core.dialect)
     declared = declared.partition(" CHARACTER SET ")[0].partition(" COLLATE ")[0]
     numbered = reflected.get("autoincrement") is True or "identity" in reflected
+    generated = "computed" in reflected or detail.in_period
     column = Column(
         name,
         kind,
@@ -159,8 +165,8 @@ def _column(backend: Backend, name: str, reflected: ReflectedColumn, details: Ma
         size=size,
         scale=scale,
         nullable=reflected["nullable"],
-        defaulted=reflected.get("default") is not None or detail.defaulted or numbered or "computed" in reflected,
-        generated="computed" in reflected,
+        defaulted=reflected.get("default") is not None or detail.defaulted or numbered or generated,
+        generated=generated,
         opaque=type in ("float4", "printed"),
         numbered=numbered,
         restamped=detail.restamped,

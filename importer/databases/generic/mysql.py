@@ -21,7 +21,7 @@ _BUSY = {1205, 1213, 3572}
 _BAD_ROW = {
     *(1264, 1265, 1292, 1364, 1365, 1366, 1367, 1416, 1690),  # a value that the column cannot hold, or none
     *(1300, 1977, 3854, 3988),  # a letter that its character set lacks
-    *(1369, 1423, 1644, 3819, 4025),  # a view, a trigger's SIGNAL or a check refused it
+    *(1369, 1423, 1643, 1644, 3819, 4025),  # a view, a trigger's SIGNAL or a check refused it
     *(1172, 1242),  # a trigger's query gave more than one row for it
     *(1118, 1761, 1762, 3140, 3141),  # too large a row, a cascade's duplicate, bad JSON
 }
@@ -54,7 +54,7 @@ _SEQUENCES = """
 """
 _COLUMNS = """
     SELECT column_name, collation_name, datetime_precision, LOWER(extra) LIKE '%on update%',
-           COALESCE(column_default, 'NULL') <> 'NULL'
+           COALESCE(column_default, 'NULL') <> 'NULL', generation_expression IN ('ROW START', 'ROW END')
     FROM information_schema.columns WHERE table_schema = {0} AND table_name = {1}
 """
 _VIEW = "SELECT view_definition FROM information_schema.views WHERE table_schema = {0} AND table_name = {1}"
@@ -164,8 +164,8 @@ class MySqlBackend(Backend):
             is_view=bool(views),
             has_triggers=bool(self._about(_TRIGGERS, schema, name)),
             details={
-                column: Detail(collation, scale, bool(restamped), bool(defaulted))
-                for column, collation, scale, restamped, defaulted in self._about(_COLUMNS, schema, name)
+                column: Detail(collation, scale, *map(bool, flags))
+                for column, collation, scale, *flags in self._about(_COLUMNS, schema, name)
             },
             unwritable=next(iter(unwritable), None),
         )

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from importer.databases.catalog import Column, ForeignKey, Kind, Table
+from importer.databases.catalog import Column, ForeignKey, Ignored, Kind, Table
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.errors import DefinitionError
@@ -53,12 +54,15 @@ _TABLE = """
 _COLUMNS = """
     WITH RECURSIVE typed AS (
         SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull, attgenerated <> '' AS generated,
-               atthasdef OR attidentity <> '' AS defaulted
+               atthasdef OR attidentity <> '' AS defaulted, attcollation
         FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
         UNION ALL
-        SELECT attnum, attname, t.typbasetype, t.typtypmod, attnotnull OR t.typnotnull, generated, defaulted
+        SELECT attnum, attname, t.typbasetype, t.typtypmod, attnotnull OR t.typnotnull, generated, defaulted,
+               attcollation
         FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype = 'd')
-    SELECT typed.*, t.typname, format_type(type, modifier) AS declared, format_type(type, -1) AS cast
+    SELECT typed.*, t.typname, format_type(type, modifier) AS declared, format_type(type, -1) AS cast,
+           (SELECT oid::regcollation::text FROM pg_collation
+            WHERE oid = attcollation AND NOT collisdeterministic) AS loose
     FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype <> 'd' ORDER BY attnum
 """
 _UNIQUE = """
@@ -101,6 +105,8 @@ _VERSIONS = """
     SELECT (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = named),
+           (SELECT string_agg(e.xmin::text, ',' ORDER BY e.oid)
+            FROM pg_attribute JOIN pg_enum e ON enumtypid = atttypid WHERE attrelid = named),
            (SELECT ARRAY[relhasrules, relhassubclass]::text FROM pg_class WHERE oid = named),
            row_security_active(named), has_any_column_privilege(named, 'UPDATE')
     FROM unnest(ARRAY[{tables}]) named
@@ -132,6 +138,8 @@ async def describe(link: Link, name: str) -> Table:
     [table] = found
     rows = await link.fetch(_COLUMNS, table["oid"])
     columns = {row["attnum"]: _column(row) for row in rows}
+    for n, collation in ((row["attnum"], row["loose"]) for row in rows if row["loose"]):
+        columns[n] = replace(columns[n], ignores_case=await ignored(link, f"SELECT '' COLLATE {collation} WHERE false"))
     indexes = [(row[0], tuple(columns[n].name for n in row[1])) for row in await link.fetch(_UNIQUE, table["oid"])]
     stored = table["relkind"] in "rp"
     rounds = any(row["modifier"] >= 0 and row["typname"] not in _KINDS for row in rows)
@@ -157,6 +165,15 @@ async def describe(link: Link, name: str) -> Table:
             for ours, other, theirs, on_delete in await link.fetch(_FOREIGN_KEYS, table["oid"])
         ),
     )
+
+
+async def ignored(link: Link, query: str) -> Ignored | None:
+    """What an empty query's one column ignores in text. A union compares by that column's type and collation."""
+    [(count,)] = await link.fetch(f"SELECT count(*) FROM ({query} UNION SELECT 'a' UNION SELECT 'A') u")
+    if count > 1:
+        return None
+    [(count,)] = await link.fetch(f"SELECT count(*) FROM ({query} UNION SELECT 'a' UNION SELECT chr(225)) u")
+    return "all" if count > 1 else "accents"
 
 
 async def referrers(link: Link, table: Table) -> list[str]:

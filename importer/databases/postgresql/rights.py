@@ -13,6 +13,12 @@ _ON_TABLE = """
                              ELSE has_any_column_privilege($1::text, statement) END
     HAVING count(*) > 0
 """
+# Grants on each ordinary column leave out the hidden ones, by which a row is known to be unchanged.
+_ON_HIDDEN_COLUMNS = """
+    SELECT format('GRANT SELECT (tableoid, ctid, xmin, xmax) ON %s TO %I', $1::text, current_user)
+    FROM unnest(ARRAY['tableoid', 'ctid', 'xmin', 'xmax']) hidden
+    WHERE NOT has_column_privilege($1::text, hidden, 'SELECT') LIMIT 1
+"""
 # Those that the defaults of the unwritten columns draw on. An identity column has no default, and needs no grant.
 _ON_SEQUENCES = """
     SELECT DISTINCT format('GRANT USAGE ON SEQUENCE %s TO %I', seqrelid::regclass, current_user)
@@ -27,6 +33,8 @@ _ON_SEQUENCES = """
 
 async def missing(link: Link, table: Table, statements: Sequence[str], inserted: Sequence[Column]) -> list[str]:
     rows = await link.fetch(_ON_TABLE, table.sql, list(statements))
+    if table.versioned:
+        rows += await link.fetch(_ON_HIDDEN_COLUMNS, table.sql)
     if "INSERT" in statements:
         rows += await link.fetch(_ON_SEQUENCES, table.sql, [column.name for column in inserted])
     return [grant for (grant,) in rows]

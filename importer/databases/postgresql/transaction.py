@@ -83,7 +83,9 @@ class PostgresTransaction(PostgresReader, TargetTransaction):
         return tuple((await self.link.fetch(f"SELECT {sums}"))[0])
 
     async def as_compared(self, rows: Selection, expr: Expression) -> Column:
-        return Column("", "text", ignores_case="all" if expr.type == "citext" else None)
+        if expr.type not in ("text", "varchar", "bpchar", "citext"):
+            return Column("", "text")
+        return Column("", "text", ignores_case=await catalog.ignored(self.link, rows.where("false").sql([expr.sql])))
 
     async def table(self, name: str) -> Table:
         return await catalog.describe(self.link, name)
