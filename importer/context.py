@@ -176,7 +176,7 @@ class Connector:
                 await choose_direct(bound, reader.scanner(), self.source.dialect, self.scope)
             binding = _Binding(columns, bound, lookups, object())
         async with transaction.reading():
-            lookups = await refreshed(transaction, binding.lookups)
+            lookups = await refreshed(transaction, self.target.address(""), binding.lookups)
         stands = all(
             codes is binding.lookups[f] or codes.agrees_with(binding.lookups[f]) for f, codes in lookups.items()
         )

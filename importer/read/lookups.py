@@ -1,15 +1,14 @@
 """Turns the source's codes into the target's IDs, and back again."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from dataclasses import field as with_default
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import polars as pl
 
+from importer.concurrency import paced
 from importer.databases.catalog import Column, Table
 from importer.databases.columns import Values, as_series, has_tags, map_distinct, map_where, stored_forms
 from importer.databases.conversion import shown
@@ -19,6 +18,7 @@ from importer.databases.selection import Expression, Selection
 from importer.databases.stored import BAD, CODE, TAG, code_form, readable
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Lookup
+from importer.read.code_tables import AMBIGUOUS, SHARED, CodeTable
 from importer.read.convert import convert_column
 from importer.schema.bound import Field
 from importer.schema.columns import column_of, unknown
@@ -29,7 +29,6 @@ UNMATCHED = TAG + "?"
 """Starts what `resolve` gives for a code that is to be left blank. The reason follows."""
 NO_MATCH = " matches no row of "
 """Stands between a code and its table, in the reason for a code that is unknown."""
-_AMBIGUOUS = TAG + "*"
 
 
 def _joined(parts: Sequence[pl.Series]) -> pl.Series:
@@ -54,12 +53,12 @@ class Codes:
     selection: Selection
     """The columns to match, and then the one to take."""
     table: Table | None
-    match: Sequence[Column]
+    rows: CodeTable
     fills: Sequence[Filled]
     """The further columns of a created row."""
     version: Hashable = with_default(default_factory=object)
-    ids: Mapping[str, str | None] = with_default(default_factory=dict)
-    """The ID that each code gives, by the code's form."""
+    used: set[str] = with_default(default_factory=set)
+    """The codes that have been looked up, in this reading or in any earlier one."""
     expected: Expected | None = None
     """Only in a preview or a check."""
 
@@ -82,7 +81,9 @@ class Codes:
         match = [column_of(table, name, why) for name in lookup.match] if table else []
         fills = bind_fills(table, lookup.fills, why) if table else []
         with_items, rows = dialect.nest(query, "q")
-        return cls(field, lookup, Selection((), (), exprs, rows, (), tuple(with_items)), table, match, fills)
+        return cls(
+            field, lookup, Selection((), (), exprs, rows, (), tuple(with_items)), table, CodeTable(match, {}), fills
+        )
 
     async def read(self, transaction: TargetTransaction, version: Hashable) -> Self:
         """The lookup with the rows that it has now."""
@@ -98,25 +99,45 @@ class Codes:
                 await transaction.as_compared(self.selection, expr) if column.kind == "text" else column
                 for expr, column in zip(self.selection.columns, match)
             ]
-        ids: dict[str, str | None] = {}
-        for batch in batches:
+
+        def forms(batch: Sequence[Values]) -> tuple[pl.Series, pl.Series]:
             *parts, taken = map(_forms, [*match, self.field.column], batch)
-            for code, value in zip(_joined(parts).to_list(), taken.to_list()):
-                if code is not None and ids.setdefault(code, value) != value:
-                    ids[code] = _AMBIGUOUS
-        return replace(self, match=match, version=version, ids=ids)
+            return _joined(parts), taken
+
+        rows = await paced(sum(len(batch[0]) for batch in batches), CodeTable.of, match, map(forms, batches))
+        return replace(self, version=version, rows=rows)
+
+    async def at(self, version: Hashable, transaction: TargetTransaction, database: str) -> Self:
+        """The lookup with the rows that have this version. They are read unless some job has them already."""
+        if version == self.version:
+            return self
+        name = (database, self.selection, self.table and tuple(self.match), self.field.column, version)
+        rows = SHARED[name] = SHARED.get(name) or (await self.read(transaction, version)).rows
+        return replace(self, version=version, rows=rows)
 
     def agrees_with(self, earlier: "Codes") -> bool:
-        """Whether comparisons that used an earlier reading still hold.
+        """Whether comparisons that used an earlier reading still hold, as each code in them gives the same ID.
 
-        Each of its codes has to give the same ID. Where unknown codes are left blank, there may be no new code either.
+        A code that had no row left its record to be compared again anyway, unless it was left blank.
         """
-        return self.ids == earlier.ids if self.lookup.unknown == "blank" else earlier.ids.items() <= self.ids.items()
 
-    @cached_property
+        def given(rows: CodeTable, code: str) -> object:
+            return rows.ids.get(rows.spelt(code), UNMATCHED)
+
+        changed = (code for code in self.used.copy() if given(earlier.rows, code) != given(self.rows, code))
+        return not any(self.lookup.unknown == "blank" or earlier.rows.spelt(code) in earlier.ids for code in changed)
+
+    @property
+    def match(self) -> Sequence[Column]:
+        return self.rows.match
+
+    @property
+    def ids(self) -> Mapping[str, str | None]:
+        return self.rows.ids
+
+    @property
     def codes(self) -> Mapping[str | None, str]:
-        """By ID, the first code that gives it and no other."""
-        return {value: code for code, value in reversed(list(self.ids.items())) if value != _AMBIGUOUS}
+        return self.rows.codes
 
     def code(self, value: str) -> str:
         """The form of the code behind an ID. If it has none, the form of a few words that say which ID it is."""
@@ -128,8 +149,8 @@ class Codes:
 
     def current(self, value: str | None, code: str) -> str | None:
         """What a code that once gave a value gives now, though its row may have been renamed or made anew."""
-        found = self.ids.get(code, _AMBIGUOUS)
-        return found if found != _AMBIGUOUS else value if value in self.codes else code
+        found = self.ids.get(code, AMBIGUOUS)
+        return found if found != AMBIGUOUS else value if value in self.codes else code
 
     def looks_in(self, table: Table, dialect: Dialect) -> bool:
         """Whether a table's rows are among those that it reads, judging by the names in its query."""
@@ -139,7 +160,7 @@ class Codes:
 
     def finds(self, code: str) -> bool:
         """Whether a code matches just one row."""
-        return self.ids.get(code, _AMBIGUOUS) != _AMBIGUOUS
+        return self.ids.get(code, AMBIGUOUS) != AMBIGUOUS
 
     @property
     def place(self) -> str:
@@ -152,7 +173,8 @@ class Codes:
     def resolve(self, inputs: Sequence[Values], *, trim: bool = False) -> pl.Series:
         """For each row of the inputs: an ID, NULL, a code's form, or a form that starts with `BAD` or `UNMATCHED`."""
         codes = self.forms(inputs, trim=trim)
-        found = map_distinct(codes, lambda code: self.ids.get(code, code))
+        ids, note = self.ids, self.used.add
+        found = map_distinct(codes, lambda code: note(code) or ids.get(code, code))
         if not has_tags(found):
             return found
         missed = found.str.starts_with(TAG)
@@ -160,27 +182,14 @@ class Codes:
         reasons = {code: self._miss(code, [given[n] for given in inputs], trim) for code, n in first.items()}
         return map_where(codes.zip_with(missed, found), missed, reasons.get)
 
-    def _folded(self, code: str) -> str:
-        return TAG.join(map(Column.folded, self.match, code.removeprefix(CODE).split(TAG)))
-
     def folded(self, forms: pl.Series) -> pl.Series:
         """For each code, a form that is the same for all the spellings that the table takes for one."""
-        if not any(column.ignores_case or column.ignores_padding for column in self.match):
+        if not self.rows.is_loose:
             return forms
-        return map_distinct(forms, lambda form: CODE + self._folded(form) if form.startswith(CODE) else form)
-
-    @cached_property
-    def _spellings(self) -> Mapping[str, str]:
-        """Where the table ignores letter case: its codes, by the form that their spellings share with no other's."""
-        alike = defaultdict(list)
-        for code in self.ids if any(c.ignores_case or c.ignores_padding for c in self.match) else ():
-            alike[self._folded(code)].append(code)
-        return {form: codes[0] for form, codes in alike.items() if len({*map(self.ids.get, codes)}) == 1}
+        return map_distinct(forms, lambda form: CODE + self.rows.folded(form) if form.startswith(CODE) else form)
 
     def _miss(self, code: str, given: Sequence[Any], trim: bool) -> str | None:
-        if code not in self.ids and _splits_into(code, len(self.match)):
-            code = self._spellings.get(self._folded(code), code)
-        if self.finds(code):
+        if self.finds(code := self.rows.spelt(code)):
             return self.ids[code]
         described = ", ".join(shown(value.strip() if trim and type(value) is str else value) for value in given)
         if code in self.ids:
@@ -189,15 +198,7 @@ class Codes:
         if self.lookup.unknown != "create" and not is_expected:
             return f"{BAD if self.lookup.unknown == 'reject' else UNMATCHED}{described}{NO_MATCH}{self.place}"
         _, bad, reason = code.removeprefix(CODE).partition(BAD)
-        return bad + reason.partition(TAG)[0] if bad and not _splits_into(code, len(self.match)) else code
-
-
-def _splits_into(code: str, parts: int) -> bool:
-    """Whether a code's form has just so many parts.
-
-    One that holds a bad value has more, since `BAD` starts with `TAG`.
-    """
-    return code.count(TAG) == parts
+        return bad + reason.partition(TAG)[0] if bad and not self.rows.is_whole(code) else code
 
 
 def _forms(column: Column, held: Values) -> pl.Series:
@@ -210,10 +211,12 @@ def _guessed(expr: Expression, batches: Sequence[Values]) -> Column:
     return Column("", "integer" if expr.type in ("int2", "int4", "int8") or types == {pl.Int64} else "text")
 
 
-async def refreshed(transaction: TargetTransaction, lookups: Mapping[Field, Codes]) -> dict[Field, Codes]:
+async def refreshed(
+    transaction: TargetTransaction, database: str, lookups: Mapping[Field, Codes]
+) -> dict[Field, Codes]:
     """The lookups as they are now. Only those whose rows have changed are read again."""
     versions = await transaction.versions([codes.selection for codes in lookups.values()]) if lookups else ()
     return {
-        field: codes if version == codes.version else await codes.read(transaction, version)
+        field: await codes.at(version, transaction, database)
         for (field, codes), version in zip(lookups.items(), versions)
     }

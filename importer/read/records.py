@@ -23,6 +23,8 @@ from importer.schema.queries import can_list
 from importer.spool import Spool
 
 _VALUES_A_PART = 260_000
+_BYTES_A_PART = 8 << 20
+"""Of top rows, which matters only if they have long texts."""
 _FEW_ROWS = 200
 
 Records = list[pl.DataFrame]
@@ -121,10 +123,11 @@ class SourceRecords:
         move records between parts.
         """
         bound, wanted, index = self._source.bound, self._wanted, [self._index]
-        size = records_a_part(bound)
+        size = 0
         query = self._source.queries_for(wanted)[0]
         async with aclosing(self._source.rows(query, wanted.key_hashes, hashed=self._hashed)) as frames:
             async for read in frames:
+                size = size or min(records_a_part(bound), 1 + _BYTES_A_PART * len(read) // int(read.estimated_size()))
                 frame = with_skipped(bound, read, "source_key", self._unchanged)
                 parts = ((np.arange(len(frame)) + self._tops.rows) // size).astype(np.int32)
                 converted = hash_rows(frame[[*map(new, self._root.key)]])

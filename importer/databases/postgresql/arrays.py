@@ -13,7 +13,10 @@ from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.selection import Expression
 
 _FEW_VALUES = 10
-_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
+
+
+def _quoted(item: str) -> str:
+    return '"' + item.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _items(column: Column, values: pl.Series) -> str:
@@ -23,7 +26,7 @@ def _items(column: Column, values: pl.Series) -> str:
         items = [item if item is None else "\\x" + item for item in items]
     listed = orjson.dumps(items)[1:-1].decode()
     if "\\" in listed:
-        listed = ",".join("NULL" if item is None else '"' + item.translate(_ESCAPES) + '"' for item in items)
+        listed = ",".join("NULL" if item is None else _quoted(item) for item in items)
     return DIALECT.text("{" + listed + "}")
 
 

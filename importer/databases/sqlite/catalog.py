@@ -52,6 +52,9 @@ async def describe(link: Link, name: str) -> Table:
     bare, type, sql = found[0]
     rows = await link.fetch('SELECT name, type, "notnull", hidden, pk, dflt_value FROM pragma_table_xinfo(?)', bare)
     caseless = {name for (name,) in await link.fetch(_CASELESS, bare)}
+    for column in (row[0] for row in rows if "nocase" in sql.lower()):
+        if await ignores_case(link, f"SELECT {DIALECT.name(column)} FROM {DIALECT.name(bare)} WHERE 0"):
+            caseless.add(column)
     columns = tuple(replace(_column(*row), ignores_case="ascii" if row[0] in caseless else None) for row in rows)
     primary_key = tuple(row[0] for row in sorted(rows, key=lambda row: row[4]) if row[4])
     unique = [frozenset(primary_key)] if primary_key else []
@@ -75,6 +78,12 @@ async def describe(link: Link, name: str) -> Table:
         foreign_keys=keys,
         is_view=not address,
     )
+
+
+async def ignores_case(link: Link, query: str) -> bool:
+    """Of an empty query's one column. A union takes the collation of its first query, and tells rows apart by it."""
+    [(count,)] = await link.fetch(f"SELECT count(*) FROM ({query} UNION SELECT 'a' UNION SELECT 'A')")
+    return bool(count == 1)
 
 
 async def referrers(link: Link, table: Table) -> list[str]:

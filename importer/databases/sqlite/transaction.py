@@ -106,11 +106,8 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
         return self._marker
 
     async def as_compared(self, rows: Selection, expr: Expression) -> Column:
-        """A union takes the collation of its first query, and tells rows apart by it."""
-        [(count,)] = await self.link.fetch(
-            f"SELECT count(*) FROM ({rows.where('0').sql([expr.sql])} UNION SELECT 'a' UNION SELECT 'A')"
-        )
-        return Column("", "text", ignores_case="ascii" if count == 1 else None)
+        is_caseless = await catalog.ignores_case(self.link, rows.where("0").sql([expr.sql]))
+        return Column("", "text", ignores_case="ascii" if is_caseless else None)
 
     async def storage(self, tables: Sequence[Table]) -> Mapping[str, Storage]:
         """SQLite's own restore keeps the inode. It shows as a new `schema_version` with an unchanged schema."""
