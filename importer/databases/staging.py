@@ -62,6 +62,17 @@ class Staging:
             raise UnavailableError(f"cannot keep the source's tables in {self.path.parent}: {error}") from None
 
 
+def commit(database: sqlite3.Connection) -> None:
+    """Keep the tables, and give the planner a size for them at which it makes its own index for a correlated subquery.
+
+    For a table that it takes to be larger, it would read all the rows again for each outer one.
+    """
+    database.execute("ANALYZE sqlite_master")
+    database.execute("DELETE FROM sqlite_stat1")
+    database.execute("INSERT INTO sqlite_stat1 SELECT name, NULL, '4000' FROM sqlite_master WHERE type = 'table'")
+    database.execute("COMMIT")
+
+
 def _delete(folder: Path, lock: FileLock) -> None:
     lock.release()
     shutil.rmtree(folder, ignore_errors=True)

@@ -124,3 +124,12 @@ async def test_a_file_that_changed_while_it_was_read_leaves_nothing_behind(tmp_p
     assert await read(feed, "select room from sections") == [("A\nB",), ("A",), ("A",), ("A",)]
     file.write_text(plain)
     assert await read(feed, "select room from sections") == [("C",)] * 4
+
+
+async def test_a_correlated_subquery_gets_an_index_in_every_delivery(tmp_path, reach):
+    feed = reach("csv:///.?settle=0", base=tmp_path)
+    query = "select * from sections a where exists (select 1 from sections b where b.crn = a.parent)"
+    for count in (20_000, 20_001):
+        (tmp_path / "sections.csv").write_text("".join(["crn,parent\n", *(f"{n},{2 * n}\n" for n in range(count))]))
+        assert "AUTOMATIC" in str(await read(feed, f"explain query plan {query}"))
+        assert len(await read(feed, query)) == (count + 1) // 2

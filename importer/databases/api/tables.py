@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from importer.databases.api.paging import Reading
-from importer.databases.staging import MAX_COLUMNS, Staging, replace_table
+from importer.databases.staging import MAX_COLUMNS, Staging, commit, replace_table
 from importer.errors import DatabaseError
 from importer.wording import quote
 
@@ -33,7 +33,7 @@ class Tables:
         with self.staging.transaction() as database:
             replace_table(database, table, types or {NO_COLUMNS: "TEXT"}, _rows(readings, numeric), stop)
             if not stop.is_set():
-                database.execute("COMMIT")
+                commit(database)
                 self._versions[table] = version
 
 

@@ -17,6 +17,7 @@ from importer.databases.staging import (
     ROW_NUMBER,
     Staging,
     append_rows,
+    commit,
     copy_table,
     drop_table,
     rearrange,
@@ -102,7 +103,7 @@ class Store:
                 return False
             database.execute(f"DELETE FROM {_VERSIONS}")
             database.executemany(f"INSERT INTO {_VERSIONS} VALUES (?, ?)", versions.items())
-            database.execute("COMMIT")
+            commit(database)
             self.sources, self.broken = sources, broken
             self._known = {each: lines for each, lines in known.items() if each in versions.items()}
             return True
