@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import polars as pl
 
@@ -31,6 +32,9 @@ from importer.schema.joins import choose_direct
 from importer.schema.references import relate
 from importer.schema.scope import scoped
 from importer.wording import no_break_hint
+
+_LATEST_BASELINES: WeakValueDictionary[str, Baselines] = WeakValueDictionary()
+"""By table, what any job has read last. The others start from that, so that they keep one copy between them."""
 
 
 @dataclass(frozen=True)
@@ -158,8 +162,10 @@ class Connector:
     async def load_baselines(self, *, wanted: bool = True, afresh: bool = False) -> None:
         if afresh:
             self.baselines = Baselines(afresh=True)
-        elif wanted:
-            self.baselines = await self.baselines.current(self.memory, self.table)
+            return
+        self.baselines = _LATEST_BASELINES.get(self.table, self.baselines)
+        if wanted:
+            self.baselines = _LATEST_BASELINES[self.table] = await self.baselines.current(self.memory, self.table)
 
     async def _bind(self, reader: Reader, transaction: TargetTransaction) -> _Binding:
         async def schema_version() -> Hashable:

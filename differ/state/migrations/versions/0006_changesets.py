@@ -1,6 +1,7 @@
 """Commits, their changesets, and baselines as files of typed values in place of a row of text for each record."""
 
 import re
+import uuid
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import groupby
@@ -49,12 +50,13 @@ def upgrade() -> None:
         sa.Column("data", sa.LargeBinary, nullable=False),
     )
     op.create_index("baselines_by_table", "baselines", ["table_id", "id", "commit_id"])
+    commit_id = uuid.uuid4().hex
 
     db = op.get_bind()
     earlier = db.execute(sa.text("select subject, key, value from earlier_values order by subject")).all()
     for table_id, records in groupby(earlier, lambda row: row[0]):
         file = _file([row for _, key, value in records for row in _rows(key, value)])
-        db.execute(baselines.insert(), {"table_id": table_id, "commit_id": "0004", "replaces": False, "data": file})
+        db.execute(baselines.insert(), {"table_id": table_id, "commit_id": commit_id, "replaces": False, "data": file})
     op.drop_table("earlier_values")
     # No commit stands behind these events, so nobody could ever settle them. One too many is the lesser harm.
     db.execute(sa.text("update outbox set status = 'waiting' where status = 'staged'"))
