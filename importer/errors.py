@@ -21,6 +21,10 @@ class DataError(DatabaseError):
     """A database refused a write because of the values in it, so other rows may still go through."""
 
 
+class ClashError(DataError):
+    """A row has a unique value that another row holds, so it may go through once that one has changed."""
+
+
 class BusyError(UnavailableError):
     """Another program holds a lock that the import needs. The import gives way, so trying again later may work."""
 

@@ -142,7 +142,9 @@ class ProblemList:
         notes = {entry.key: [Note("changed", entry.fields)] for entry in changed}
         for key in self._notes.keys() & records["key"].to_list() if self._notes else ():
             own = list(self._notes.pop(key))
-            notes[key] = own if any(note.cause == "displaced" for note in own) else notes.get(key, []) + own
+            told = {(each.field, each.row) for note in own if note.cause == DISPLACED for each in note.fields}
+            others = [each for note in notes.get(key, ()) for each in note.fields if (each.field, each.row) not in told]
+            notes[key] = [Note("changed", others), *own] if others else own
         for key, place in self._places(records.filter(pl.col("key").is_in(list(notes)))).items() if notes else ():
             by_cause: dict[str, list[Note]] = defaultdict(list)
             for note in notes[key]:

@@ -31,7 +31,7 @@ REVIEWS: Mapping[str, str] = {
     "displaced": "The source displaced what was set locally. That returns if it changes back in 72 hours.",
     "restored": "The source has changed back, so what was set locally has been put back. Is it still right?",
     "offered": "The source has changed back, too late for what was set locally to return. Set it again if it is right.",
-    "refused": "The source has changed back, but the target refused what had been set locally.",
+    "refused": "The source has changed back, but the target no longer takes what had been set locally.",
     "unexplained": "These rows were there before Differ first saw the record, and the source lacks them. They stay.",
     "cancelled": "The source has changed a row that was deleted locally, or has it again. It stays deleted.",
     "doubtful": "The source has changed since the state's backup. The target's value may be local. It stays.",

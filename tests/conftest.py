@@ -15,7 +15,7 @@ from tests.support.needs import installed
 from tests.support.reused import ReusingPostgres
 from tests.support.site import site  # noqa: F401
 from tests.support.sql import Sql
-from tests.support.syncing import pg_sync, sync  # noqa: F401
+from tests.support.syncing import between, pg_sync, sync  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

@@ -15,6 +15,7 @@ from importer.schema.columns import unknown
 from importer.schema.queries import Query
 
 _SORTS_BY_TIME = re.compile(r"\d{4}-\d\d-\d\d")
+_NUMBERS = ("int2", "int4", "int8", "numeric", "float4", "float8")
 
 
 class Activity:
@@ -44,7 +45,9 @@ class Activity:
     async def newest(self, context: SyncContext, now: datetime, *, recent: bool) -> datetime | None:
         """The newest stamp that is not in the future: one typed as 2099 must not hide every change before it."""
         selection = self.queries(context, recent=recent)[0].selection
-        stamp = context.source.detection_queries().expr(self._column).sql
+        stamp, type = context.source.detection_queries().expr(self._column)
+        if type in _NUMBERS:
+            return None  # no date can be compared with it, so every tick compares all rows
         # Stamps are in UTC or in the source's zone. The earlier of the two clocks can only make a tick look at more.
         present = min(values.in_utc(now), values.on_clock(now, context.connector.zones[0]))
         past = f"NOT {context.source.dialect.since(stamp, present)}"

@@ -254,8 +254,11 @@ def _lookup(keys: Numbers, others: Numbers) -> tuple[Places, Places]:
 
 
 def _is_compared_whole(child: Level) -> bool:
-    """Whether all of a child's fields are compared. If not, it is always read, since the others are written too."""
-    return all(level.watched and level.compared >= set(level.imported) for level in child.walk())
+    """Whether all of a child's fields are compared. If not, it is always read, since the others are written too.
+
+    So is a protected set of rows, which shows whether a change to its parent has to be reviewed.
+    """
+    return all(at.watched and at.compared >= set(at.imported) and not at.is_one_value for at in child.walk())
 
 
 def _follows_a_field(child: Level) -> bool:

@@ -46,6 +46,8 @@ class Listing(NamedTuple):
     """The other imports into the table, whose problems are theirs to list."""
     cause: str = ""
     """For a write-back, the `cause` of its holds, which are listed apart from the import's. Both list the reviews."""
+    address: str = ""
+    """What the table's ID was made from."""
 
     def includes(self, other: "Listing") -> bool:
         """Whether it has all of another's problems."""

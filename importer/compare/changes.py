@@ -31,6 +31,11 @@ from importer.read.records import Records, none_skipped, skipped
 from importer.read.sides import Part
 from importer.schema.bound import BoundImport, as_queried, new, old
 
+_MISSPELT = (
+    "its term or campus is spelt otherwise than the job's, so its row would be outside the job's scope; "
+    "have the query give the job's spelling, or add trim: true"
+)
+
 
 class SkippedTooMuchError(ReadAgainError):
     """Children that the candidates called unchanged are needed after all."""
@@ -168,7 +173,7 @@ class Comparer:
         }
         decided = tops.with_columns(
             action=action,
-            reason=self._problems(tops, levels),
+            reason=self._problems(tops, levels, scanned=part.scanned),
             # A declined insert is compared on every run, so that the decline ends if the source drops the record.
             in_sync=~in_source | (~pl.col("stays") & part.scanned),
             scanned=in_source & part.scanned,
@@ -208,13 +213,19 @@ class Comparer:
                     found[name] = pl.Series(sums * present(tops[key]).to_numpy())
         return found
 
-    def _problems(self, tops: pl.DataFrame, levels: Records) -> pl.Expr:
+    def _problems(self, tops: pl.DataFrame, levels: Records, *, scanned: bool) -> pl.Expr:
         """The first reason, if there is one, why a record cannot be written."""
         root, term, paired = self.bound.root, self.bound.term, pl.col("in_source") & pl.col("in_target")
         reasons = [pl.col("problem"), pl.col("target_problem")]
         reasons.append(
             pl.when(paired & ~pl.col("owned")).then(pl.lit("a row with this key exists, but is outside target_where"))
         )
+        if scanned:
+            # No later run would find its row, to repair or to remove it.
+            scoped = (pl.col(new(p)).is_not_null() for p in (term, self.bound.campus) if p is not None)
+            reasons.append(
+                pl.when(pl.all_horizontal("in_source", ~self.within["source"], *scoped)).then(pl.lit(_MISSPELT))
+            )
         if term is not None and term not in root.key:
             theirs = pl.lit(self.formatter.values(root, term, tops[old(term)])).fill_null("None")
             remedy = "" if root.removes else "; if it is the same record, change that row's term in the target"

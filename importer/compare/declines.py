@@ -9,9 +9,9 @@ import polars as pl
 from importer.changeset import Rows
 from importer.compare.align import bad_value
 from importer.compare.decisions import PartDecisions
-from importer.compare.diff import PAIRED, differs
+from importer.compare.diff import PAIRED, blank, differs, is_local
 from importer.compare.moves import handovers_of
-from importer.compare.names import identities, joined, marked
+from importer.compare.names import holding_local, identities, joined, marked
 from importer.databases.stored import BAD
 from importer.problems import Change
 from importer.read.records import Records, skipped
@@ -112,6 +112,7 @@ class Declines:
             waits, goes = row.is_in(declined), row.is_in(approved)
             columns = {differs(p): (pl.col(differs(p)) & ~waits) | goes}
             if p in level.protected:
+                rows = holding_local(rows, waits & is_local(p) & ~blank(old(p)))
                 columns[f"kept{p}"] = pl.col(f"kept{p}") & ~waits & ~goes
                 for now, before in ((f"baseline{p}", f"earlier{p}"), (f"withdrawn{p}", f"was_withdrawn{p}")):
                     columns[now] = pl.when(waits & pl.col(f"known{p}")).then(before).otherwise(now)

@@ -84,6 +84,7 @@ class Edits:
             makers.append(self._inserts)
         makers += [make for make, name in ((self._marks, "marked"), (self._deletes, "deleted")) if rows[name].any()]
         notable = [f"{name}{p}" for p in self._level.protected for name in ("kept", "overwrites")]
+        notable += {"holds_local"}.intersection(rows.columns)
         if any(rows[name].any() for name in (*notable, "deleted", *["local"][: self._level.keeps_rows])):
             makers += [self._kept, self._to_review]
         return (made for make in makers if (made := make()))
@@ -176,9 +177,10 @@ class Edits:
     def _to_review(self) -> Rows | None:
         """Other changes to a row that holds a local value, and local values that are overwritten or deleted."""
         level = self._level
-        if not level.protected:
+        otherwise = [*{"holds_local"}.intersection(self._rows.columns)]
+        if not (level.protected or otherwise):
             return None
-        holds_local = _any([pl.col(f"kept{p}") & ~blank(old(p)) for p in level.protected])
+        holds_local = _any([*otherwise, *(pl.col(f"kept{p}") & ~blank(old(p)) for p in level.protected)])
         masks = {p: holds_local & pl.col(differs(p)) for p in level.updatable}
         masks |= {p: masks[p] | pl.col(f"overwrites{p}") for p in level.protected}
         if level.parent:

@@ -17,7 +17,7 @@ from importer.compare.decisions import Note, PartDecisions
 from importer.compare.diff import PAIRED
 from importer.compare.echoes import Echoes
 from importer.compare.families import Families, Values
-from importer.compare.names import joined, marked, places, text_of
+from importer.compare.names import holding_local, joined, marked, places, text_of
 from importer.compare.row_merge import Family, Forms, Merged, Remembered, Row, follows_source, keys, merge_rows
 from importer.databases.frames import extended
 from importer.databases.stored import BAD
@@ -101,6 +101,9 @@ class LocalRows:
     def finish(self, levels: Records) -> None:
         """Correct the baselines and the notes for what was decided later: declined changes and deleted parents."""
         path, notes = self._level.path, self._decisions.notes
+        if self._level.is_one_value and self._kept:
+            chosen = levels[self._level.number].filter("local", "in_target")["parent"].implode()
+            levels[self._above.number] = holding_local(levels[self._above.number], pl.col("row").is_in(chosen))
         if self._overwritten and self._decisions.still_declined:
             # While a change is declined, a set of rows keeps its earlier baseline, as a field does.
             declined = (n for n, some in self._decisions.still_declined.items() if any(c.subject == path for c in some))

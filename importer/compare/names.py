@@ -17,6 +17,11 @@ def marked(level: Level) -> pl.Expr:
     return pl.all_horizontal(bool(level.mark), *(pl.col(old(p)).eq_missing(form) for p, form in level.mark.items()))
 
 
+def holding_local(rows: pl.DataFrame, which: pl.Expr) -> pl.DataFrame:
+    """Say of some rows that each `holds_local` work that is in no `kept` field, so that a change to it is reviewed."""
+    return rows.with_columns(holds_local=(which | pl.col("holds_local")) if "holds_local" in rows.columns else which)
+
+
 def value(rows: pl.DataFrame, position: int) -> pl.Series:
     """The target's value, or the source's for a row that the target does not have."""
     if new(position) not in rows.columns or "in_target" not in rows.columns or rows["in_target"].all():

@@ -63,7 +63,9 @@ def most_alike(left: pl.DataFrame, right: pl.DataFrame, columns: Sequence[str], 
 
 def _by_values(sides: Sequence[pl.DataFrame], columns: Sequence[str]) -> Pairs:
     """Pair each parent's rows in the order of their values, which lines up those that have all changed in one way."""
-    left, right = (side.sort(*columns, "parent", maintain_order=True) for side in sides)
+    # Numbers are held as text, and the shorter is the smaller.
+    order = [each for name in columns for each in (pl.col(name).cast(pl.String).str.len_bytes(), pl.col(name))]
+    left, right = (side.sort(*order, "parent", maintain_order=True) for side in sides)
     ours, theirs = in_order(_placed(left, "row", "parent"), _placed(right, "row", "parent"), "parent")
     return left["row"][ours], right["row"][theirs]
 

@@ -25,7 +25,9 @@ READ_ONLY = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 UNLIMITED = (
     "SET sql_select_limit = 18446744073709551615, group_concat_max_len = GREATEST(@@group_concat_max_len, 1 << 24)"
 )
-SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+# The snapshot is taken at the first read. By then, describing the queries has locked their tables against a RENAME,
+# which could otherwise swap in a table whose last rows the snapshot lacks.
+SNAPSHOT = "START TRANSACTION"
 SESSION_SETTINGS = (
     "SET SESSION TRANSACTION READ WRITE",
     "SET time_zone = DEFAULT, sql_select_limit = DEFAULT, group_concat_max_len = DEFAULT",

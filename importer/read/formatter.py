@@ -25,8 +25,9 @@ class Formatter:
         return form and readable(codes.code(form) if codes else form)
 
     def looked_up(self, level: Level, forms: Mapping[int, str | None]) -> set[str | None]:
-        """The codes of those of a row's values, by position, that lookups fill."""
-        return {self.value(level, position, form) for position, form in forms.items() if self.codes(level, position)}
+        """The codes of those of a row's values, by position, that lookups fill and have a code for."""
+        known = (p for p, form in forms.items() if (codes := self.codes(level, p)) and form in codes.codes)
+        return {self.value(level, position, forms[position]) for position in known}
 
     def values(self, level: Level, position: int, forms: pl.Series) -> pl.Series:
         if self.codes(level, position):

@@ -124,6 +124,8 @@ class Codes:
         def given(rows: CodeTable, code: str) -> object:
             return rows.ids.get(rows.spelt(code), UNMATCHED)
 
+        if self.used and self.match != earlier.match:
+            return False
         changed = (code for code in self.used.copy() if given(earlier.rows, code) != given(self.rows, code))
         return not any(self.lookup.unknown == "blank" or earlier.rows.spelt(code) in earlier.ids for code in changed)
 

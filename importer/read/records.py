@@ -23,7 +23,7 @@ from importer.schema.queries import can_list
 from importer.spool import Spool
 
 _VALUES_A_PART = 260_000
-_BYTES_A_PART = 8 << 20
+_BYTES_A_PART = 24 << 20
 """Of top rows, which matters only if they have long texts."""
 _FEW_ROWS = 200
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import starmap
 
 import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers, dense_range, has_tags, hash_rows, stored_forms
+from importer.databases.columns import Numbers, dense_range, has_tags, hash_rows, map_distinct, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.frames import complete, extended, renamed, where, without
 from importer.databases.placeholders import tokens
@@ -27,6 +29,7 @@ from importer.schema.queries import OWNED, TargetQueries
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30
 _MANY_KEYS = 1_000
+_MOST_PADDING = 20
 _FLAG = Column("", "integer")
 
 
@@ -74,7 +77,9 @@ class TargetReader:
         self._has_tops = False
         scoped = ((scope.terms, bound.term), (scope.campuses, bound.campus))
         self._allowed = {
-            position: self._forms(position, codes) for codes, position in scoped if codes and position is not None
+            position: self._forms(position, self._padded(position, codes))
+            for codes, position in scoped
+            if codes and position is not None
         }
         self._filters = {position: self._among(position, forms) for position, forms in self._allowed.items()}
         root = bound.root
@@ -88,6 +93,13 @@ class TargetReader:
         async with self.transaction.beside() as second:
             yield TargetReader(second, self.dialect, self._bound, self._scope, self._lookups) if second else None
 
+    def _padded(self, position: int, codes: Sequence[str]) -> Sequence[str]:
+        """Terms or campuses as the source may give them. It matches a `char(n)` column whatever its padding."""
+        root = self._bound.root
+        if root.trim or root.source[root.fields[position].inputs[0]][1] != "bpchar":
+            return codes
+        return [code + " " * n for code in codes for n in range(_MOST_PADDING)]
+
     def _forms(self, position: int, codes: Sequence[str]) -> pl.Series:
         """Terms or campuses as the target holds them."""
         root = self._bound.root
@@ -96,7 +108,7 @@ class TargetReader:
         return convert_column(root.stored[position], codes, trim=root.trim)
 
     def _among(self, position: int, forms: pl.Series) -> str:
-        rows = forms.to_frame("form").filter(storable(["form"]))
+        rows = forms.unique(maintain_order=True).to_frame("form").filter(storable(["form"]))
         return self.matching(self._bound.root, [position], rows)
 
     def matching(self, level: Level, positions: Sequence[int], rows: pl.DataFrame) -> str:
@@ -105,10 +117,15 @@ class TargetReader:
 
     def within(self, side: Callable[[int], str]) -> pl.Expr:
         """Whether a top row's term and campus, in its `old` or its `new` values, are in scope."""
-        tests = (
-            pl.col(side(position)).is_in(forms.implode()).fill_null(False) for position, forms in self._allowed.items()
-        )
-        return pl.all_horizontal(True, *tests)
+
+        def test(position: int, forms: pl.Series) -> pl.Expr:
+            column, held = self._bound.root.stored[position], pl.col(side(position))
+            if column.ignores_case or column.ignores_padding:
+                fold = partial(map_distinct, function=column.folded)
+                held, forms = held.map_batches(fold, pl.String), fold(forms)
+            return held.is_in(forms.implode()).fill_null(False)
+
+        return pl.all_horizontal(True, *starmap(test, self._allowed.items()))
 
     def scanned(self) -> list[Selection]:
         """What a scan hashes, for each watched level."""

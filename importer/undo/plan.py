@@ -8,6 +8,7 @@ import polars as pl
 
 from importer.changeset import Changeset
 from importer.context import SyncContext
+from importer.databases.stored import readable
 from importer.schema.bound import Level, old
 from importer.undo.stored import Step, Values, as_rows
 from importer.wording import plural
@@ -35,6 +36,17 @@ def _left_empty(level: Level) -> list[int]:
     filled = {each.column for each in level.on_insert}
     plain = (c for c in level.table.columns if not (c.defaulted or c.generated or c.numbered or c.restamped))
     return [] if level.table.alters else [level.stored.index(c) for c in plain if c.nullable and c not in filled]
+
+
+def unimported_values(step: Step) -> list[str]:
+    """For a row that cannot be put back, a clause with what no import will bring again, for a person to retype."""
+    level = step.level
+    if step.edit != "insert" or level.number < 0:  # Another table's row is listed with all its columns.
+        return []
+    known = [*level.columns((*level.imported, *level.link, *level.primary)), *(each.column for each in level.on_insert)]
+    typed = [c for c in level.table.columns if not (c in known or c.generated or c.restamped)]
+    values = [f"{c.name} '{readable(form)}'" for c in typed if (form := step.after.get(level.stored.index(c)))]
+    return [f"the deleted row of {level.mapping.table} had {', '.join(values)}"] if values else []
 
 
 class Planner:
@@ -154,7 +166,7 @@ class Planner:
             alike = found.get(tuple(map(step.before.get, known_by)), [])
             if len(alike) > step.twins and step.record not in taken:
                 alike.pop()
-                plan.left.append((step.reversed(), f"{level.mapping.table} has this row again, with other values"))
+                plan.left.append((step.reversed(), f"{level.mapping.table} has this row again"))
             else:
                 plan.undone.append(step)
                 plan.steps.append(step.reversed())

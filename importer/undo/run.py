@@ -20,7 +20,7 @@ from importer.problems import Change, Problem, Update
 from importer.report import WRITES, Entry, FieldChange, Outcome
 from importer.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
-from importer.undo.plan import Plan, Planner
+from importer.undo.plan import Plan, Planner, unimported_values
 from importer.undo.stored import Step, Tables, as_rows
 from importer.undo.writer import UndoWriter, with_ties
 from importer.wording import plural
@@ -162,6 +162,8 @@ class Undo:
         reasons: dict[str, dict[str, None]] = defaultdict(dict)
         for step, why in (each for each in left if each[1]):
             reasons[keys[step.record]][why] = None
+        for step, _ in left:
+            reasons[keys[step.record]] |= dict.fromkeys(unimported_values(step))
         self._left.update(reasons)
         if left:
             entries = self._changeset([step for step, _ in left], keys).entries()

@@ -9,7 +9,7 @@ from importer.changeset import Changeset
 from importer.context import SyncContext
 from importer.problems import Problem
 from importer.read.records import Records
-from importer.write.rejects import Attempted, Writer, as_rejected, without_reasons
+from importer.write.rejects import Attempted, Writer, afresh, as_rejected
 from importer.write.verify import verify, with_second_writes
 
 _MOST_TRIED_TWICE = 200
@@ -61,7 +61,7 @@ class BatchWriter:
         while self._refused and self._has_progressed:
             batches, self._refused, self._has_progressed = self._refused[::-1], [], False
             for changes, source in batches:
-                done = await self._writer.isolate(without_reasons(changes), Attempted())
+                done = await self._writer.isolate(afresh(changes), Attempted())
                 self._refused += [Batch(each, source) for each in done.refused]
                 yield await self._verified(done, source)
         written = await self._writer.together([changes for changes, _ in self._refused])

@@ -1,5 +1,7 @@
 """Checks that are made within an attempt, and that undo it by raising if a write must not be kept."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from importer.changeset import Changeset, Rows
@@ -74,9 +76,18 @@ async def require_removed(context: SyncContext, rows: Rows) -> None:
         raise RefusedError(kept["record"], _KEPT.format(level.mapping.table))
 
 
+def _folded(name: str) -> pl.Expr:
+    return pl.col(name).str.to_lowercase().str.replace_all(r"\s", "").fill_null("")
+
+
 async def require_updated(context: SyncContext, rows: Rows) -> None:
-    """See that rows which an update has passed over are not just as they were."""
+    """See that rows which an update has passed over are not just as they were.
+
+    One trigger may respell a value and another skip a write that thus changes nothing, which does no harm.
+    """
     level = rows.level
+    unlike = (_folded(old(p)).ne_missing(_folded(new(p))) for p in rows.positions)
+    rows = replace(rows, frame=rows.frame.filter(pl.any_horizontal(unlike)))
     positions = list(dict.fromkeys([*level.identity, *rows.positions]))
     found = await context.target.rows(level, rows.frame[[*map(old, level.identity)]], positions)
     if len(kept := rows.frame.join(found, on=[*map(old, positions)], how="semi", nulls_equal=True)):

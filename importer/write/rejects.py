@@ -12,7 +12,7 @@ from importer.compare import order
 from importer.context import SyncContext
 from importer.databases.columns import hash_rows
 from importer.databases.transaction import ConflictError
-from importer.errors import BusyError, DataError
+from importer.errors import BusyError, ClashError, DataError
 from importer.write import turns
 from importer.write.apply import StatementError, apply
 from importer.write.checks import InUseError, RefusedError, require_unchanged
@@ -96,7 +96,7 @@ class Writer:
         tried = 0
         while len(chosen) > 1 and (tried := tried + len(chosen)) <= _MOST_TRIED_TOGETHER:
             try:
-                return dict(zip(chosen, await self._attempt_all([without_reasons(refused[n]) for n in chosen])))
+                return dict(zip(chosen, await self._attempt_all([afresh(refused[n]) for n in chosen])))
             except DataError as error:
                 if (why := str(error)) not in map(reasons.get, chosen):
                     break
@@ -169,11 +169,12 @@ class Writer:
         return changes.without(records)
 
     def _in_another_order(self, changes: Changeset, error: Exception) -> Changeset | None:
-        if not isinstance(error, StatementError):
+        if not (isinstance(error, StatementError) and isinstance(error.cause, ClashError)):
             return None
         if len(changes) == 1:
             return turns.reordered(changes, error.rows)
-        at_fault = self.context.target.transaction.refusals(error.cause)
+        refusals = self.context.target.transaction.refusals(error.cause)
+        at_fault = [place for place, why in refusals.items() if isinstance(why, ClashError)]
         return turns.postponed(changes, error.rows, at_fault) if at_fault else None
 
     async def _refusals(self, changes: Changeset, error: Exception) -> dict[int, str]:
@@ -210,8 +211,13 @@ def _with_reasons(changes: Changeset, reasons: pl.DataFrame) -> Changeset:
     )
 
 
-def without_reasons(refused: Changeset) -> Changeset:
-    return replace(refused, records=refused.records.with_columns(reason=pl.lit(None, pl.String)))
+def afresh(refused: Changeset) -> Changeset:
+    """Refused records as they were before they were tried."""
+    return replace(
+        refused,
+        records=refused.records.with_columns(reason=pl.lit(None, pl.String)),
+        rows=[*map(turns.at_once, refused.rows)],
+    )
 
 
 def as_rejected(refused: Changeset) -> Changeset:

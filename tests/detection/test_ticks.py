@@ -234,3 +234,13 @@ async def test_teachers_follow_their_meetings_when_many_meetings_move_at_once(ta
         taught.source.rows(f"select {columns} using (id, code)")
     )
     assert await taught.tick() == {} and taught.outcome.compared == 0
+
+
+async def test_an_activity_date_that_is_a_number_leaves_every_tick_full(pg_sync):
+    pg_sync.tables("id integer primary key, touched bigint")
+    pg_sync.source.insert("section", [(1, 1_800_000_000)])
+    pg_sync.define()
+    pg_sync.watch(activity_date="touched")
+    assert await pg_sync.tick() == {"inserted": 1}
+    pg_sync.source.run("update section set touched = 1")
+    assert await pg_sync.tick() == {"updated": 1} and pg_sync.outcome.full

@@ -54,3 +54,17 @@ async def test_rows_that_come_and_go_meanwhile_leave_the_others_alone(pg_sync):
     assert await sync.run() == {"updated": 1}
     assert sync.rows("number, student", staying) == before
     sync.assert_equal("id, status, student", "seat")
+
+
+async def test_rows_that_all_shift_keep_their_order_as_numbers(pg_sync):
+    sync = pg_sync
+    sync.tables("id integer primary key")
+    sync.tables("id integer, starts integer", "number serial primary key, id integer, starts integer", name="seat")
+    sync.source.insert("section", [(1,)])
+    sync.source.insert("seat", [(1, 10 * n) for n in range(250)])
+    sync.define(children={"seats": CHILD})
+    await sync.run()
+    before = sync.rows("number, starts + 95", "seat")
+    sync.source.run("update seat set starts = starts + 95")
+    assert await sync.run() == {"updated": 1}
+    assert sync.rows("number, starts", "seat") == before

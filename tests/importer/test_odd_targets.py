@@ -5,7 +5,6 @@ import pytest
 from importer import connect
 from importer.errors import DatabaseError
 from importer.write.load import LARGE
-from tests.support.syncing import Sync
 
 PARTITIONED = """
 create table section (id integer, campus text) partition by list (campus);
@@ -14,15 +13,6 @@ create table others (campus text, id integer);
 alter table section attach partition others default
 """
 VIEW = "create table stored (id integer primary key, campus text); create view section as select * from stored"
-
-
-@pytest.fixture
-async def into(new_database):
-    """Makes a pair whose target is of the given engine."""
-    made = []
-    yield lambda engine: made.append(Sync(new_database("sqlite"), new_database(engine))) or made[-1]
-    for pair in made:
-        await pair.close()
 
 
 @pytest.mark.parametrize(
@@ -36,8 +26,8 @@ async def into(new_database):
     ],
     ids=["partitioned", "view", "without rowid", "strict", "null primary key"],
 )
-async def test_every_kind_of_write_arrives(into, engine, schema):
-    sync = into(engine)
+async def test_every_kind_of_write_arrives(between, engine, schema):
+    sync = between("sqlite", engine)
     sync.source.run("create table section (id integer, campus text)")
     sync.source.insert("section", [(1, "MAIN"), (2, "MAIN"), (3, "007")])
     sync.target.run(schema)
@@ -84,8 +74,8 @@ async def test_row_level_security_takes_a_large_load_and_reports_what_it_ignores
     ids=["postgresql", "sqlite"],
 )
 @pytest.mark.parametrize("how", ["tick", "run"])
-async def test_an_update_that_a_trigger_skips_is_tried_until_it_goes_through(into, engine, trigger, how):
-    sync = into(engine)
+async def test_an_update_that_a_trigger_skips_is_tried_until_it_goes_through(between, engine, trigger, how):
+    sync = between("sqlite", engine)
     sync.tables("id integer, title text", "id integer primary key, title text, locked integer default 0")
     sync.source.insert("section", [(1, "Old"), (2, "Old"), (3, "Old")])
     sync.define()
@@ -142,8 +132,8 @@ async def test_a_row_that_is_refused_under_any_code_keeps_no_other_out(pg_sync, 
 @pytest.mark.parametrize(
     ("declared", "given", "action"), [("integer primary key", None, "rejected"), ("any", "007", "altered")]
 )
-async def test_a_value_that_sqlite_would_replace_is_reported(into, declared, given, action):
-    sync = into("sqlite")
+async def test_a_value_that_sqlite_would_replace_is_reported(between, declared, given, action):
+    sync = between("sqlite", "sqlite")
     sync.tables("id integer, code text", f"id integer, code {declared}")
     sync.source.insert("section", [(1, given)])
     sync.define(target_where="id > 0")

@@ -72,3 +72,35 @@ async def test_a_tick_notices_that_an_enums_labels_have_been_renamed(pg_sync):
     pg_sync.target.run("alter type status rename value 'A' to 'OLD'; alter type status rename value 'X' to 'A'")
     assert await pg_sync.tick() == {"updated": 1}
     pg_sync.assert_equal()
+
+
+async def test_a_respelling_that_leaves_nothing_to_write_keeps_no_child_out(pg_sync):
+    sync = pg_sync
+    sync.tables("id integer primary key, title text")
+    sync.tables("id integer primary key, starts integer", name="meeting")
+    sync.target.run("""
+        create function shout() returns trigger language plpgsql
+        as 'begin new.title = upper(new.title); return new; end';
+        create trigger a before insert or update on section for each row execute function shout();
+        create trigger z before update on section for each row execute function suppress_redundant_updates_trigger()""")
+    sync.source.run("insert into section values (1, 'art'); insert into meeting values (1, 9)")
+    meetings = {"table": "meeting", "query": "select * from meeting", "join": ["id"], "link": {"id": "id"}}
+    sync.define(children={"meetings": meetings})
+    await sync.run()
+    sync.source.run("update meeting set starts = 10")
+    assert await sync.run() == {"updated": 1}
+    sync.assert_equal(table="meeting")
+
+
+@pytest.mark.parametrize(("locale", "found"), [("und", 1), ("es", 2)])
+async def test_a_collation_that_keeps_some_accents_apart_is_not_taken_to_ignore_them(pg_sync, locale, found):
+    sync = pg_sync
+    sync.tables("id integer, name text", "id integer primary key, person_id integer")
+    sync.target.run(f"""
+        create collation loose (provider = icu, locale = '{locale}-u-ks-level1', deterministic = false);
+        create table person (id serial primary key, name text collate loose unique);
+        insert into person (name) values ('pena')""")
+    sync.source.insert("section", [(1, "Peña")])
+    person = {"from": ["name"], "table": "person", "match": ["name"], "take": "id", "unknown": "create"}
+    sync.define(lookups={"person_id": person})
+    assert await sync.run() == {"inserted": 1} and sync.rows() == [(1, found)]

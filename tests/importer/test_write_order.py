@@ -2,6 +2,8 @@
 
 import pytest
 
+from importer.write.rejects import Writer
+
 TEACHERS = {"table": "teacher", "query": "select * from teacher", "join": ["id"], "link": {"id": "id"}, "key": ["name"]}
 
 
@@ -34,6 +36,16 @@ async def test_places_shift_either_way_while_one_record_truly_clashes(sync, sect
         assert await sync.tick() == {"updated": sections, "rejected": 1}
         sync.assert_equal(table="teacher where id > 0")
         assert sync.rows("place", "teacher where id = 0 and name = 't1'") == [(1,)]
+
+
+@pytest.mark.parametrize("change", ["place = 11 - place", "place = -place"], ids=["swaps", "a check"])
+async def test_a_record_that_no_order_can_help_takes_few_attempts(sync, monkeypatch, change):
+    await teachers(sync, 1, range(1, 11), "unique (id, place), check (place > 0)")
+    attempts, attempt = [], Writer._attempt
+    monkeypatch.setattr(Writer, "_attempt", lambda *given: attempts.append(1) or attempt(*given))
+    sync.source.run(f"update teacher set {change}")
+    assert await sync.tick() == {"rejected": 1}
+    assert len(attempts) <= (13 if "11" in change else 2)
 
 
 @pytest.mark.parametrize(

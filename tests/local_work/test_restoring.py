@@ -125,3 +125,57 @@ async def test_a_review_is_listed_in_the_campus_that_its_record_has_moved_to(ter
     await term.tick()
     listed = term.memory._problems[await term.updater().table_id()].values()
     assert {each.key: each.campus for each in listed} == {"0": "North", "1": "Title 1"}
+
+
+async def changed_fields(term):
+    listed = term.memory._problems[await term.updater().table_id()].values()
+    return [field[:3] for each in listed if each.cause == "changed" for field in each.fields]
+
+
+async def test_a_meeting_that_moves_is_listed_though_another_has_its_room_displaced(term):
+    await term.load(1, days="MW")
+    term.source.run(
+        "update meeting set room = 'LAB' where day = 'W'; update meeting set starts = '14:00' where day = 'M'"
+    )
+    await term.tick()
+    assert await term.reviews() == {"changed": {"0"}, "displaced": {"0"}}
+    assert await changed_fields(term) == [("meetings.starts", "09:00", "14:00")]
+
+
+async def test_a_meeting_that_moves_is_listed_while_the_sources_room_is_declined(term):
+    await term.load(1)
+    term.source.run("update meeting set room = 'LAB'")
+    await term.tick()
+    await term.undo(term.notes)
+    term.source.run("update meeting set starts = '14:00'")
+    assert await term.tick() == {"updated": 1} and term.rooms() == term.assigned
+    assert await changed_fields(term) == [("meetings.starts", "09:00", "14:00")]
+
+
+@pytest.mark.parametrize("how", ["tick", "run"])
+async def test_a_meeting_that_moves_is_listed_if_its_rooms_are_rows_of_a_link_table(term, how):
+    term.source.run("create table place (crn integer, day text, room text)")
+    term.target.run("create table place (meeting_id integer references meeting, room varchar(9))")
+    places = {"table": "place", "query": "select * from place", "join": ["crn", "day"], "link": {"meeting_id": "id"}}
+    children = {"places": places | {"key": ["room"], "protect": ["room"]}}
+    await term.load(2, local=False, meetings={"protect": [], "children": children})
+    term.target.run("insert into place values (1, 'HALL')")
+    await term.tick()
+    term.source.run("update meeting set starts = '14:00'")
+    assert await getattr(term, how)() == {"updated": 2}
+    assert await term.reviews() == {"changed": {"0"}} and term.rows(table="place") == [(1, "HALL")]
+
+
+async def test_an_undo_tells_what_a_row_that_has_returned_had_in_its_other_columns(term):
+    await term.load(10)
+    term.target.run("update meeting set note = 'Needs a piano' where id = 1")
+    term.source.run("delete from meeting where crn = 0")
+    await term.tick()
+    deleted = term.notes
+    term.source.insert("meeting", term.meetings[:1])
+    await term.tick()
+    inserted = term.notes
+    assert await term.undo(deleted) == {"rejected": 1}
+    assert term.notes.reasons()["0"].endswith("again; the deleted row of meeting had note 'Needs a piano'")
+    assert [await term.undo(inserted), await term.undo(deleted)] == [{"updated": 1}] * 2
+    assert term.rows("room, note", "meeting where id = 1") == [("R1", "Needs a piano")]

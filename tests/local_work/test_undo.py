@@ -70,7 +70,7 @@ async def test_what_has_changed_since_is_left_and_named(term):
     assert await term.undo(done) == {"updated": 3, "inserted": 1, "rejected": 3}
     assert term.notes.reasons() == {
         "1": "meetings.room has changed since",
-        "2": "meeting has this row again, with other values",
+        "2": "meeting has this row again",
         "9": "meetings.room has changed since",
     }
     assert term.rows("starts", "meeting where room = 'MINE'") == [("09:00",), ("09:00",)]

@@ -116,3 +116,19 @@ async def test_between_a_table_and_its_partition(on_postgresql, imported, referr
         insert into whole table meeting""")
     term.target.run(BOOKINGS.format(referred))
     await assert_held(term, table=imported)
+
+
+async def test_a_table_that_a_view_only_reads_holds_nothing(term):
+    await term.load(100, local=False)
+    term.target.run("""
+        create table day (id integer primary key); insert into day values (1);
+        create table holiday (day_id integer references day on delete cascade);
+        create view offered as select * from meeting where exists (select 1 from day)""")
+    if term.target.engine == "sqlite":
+        term.target.run(
+            "create trigger gone instead of delete on offered"
+            " begin delete from meeting where id = old.id and exists (select 1 from day); end"
+        )
+    term.configure({"table": "offered", "protect": [], "key": ["number"]})
+    term.source.run("delete from meeting where crn = 0")
+    assert await term.run() == {"updated": 1}

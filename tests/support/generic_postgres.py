@@ -15,7 +15,7 @@ from importer.databases.dbapi.odbc_standard import from_state
 from importer.databases.generic.backend import Backend, Detail, Facts, TypeName
 from importer.databases.generic.database import GenericTarget
 from importer.databases.postgresql.dialect import DIALECT
-from importer.errors import BusyError, DataError, UnavailableError
+from importer.errors import BusyError, ClashError, DataError, UnavailableError
 
 
 class PsycopgConnection(Connection):
@@ -59,6 +59,8 @@ class PostgresBackend(Backend):
         state = getattr(error, "sqlstate", None) or ""
         if state in ("55P03", "40P01"):
             return BusyError("it is locked by another program")
+        if state == "23505":
+            return ClashError(error.diag.message_primary)
         return DataError(error.diag.message_primary) if state.startswith(("22", "23", "P0", "44")) else None
 
     def try_lock(self, name):

@@ -121,3 +121,12 @@ async def pg_sync(new_database):
     pair = Sync(new_database("postgresql"), new_database("postgresql"))
     yield pair
     await pair.close()
+
+
+@pytest.fixture
+async def between(new_database):
+    """Makes a pair from the engines of its source and its target."""
+    made = []
+    yield lambda *engines: made.append(Sync(*map(new_database, engines))) or made[-1]
+    for pair in made:
+        await pair.close()

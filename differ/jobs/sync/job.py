@@ -175,8 +175,11 @@ class SyncJob(JobType):
         """What the state calls its target table."""
         from differ.jobs.sync.memory import table_id
 
+        return table_id(self.address(resources))
+
+    def address(self, resources: Resources) -> str:
         definition = self.sync.definition
-        return table_id(cast("Target", resources.databases[definition.target]).address(definition.table))
+        return cast("Target", resources.databases[definition.target]).address(definition.table)
 
     def import_id(self, resources: Resources) -> str:
         """What the state calls its import. Two imports into one table may each have a label of their own."""
@@ -223,7 +226,8 @@ class SyncJob(JobType):
         """Its part of its table's list of problems."""
         from differ.state.problems import Listing
 
-        return Listing(self.table_id(resources), self.terms, self.campuses, self._of_same_table(resources.site))
+        others = self._of_same_table(resources.site)
+        return Listing(self.table_id(resources), self.terms, self.campuses, others, address=self.address(resources))
 
     def key_test(self, values: Mapping[str, Collection[str]] | None = None) -> Callable[[str], bool] | None:
         """Whether a key is in the job's terms and campuses, as far as its parts say, and has one of some values.

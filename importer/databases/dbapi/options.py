@@ -6,7 +6,7 @@ from typing import Any
 from importer.databases.values import flag
 from importer.errors import DefinitionError
 
-COMMON_OPTIONS = ("connect_timeout", "timeout", "timezone")
+COMMON_OPTIONS = ("connect_timeout", "known_as", "timeout", "timezone")
 """The options that Differ reads itself, and that no driver sees."""
 
 

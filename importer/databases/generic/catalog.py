@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn
 
 from importer.databases.catalog import ON_DELETE, Column, ForeignKey, Kind, Table
+from importer.databases.dialect import Dialect
 from importer.databases.generic.backend import Backend, Detail
 from importer.databases.generic.forms import INCOMPARABLE
-from importer.databases.placeholders import named_in
+from importer.databases.placeholders import named_in, tokens
 
 # Such a column is taken for text. A value that it would store as anything else is rejected.
 warnings.filterwarnings("ignore", "Did not recognize type|Skipped unsupported reflection", sa.exc.SAWarning)
@@ -92,15 +93,27 @@ def _described(backend: Backend, schema: str, name: str) -> Table:
 
 
 def behind(backend: Backend, view: Table) -> list[str]:
-    """The tables and views that a view's definition names."""
+    """The tables and views in a view's FROM, or anywhere in its definition if it has triggers."""
     inspector, dialect = sa.inspect(backend.core), backend.core.dialect
     theirs, ours = _spellings(dialect)
     sql = inspector.get_view_definition(str(theirs(view.name)), theirs(view.schema))
+    sql = sql if backend.facts(view.schema, view.name).has_triggers else _from_clause(sql, backend.dialect) or sql
     return [
         quoted(backend, str(ours(schema)), str(ours(name)))
         for schema in {str(theirs(view.schema)), *named_in(sql, inspector.get_schema_names(), backend.dialect)}
         for name in named_in(sql, inspector.get_table_names(schema) + inspector.get_view_names(schema), backend.dialect)
     ]
+
+
+def _from_clause(sql: str, dialect: Dialect) -> str:
+    """That of the outermost query."""
+    found, depth, is_inside = [], 0, False
+    for _, text in tokens(sql, dialect):
+        depth += (text == "(") - (text == ")")
+        if not depth and text.lower() in ("from", "where"):
+            is_inside = text.lower() == "from"
+        found += [text] * is_inside
+    return "".join(found)
 
 
 def _spellings(dialect: sa.Dialect) -> tuple[Callable[[str], str | None], Callable[[str], str | None]]:

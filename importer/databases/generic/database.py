@@ -36,6 +36,7 @@ class GenericTarget(DbApiDatabase, Target):
     def address(self, table: str) -> str:
         url, options = self.url, self.url.options
         server = f"{url.host or options.get('unix_socket', 'localhost')}:{url.port or self.default_port}"
+        server = options.get("known_as") or server
         name = table.translate(str.maketrans("", "", '"`[]')).lower().removeprefix(f"{self.default_schema.lower()}.")
         place = "/".join(dict.fromkeys(filter(None, [url.path or options.get("sid"), self.default_schema])))
         return f"{self.connection_type.extra}://{server}/{place}#{name}"

@@ -11,7 +11,7 @@ from sqlalchemy.dialects import mssql
 from importer.databases.catalog import Column, Table
 from importer.databases.generic.backend import Backend, Detail, Element, Facts, Statement, TypeName
 from importer.databases.selection import Expression, Selection
-from importer.errors import BusyError, DatabaseError, DataError
+from importer.errors import BusyError, ClashError, DatabaseError, DataError
 
 _SETTINGS = (
     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCK_TIMEOUT 100; SET DEADLOCK_PRIORITY LOW; "
@@ -19,6 +19,7 @@ _SETTINGS = (
     "SET ANSI_WARNINGS ON; SET XACT_ABORT OFF; SET NUMERIC_ROUNDABORT OFF; SET NOCOUNT OFF"
 )
 _BUSY = {1205, 1222}
+_CLASHING = {2601, 2627}
 _BAD_ROW = {550, 3609}  # a view's check option, and a trigger that ended the transaction
 _FIRST_OWN_ERROR = 50_000
 """The numbers from here on are those that a trigger raises."""
@@ -60,8 +61,9 @@ class SqlServerBackend(Backend):
         number = getattr(error, "native_error", None) or 0
         if number in _BUSY:
             return BusyError("it is locked by another program")
-        if number in _BAD_ROW or number >= _FIRST_OWN_ERROR:
-            return DataError(re.sub(r"^(\[[^\]]*\] ?)+", "", getattr(error, "ddbc_error", "") or str(error)))
+        if number in _BAD_ROW or number in _CLASHING or number >= _FIRST_OWN_ERROR:
+            kind = ClashError if number in _CLASHING else DataError
+            return kind(re.sub(r"^(\[[^\]]*\] ?)+", "", getattr(error, "ddbc_error", "") or str(error)))
         return None
 
     def savepoint(self) -> None:

@@ -14,10 +14,11 @@ from importer.databases import mysql_packing
 from importer.databases.catalog import Column, Table
 from importer.databases.generic.backend import IDLE_SECONDS, Backend, Detail, Element, Facts, Statement
 from importer.databases.selection import Expression, Selection
-from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
+from importer.errors import BusyError, ClashError, DatabaseError, DataError, DefinitionError
 
 _NO_SUCH_TABLE = 1146
 _BUSY = {1205, 1213, 3572}
+_CLASHING = {1062, 1586}
 _BAD_ROW = {
     *(1264, 1265, 1292, 1364, 1365, 1366, 1367, 1416, 1690),  # a value that the column cannot hold, or none
     *(1300, 1977, 3854, 3988),  # a letter that its character set lacks
@@ -110,6 +111,8 @@ class MySqlBackend(Backend):
         code = error.args[0] if len(error.args) == 2 and isinstance(error.args[0], int) else None
         if code in _BUSY:
             return BusyError("it is locked by another program")
+        if code in _CLASHING:
+            return ClashError(error.args[1])
         # A trigger's SIGNAL may carry a number of its own.
         is_signalled = getattr(error, "sqlstate", None) == "45000"
         return DataError(error.args[1]) if code in _BAD_ROW or is_signalled else None

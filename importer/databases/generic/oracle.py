@@ -12,7 +12,7 @@ from sqlalchemy.dialects import oracle
 from importer.databases.catalog import Column, Table
 from importer.databases.generic.backend import Backend, Detail, Element, Facts, Statement, TypeName
 from importer.databases.selection import Expression
-from importer.errors import BusyError, DatabaseError, DataError, DefinitionError
+from importer.errors import BusyError, ClashError, DatabaseError, DataError, DefinitionError
 
 _SETTINGS = "ALTER SESSION SET NLS_NUMERIC_CHARACTERS = '.,' NLS_COMP = BINARY NLS_CALENDAR = GREGORIAN"
 _BUSY = re.compile(r"ORA-(00054|00060|30006)")
@@ -70,6 +70,8 @@ class OracleBackend(Backend):
         message = str(error).partition("\n")[0]
         if _BUSY.match(message):
             return BusyError("it is locked by another program")
+        if message.startswith("ORA-00001"):
+            return ClashError(message)
         return DataError(message) if _BAD_ROW.match(message) else None
 
     def _dbms_lock(self, call: str) -> int:

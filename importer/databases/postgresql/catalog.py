@@ -62,7 +62,8 @@ _COLUMNS = """
         FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype = 'd')
     SELECT typed.*, t.typname, format_type(type, modifier) AS declared, format_type(type, -1) AS cast,
            (SELECT oid::regcollation::text FROM pg_collation
-            WHERE oid = attcollation AND NOT collisdeterministic) AS loose
+            WHERE oid = attcollation AND NOT collisdeterministic
+              AND has_schema_privilege(collnamespace, 'USAGE')) AS loose
     FROM typed JOIN pg_type t ON t.oid = type WHERE t.typtype <> 'd' ORDER BY attnum
 """
 _UNIQUE = """
@@ -86,13 +87,17 @@ _REFERRERS = """
     SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
     WHERE confrelid = {table} AND conparentid = 0 ORDER BY 1
 """
-# What a view reads or a rule for deletes names, the table that it is a partition of, and its own that are referred to.
+# What a rule for deletes names, the table that it is a partition of, and its own partitions that are referred to. For a
+# view, the first table in its parsed query, which is the one in its FROM, or all of them if a trigger does its deletes.
 _BEHIND = """
     WITH given(oid) AS (SELECT {table})
     SELECT c.oid::regclass::text FROM pg_class c, given
     WHERE c.oid <> given.oid AND relkind IN ('r', 'p', 'v') AND c.oid IN (
         SELECT refobjid FROM given, pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid
-        WHERE ev_class = given.oid AND ev_type IN ('1', '4') AND refclassid = 'pg_class'::regclass
+        WHERE ev_class = given.oid AND refclassid = 'pg_class'::regclass AND (ev_type = '4' OR ev_type = '1' AND (
+            EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ev_class AND tgtype & 72 = 72)
+            OR refobjid = (SELECT m[1]::oid FROM regexp_matches(ev_action::text, ':relid ([1-9][0-9]*)', 'g') m
+                           WHERE m[1]::oid <> ev_class LIMIT 1)))
         UNION ALL
         SELECT relid FROM given, pg_partition_ancestors(given.oid)
         UNION ALL
@@ -169,11 +174,16 @@ async def describe(link: Link, name: str) -> Table:
 
 async def ignored(link: Link, query: str) -> Ignored | None:
     """What an empty query's one column ignores in text. A union compares by that column's type and collation."""
-    [(count,)] = await link.fetch(f"SELECT count(*) FROM ({query} UNION SELECT 'a' UNION SELECT 'A') u")
-    if count > 1:
+
+    async def tells_apart(letters: str) -> int:
+        each = " UNION ".join(f"SELECT {DIALECT.text(letter)}" for letter in letters)
+        return int((await link.fetch(f"SELECT count(*) FROM ({query} UNION {each}) u"))[0][0])
+
+    if await tells_apart("aAiI") > 2:
         return None
-    [(count,)] = await link.fetch(f"SELECT count(*) FROM ({query} UNION SELECT 'a' UNION SELECT chr(225)) u")
-    return "all" if count > 1 else "accents"
+    # Many languages take some accented letters for letters of their own.
+    is_unicode = link.connection.get_settings().server_encoding == "UTF8"
+    return "accents" if is_unicode and await tells_apart("aáåäcçčnñńoösšuüzż") == len("acnosuz") else "all"
 
 
 async def referrers(link: Link, table: Table) -> list[str]:

@@ -72,7 +72,9 @@ class PostgreSQL(Target):
 
     def address(self, table: str) -> str:
         name = table.replace('"', "").lower().removeprefix("public.")
-        return f"postgresql://{self._server}/{self.url.path or self.url.user}#{name}"
+        return (
+            f"postgresql://{self.url.options.get('known_as') or self._server}/{self.url.path or self.url.user}#{name}"
+        )
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:

@@ -17,6 +17,7 @@ from importer.databases.logins import RefusedLoginError, untrusted_certificate
 from importer.databases.url import Url
 from importer.errors import (
     BusyError,
+    ClashError,
     DatabaseError,
     DataError,
     DefinitionError,
@@ -30,9 +31,11 @@ _FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClie
 BAD_DATA = ("21", "22", "23", "27", "38", "44", "54000", "P0")
 # The server's routines that refuse a row under any other SQLSTATE: for row security, and for a trigger's RAISE.
 _REFUSING = ("ExecWithCheckOptions", "exec_stmt_raise")
+_CLASHING = ("23505", "23P01")
 _GONE = ("08", "25P03", "3D", "53", "57")
 _NOT_IN_A_TRANSACTION = ("25001", "2D000")
 _LOCKED = ("55P03", "40P01")
+_OWN_OPTIONS = ("connect_timeout", "known_as", "timeout")
 _COPY_SIGNATURE_AND_FLAGS = 15
 
 
@@ -44,6 +47,10 @@ class RefusedRowError(DataError):
     """The SQLSTATE."""
     refusals: Mapping[int, DataError] = MappingProxyType({})
     """By position, the statement's rows that were found to be at fault by trying each one."""
+
+
+class _ClashingRowError(RefusedRowError, ClashError):
+    pass
 
 
 class Link:
@@ -61,7 +68,7 @@ class Link:
 
     async def open(self) -> "Link":
         url = self.url
-        options = {name: value for name, value in url.options.items() if name not in ("connect_timeout", "timeout")}
+        options = {name: value for name, value in url.options.items() if name not in _OWN_OPTIONS}
         try:
             self.connection = await asyncpg.connect(
                 "postgresql://?" + urlencode({"application_name": "differ", **options}),
@@ -120,7 +127,8 @@ class Link:
         return DatabaseError(f"{self.name}: {cause}")
 
     def refusal(self, state: str, message: str, detail: str | None, constraint: str | None) -> RefusedRowError:
-        error = RefusedRowError(f"{self.name}: {self.url.redact(_with_detail(message, detail))}")
+        kind = _ClashingRowError if state in _CLASHING else RefusedRowError
+        error = kind(f"{self.name}: {self.url.redact(_with_detail(message, detail))}")
         error.state, error.constraint = state, constraint
         return error
 

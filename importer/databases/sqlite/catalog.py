@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from importer.databases.catalog import ON_DELETE, Column, ForeignKey, Kind, Table
-from importer.databases.placeholders import named_in
+from importer.databases.placeholders import named_in, tokens
 from importer.databases.sqlite.dialect import DIALECT
 from importer.databases.sqlite.link import Link
 from importer.errors import DefinitionError
@@ -91,9 +91,11 @@ async def referrers(link: Link, table: Table) -> list[str]:
 
 
 async def behind(link: Link, view: Table) -> list[str]:
-    """A view is written only by its triggers, so these are the tables that they name."""
+    """A view is written only by its triggers, so these are the tables that those delete from."""
     triggers = " ".join(sql for (sql,) in await link.fetch(_TRIGGERS, view.name))
-    return named_in(triggers, (name for (name,) in await link.fetch(_TABLES)), DIALECT)
+    parts = [part.text for part in tokens(triggers, DIALECT) if not part.blank]
+    deleted = (name for a, b, name in zip(parts, parts[1:], parts[2:]) if (a + b).lower() == "deletefrom")
+    return named_in(" ".join(deleted), (name for (name,) in await link.fetch(_TABLES)), DIALECT)
 
 
 async def index_starts(link: Link, table: Table) -> list[str]:

@@ -35,8 +35,9 @@ class SQLite(Target):
         if url.host or not url.path:
             raise DefinitionError(f"the URL of {name} needs three slashes: sqlite:///data/file.db")
         self.path = (base / url.path).resolve()
-        self._readers = Pool(lambda: Link(name, url, self.path, writable=False, scans=scans).open(), Link.close)
-        self._writers = Pool(lambda: Link(name, url, self.path, writable=True).open(), Link.close)
+        named = (base / url.path).absolute()  # A symbolic link may be pointed at another file at any time.
+        self._readers = Pool(lambda: Link(name, url, named, writable=False, scans=scans).open(), Link.close)
+        self._writers = Pool(lambda: Link(name, url, named, writable=True).open(), Link.close)
 
     async def identify(self) -> Identity:
         async with self.snapshot() as reader:

@@ -14,11 +14,12 @@ import aiosqlite
 from importer.databases.contract import Row
 from importer.databases.sqlite.kept import KeptScans
 from importer.databases.url import Url
-from importer.errors import DatabaseError, DataError, InTransactionError, UnavailableError
+from importer.errors import ClashError, DatabaseError, DataError, InTransactionError, UnavailableError
 
 _STEPS_BETWEEN_CHECKS = 1_000_000
 # Rows pass through temporary tables as they are read. Those are in a private file that has no name.
 _FOR_PAGES = "PRAGMA temp.page_size = 32768; PRAGMA temp.secure_delete = OFF"
+_CLASHING = ("SQLITE_CONSTRAINT_UNIQUE", "SQLITE_CONSTRAINT_PRIMARYKEY")
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOTADB")
 
 
@@ -109,7 +110,8 @@ class Link:
         except TimeoutError:
             raise UnavailableError(f"{self.name} did not answer in {self._timeout:g} s") from None
         except (sqlite3.IntegrityError, sqlite3.DataError, OverflowError) as error:
-            raise DataError(f"{self.name}: {error}") from None
+            kind = ClashError if getattr(error, "sqlite_errorname", "") in _CLASHING else DataError
+            raise kind(f"{self.name}: {error}") from None
         except sqlite3.Error as error:
             # The driver's frames may hold a cursor that stopped half-way, and with it a lock on the file.
             traceback.clear_frames(error.__traceback__)

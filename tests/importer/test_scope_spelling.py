@@ -1,0 +1,35 @@
+"""Terms and campuses that one side matches although they are not spelt as the job has them."""
+
+import pytest
+
+
+def campuses(sync, given, stored="varchar(9)", **keys):
+    sync.tables(f"id integer, campus {given}", f"id integer primary key, campus {stored}")
+    sync.define(campus="campus", on_missing="delete", guard=None, **keys)
+    sync.watch(campuses=["MAIN"])
+
+
+@pytest.mark.parametrize("stored", ["varchar(9)", "varchar(6)", "text", "char(8)"])
+async def test_a_padded_campus_is_in_scope(between, stored):
+    campuses(sync := between("postgresql", "postgresql"), "char(6)", stored)
+    sync.source.insert("section", [(1, "MAIN"), (2, "MAIN"), (3, "NORTH")])
+    assert await sync.tick() == {"inserted": 2}
+    sync.source.run("delete from section where id = 1")
+    assert await sync.tick() == {"removed": 1, "missing": 1}
+    assert sync.rows("id") == [(2,)]
+
+
+async def test_a_spelling_that_only_the_source_matches_is_rejected(between):
+    campuses(sync := between("mariadb", "postgresql"), "varchar(9) collate utf8mb4_general_ci")
+    sync.source.insert("section", [(1, "MAIN"), (2, "Main")])
+    assert await sync.tick() == {"inserted": 1, "rejected": 1}
+    assert "spelt otherwise than the job's" in sync.notes.reasons()["2"]
+
+
+async def test_a_spelling_that_both_sides_match_is_in_scope(between):
+    loose = "varchar(9) collate utf8mb4_general_ci"
+    campuses(sync := between("mariadb", "mariadb"), loose, loose)
+    sync.source.insert("section", [(1, "MAIN"), (2, "Main"), (3, "MAIN ")])
+    assert await sync.tick() == {"inserted": 3}
+    sync.source.run("delete from section where id > 1")
+    assert await sync.tick() == {"removed": 2, "missing": 2}

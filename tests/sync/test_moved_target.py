@@ -1,0 +1,28 @@
+"""A target that is reached under another host name."""
+
+from tests.support.jobs import run
+from tests.sync.college import College, counts
+
+
+def test_runs_fail_until_the_url_says_whether_it_is_the_same_database(site, new_database):
+    college = College(site, new_database("sqlite"), new_database("postgresql"))
+    url = college.target.url
+    server = url.split("@")[1].split("/")[0]
+
+    def reach(options=""):
+        site.configure(
+            connections={"sis": college.source.url, "scheduling": url.replace("127.0.0.1", "localhost") + options}
+        )
+
+    run(site, "seed")
+    college.source.run("update class set room = 'B2' where crn = '10001'")
+    reach()
+    assert f"add the option known_as={server} to its URL" in run(site, "seed", "failed").message
+
+    reach(f"?known_as={server}")
+    assert run(site, "seed").counts == counts(updated=1) and college.equal()
+
+    # As another database, it has no baselines, and so the room that is there stays.
+    college.source.run("update class set room = 'C3' where crn = '10001'")
+    reach("?known_as=localhost:1")
+    assert run(site, "seed").counts == counts() and college.stored(10001, "room") == "B2"
