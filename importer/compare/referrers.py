@@ -79,12 +79,9 @@ class Referrers:
 
     async def unseen(self, table: Table, level: Level) -> list[Table]:
         """The tables of local work whose keys refer to what is behind a table, and so cannot be followed row by row."""
-        behind = (await self._holding([table]))[1:]
-        return (
-            list({each.table.sql: each.table async for each in self._destructive(behind, level)}.values())
-            if behind
-            else []
-        )
+        if not (behind := (await self._holding([table]))[1:]):
+            return []
+        return list(dict.fromkeys([each.table async for each in self._destructive(behind, level)]))
 
     async def destructive(self) -> AsyncIterator[tuple[Level, Reference, bool]]:
         """The keys through which the import's deletes can reach local work, and whether its rows can be seen."""

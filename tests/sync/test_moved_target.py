@@ -16,13 +16,16 @@ def test_runs_fail_until_the_url_says_whether_it_is_the_same_database(site, new_
 
     run(site, "seed")
     college.source.run("update class set room = 'B2' where crn = '10001'")
-    reach()
-    assert f"add the option known_as={server} to its URL" in run(site, "seed", "failed").message
+    for options in ("", "?known_as=mistyped:5432"):
+        reach(options)
+        assert f"add the option known_as={server} to its URL" in run(site, "seed", "failed").message
+    reach("?known_as=127.0.0.1")
+    assert "has to be a server's host:port" in run(site, "seed", "failed").message
 
     reach(f"?known_as={server}")
     assert run(site, "seed").counts == counts(updated=1) and college.equal()
 
     # As another database, it has no baselines, and so the room that is there stays.
     college.source.run("update class set room = 'C3' where crn = '10001'")
-    reach("?known_as=localhost:1")
+    reach(f"?known_as={server.replace('127.0.0.1', 'localhost')}")
     assert run(site, "seed").counts == counts() and college.stored(10001, "room") == "B2"

@@ -21,12 +21,16 @@ async def require_same_server(job: SyncJob, context: Context) -> None:
     earlier = [match for each in stored if (match := _ON_A_SERVER.fullmatch(each.address))]
     for part in job.parts:
         target, now = part.sync.definition.target, _ON_A_SERVER.fullmatch(part.address(context))
+        url = context.databases[target].url
+        if (stated := url.options.get("known_as")) and not now:
+            raise DefinitionError(f"known_as={stated} in the URL of {target} has to be a server's host:port")
+        is_another = stated and stated.startswith(f"{url.host}:" if url.host else "")
         servers = [each[2] for each in earlier if now and each.group(1, 3) == now.group(1, 3)]
-        if now and servers and now[2] not in servers and "known_as" not in context.databases[target].url.options:
+        if now and servers and now[2] not in servers and not is_another:
             raise DefinitionError(
-                f"{target} is now at {now[2]}, but its history, holds and protected values are kept under "
+                f"{target} now goes by {now[2]}, but its history, holds and protected values are kept under "
                 f"{servers[0]}. If it has the same data, add the option known_as={servers[0]} to its URL. "
-                f"If it is another database, add known_as={now[2]}"
+                "If it is another database, give its own host and port as known_as"
             )
 
 
