@@ -220,7 +220,12 @@ def note_listings(db: sa.Connection, job: str, found: Sequence[Listing]) -> None
 
 def listings_of(db: sa.Connection, jobs: Collection[str]) -> dict[str, list[Listing]]:
     rows: Iterable[Any] = db.execute(listings.select().where(listings.c.job.in_(jobs)))
-    return {job: list(map(Listing._make, found)) for job, found in rows}
+    return {job: [Listing(*each) for each in found] for job, found in rows}
+
+
+def addresses(db: sa.Connection) -> set[str]:
+    """Those of the tables that jobs have run on."""
+    return {Listing(*each).address for found in db.scalars(sa.select(listings.c.listings)) for each in found}
 
 
 def remove_done(db: sa.Connection, before: datetime) -> None:

@@ -31,11 +31,6 @@ from importer.read.records import Records, none_skipped, skipped
 from importer.read.sides import Part
 from importer.schema.bound import BoundImport, as_queried, new, old
 
-_MISSPELT = (
-    "its term or campus is spelt otherwise than the job's, so its row would be outside the job's scope; "
-    "have the query give the job's spelling, or add trim: true"
-)
-
 
 class SkippedTooMuchError(ReadAgainError):
     """Children that the candidates called unchanged are needed after all."""
@@ -220,12 +215,7 @@ class Comparer:
         reasons.append(
             pl.when(paired & ~pl.col("owned")).then(pl.lit("a row with this key exists, but is outside target_where"))
         )
-        if scanned:
-            # No later run would find its row, to repair or to remove it.
-            scoped = (pl.col(new(p)).is_not_null() for p in (term, self.bound.campus) if p is not None)
-            reasons.append(
-                pl.when(pl.all_horizontal("in_source", ~self.within["source"], *scoped)).then(pl.lit(_MISSPELT))
-            )
+        reasons += self._misspelt(tops) if scanned else []
         if term is not None and term not in root.key:
             theirs = pl.lit(self.formatter.values(root, term, tops[old(term)])).fill_null("None")
             remedy = "" if root.removes else "; if it is the same record, change that row's term in the target"
@@ -249,6 +239,22 @@ class Comparer:
                 nameless = map_distinct(tops[old(p)], lambda form: None if form in codes.codes else why)  # noqa: B023
                 reasons.append(pl.when(~pl.col("in_source")).then(nameless))
         return pl.when(pl.col("in_source") | pl.col("has_edits")).then(pl.coalesce(reasons))
+
+    def _misspelt(self, tops: pl.DataFrame) -> list[pl.Expr]:
+        """The source may match a term or a campus that the target would not. No later run would find such a row."""
+        root, named = self.bound.root, (("term", self.bound.term), ("campus", self.bound.campus))
+        scoped = {name: p for name, p in named if p is not None}
+        # Only the server knows which spellings of an opaque value are the same.
+        if not scoped or any(root.stored[p].opaque for p in scoped.values()):
+            return []
+        is_outside = pl.all_horizontal(
+            "in_source", ~self.within["source"], *(pl.col(new(p)).is_not_null() for p in scoped.values())
+        )
+        if not tops.select(is_outside.any()).item():
+            return []
+        given = (f"{name} '" + pl.lit(self.formatter.values(root, p, tops[new(p)])) + "'" for name, p in scoped.items())
+        why = "its row would be outside the job's scope, with {}; have the query and the job spell these alike"
+        return [pl.when(is_outside).then(pl.format(why, pl.concat_str(given, separator=" and ")))]
 
     def _changes(self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.Found]) -> Changeset:
         """The changes to some records, none of which is rejected."""

@@ -29,7 +29,7 @@ from importer.schema.queries import OWNED, TargetQueries
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30
 _MANY_KEYS = 1_000
-_MOST_PADDING = 20
+_MOST_PADDING = 64
 _FLAG = Column("", "integer")
 
 
@@ -96,7 +96,9 @@ class TargetReader:
     def _padded(self, position: int, codes: Sequence[str]) -> Sequence[str]:
         """Terms or campuses as the source may give them. It matches a `char(n)` column whatever its padding."""
         root = self._bound.root
-        if root.trim or root.source[root.fields[position].inputs[0]][1] != "bpchar":
+        field, column = root.fields[position], root.stored[position]
+        keeps_padding = field.lookup or (column.kind in ("text", "any") and not column.opaque)
+        if root.trim or root.source[field.inputs[0]][1] != "bpchar" or not keeps_padding:
             return codes
         return [code + " " * n for code in codes for n in range(_MOST_PADDING)]
 

@@ -169,12 +169,13 @@ class Writer:
         return changes.without(records)
 
     def _in_another_order(self, changes: Changeset, error: Exception) -> Changeset | None:
-        if not (isinstance(error, StatementError) and isinstance(error.cause, ClashError)):
+        """A trigger may stand in for a unique index, as for the rule that a section has one primary instructor."""
+        if not (isinstance(error, StatementError) and (isinstance(error.cause, ClashError) or error.table.alters)):
             return None
         if len(changes) == 1:
             return turns.reordered(changes, error.rows)
         refusals = self.context.target.transaction.refusals(error.cause)
-        at_fault = [place for place, why in refusals.items() if isinstance(why, ClashError)]
+        at_fault = [place for place, why in refusals.items() if isinstance(why, ClashError) or error.table.alters]
         return turns.postponed(changes, error.rows, at_fault) if at_fault else None
 
     async def _refusals(self, changes: Changeset, error: Exception) -> dict[int, str]:

@@ -9,10 +9,13 @@ def campuses(sync, given, stored="varchar(9)", **keys):
     sync.watch(campuses=["MAIN"])
 
 
-@pytest.mark.parametrize("stored", ["varchar(9)", "varchar(6)", "text", "char(8)"])
-async def test_a_padded_campus_is_in_scope(between, stored):
-    campuses(sync := between("postgresql", "postgresql"), "char(6)", stored)
-    sync.source.insert("section", [(1, "MAIN"), (2, "MAIN"), (3, "NORTH")])
+@pytest.mark.parametrize(
+    ("width", "stored"), [(6, "varchar(9)"), (6, "varchar(6)"), (30, "text"), (6, "char(8)"), (4, "campus")]
+)
+async def test_a_padded_campus_is_in_scope(between, width, stored):
+    (sync := between("postgresql", "postgresql")).target.run("create type campus as enum ('MAIN', 'WEST')")
+    campuses(sync, f"char({width})", stored)
+    sync.source.insert("section", [(1, "MAIN"), (2, "MAIN"), (3, "WEST")])
     assert await sync.tick() == {"inserted": 2}
     sync.source.run("delete from section where id = 1")
     assert await sync.tick() == {"removed": 1, "missing": 1}
@@ -23,7 +26,7 @@ async def test_a_spelling_that_only_the_source_matches_is_rejected(between):
     campuses(sync := between("mariadb", "postgresql"), "varchar(9) collate utf8mb4_general_ci")
     sync.source.insert("section", [(1, "MAIN"), (2, "Main")])
     assert await sync.tick() == {"inserted": 1, "rejected": 1}
-    assert "spelt otherwise than the job's" in sync.notes.reasons()["2"]
+    assert "outside the job's scope, with campus 'Main'" in sync.notes.reasons()["2"]
 
 
 async def test_a_spelling_that_both_sides_match_is_in_scope(between):

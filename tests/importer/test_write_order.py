@@ -27,6 +27,22 @@ async def test_the_first_place_goes_to_another_teacher_and_back(sync, sections, 
         sync.assert_equal(table="teacher")
 
 
+@pytest.mark.parametrize("sections", [1, 30])
+async def test_a_trigger_may_keep_the_first_place_unique(pg_sync, sections):
+    await teachers(pg_sync, sections, (None, 1), "check (true)")
+    pg_sync.target.run("""
+        create function judge() returns trigger language plpgsql as $$ begin
+            if exists (select from teacher where id = new.id and name <> new.name and place = new.place) then
+                raise 'that place is taken';
+            end if;
+            return new;
+        end $$;
+        create trigger judge before update on teacher for each row execute function judge()""")
+    for _ in range(2):
+        pg_sync.source.run("update teacher set place = case when place is null then 1 end")
+        assert await pg_sync.tick() == {"updated": sections}
+
+
 @pytest.mark.parametrize("sections", [1, 12])
 async def test_places_shift_either_way_while_one_record_truly_clashes(sync, sections):
     await teachers(sync, sections + 1, (3, 1, 4, 2, 5))

@@ -44,7 +44,7 @@ async def test_through_a_view(term):
     term.target.run("create view nearer as select * from meeting; create view offered as select * from nearer")
     if term.target.engine == "sqlite":
         term.target.run(
-            "create trigger gone instead of delete on offered begin delete from meeting where id = old.id; end"
+            "create trigger gone instead of delete on offered begin delete from 'meeting' where id = old.id; end"
         )
     await assert_held(term, table="offered")
     assert UNSEEN in (await term.holds())["0"].reason and len(term.rows(table="booking")) == 1
@@ -126,8 +126,7 @@ async def test_a_table_that_a_view_only_reads_holds_nothing(term):
         create view offered as select * from meeting where exists (select 1 from day)""")
     if term.target.engine == "sqlite":
         term.target.run(
-            "create trigger gone instead of delete on offered"
-            " begin delete from meeting where id = old.id and exists (select 1 from day); end"
+            "create trigger gone instead of delete on offered begin delete from 'meeting' where id = old.id; end"
         )
     term.configure({"table": "offered", "protect": [], "key": ["number"]})
     term.source.run("delete from meeting where crn = 0")

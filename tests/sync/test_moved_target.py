@@ -18,7 +18,8 @@ def test_runs_fail_until_the_url_says_whether_it_is_the_same_database(site, new_
     college.source.run("update class set room = 'B2' where crn = '10001'")
     for options in ("", "?known_as=mistyped:5432"):
         reach(options)
-        assert f"add the option known_as={server} to its URL" in run(site, "seed", "failed").message
+        for job in ("seed", "live"):
+            assert f"add the option known_as={server} to its URL" in run(site, job, "failed").message
     reach("?known_as=127.0.0.1")
     assert "has to be a server's host:port" in run(site, "seed", "failed").message
 
@@ -29,3 +30,18 @@ def test_runs_fail_until_the_url_says_whether_it_is_the_same_database(site, new_
     college.source.run("update class set room = 'C3' where crn = '10001'")
     reach(f"?known_as={server.replace('127.0.0.1', 'localhost')}")
     assert run(site, "seed").counts == counts() and college.stored(10001, "room") == "B2"
+
+
+def test_a_second_server_may_have_a_database_of_the_same_name(site, new_database):
+    college = College(site, new_database("sqlite"), new_database("postgresql"))
+    run(site, "seed")
+    other = college.target.url.replace("127.0.0.1", "localhost")
+    site.configure(connections={"sis": college.source.url, "scheduling": college.target.url, "other": other})
+    college.describe(target="other")
+    assert run(site, "seed").counts == counts()
+
+
+def test_a_listing_that_was_stored_without_its_address_is_read(site, college):
+    run(site, "seed")
+    site.state.run("""update listings set listings = '[["table", null, null, [], ""]]'""")
+    assert run(site, "seed").counts == counts()

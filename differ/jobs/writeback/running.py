@@ -10,6 +10,7 @@ from datetime import datetime
 from differ.jobs.contract import Context, JobError, Resources, Result
 from differ.jobs.sync import deciding
 from differ.jobs.sync.log import SyncLog
+from differ.jobs.sync.moves import require_same_server
 from differ.jobs.sync.problems import ProblemWriter
 from differ.jobs.sync.wording import HELD
 from differ.jobs.workflow.runner import Runner
@@ -60,6 +61,7 @@ async def preview(job: WritebackDefinition, resources: Resources, keys: Sequence
 
 
 async def perform(job: WritebackDefinition, context: Context) -> Result:
+    await require_same_server(job.batch, context)
     context.counts.update(asdict(Counts()))
     updater = job.batch.updater_for_run(context)
     updater.neighbours = job.batch.neighbours(context)

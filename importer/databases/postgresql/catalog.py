@@ -88,7 +88,7 @@ _REFERRERS = """
     WHERE confrelid = {table} AND conparentid = 0 ORDER BY 1
 """
 # What a rule for deletes names, the table that it is a partition of, and its own partitions that are referred to. For a
-# view, the first table in its parsed query, which is the one in its FROM, or all of them if a trigger does its deletes.
+# view, the first table in its parsed query, which is the one in its FROM, or all if a trigger or a rule deletes for it.
 _BEHIND = """
     WITH given(oid) AS (SELECT {table})
     SELECT c.oid::regclass::text FROM pg_class c, given
@@ -96,6 +96,7 @@ _BEHIND = """
         SELECT refobjid FROM given, pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid
         WHERE ev_class = given.oid AND refclassid = 'pg_class'::regclass AND (ev_type = '4' OR ev_type = '1' AND (
             EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ev_class AND tgtype & 72 = 72)
+            OR EXISTS (SELECT FROM pg_rewrite d WHERE d.ev_class = r.ev_class AND d.ev_type = '4')
             OR refobjid = (SELECT m[1]::oid FROM regexp_matches(ev_action::text, ':relid ([1-9][0-9]*)', 'g') m
                            WHERE m[1]::oid <> ev_class LIMIT 1)))
         UNION ALL

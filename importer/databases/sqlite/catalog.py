@@ -91,11 +91,13 @@ async def referrers(link: Link, table: Table) -> list[str]:
 
 
 async def behind(link: Link, view: Table) -> list[str]:
-    """A view is written only by its triggers, so these are the tables that those delete from."""
-    triggers = " ".join(sql for (sql,) in await link.fetch(_TRIGGERS, view.name))
-    parts = [part.text for part in tokens(triggers, DIALECT) if not part.blank]
-    deleted = (name for a, b, name in zip(parts, parts[1:], parts[2:]) if (a + b).lower() == "deletefrom")
-    return named_in(" ".join(deleted), (name for (name,) in await link.fetch(_TABLES)), DIALECT)
+    """A view is written only by its triggers, so these are the tables that those for deletes name."""
+    triggers = (
+        sql for (sql,) in await link.fetch(_TRIGGERS, view.name) if re.search(r"\bdelete\b", sql, re.IGNORECASE)
+    )
+    # SQLite takes a name in single quotes too.
+    words = " ".join(DIALECT.name(text.strip("'\"`[]")) for sql in triggers for _, text in tokens(sql, DIALECT))
+    return named_in(words, (name for (name,) in await link.fetch(_TABLES)), DIALECT)
 
 
 async def index_starts(link: Link, table: Table) -> list[str]:
