@@ -63,7 +63,7 @@ class SyncContext:
         return replace(self, formatter=Formatter(lookups), target=target)
 
     def comparer(self, baselines: Baselines) -> Comparer:
-        within = {"source": self.target.within(new), "target": self.target.within(old)}
+        within = {"source": self.target.codes.within(new), "target": self.target.codes.within(old)}
         return Comparer(self.bound, self.formatter, baselines, within, not self.scope.campuses, self.decisions)
 
     async def keys(self, typed: Iterable[str]) -> pl.DataFrame:

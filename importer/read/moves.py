@@ -17,7 +17,7 @@ async def in_other_terms(source: SourceReader, target: TargetReader, scope: Scop
     bound, root = source.bound, source.bound.root
     if gone.is_empty() or not (scope.terms and root.removes) or bound.term in root.key:
         return None
-    ours = (await target.tops(gone)).filter(pl.col("owned") & target.within(old))
+    ours = (await target.tops(gone)).filter(pl.col("owned") & target.codes.within(old))
     if ours.is_empty():
         return None
     keys = ours.select(pl.col(old(position)).alias(name) for position, name in zip(root.key, bound.key_names))

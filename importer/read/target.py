@@ -1,17 +1,15 @@
 """Reads rows from the target, as their stored forms."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
-from functools import partial
-from itertools import starmap
 
 import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers, dense_range, has_tags, hash_rows, map_distinct, stored_forms
+from importer.databases.columns import Numbers, dense_range, has_tags, hash_rows, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.frames import complete, extended, renamed, where, without
 from importer.databases.placeholders import tokens
@@ -20,16 +18,15 @@ from importer.databases.selection import Expression, Selection, is_met
 from importer.databases.stored import BAD, CODE
 from importer.databases.transaction import TargetTransaction, Watched, WriteMarker
 from importer.definition import Scope
-from importer.read.convert import convert_column
 from importer.read.lookups import UNMATCHED, Codes
 from importer.read.records import Records, skipped, with_skipped
+from importer.read.scope_codes import ScopeCodes
 from importer.schema.bound import BoundImport, Field, Level, old
 from importer.schema.queries import OWNED, TargetQueries
 
 _NOT_ROW_LOCAL = re.compile(r"\bselect\b|\bcurrent_|\blocaltime|\b(?!(?:in|and|or|not|coalesce|lower|upper)\b)\w+\s*\(")
 _MOST_TERMS_APART = 30
 _MANY_KEYS = 1_000
-_MOST_PADDING = 64
 _FLAG = Column("", "integer")
 
 
@@ -75,13 +72,8 @@ class TargetReader:
         self._scope = scope
         self._lookups = lookups
         self._has_tops = False
-        scoped = ((scope.terms, bound.term), (scope.campuses, bound.campus))
-        self._allowed = {
-            position: self._forms(position, self._padded(position, codes))
-            for codes, position in scoped
-            if codes and position is not None
-        }
-        self._filters = {position: self._among(position, forms) for position, forms in self._allowed.items()}
+        self.codes = ScopeCodes(bound, scope, lookups)
+        self._filters = {position: self._among(position, forms) for position, forms in self.codes.allowed.items()}
         root = bound.root
         nullable = [position for position in root.key if root.stored[position].nullable]
         keyed = [f"{expr.sql} IS NOT NULL" for expr in self.queries.exprs(root, nullable)]
@@ -93,22 +85,6 @@ class TargetReader:
         async with self.transaction.beside() as second:
             yield TargetReader(second, self.dialect, self._bound, self._scope, self._lookups) if second else None
 
-    def _padded(self, position: int, codes: Sequence[str]) -> Sequence[str]:
-        """Terms or campuses as the source may give them. It matches a `char(n)` column whatever its padding."""
-        root = self._bound.root
-        field, column = root.fields[position], root.stored[position]
-        keeps_padding = field.lookup or (column.kind in ("text", "any") and not column.opaque)
-        if root.trim or root.source[field.inputs[0]][1] != "bpchar" or not keeps_padding:
-            return codes
-        return [code + " " * n for code in codes for n in range(_MOST_PADDING)]
-
-    def _forms(self, position: int, codes: Sequence[str]) -> pl.Series:
-        """Terms or campuses as the target holds them."""
-        root = self._bound.root
-        if lookup := self._lookups.get(root.fields[position]):
-            return lookup.resolve([codes], trim=root.trim)
-        return convert_column(root.stored[position], codes, trim=root.trim)
-
     def _among(self, position: int, forms: pl.Series) -> str:
         rows = forms.unique(maintain_order=True).to_frame("form").filter(storable(["form"]))
         return self.matching(self._bound.root, [position], rows)
@@ -116,18 +92,6 @@ class TargetReader:
     def matching(self, level: Level, positions: Sequence[int], rows: pl.DataFrame) -> str:
         """A condition: a level's columns hold one of these rows."""
         return self.transaction.matching(self.queries.exprs(level, positions), level.columns(positions), rows)
-
-    def within(self, side: Callable[[int], str]) -> pl.Expr:
-        """Whether a top row's term and campus, in its `old` or its `new` values, are in scope."""
-
-        def test(position: int, forms: pl.Series) -> pl.Expr:
-            column, held = self._bound.root.stored[position], pl.col(side(position))
-            if column.ignores_case or column.ignores_padding:
-                fold = partial(map_distinct, function=column.folded)
-                held, forms = held.map_batches(fold, pl.String), fold(forms)
-            return held.is_in(forms.implode()).fill_null(False)
-
-        return pl.all_horizontal(True, *starmap(test, self._allowed.items()))
 
     def scanned(self) -> list[Selection]:
         """What a scan hashes, for each watched level."""
@@ -150,7 +114,7 @@ class TargetReader:
 
     async def knows(self, position: int, code: str) -> bool:
         """Whether the target has a term or a campus, in a lookup table or in any row."""
-        root, forms = self._bound.root, self._forms(position, [code])
+        root, forms = self._bound.root, self.codes.forms(position, [code])
         if root.fields[position].lookup:
             return bool(forms.to_frame("form").select(storable(["form"])).item())
         return await self._has_any(self.queries.rows(root, ()).where(self._among(position, forms)))

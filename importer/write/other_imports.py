@@ -106,7 +106,7 @@ async def _supplied_by(other: Connector, context: SyncContext, keys: pl.DataFram
         root, names = theirs.bound.root, theirs.bound.key_names
         pairs = await _rows(context, keys, (), root)
         as_theirs = pl.DataFrame(dict(zip(names, pairs.get_columns()[keys.width :])))
-        owned = (await theirs.target.tops(as_theirs)).filter(theirs.target.within(old))
+        owned = (await theirs.target.tops(as_theirs)).filter(theirs.target.codes.within(old))
         asked = pl.DataFrame({name: owned[old(position)] for name, position in zip(names, root.key)})
         if asked.is_empty():
             return keys.clear()

@@ -57,7 +57,7 @@ class Finder:
         self._codes = SourceCodes(context.formatter, level)
         tops = merge.levels[0]
         self._keys = record_keys(context.formatter, context.bound.root, tops)
-        ours = pl.col("in_target") & pl.col("owned") & context.target.within(old)
+        ours = pl.col("in_target") & pl.col("owned") & context.target.codes.within(old)
         self._is_ours = tops.select(ours.fill_null(False))[:, 0]
 
     def rows(self, wanted: Collection[str]) -> Iterator[tuple[str, list[str], bool]]:
