@@ -18,6 +18,7 @@ from importer.databases.target import Target
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Import, Scope
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
+from importer.lost_commits import NOTHING_LOST
 from importer.memory import Memory
 from importer.problems import ALONE, Problems
 from importer.read.baselines import Baselines
@@ -122,6 +123,8 @@ class Connector:
         self.expected: Callable[[Codes], Expected | None] = lambda codes: None
         self.baselines = Baselines()
         """The table's baselines, as `load_baselines` last read them."""
+        self.lost = NOTHING_LOST
+        """What a restore has cost the target. The `baselines` allow for it, and the next commit stores that."""
 
     @asynccontextmanager
     async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
@@ -159,13 +162,15 @@ class Connector:
         if self._binding and self._binding.lookups.keys() == lookups.keys():
             self._binding = replace(self._binding, lookups=lookups)
 
-    async def load_baselines(self, *, wanted: bool = True, afresh: bool = False) -> None:
-        if afresh:
-            self.baselines = Baselines(afresh=True)
-            return
-        self.baselines = _LATEST_BASELINES.get(self.table, self.baselines)
-        if wanted:
-            self.baselines = _LATEST_BASELINES[self.table] = await self.baselines.current(self.memory, self.table)
+    def skip_baselines(self, *, afresh: bool = False) -> None:
+        """For a run that needs none: it compares nothing, or it begins `afresh` on empty tables."""
+        self.baselines = Baselines(afresh=True) if afresh else _LATEST_BASELINES.get(self.table, self.baselines)
+        self.lost = NOTHING_LOST
+
+    async def load_baselines(self) -> None:
+        """Load them as they are stored. `restores.load_baselines` allows for a restore of the target as well."""
+        self.skip_baselines()
+        self.baselines = _LATEST_BASELINES[self.table] = await self.baselines.current(self.memory, self.table)
 
     async def _bind(self, reader: Reader, transaction: TargetTransaction) -> _Binding:
         async def schema_version() -> Hashable:

@@ -1,14 +1,18 @@
 """What has to be remembered about one target table between runs: its problems, its baselines and its commits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from importer.entries import Plain
 from importer.problems import NO_UPDATE, Group, Problem, ProblemId, Problems, Update
 
 RESTORED = b""
 """Marks where a backup was restored, among a table's files of baselines. The files before it may be stale."""
+
+History = AsyncGenerator[tuple[str, Plain], None]
+"""A table's committed changesets, newest first, each with its commit's ID."""
 
 
 class Commit(NamedTuple):
@@ -81,6 +85,10 @@ class Memory:
             if commit.replaces_baselines:
                 self._baselines[table].clear()
             self._baselines[table][commit.id] = commit.baselines
+
+    def history(self, table: str) -> History | None:
+        """None where no history is kept, so that nothing can be said of what a restored target has lost."""
+        return None
 
     async def baseline_commits(self, table: str) -> Sequence[str]:
         """The IDs of the confirmed commits whose baselines are kept, oldest first."""

@@ -1,8 +1,9 @@
 """Notices that a target's protected tables have been restored from a backup, which puts old values back in them.
 
-Those values look like edits, and a write-back must not send them unasked. So each commit that changes baselines also
-stores each table's `Storage`, and a later run compares that with the present one. A restore then stays on record until
-each write-back has held the differences that it left.
+Those values look like edits: an import must not keep them, and a write-back must not send them unasked. So each commit
+that changes baselines also stores each table's `Storage`, and a later run compares that with the present one. The first
+run to see a restore takes the baselines back to the time of the backup. The restore then stays on record until each
+write-back has held the differences that are left.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import orjson
 
+from importer import lost_commits, receipts
 from importer.compare.cells import Baseline, as_updates
 from importer.context import SyncContext
 from importer.databases.transaction import Storage
@@ -66,6 +68,19 @@ class Restores:
         It has to be stored after the file from `to_store`.
         """
         return _file(_on_record([*(self.seen_by or ()), coverage]))
+
+
+async def load_baselines(context: SyncContext) -> None:
+    """Load the baselines. If the target has just been restored, they are those from the time of its backup."""
+    connector, target = context.connector, context.target
+    await connector.load_baselines()
+    if not ((await read(context)).is_news and (history := connector.memory.history(connector.table))):
+        return
+    # An empty table has been emptied on purpose or is yet to be filled, and its lack of rows says nothing.
+    if await target.has_rows_in([level for level in context.bound.levels if level.mapping.protect]):
+        poll = receipts.Poll(target.transaction, target.dialect)
+        connector.lost = await lost_commits.find(context.bound, poll, history)
+        connector.baselines = connector.baselines.with_updates(connector.lost.baselines)
 
 
 async def read(context: SyncContext) -> Restores:

@@ -22,6 +22,7 @@ from importer.journal import Journal
 from importer.memory import Commit
 from importer.problem_list import ProblemList
 from importer.problems import NO_UPDATE, Group, Update
+from importer.read import baselines
 from importer.read.regrouping import regrouped
 from importer.read.sides import Sides
 from importer.report import WRITES
@@ -39,8 +40,11 @@ async def read(context: SyncContext, candidates: Candidates, journal: Journal) -
     journal.progress("reading", 0, None)
     sides = Sides(context.source, context.target, context.scope, candidates)
     emptied = candidates.targets is None and await context.target.has_no_rows()
-    baselines = context.connector.load_baselines(wanted=not candidates.is_empty, afresh=emptied)
-    await together(sides.read(context.snapshot), baselines)
+    if candidates.is_empty or emptied:
+        context.connector.skip_baselines(afresh=emptied)
+        await sides.read(context.snapshot)
+    else:
+        await together(sides.read(context.snapshot), restores.load_baselines(context))
     return sides
 
 
@@ -90,7 +94,9 @@ async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -
         await tally.finish()
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
         await commit(context, tally, journal, problems.update(guard.set_aside), guard.counted())
-    return tally.result(problems.messages(guard.set_aside), sides.messages, sides.orphans())
+    return tally.result(
+        problems.messages(guard.set_aside), [*connector.lost.messages, *sides.messages], sides.orphans()
+    )
 
 
 async def _outcomes(
@@ -170,7 +176,8 @@ async def commit(
         return
     receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.probes)
     if (found := await restores.read(context)).storage and (tally.baselines or found.is_news):
-        tally.baselines.insert(0, found.to_store())
+        lost = context.connector.lost
+        tally.baselines[:0] = [found.to_store(), *([baselines.encode(lost.baselines)] if lost.records else [])]
     # The files may have to be compacted, so the count of rows is one that is large enough to get a thread.
     files, is_whole = await paced(
         len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines

@@ -14,6 +14,8 @@ from differ.state.schema import Json, Serial, holds_text, insert, metadata, to_j
 from importer.entries import Plain, entries
 from importer.report import Entry
 
+_PAGE = 100
+
 commits = sa.Table(
     "commits",
     metadata,
@@ -94,6 +96,13 @@ def written_by(db: sa.Connection, run_id: str, table_id: str) -> list[tuple[int,
         changesets.c.run_id == run_id, changesets.c.table_id == table_id, CONFIRMED
     )
     return [(row.id, row.import_name) for row in db.execute(query.order_by(changesets.c.id.desc()))]
+
+
+def before(db: sa.Connection, table_id: str, changeset_id: int | None) -> list[tuple[int, str]]:
+    """The IDs and the commits of some of a table's changesets, going back from one of them or from the newest."""
+    query = sa.select(changesets.c.id, changesets.c.commit_id).where(changesets.c.table_id == table_id, CONFIRMED)
+    query = query if changeset_id is None else query.where(changesets.c.id < changeset_id)
+    return [(row.id, row.commit_id) for row in db.execute(query.order_by(changesets.c.id.desc()).limit(_PAGE))]
 
 
 def plain(db: sa.Connection, changeset_id: int) -> Plain | None:

@@ -126,6 +126,10 @@ class TargetReader:
         """Whether all the tables are empty, in every term."""
         return not await self._has_any(*map(_whole_table, self._bound.levels))
 
+    async def has_rows_in(self, levels: Sequence[Level]) -> bool:
+        """Whether none of these levels' tables is empty."""
+        return all(await self._counts([*map(_whole_table, levels)], [1] * len(levels)))
+
     async def has_children(self, child: Level, links: pl.DataFrame) -> bool:
         """Whether any of a child's rows belong to the parents that have these linking values."""
         assert child.parent

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import run
+from importer import restores, run
 from importer.candidates import Candidates
 from importer.changeset import Changeset, Rows
 from importer.compare.declines import changes_of
@@ -41,7 +41,7 @@ class Undo:
 
     async def run(self, newest_first: AsyncIterable[Plain], keys: Collection[str] | None) -> Outcome:
         self._journal.begin()
-        await self._context.connector.load_baselines()
+        await restores.load_baselines(self._context)
         met, notes = set[str](), []
         async for plain in newest_first:
             if "loaded" in plain["actions"]:

@@ -62,7 +62,7 @@ class Look:
         if keys is None:
             wanted, self.compared = await edited_records(context, self.level, self._positions)
         else:
-            await context.connector.load_baselines()
+            await restores.load_baselines(context)
             wanted = await context.keys(keys)
             keys, self.compared = {*keys, *context.formatter.keys(root, wanted.get_columns())}, len(wanted)
         self._take(edit for edit in tracked if keys is None or edit.key in keys)

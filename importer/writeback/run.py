@@ -87,7 +87,7 @@ class WriteBack:
         """Record that all the differences from a restore are held, unless there has been another restore since."""
 
         async def work(context: SyncContext) -> None:
-            await context.connector.load_baselines()
+            await restores.load_baselines(context)
             if (now := await restores.read(context)).follows(restore):
                 tally = Tally(context, Candidates(), Journal(), 0)
                 tally.baselines.append(now.also_seen_by(coverage_of(context, self._fields)))

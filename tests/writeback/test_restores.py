@@ -1,54 +1,19 @@
 """A target that is restored from a backup has old rooms again, which must not go to the SIS unasked."""
 
 import shutil
-import sqlite3
 import subprocess
-import time
-from contextlib import closing
 
 import pytest
 
+from tests.support.backups import by_mariadb_dump, by_moving_a_file, by_pg_dump, by_sqlite
 from tests.support.needs import installed
-from tests.support.servers import Postgres, program, unprivileged
+from tests.support.servers import Postgres, unprivileged
 from tests.support.sql import Sql
 from tests.sync.college import counts
 from tests.writeback.office import LOG, Office
 
 ERRORS = "completed_with_errors"
 REASON = "the two sides differed after the target's table was restored from a backup or rebuilt"
-
-
-def by_sqlite(target, file):
-    def copy(there):
-        with closing(target.connect()) as live, closing(sqlite3.connect(file)) as backup:
-            live.backup(backup) if there else backup.backup(live)
-
-    copy(True)
-    return lambda: copy(False)
-
-
-def by_moving_a_file(target, file):
-    shutil.copy(live := target.url.removeprefix("sqlite:///"), file)
-    return lambda: file.replace(live)
-
-
-def by_pg_dump(target, file):
-    dump, load = (program(name, "postgresql", "/usr/lib/postgresql/*/bin") for name in ("pg_dump", "pg_restore"))
-    subprocess.run([dump, "-Fc", "-f", file, target.url], check=True)
-    return lambda: subprocess.run([load, "--clean", "-d", target.url, file], check=True)
-
-
-def by_mariadb_dump(target, _):
-    port, _, name = target.url.rpartition(":")[2].partition("/")
-    where = ["--no-defaults", "-h127.0.0.1", f"-P{port}", "-uroot", name]
-    dumped = subprocess.run([program("mariadb-dump", "mariadb-server"), *where], check=True, capture_output=True).stdout
-    later = time.time() + 1  # It notes in whole seconds when a table was made.
-
-    def restore():
-        time.sleep(max(later - time.time(), 0))
-        subprocess.run([program("mariadb", "mariadb-server"), *where], input=dumped, check=True)
-
-    return restore
 
 
 def go_on_and_restore(office, restore):
@@ -72,16 +37,16 @@ def test_what_a_restore_leaves_is_held_and_later_edits_are_sent(site, new_databa
     office = Office(site, new_database("sqlite"), new_database(engine), shape)
     office.tick()
     go_on_and_restore(office, back_up(office.target, tmp_path / "backup"))
-    assert office.diff().outcome.counts.held == 3
+    assert office.diff().outcome.counts.held == 2
     office.move("D", 3)
     office.tick()
-    assert office.send(ERRORS).counts == counts(held=3)
-    assert office.listed("held") == dict.fromkeys((1, 2, 51), REASON)
+    assert office.send(ERRORS).counts == counts(held=2)
+    assert (office.listed("held"), office.rooms(2)) == (dict.fromkeys((1, 51), REASON), "C")
 
     office.assign("D", 1, 4)
-    assert office.send(ERRORS).counts == counts(updated=2, held=2)
-    office.decide("approve", 2, status=None)
-    assert [office.sis_rooms(crn) for crn in (1, 2, 4, 51)] == ["D", "A", "D", "B"]
+    assert office.send(ERRORS).counts == counts(updated=2, held=1)
+    office.decide("approve", 51, status=None)
+    assert [office.sis_rooms(crn) for crn in (1, 2, 4, 51)] == ["D", "C", "D", "-"]
 
 
 def test_a_cluster_that_is_put_back_from_a_copy_of_its_files(site, new_database):
@@ -97,7 +62,7 @@ def test_a_cluster_that_is_put_back_from_a_copy_of_its_files(site, new_database)
         shutil.rmtree(server.folder / "data")
         (server.folder / "backup").rename(server.folder / "data")
         server.start()
-        assert office.send(ERRORS).counts == counts(held=3)
+        assert office.send(ERRORS).counts == counts(held=2)
 
 
 def test_a_restore_takes_back_an_edit_that_the_sis_shows_only_later(plain, tmp_path):
@@ -116,4 +81,4 @@ def test_a_job_for_another_term_does_not_settle_a_restore(plain, tmp_path):
     plain.define(terms=["202720"])
     plain.send()
     plain.define(terms=["202710"])
-    assert plain.send(ERRORS).counts == counts(held=3)
+    assert plain.send(ERRORS).counts == counts(held=2)

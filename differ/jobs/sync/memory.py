@@ -7,10 +7,10 @@ from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
 from differ.jobs.contract import Resources
-from differ.state import commits, guard_counts, problems
+from differ.state import changesets, commits, guard_counts, problems
 from differ.state.bulk import batches
 from differ.state.database import State
-from importer.memory import Commit, Memory
+from importer.memory import Commit, History, Memory
 from importer.problems import Group, Problems, Update
 
 _READ: WeakKeyDictionary[State, dict[str, tuple[str, Problems]]] = WeakKeyDictionary()
@@ -56,6 +56,14 @@ class StoredMemory(Memory):
 
     async def confirm(self, table: str, commit_id: str, *, committed: bool) -> None:
         await self._state.write(commits.confirm, table_id(table), commit_id, committed=committed)
+
+    async def history(self, table: str) -> History:
+        last = None
+        while page := await self._state.read(changesets.before, table_id(table), last):
+            last = page[-1][0]
+            for changeset_id, commit_id in page:
+                if plain := await self._state.read(changesets.plain, changeset_id):
+                    yield commit_id, plain
 
     async def baseline_commits(self, table: str) -> Sequence[str]:
         return await self._state.read(commits.baseline_commits, table_id(table))
