@@ -83,6 +83,6 @@ class Result:
     missing: Sequence[pl.DataFrame] = ()
     """The keys of the records that are in sync, and that only the target has."""
     pending: Sequence[pl.DataFrame] = ()
-    """The keys of the records that have to be compared again, whether or not they change."""
+    """The records that have to be compared again, with their keys, whether or not they change."""
     refused: Mapping[int, str] = field(default_factory=dict)
     """Why the target refused a change, by a hash of that change."""

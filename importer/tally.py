@@ -149,7 +149,7 @@ class Tally:
             hashes = [fingerprint(side, level.number) for side in ("source", "target") for level in bound.watched]
             self._in_sync.append(where(records[["source_key", "target_key", *hashes]], records["in_sync"]))
             keys = ["source_key", "scanned", "listable", "in_target", *bound.given_names, *bound.key_names]
-            self._pending.append(where(records[keys], ~records["in_sync"]))
+            self._pending.append(where(records[[*keys, "target_key", *hashes]], ~records["in_sync"]))
 
     def result(
         self, first: Sequence[str] = (), notes: Sequence[str] = (), orphans: Sequence[pl.DataFrame] = ()

@@ -4,10 +4,8 @@ import re
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
-import polars as pl
-
 from differ.detection.cache import SOURCE
-from differ.detection.narrowing import Knowledge, Narrowed, with_keys
+from differ.detection.narrowing import Knowledge, Narrowed
 from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.columns import NO_NUMBERS, distinct
@@ -74,11 +72,7 @@ class Activity:
         changes = known.changes(SOURCE, scans, only=recent)
         narrowed = known.narrow(changes, [(NO_NUMBERS, NO_NUMBERS)] * len(scans), full=False)
         changed = distinct(*(keys for keys, _ in changes))
-        keys, conditions = source.scanner.keys(changed), []
-        pending = None if known.pending is None else known.pending.filter("scanned")
-        if pending is not None and len(pending):
-            listable = keys is not None and pending["listable"].all()
-            keys = pl.concat([keys, pending[keys.columns]]) if keys is not None and listable else None
-        elif source.queries.has(self._column):
+        conditions = []
+        if source.queries.has(self._column):
             conditions = [source.dialect.since(source.queries.expr(self._column).sql, self._since)]
-        return with_keys(replace(narrowed, covered=len(recent) - len(changed)), keys, conditions)
+        return known.with_keys(replace(narrowed, covered=len(recent) - len(changed)), source.scanner, conditions)

@@ -10,8 +10,8 @@ import polars as pl
 from differ.detection.cache import AT_ONCE, SOURCE, TARGET, FingerprintCache, Places
 from importer.candidates import Candidates, Counterparts, Result, fingerprint
 from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, places_among, sort_order
-from importer.databases.frames import filled
-from importer.databases.scanner import MOST_LISTED, Scan
+from importer.databases.frames import filled, where
+from importer.databases.scanner import MOST_LISTED, Scan, Scanner, bucket_sums
 from importer.databases.selection import COUNT_BITS
 from importer.databases.transaction import WriteMarker
 from importer.read.target import storable
@@ -22,7 +22,8 @@ Changes = Sequence[tuple[Numbers, Numbers]]
 
 _UNCHANGED = (NO_NUMBERS, NO_NUMBERS)
 _DENSE = 25
-"""From one record in this many, a pass over the target's keys is as quick as its index."""
+"""From one record in this many, a pass over a table's keys is as quick as its index."""
+_FEW = 100
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,38 @@ class Knowledge:
         """Whether unchanged children may be left unread. Once that has proved wrong, it is off until a run finishes."""
         self.rows_written: Numbers | None = None
         """The source's own count of the rows written to the tables of each query, as of the last scan."""
+
+    def expected(self, side: int) -> Numbers | None:
+        """Each table's bucket sums on a side, if nothing has changed there.
+
+        They include the pending records, which are compared whatever a scan shows.
+        """
+        if not self.cache.entries:
+            return None
+        name, pending = ("source", "target")[side], self.pending
+        columns = [f"{name}_key", *(fingerprint(name, level.number) for level in self._bound.watched)]
+        if pending is None or not {*columns} <= {*pending.columns} or (side == SOURCE and self._bound.detection_query):
+            return self.cache.sums[side]
+        keys, *tables = (filled(pending[column], 0).to_numpy() for column in columns)
+        return self.cache.sums[side] + np.stack([bucket_sums(keys, hashes) for hashes in tables])
+
+    def with_keys(self, narrowed: Narrowed, scanner: Scanner, conditions: Sequence[str] = ()) -> Narrowed:
+        """The same candidates, with what lets the source find them by an index.
+
+        All but the pending ones come from the scanner's last scan, and meet the `conditions`.
+        """
+        sources, pending = narrowed.candidates.sources, self.pending
+        if sources is None or not len(sources):
+            return narrowed
+        if pending is None or (pending := where(pending, pending["scanned"])).is_empty():
+            keys = scanner.keys(sources)
+        else:
+            others, conditions = sources[~among(sources, pending["source_key"].to_numpy())], ()
+            own = pending[["source_key", *self._bound.given_names]]
+            keys = scanner.keys(others) if len(others) else own.clear()
+            is_few = len(own) <= max(self.cache.entries // _DENSE, _FEW) or not scanner.finds_by_hash
+            keys = pl.concat([keys, own]) if keys is not None and is_few and pending["listable"].all() else None
+        return replace(narrowed, candidates=replace(narrowed.candidates, source_keys=keys, conditions=conditions))
 
     def changes(self, side: int, scans: Sequence[Scan | None], *, only: Numbers | None = None) -> Changes:
         return [self.cache.changed(side, n, scan, only) if scan else _UNCHANGED for n, scan in enumerate(scans)]
@@ -270,8 +303,3 @@ def _follows_a_field(child: Level) -> bool:
     return (
         parent.mapping.on_missing == "delete" and not parent.mapping.partial and {*child.join} <= {*parent.join, *texts}
     )
-
-
-def with_keys(narrowed: Narrowed, keys: pl.DataFrame | None, conditions: Sequence[str] = ()) -> Narrowed:
-    """The same candidates, with what lets the source find them by an index."""
-    return replace(narrowed, candidates=replace(narrowed.candidates, source_keys=keys, conditions=conditions))

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from differ.detection.cache import SOURCE, TARGET
-from differ.detection.narrowing import Knowledge, Narrowed, with_keys
+from differ.detection.narrowing import Knowledge, Narrowed
 from importer.candidates import EVERY_RECORD
 from importer.concurrency import paced, together
 from importer.context import SyncContext
@@ -25,12 +25,14 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
 
     async def scan_source() -> Scans:
         before, known.rows_written = known.rows_written, await source.scanner.rows_written(selections, cache.entries)
-        written = np.full(len(selections), 0 if known.pending is None else len(known.pending))
+        # The differencer's own query has no fingerprints for pending records, so they show as changes.
+        written = np.full(
+            len(selections), len(known.pending) if known.pending is not None and bound.detection_query else 0
+        )
         if before is not None and known.rows_written is not None:
             written += np.maximum(known.rows_written - before, 0)
         with source.else_joined():
-            expected = cache.sums[SOURCE] if cache.entries else None
-            return await source.scanner.scan(selections, expected, cache.entries, written)
+            return await source.scanner.scan(selections, known.expected(SOURCE), cache.entries, written)
 
     async def take_marker() -> WriteMarker | None:
         return await target.write_marker(earlier) if remembering else None
@@ -51,9 +53,7 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
     changes = [await paced(rows, known.changes, side, found) for side, found in ((SOURCE, ours), (TARGET, theirs))]
     del ours, theirs  # They are large.
     narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
-    sources = narrowed.candidates.sources
-    narrowed = replace(narrowed, marker=marker)
-    return with_keys(narrowed, source.scanner.keys(sources)) if sources is not None and len(sources) else narrowed
+    return known.with_keys(replace(narrowed, marker=marker), source.scanner)
 
 
 async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMarker | None) -> Scans:
@@ -64,7 +64,7 @@ async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMar
     if not tables:
         return [None] * len(levels)
     selections = [rows for n, rows in enumerate(target.scanned()) if n in tables]
-    expected = cache.sums[TARGET, tables] if cache.entries else None
+    expected = None if (sums := known.expected(TARGET)) is None else sums[tables]
     a_few = np.ones(len(tables), np.int64) if marker else None
     async with target.transaction.reading(*selections):
         found = await target.scanner.scan(selections, expected, cache.entries, a_few)

@@ -36,6 +36,37 @@ async def test_changes_are_found_whatever_the_statistics_say(pg_sync, monkeypatc
     assert await pg_sync.tick() == {} and pg_sync.outcome.compared == 0
 
 
+async def test_a_rejected_record_is_read_by_its_key_and_hides_no_change(pg_sync, monkeypatch):
+    listed, narrowed = scanner.PostgresScanner._listed, []
+
+    async def listing(self, *arguments):
+        narrowed.append("listed")
+        return await listed(self, *arguments)
+
+    async def unwritten(*_):
+        return np.zeros(2, np.int64)
+
+    monkeypatch.setattr(scanner.PostgresScanner, "_listed", listing)
+    monkeypatch.setattr(scanner.PostgresScanner, "rows_written", unwritten)
+    pg_sync.tables("crn text primary key, title text", "crn text primary key, title varchar(5)")
+    pg_sync.tables("crn text, days text", "section text, days text", name="meeting")
+    pg_sync.source.run("""
+        insert into section select n, 'Old' from generate_series(1, 300) n;
+        insert into meeting select crn, 'MW' from section""")
+    pg_sync.define(key=["crn"], children={"meetings": MEETINGS})
+    assert [await pg_sync.tick(), await pg_sync.tick()] == [{"inserted": 300}, {}]
+    pg_sync.source.run("update section set title = 'Too long' where crn = '7'")
+    assert [await pg_sync.tick(), await pg_sync.tick()] == [{"rejected": 1}] * 2
+
+    narrowed.clear()
+    assert (await pg_sync.tick(), narrowed) == ({"rejected": 1}, [])
+    pg_sync.source.run("update meeting set days = 'F' where crn in ('7', '9')")
+    assert await pg_sync.tick() == {"rejected": 1, "updated": 1}
+    pg_sync.source.run("update section set title = 'New' where crn = '7'")
+    assert [await pg_sync.tick(), await pg_sync.tick()] == [{"updated": 1}, {}]
+    assert sorted(pg_sync.rows(table="meeting where days = 'F'")) == [("7", "F"), ("9", "F")]
+
+
 @pytest.mark.parametrize("is_long", [False, True], ids=["one connection", "two connections"])
 async def test_a_trimmed_key_finds_its_children_however_either_is_padded(pg_sync, monkeypatch, is_long):
     pairs = [("A", "A  "), (" B", "B"), ("C ", "  C "), ("é ", "é"), ("!", " !"), ("D E", "D E ")]
