@@ -85,12 +85,13 @@ class Knowledge:
         """
         if not self.cache.entries:
             return None
+        sums: Numbers = self.cache.sums[side]
         name, pending = ("source", "target")[side], self.pending
         columns = [f"{name}_key", *(fingerprint(name, level.number) for level in self._bound.watched)]
         if pending is None or not {*columns} <= {*pending.columns} or (side == SOURCE and self._bound.detection_query):
-            return self.cache.sums[side]
+            return sums
         keys, *tables = (filled(pending[column], 0).to_numpy() for column in columns)
-        return self.cache.sums[side] + np.stack([bucket_sums(keys, hashes) for hashes in tables])
+        return sums + np.stack([bucket_sums(keys, hashes) for hashes in tables])
 
     def with_keys(self, narrowed: Narrowed, scanner: Scanner, conditions: Sequence[str] = ()) -> Narrowed:
         """The same candidates, with what lets the source find them by an index.

@@ -79,10 +79,12 @@ def _removals(level: Level, rows: pl.DataFrame, levels: Records) -> pl.DataFrame
     lost = (pl.col("deleted") | pl.col("marked")) & pl.col("alone")
     if level.parent and not rows["in_target"].all():
         # Rows that others of the same parent replace are no loss.
-        replaced = (~pl.col("in_target") & ~pl.col("stays")).sum().over("parent")
+        arrives = ~pl.col("in_target") & ~pl.col("stays")
         # Which of them count must not depend on the order in which they were read, or a hold would seem to change.
         in_order = [*map(old, dict.fromkeys([*level.lasting, *level.imported]))]
-        lost &= ~pl.col("under_live") | (lost.cum_sum().over("parent", order_by=in_order or None) > replaced)
+        is_replaced = lost.cum_sum().over("parent", order_by=in_order or None) <= arrives.sum().over("parent")
+        replaced = rows.filter("under_live", lost | arrives).filter(is_replaced)["row"]
+        lost &= ~pl.col("row").is_in(replaced.implode())
     if level.keeps_rows:
         # A removed row that carries local work is always a loss, as long as its record is in the source.
         carries = pl.any_horizontal("added", *(is_local(p) & ~blank(old(p)) for p in level.protected))

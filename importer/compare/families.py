@@ -1,7 +1,7 @@
 """Finds the parents whose rows of a protected child are not as the last run left them, and gathers those rows."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ import polars as pl
 from importer.compare.diff import PAIRED
 from importer.compare.names import joined, marked, parent_names, split
 from importer.compare.protect import forgotten
-from importer.compare.row_merge import Family, Row
+from importer.compare.row_merge import Family, Forms, Row
 from importer.databases.columns import Mask
 from importer.databases.frames import filled
 from importer.read.baselines import SCHEMA, Baselines
@@ -17,6 +17,11 @@ from importer.read.records import Records, skipped
 from importer.schema.bound import Level, new, old
 
 Values = Mapping[str, str | None]
+
+
+def _forms(rows: pl.DataFrame, side: Callable[[int], str], positions: Iterable[int]) -> list[Forms]:
+    """Each row's values in some columns, of which there may be none."""
+    return list(zip(*(rows[side(p)].to_list() for p in positions))) or [()] * len(rows)
 
 
 class Families:
@@ -95,27 +100,33 @@ class Families:
         level, width = self._level, len(self.plain)
         families = {int(parent): Family() for parent in np.flatnonzero(chosen)}
         rows = rows.filter(pl.Series(chosen).gather(rows["parent"]))
-        values = [*map(new, (*self.plain, *level.protected)), *map(old, (*self.plain, *level.imported))]
-        values += [f"earlier{p}" for p in level.protected]
-        places = ["parent", "row", "target_row", "in_source", "in_target"]
-        rows = rows.select(*places, *dict.fromkeys(values), is_known=self._is_known(), is_live=self._is_live())
-        for row in rows.iter_rows(named=True):
-            family = families[row["parent"]]
-            if row["in_source"]:
-                plain, protected = (tuple(row[new(p)] for p in some) for some in (self.plain, level.protected))
-                family.source.append(Row(row["row"], plain, protected))
-            if row["in_target"] and not row["is_live"]:
-                family.dormant.append(Row(row["target_row"], tuple(row[old(p)] for p in self.plain)))
-            elif row["in_target"]:
-                side = (lambda p: f"earlier{p}") if row["is_known"] else old
-                plain, protected = tuple(row[old(p)] for p in self.plain), tuple(row[side(p)] for p in level.protected)
-                (family.known if row["is_known"] else family.unknown).append(Row(row["target_row"], plain, protected))
-            if row["in_target"]:
-                self.values[row["target_row"]] = {level.names[p]: row[old(p)] for p in level.imported}
+        rows = rows.with_columns(is_known=self._is_known(), is_live=self._is_live())
+        ours, theirs = rows.filter("in_source"), rows.filter("in_target")
+        given = map(Row, ours["row"].to_list(), _forms(ours, new, self.plain), _forms(ours, new, level.protected))
+        for parent, row in zip(ours["parent"].to_list(), given):
+            families[parent].source.append(row)
+        for (parent, at, is_live, is_known), plain, held, earlier in zip(
+            theirs["parent", "target_row", "is_live", "is_known"].iter_rows(),
+            _forms(theirs, old, self.plain),
+            _forms(theirs, old, level.protected),
+            _forms(theirs, "earlier{}".format, level.protected),
+        ):
+            if not is_live:
+                families[parent].dormant.append(Row(at, plain))
+            elif is_known:
+                families[parent].known.append(Row(at, plain, earlier))
+            else:
+                families[parent].unknown.append(Row(at, plain, held))
+        names = [level.names[p] for p in level.imported]
+        held_values = (dict(zip(names, forms)) for forms in _forms(theirs, old, level.imported))
+        self.values.update(zip(theirs["target_row"].to_list(), held_values))
         by_name: dict[str, list[int]] = defaultdict(list)
         for parent, name in zip(families, self.names.filter(chosen)):
             by_name[name].append(parent)
-        stored, in_target = self._baselines.of(self._field, self.names.filter(chosen)), self._parents["in_target"]
+        stored, in_target = (
+            self._baselines.of(self._field, self.names.filter(chosen)),
+            self._parents["in_target"].to_list(),
+        )
         for name, value, code, doubtful in stored["row", "value", "code", "doubtful"].iter_rows():
             forms = split(value) if width + len(level.protected) else ()
             # A parent that a person deleted is imported afresh.

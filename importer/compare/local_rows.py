@@ -141,9 +141,10 @@ class LocalRows:
     def _merge_family(self, parent: int, family: Family) -> bool:
         """Decide about one parent's rows, and say whether its baselines change."""
         stored, was_doubtful = _entries(family.before), family.is_doubtful
-        if family.was_emptied and self._parents["in_target"][parent]:
+        in_target = self._parents["in_target"][parent]
+        if family.was_emptied and in_target:
             self._take_emptied(parent, family)
-        if self._level.is_one_value and self._parents["in_target"][parent]:
+        if self._level.is_one_value and in_target:
             self._take_set(parent, family)
         if not self._parents["in_source"][parent]:
             after = self._of_deleted_parent(parent, family)
@@ -153,7 +154,7 @@ class LocalRows:
             self._cancelled += [row.at for row in after.cancelled]
             self._kept += [row.at for row in after.added]
         entries = _entries(after)
-        if entries == stored and self._parents["in_target"][parent] and not was_doubtful:
+        if entries == stored and in_target and not was_doubtful:
             return False
         self._entries += [(parent, *entry) for entry in entries]
         return True
@@ -266,7 +267,8 @@ class LocalRows:
 
     def _waiting(self, parent: int) -> DisplacedRows | None:
         """What the source has displaced under a parent."""
-        problem = self._decisions.displaced.get(self._parents["record"][parent])
+        displaced = self._decisions.displaced
+        problem = displaced.get(self._parents["record"][parent]) if displaced else None
         if not problem or not problem.rows:
             return None
         place = self._level.path, self._place(parent)

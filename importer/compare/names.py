@@ -41,7 +41,7 @@ def joined(names: Sequence[str]) -> pl.Expr:
 
 def text_of(forms: Sequence[str | None]) -> str:
     """One row's values as one text, just as `joined` gives it. `split` is its inverse."""
-    return SEPARATOR.join("\0" if form is None else form for form in forms)
+    return SEPARATOR.join(["\0" if form is None else form for form in forms])
 
 
 def split(text: str) -> tuple[str | None, ...]:

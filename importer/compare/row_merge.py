@@ -53,7 +53,7 @@ class Family:
     @property
     def is_new(self) -> bool:
         """Whether no run has seen it."""
-        return self.before == Remembered()
+        return not any(vars(self.before).values())
 
     @property
     def was_emptied(self) -> bool:
@@ -92,11 +92,13 @@ def _same(ours: list[Row], theirs: list[Row], *, wholly: bool = False) -> list[t
     if not (ours and theirs):
         return []
     pairs = _pair_by(ours, theirs, lambda row: row[1:])
-    return pairs if wholly else pairs + _pair_by(ours, theirs, lambda row: row.plain)
+    return pairs if wholly or not (ours and theirs) else pairs + _pair_by(ours, theirs, lambda row: row.plain)
 
 
 def _closest(ours: list[Row], *others: list[Row]) -> list[tuple[Row, Row, int]]:
     """Take out the most alike pairs until a side is used up. Each comes with the number of its partner's list."""
+    if not (ours and any(others)):
+        return []
     ranked = sorted(
         (sum(a != b for a, b in zip(row.plain + row.protected, other.plain + other.protected)), n, i, j)
         for n, theirs in enumerate(others)

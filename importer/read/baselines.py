@@ -129,7 +129,11 @@ class Baselines:
         start = self if commits[: len(self.commits)] == self.commits else type(self)()
         files = await memory.baselines(table, commits[len(start.commits) :])
         size = sum(map(len, files)) + sum(map(len, start.fields.values()))
-        return type(self)(commits, await paced(size // 20, start._with_files, files))
+        later = type(self)(commits, await paced(size // 20, start._with_files, files))
+        for name, index in list(start._indexes.items()):
+            if later.fields[name] is start.fields[name]:
+                later._indexes[name] = index
+        return later
 
     def _with_files(self, files: Sequence[bytes]) -> dict[str, pl.DataFrame]:
         return self._with(None if file == RESTORED else pl.read_parquet(file) for file in reversed(files))
