@@ -53,13 +53,11 @@ def _cascade(level: Level, key: ForeignKey, table: Table, *, is_seen: bool) -> F
     effect = "deletes" if key.on_delete == "cascade" else "unlinks"
     holds = level.guard and level.guard.cascade == "hold"
     fate = "held for approval" if holds else "not held, as the guard is set"
-    which, deletes = "no import fills", "such a delete"
+    through = f"through its foreign key on {', '.join(key.columns)}"
+    how = f" {through}, which no import fills or which is protected; such a delete"
     if not is_seen:
-        which, deletes = "this import may not see and no undo brings back", "every delete"
-    message = (
-        f"deleting a row also {effect} rows of {table.name}, which {which}, through its foreign key on "
-        f"{', '.join(key.columns)}; {deletes} is {fate}"
-    )
+        how = f", which this import may not see and no undo brings back, {through}; every delete"
+    message = f"deleting a row also {effect} rows of {table.name}{how} is {fate}"
     return Finding("warning", f"table {level.mapping.table}", message)
 
 
