@@ -22,6 +22,8 @@ class _Deleted(NamedTuple):
     rows: pl.DataFrame
     """Each one's `record`, and its values by column name."""
     origin: Level
+    is_local: bool = False
+    """Whether they were reached through a key that people fill, in one of the import's own tables."""
 
 
 def _all_columns(table: Table) -> list[Column]:
@@ -45,21 +47,24 @@ class Cascades:
         """`filled` names the tables that other imports fill."""
         self._target, self._bound = target, bound
         self.referrers = Referrers(target.transaction, bound, filled)
-        self._levels: dict[tuple[str, Level, ReachedBy | None], Level] = {}
+        self._levels: dict[tuple[str, Level, ReachedBy | None, bool], Level] = {}
 
-    async def level(self, table: Table, origin: Level, how: ReachedBy | None = None) -> Level:
+    async def level(self, table: Table, origin: Level, how: ReachedBy | None = None, is_local: bool = False) -> Level:
         """A level that stands for any table, with all its columns."""
-        if (table.sql, origin, how) not in self._levels:
+        if (key := (table.sql, origin, how, is_local)) not in self._levels:
             name = table.name if table.sql.strip('"`[]') == table.name else table.sql
             mapping = Mapping(table=name, query="-")
-            level = Level(-1 - len(self._levels), name, mapping, table, {}, False, origin.guard, origin, reached_by=how)
+            # The history tells levels apart by their paths, and a child may be named after its table.
+            path = f"other {name}" if any(at.path == name for at in self._bound.levels) else name
+            level = Level(-1 - len(self._levels), path, mapping, table, {}, False, origin.guard, origin, reached_by=how)
             level.stored = _all_columns(table)
             level.fields = [Field(column, level.named(column.name), ()) for column in table.columns]
             level.identity = tuple(map(level.stored.index, _identity(table)))
-            level.is_foreign = how == "unseen" or (how is not None and await self.referrers.is_foreign(table))
-            level.counts_as = next((at for at in self._bound.levels if at.table.sql == table.sql), None)
-            self._levels[table.sql, origin, how] = level
-        return self._levels[table.sql, origin, how]
+            level.is_foreign = is_local or how == "unseen" or bool(how and await self.referrers.is_foreign(table))
+            if not is_local:
+                level.counts_as = next((at for at in self._bound.levels if at.table.sql == table.sql), None)
+            self._levels[key] = level
+        return self._levels[key]
 
     async def of(self, changes: Changeset, *, lock: bool = False, orphans: bool = False) -> Changeset:
         """The changeset with what its deletes take along.
@@ -79,7 +84,7 @@ class Cascades:
 
     async def _reached(self, waiting: deque[_Deleted], changes: Changeset, lock: bool, orphans: bool) -> list[Rows]:
         gone: dict[str, list[pl.Series]] = defaultdict(list)
-        for table, frame, _ in waiting:
+        for table, frame, *_ in waiting:
             gone[table.sql].append(_hashes(table, frame))
         rows, unlinked = [], defaultdict(list)
         while waiting:
@@ -95,15 +100,17 @@ class Cascades:
                     continue
                 found = _without(table, await self._referring(deleted, reference, table), gone)
                 if len(found := _still_referring(found, reference, table, changes, by_own_record=orphans)):
+                    is_local = await self.referrers.is_local(Reference(reference, table))
+                    reached = _Deleted(table, found, deleted.origin, is_local)
                     if reference.on_delete == "cascade":
                         gone[table.sql].append(_hashes(table, found))
-                        waiting.append(_Deleted(table, found, deleted.origin))
-                        rows.append(await self._rows(waiting[-1], "cascade"))
+                        waiting.append(reached)
+                        rows.append(await self._rows(reached, "cascade"))
                     else:
-                        unlinked[table.sql].append((_Deleted(table, found, deleted.origin), reference))
-        for table, frame, origin in (each for some in unlinked.values() for each in _each_once(some)):
-            if len(staying := _without(table, frame, gone)):
-                rows.append(await self._rows(_Deleted(table, staying, origin), "unlink"))
+                        unlinked[table.sql].append((reached, reference))
+        for reached in (each for some in unlinked.values() for each in _each_once(some)):
+            if len(staying := _without(reached.table, reached.rows, gone)):
+                rows.append(await self._rows(reached._replace(rows=staying), "unlink"))
         return rows
 
     async def _whole(self, rows: Rows) -> tuple[Rows, _Deleted]:
@@ -146,7 +153,7 @@ class Cascades:
         return records.join(found, on=[*_named(referred, "above ")]).select("record", *_named(columns))
 
     async def _rows(self, reached: _Deleted, how: ReachedBy) -> Rows:
-        level = await self.level(reached.table, reached.origin, how)
+        level = await self.level(reached.table, reached.origin, how, reached.is_local)
         frame = reached.rows.rename({f"of {column.name}": old(p) for p, column in enumerate(level.stored)})
         parts = [f"{level.stored[p].name} " + pl.col(old(p)).fill_null("-") for p in level.primary or level.imported]
         frame = frame.with_columns(name=pl.concat_str(parts, separator=", ")).sort("record", "name")
@@ -180,13 +187,15 @@ def _each_once(unlinked: Sequence[tuple[_Deleted, ForeignKey]]) -> Iterator[_Del
         each.rows.with_columns(
             twin=pl.int_range(pl.len()).over(same),
             origin=origins.index(each.origin),
+            is_local=each.is_local,
             **{f"empties {column.name}": column.name in key.columns for column in table.columns},
         )
         for each, key in unlinked
     )
-    rows = every.group_by(*same, "twin", maintain_order=True).agg(pl.min("origin"), pl.col("^empties .*$").any())
-    for (origin,), some in rows.drop("twin").partition_by("origin", as_dict=True, include_key=False).items():
-        yield _Deleted(table, some, origins[origin])
+    flags = pl.col("is_local", "^empties .*$").any()
+    rows = every.group_by(*same, "twin", maintain_order=True).agg(pl.min("origin"), flags).drop("twin")
+    for (origin, is_local), some in rows.partition_by("origin", "is_local", as_dict=True, include_key=False).items():
+        yield _Deleted(table, some, origins[origin], is_local)
 
 
 def _by_identity(deleted: _Deleted) -> tuple[list[Column], pl.DataFrame]:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
-from importer.databases.catalog import ForeignKey, Table
+from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.transaction import TargetTransaction
 from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level
@@ -14,6 +14,12 @@ class Reference(NamedTuple):
     key: ForeignKey
     table: Table
     """The table that has the key."""
+
+
+def _left_to_the_import(level: Level) -> list[Column]:
+    """The columns that an import fills and does not protect."""
+    fields = () if level.is_one_value else level.unprotected
+    return [*level.columns((*fields, *level.link)), *(each.column for each in level.on_insert)]
 
 
 class Referrers:
@@ -64,6 +70,16 @@ class Referrers:
             self._filled = {each.sql for each in filled}
         return table.sql not in self._filled
 
+    async def is_local(self, reference: Reference) -> bool:
+        """Whether people fill a key in one of the import's own tables, since the import omits it or protects it."""
+        (key, table), levels = reference, []
+        for level in self._bound.levels:
+            # A view may rename the link by which a child goes with its parent, so that key would seem to be omitted.
+            tables = await self._holding([level.table]) if key.on_delete == "unlink" else [level.table]
+            levels += [level] if any(each.sql == table.sql for each in tables) else []
+        filled = {column.name for level in levels for column in _left_to_the_import(level)}
+        return bool(levels) and not filled.issuperset(key.columns)
+
     async def _destructive(self, tables: Sequence[Table], level: Level) -> AsyncIterator[Reference]:
         """The keys through which deletes from some tables reach local work, other than by way of a level's own."""
         own = await self._holding([at.table for at in level.walk() if at.removes and not at.mark])
@@ -71,7 +87,8 @@ class Referrers:
         while waiting:
             for reference in (each for each in await self.of(waiting.popleft()) if each.key.on_delete):
                 key, table = reference
-                if table.hides_rows or (table.sql not in own_names and await self.is_foreign(table)):
+                is_foreign = table.sql not in own_names and await self.is_foreign(table)
+                if table.hides_rows or is_foreign or await self.is_local(reference):
                     yield reference
                 elif key.on_delete == "cascade" and table.sql not in own_names | seen:
                     seen.add(table.sql)

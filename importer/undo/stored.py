@@ -70,7 +70,17 @@ class Tables:
         found: list[Step] = []
         for rows in (each for each in plain["rows"] if each["edit"] in CHANGED and each["columns"]):
             found += _steps(await self.level(rows), rows, records)
-        return found
+        if not any(step.edit == "unlink" for step in found):
+            return found
+        # A row that one record unlinked and another deleted returns with its link.
+        deleted = {_row(step) for step in found if step.level.primary and not step.after}
+        return [step for step in found if step.edit != "unlink" or _row(step) not in deleted]
+
+
+def _row(step: Step) -> tuple[str, frozenset[tuple[str, str | None]]]:
+    """The table and the primary key of a row, whichever level stands for the table."""
+    level = step.level
+    return level.table.sql, frozenset((level.stored[p].name, step.before[p]) for p in level.primary)
 
 
 def _steps(level: Level, rows: PlainRows, records: Collection[int]) -> Iterator[Step]:

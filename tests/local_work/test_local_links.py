@@ -1,0 +1,80 @@
+"""Foreign keys that people fill in the import's own tables, such as a section's link to its cross-listed parent."""
+
+import pytest
+
+from tests.local_work.conftest import MEETINGS
+
+pytestmark = pytest.mark.not_on("mssql")  # It lets no delete come back to the same table.
+
+
+def link(term, table, action="set null"):
+    key = f"references {table} (id) on delete {action}"
+    rest = key if term.target.engine == "sqlite" else f"; alter table {table} add foreign key (parent_id) {key}"
+    term.target.run(f"alter table {table} add column parent_id integer {rest}")
+
+
+@pytest.mark.parametrize(
+    ("action", "loss"), [("set null", "the link to them in 1 row of section"), ("cascade", "1 row of section")]
+)
+async def test_a_delete_that_reaches_another_record_is_held_and_can_be_undone(term, action, loss):
+    await term.load(100, days=(), local=False, on_missing="delete")
+    link(term, "section", action)
+    term.target.run("update section set parent_id = 1 where crn = 5")
+    before = term.everything()
+    [warning] = [each.message for each in await term.updater().check() if "parent_id" in each.message]
+    assert "parent_id, which no import fills or which is protected; such a delete is held for approval" in warning
+
+    term.source.run("delete from section where crn in (0, 1)")
+    assert await term.run() == {"held": 1, "removed": 1, "missing": 2}
+    assert (await term.holds())["0"].reason == f"rows of section would be deleted, and {loss}"
+    unheld = term.notes
+    assert await term.approve(await term.holds()) == {"removed": 1, "missing": 1}
+    assert await term.undo(term.notes) == {"inserted": 1}
+    assert await term.undo(unheld) == {"inserted": 1} and term.everything() == before
+
+
+async def test_two_records_that_are_linked_to_each_other_return_together(term):
+    await term.load(100, local=False, on_missing="delete")
+    link(term, "section")
+    term.target.run("update section set parent_id = 3 - id where id in (1, 2)")
+    before = term.everything()
+    term.source.run("delete from section where crn in (0, 1)")
+    await term.run()
+    assert await term.approve(await term.holds()) == {"removed": 2, "missing": 2}
+    assert await term.undo(term.notes) == {"inserted": 2} and term.everything() == before
+
+
+@pytest.mark.parametrize("name", ["meetings", "meeting"])
+async def test_a_childs_link_whatever_the_child_is_called(term, name):
+    await term.load(100, local=False)
+    term.configure(children={name: MEETINGS | {"key": ["number"], "protect": []}})
+    link(term, "meeting")
+    term.target.run("update meeting set parent_id = 1 where id = 6")
+    before = term.everything()
+    term.source.run("delete from meeting where crn = 0")
+    assert await term.run() == {"held": 1}
+    await term.approve(await term.holds())
+    assert await term.undo(term.notes) == {"updated": 1} and term.everything() == before
+    assert await term.run() == {}
+
+
+@pytest.mark.parametrize(("protect", "held"), [([], {}), (["parent_id"], {"held": 1})])
+async def test_an_imported_link_is_held_only_if_it_is_protected(term, protect, held):
+    link(term, "section")
+    term.source.run("alter table section add column parent_id integer")
+    term.source.insert("section", [(n, "Title", None) for n in range(100)])
+    term.configure(on_missing="delete", protect=protect)
+    await term.run()
+    term.target.run("update section set parent_id = 1 where crn = 5")
+    term.source.run("delete from section where crn = 0")
+    assert await term.run(keys=["0"]) == {"missing": 1} | (held or {"removed": 1})
+
+
+@pytest.mark.not_on("sqlite")
+async def test_a_link_in_the_table_behind_a_view(term):
+    await term.load(100, local=False)
+    link(term, "section")
+    term.target.run("create view offered as select id, crn, title from section")
+    term.configure(table="offered", on_missing="delete")
+    term.source.run("delete from section where crn = 0")
+    assert await term.run() == {"held": 1, "missing": 1}
