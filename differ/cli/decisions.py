@@ -10,7 +10,7 @@ from differ.cli.diff import print_preview
 from differ.cli.records import CsvFile, Keys, Limit
 from differ.cli.run import in_foreground
 from differ.engine.runtime import Runtime
-from differ.operations import previews, problems
+from differ.operations import previews, problems, undoing
 from differ.operations.errors import UsageError
 from differ.state.run import Options
 
@@ -54,7 +54,7 @@ async def undo(
     export: CsvFile = None,
 ) -> int:
     """Put back what a run changed, wherever the target still holds what it wrote, and decline those changes."""
-    job, _, options = await problems.undoing(runtime, run_id, keys or ())
+    job, _, options = await undoing.prepare(runtime, run_id, keys or ())
     if not dry_run:
         if export:
             raise UsageError("--csv goes with --dry-run; `differ show RUN --csv FILE` writes what an undo did")

@@ -10,7 +10,7 @@ from differ.jobs.contract import JobError
 from differ.jobs.sync import plan
 from differ.jobs.sync.job import SyncJob
 from differ.jobs.writeback.job import WritebackJob
-from differ.operations import problems, records
+from differ.operations import records, undoing
 from differ.operations.errors import UsageError
 from differ.state import labels
 from differ.state import problems as stored_problems
@@ -189,7 +189,7 @@ async def of_undo(
     only: str | None = None,
     take: Take | None = None,
 ) -> Diff:
-    _, job, options = await problems.undoing(runtime, run_id, keys)
+    _, job, options = await undoing.prepare(runtime, run_id, keys)
     return await _of_plan(runtime, job, options, _Asked(limit, only, take, None))
 
 

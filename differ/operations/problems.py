@@ -9,10 +9,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from differ.engine.runtime import Runtime
-from differ.jobs.contract import JobError, JobType
+from differ.jobs.contract import JobType
 from differ.jobs.sync import deciding
 from differ.jobs.sync.job import SyncJob
-from differ.operations import history as runs_history
 from differ.operations import imports, records
 from differ.operations.errors import NotFoundError, UsageError
 from differ.state import audit, history, labels, problems, runs
@@ -149,25 +148,6 @@ async def decision(
     if not run:
         options["as_of"] = (as_of or runtime.clock.now()).isoformat()
     return options | Options(keys=list(keys)) if keys else options
-
-
-async def undoing(runtime: Runtime, run_id: str, keys: Sequence[str] = ()) -> tuple[str, SyncJob, Options]:
-    """The job of a run that is to be undone, and the options of the run that does so."""
-    run = await runs_history.find(runtime, run_id)
-    if run.type == "writeback":
-        raise UsageError(
-            f"run {run.id} sent edits to the source, which only its workflow can change, so it cannot be undone;"
-            f" set the earlier values in the target, and {run.job} will send those"
-        )
-    if run.type not in ("batch", "realtime"):
-        raise UsageError(f"run {run.id} is of a {run.type} job; only those of batch and realtime jobs can be undone")
-    job = await records.sync_job(runtime, run.job)
-    try:
-        await runtime.state.read(deciding.require_undoable, run.id)
-        job.check_keys(keys)
-    except JobError as error:
-        raise UsageError(str(error)) from None
-    return run.job, job, Options(undo=run.id, keys=list(keys)) if keys else Options(undo=run.id)
 
 
 async def tick_off(runtime: Runtime, name: str, keys: Sequence[str], *, by: str) -> None:

@@ -9,7 +9,7 @@ from differ.engine.runtime import Runtime
 from differ.jobs.inspection import Inspection
 from differ.jobs.sync.realtime import RealtimeJob
 from differ.jobs.writeback.job import WritebackJob
-from differ.operations import check, history, imports, jobs, problems, queueing
+from differ.operations import check, history, imports, jobs, problems, queueing, undoing
 from differ.operations.errors import UsageError
 from differ.state import audit, records
 from differ.state.run import UNFINISHED, Options, Run
@@ -59,7 +59,7 @@ async def run_previewed(runtime: Runtime, job: str, counts: Mapping[str, int], *
 async def undo(
     runtime: Runtime, run_id: str, keys: Sequence[str] = (), *, by: str, previewed: Mapping[str, int] | None = None
 ) -> Run:
-    job, _, options = await problems.undoing(runtime, run_id, keys)
+    job, _, options = await undoing.prepare(runtime, run_id, keys)
     if previewed:
         options["previewed"] = previewed
     return await queueing.submit(runtime, job, by=by, trigger="undo", options=options)
