@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobError
-from differ.jobs.sync import plan
+from differ.jobs.sync import moves, plan
 from differ.jobs.sync.job import SyncJob
 from differ.jobs.writeback.job import WritebackJob
 from differ.operations import records, undoing
@@ -212,6 +212,7 @@ async def _of_plan(runtime: Runtime, job: SyncJob, options: Options, asked: _Ask
     from importer.expected_rows import ExpectedRows
 
     resources, by_target, found = runtime.resources(), defaultdict[str, ExpectedRows](ExpectedRows), []
+    await moves.require_same_server(job, resources)
     planned = await plan.make(job, resources, options)
     for task in planned.tasks:
         part, differencer = task.part, task.part.differencer(resources)

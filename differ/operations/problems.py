@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobType
-from differ.jobs.sync import deciding
+from differ.jobs.sync import deciding, moves
 from differ.jobs.sync.job import SyncJob
 from differ.operations import imports, records
 from differ.operations.errors import NotFoundError, UsageError
@@ -81,6 +81,7 @@ async def find(
 ) -> Found:
     """A job's current problems of one kind. With a run: its holds that are still open, or all that it rejected."""
     job, now = await records.listing_job(runtime, name), runtime.clock.now()
+    await moves.require_same_server(await records.sync_job(runtime, name), runtime.resources())
     run = await completed_run(runtime, name, run_id) if run_id else None
     coverages = await imports.coverages(runtime, name, write_backs=True)
 

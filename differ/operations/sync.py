@@ -7,6 +7,7 @@ from typing import Any
 from differ.engine.runtime import Runtime
 from differ.jobs.contract import JobError
 from differ.jobs.sync.job import SyncJob
+from differ.jobs.sync.moves import require_same_server
 from differ.jobs.writeback.job import WritebackJob
 from differ.operations import records
 from differ.state import changes
@@ -38,7 +39,8 @@ async def explain(runtime: Runtime, name: str, key: str, *, limit: int = 10, sho
 
     People know a section by its CRN, so a `short` key may leave out the term where the job covers only one.
     """
-    part, now = await _explained(runtime, _candidates(await records.sync_job(runtime, name), key, short=short))
+    await require_same_server(importing := await records.sync_job(runtime, name), runtime.resources())
+    part, now = await _explained(runtime, _candidates(importing, key, short=short))
     table = part.table_id(runtime.resources())
     history = await runtime.state.read(changes.of_record, table, now.key, max(limit, 1))
     _, rejections = await runtime.state.read(stored_problems.listed, Listing(table), "rejected", keys=[now.key])

@@ -1,6 +1,6 @@
 """A target that is reached under another host name."""
 
-from tests.support.jobs import run
+from tests.support.jobs import findings, run
 from tests.sync.college import College, counts
 
 
@@ -45,3 +45,15 @@ def test_a_listing_that_was_stored_without_its_address_is_read(site, college):
     run(site, "seed")
     site.state.run("""update listings set listings = '[["table", null, null, [], ""]]'""")
     assert run(site, "seed").counts == counts()
+
+
+def test_commands_that_only_look_say_what_a_run_says(site, new_database):
+    college = College(site, new_database("sqlite"), new_database("postgresql"))
+    seeded = run(site, "seed")
+    moved = college.target.url.replace("127.0.0.1", "localhost")
+    site.configure(connections={"sis": college.source.url, "scheduling": moved})
+    message = run(site, "seed", "failed").message
+    assert findings(site, "error") == [f"job {job}: {message}" for job in ("seed", "live")]
+    for command in ("diff seed", "explain live 202710,10001", f"undo {seeded.id} --dry-run", "holds seed"):
+        done = site.call(*command.split(), status=2)
+        assert message in " ".join(done.stderr.split()) and not done.stdout

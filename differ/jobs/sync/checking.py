@@ -5,11 +5,13 @@ from collections import defaultdict
 from differ.jobs.changes.checking import check_triggers
 from differ.jobs.contract import Resources
 from differ.jobs.sync.job import SyncJob
+from differ.jobs.sync.moves import require_same_server
 from importer.expected_rows import ExpectedRows
 from importer.report import Finding
 
 
 async def check(job: SyncJob, resources: Resources) -> list[Finding]:
+    await require_same_server(job, resources)
     findings, by_target = list[Finding](), defaultdict[str, ExpectedRows](ExpectedRows)
     for part in job.parts:
         definition, differencer = part.sync.definition, part.differencer(resources)

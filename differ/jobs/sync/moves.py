@@ -1,8 +1,8 @@
-"""Keeps a job from running on a target that has moved, since all that is stored of a table goes by its address."""
+"""Keeps a job from using a target that has moved, since all that is stored of a table goes by its address."""
 
 import re
 
-from differ.jobs.contract import Context
+from differ.jobs.contract import Context, Resources
 from differ.jobs.sync.job import SyncJob
 from differ.state import problems
 from importer.databases.url import Url
@@ -16,14 +16,20 @@ def _is_at(url: Url, server: str) -> bool:
     return url.host in (host, None) and url.port in (int(port), None)
 
 
-async def require_same_server(job: SyncJob, context: Context) -> None:
+async def before_run(job: SyncJob, context: Context) -> None:
+    """`require_same_server`, until it has passed once for this definition of the job."""
+    if not (passed := job.parts[0].keep(context, list[bool], "same server")):
+        await require_same_server(job, context)
+        passed.append(True)
+
+
+async def require_same_server(job: SyncJob, resources: Resources) -> None:
     """Raise if a table is known only on another server, and no connection leads there any more."""
-    if passed := job.parts[0].keep(context, list[bool], "same server"):
-        return
-    stored = [match for each in await context.state.read(problems.addresses) if (match := _ON_A_SERVER.fullmatch(each))]
-    connections = context.site.settings.connections
+    addresses = await resources.state.read(problems.addresses)
+    stored = [match for each in addresses if (match := _ON_A_SERVER.fullmatch(each))]
+    connections = resources.site.settings.connections
     for part in job.parts:
-        target, now = part.sync.definition.target, _ON_A_SERVER.fullmatch(part.address(context))
+        target, now = part.sync.definition.target, _ON_A_SERVER.fullmatch(part.address(resources))
         stated = (url := connections[target]).options.get("known_as")
         if stated and not now:
             raise DefinitionError(f"known_as={stated} in the URL of {target} has to be a server's host:port")
@@ -37,4 +43,3 @@ async def require_same_server(job: SyncJob, context: Context) -> None:
                 f"{server}. If it has the same data, add the option known_as={server} to its URL. "
                 "If it is another database, give its own host and port as known_as"
             )
-    passed.append(True)

@@ -124,7 +124,7 @@ class _Work:
 
     async def _import_and_record(self) -> tuple[Outcome, bool]:
         context, options = self._context, self._context.run.options
-        await moves.require_same_server(self._job, context)
+        await moves.before_run(self._job, context)
         planned = await plan.make(self._job.for_terms(options.get("terms")), context, options)
         await together(self._take_turns(planned), self._problems.prepare())
         outcome, news = planned.total([(turn.task.part, turn.outcome) for turn in self.turns]), False

@@ -32,6 +32,7 @@ class WritebackJob(WritebackDefinition):
         return await preview(self, resources, keys, journal)
 
     async def check(self, resources: Resources) -> list[Finding]:
+        from differ.jobs.sync.moves import require_same_server
         from differ.jobs.workflow.runner import check_workflow
         from importer.writeback.run import columns
 
@@ -41,6 +42,7 @@ class WritebackJob(WritebackDefinition):
             advice = f"it writes through {source}; give it a connection of its own, so that imports can only read"
             findings.append(Finding("warning", f"workflow {self.workflow}", advice))
         try:
+            await require_same_server(self.batch, resources)
             lacking = self.lacking(await columns(self.batch.updater(resources), self.sent_fields))
         except ImporterError as error:
             return [*findings, Finding("error", "import", str(error))]

@@ -8,9 +8,8 @@ from dataclasses import asdict, replace
 from datetime import datetime
 
 from differ.jobs.contract import Context, JobError, Resources, Result
-from differ.jobs.sync import deciding
+from differ.jobs.sync import deciding, moves
 from differ.jobs.sync.log import SyncLog
-from differ.jobs.sync.moves import require_same_server
 from differ.jobs.sync.problems import ProblemWriter
 from differ.jobs.sync.wording import HELD
 from differ.jobs.workflow.runner import Runner
@@ -48,6 +47,7 @@ async def _rules(job: WritebackDefinition, resources: Resources, run_id: str = "
 
 
 async def preview(job: WritebackDefinition, resources: Resources, keys: Sequence[str], journal: Journal) -> Outcome:
+    await moves.require_same_server(job.batch, resources)
     edits = StoredEdits(resources, job.listing(resources).table_id)
     write_back = WriteBack(job.batch.updater(resources), job.sent_fields, edits)
     survey = await write_back.survey(await _rules(job, resources), keys or None)
@@ -61,7 +61,7 @@ async def preview(job: WritebackDefinition, resources: Resources, keys: Sequence
 
 
 async def perform(job: WritebackDefinition, context: Context) -> Result:
-    await require_same_server(job.batch, context)
+    await moves.before_run(job.batch, context)
     context.counts.update(asdict(Counts()))
     updater = job.batch.updater_for_run(context)
     updater.neighbours = job.batch.neighbours(context)
