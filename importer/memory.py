@@ -1,7 +1,7 @@
 """What has to be remembered about one target table between runs: its problems, its baselines and its commits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -49,6 +49,11 @@ class Memory:
     async def holds(self, table: str) -> Mapping[str, Problem]:
         """The table's holds, by key."""
         return (await self.problems(table)).held
+
+    async def reviews(self, table: str, keys: Collection[str] | None = None) -> Sequence[Problem]:
+        """The table's open reviews, or those of some records."""
+        found = (each for each in self._problems[table].values() if each.kind == "review")
+        return [each for each in found if keys is None or each.key in keys]
 
     async def update_problems(self, table: str, update: Update) -> None:
         for ended in update.ended:

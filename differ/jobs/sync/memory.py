@@ -1,7 +1,7 @@
 """The importer's memory, kept in the state database so that jobs, servers and restarts share it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
@@ -11,7 +11,7 @@ from differ.state import commits, guard_counts, problems
 from differ.state.bulk import batches
 from differ.state.database import State
 from importer.memory import Commit, Memory
-from importer.problems import Group, Problems, Update
+from importer.problems import Group, Problem, Problems, Update
 
 _READ: WeakKeyDictionary[State, dict[str, tuple[str, Problems]]] = WeakKeyDictionary()
 """Each table's problems with their version. A process's jobs, previews and pages share them."""
@@ -40,6 +40,10 @@ class StoredMemory(Memory):
         if table not in self._read or self._read[table][0] != version:
             self._read[table] = version, await self._state.read(problems.of_table, table_id(table))
         return self._read[table][1]
+
+    async def reviews(self, table: str, keys: Collection[str] | None = None) -> Sequence[Problem]:
+        _, found = await self._state.read(problems.listed, problems.Listing(table_id(table)), "review", keys=keys)
+        return [each.problem for each in found]
 
     async def update_problems(self, table: str, update: Update) -> None:
         for part in (*(Update(ended=some) for some in batches(update.ended)), *map(Update, batches(update.opened))):
