@@ -12,6 +12,7 @@ from importer.compare.changes import Comparison
 from importer.compare.decisions import Note
 from importer.context import SyncContext
 from importer.databases.stored import BAD
+from importer.open_reviews import with_new_ids
 from importer.problems import (
     DISPLACED,
     REVIEWS,
@@ -106,6 +107,7 @@ class ProblemList:
             self._settled.update(self._open.intersection(changes.records["key"].to_list()))
         noted = [each for each in changes.rows if each.edit == "review"]
         if noted or self._notes:
+            self._notes |= with_new_ids(self._notes, changes)
             records = changes.records.with_columns(action=pl.lit(None, pl.String))
             changed = Changeset(changes.formatter, records, noted)
             wanted = pl.concat([records["record"].clear(), *(each.frame["record"] for each in noted)])

@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from typing import NamedTuple
 
-from importer import receipts, restores
+from importer import open_reviews, receipts, restores
 from importer.candidates import EVERY_RECORD, Candidates, Result
 from importer.compare import refills
 from importer.compare.changes import Comparison
@@ -89,7 +89,8 @@ async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -
     if not dry_run:
         await tally.finish()
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
-        await commit(context, tally, journal, problems.update(guard.set_aside), guard.counted())
+        update = await open_reviews.with_earlier(context, problems.update(guard.set_aside))
+        await commit(context, tally, journal, update, guard.counted())
     return tally.result(problems.messages(guard.set_aside), sides.messages, sides.orphans())
 
 

@@ -29,6 +29,8 @@ class Note(NamedTuple):
 
     For others, the earlier work that it is about.
     """
+    inserted: tuple[int, int] | None = None
+    """If it is about a row that has yet to get its ID: the numbers of that row's level and of the row."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,13 @@ class PartDecisions:
     def is_approved(self, declined: Problem) -> bool:
         return self._decisions.approved.get(declined.key) == declined.digest
 
-    def restores(self, record: int, work: DisplacedValue | DisplacedRows, codes: Set[str | None]) -> bool:
+    def restores(
+        self,
+        record: int,
+        work: DisplacedValue | DisplacedRows,
+        codes: Set[str | None],
+        inserted: tuple[int, int] | None = None,
+    ) -> bool:
         """Whether to put back displaced work, now that the source has its earlier value again. Either way, it is noted.
 
         `codes` are what its lookups' IDs stand for now, which is something else if their rows have been replaced.
@@ -90,5 +98,5 @@ class PartDecisions:
         }:
             cause = "refused"
         fields = [change.reversed() for change in work.shown]
-        self.notes[record].append(Note(cause, fields, work))
+        self.notes[record].append(Note(cause, fields, work, inserted))
         return cause == "restored"

@@ -80,7 +80,9 @@ class DisplacedValues:
             record = cell["record"]
             if work := next((work for work in waiting[record] if _is_back(work, cell)), None):
                 waiting[record].remove(work)
-                if self._decisions.restores(record, work, self._formatter.looked_up(self._level, {p: work.local})):
+                codes = self._formatter.looked_up(self._level, {p: work.local})
+                inserted = None if cell["in_target"] else (self._level.number, cell["row"])
+                if self._decisions.restores(record, work, codes, inserted):
                     restored[cell["row"]] = work.local
         if not restored:
             return rows
