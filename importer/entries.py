@@ -66,7 +66,7 @@ class PlainMemory(TypedDict):
     after: dict[str, list[Any]]
     """The changed baselines before and after the commit, each as a mapping from a column's name to its values."""
     displaced: list[Any] | None
-    """Only for an undo: the reviews of displaced work that it ended or narrowed."""
+    """Only for an undo: the reviews that it ended or narrowed."""
 
 
 class Plain(TypedDict):

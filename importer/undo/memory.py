@@ -27,9 +27,9 @@ def _reviews() -> TypeAdapter[list[Problem]]:
     return TypeAdapter(list[Problem])
 
 
-def with_reviews(changes: Changeset, displaced: Sequence[Problem]) -> Changeset:
+def with_reviews(changes: Changeset, reviews: Sequence[Problem]) -> Changeset:
     memory = memory_of(changes).copy()
-    memory["displaced"] = _reviews().dump_python(list(displaced), mode="json")
+    memory["displaced"] = _reviews().dump_python(list(reviews), mode="json")
     return replace(changes, memory=memory)
 
 

@@ -15,12 +15,13 @@ from importer.compare.origins import left_by_undo
 from importer.context import SyncContext
 from importer.entries import Plain
 from importer.journal import Journal
-from importer.problem_list import keeping, merged_declines, narrowed
+from importer.problem_list import merged_declines, narrowed
 from importer.problems import Change, Problem, Update
 from importer.report import WRITES, Entry, FieldChange, Outcome
 from importer.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
 from importer.undo.plan import Plan, Planner, unimported_values
+from importer.undo.reviews import Reviews
 from importer.undo.stored import Step, Tables, as_rows
 from importer.undo.writer import UndoWriter, with_ties
 from importer.wording import plural
@@ -35,13 +36,14 @@ class Undo:
         self._tally = Tally(context, Candidates(), journal, 0)
         self._tables = Tables(context)
         self._declined: dict[str, Problem | None] = {}
-        self._displaced: dict[str, Problem | None] = {}
         self._left: set[str] = set()
         self._already_back: set[str] = set()
 
     async def run(self, newest_first: AsyncIterable[Plain], keys: Collection[str] | None) -> Outcome:
         self._journal.begin()
-        await self._context.connector.load_baselines()
+        connector = self._context.connector
+        await connector.load_baselines()
+        reviews = Reviews(await connector.memory.reviews(connector.table))
         met, notes = set[str](), []
         async for plain in newest_first:
             if "loaded" in plain["actions"]:
@@ -50,9 +52,9 @@ class Undo:
             chosen = {n: key for n, key, action in listed if action in WRITES and (keys is None or key in keys)}
             met.update(chosen.values())
             if chosen:
-                await self._undo(plain, chosen)
+                await self._undo(plain, chosen, reviews)
         if not self._dry_run:
-            await run.commit(self._context, self._tally, self._journal, self._update())
+            await run.commit(self._context, self._tally, self._journal, self._update(reviews.update()))
         if unmet := sorted(set(keys or ()) - met):
             notes.append(
                 f"That run did not change {unmet[0] if len(unmet) == 1 else plural(len(unmet), 'of the key')}."
@@ -65,11 +67,10 @@ class Undo:
         outcome.counts.rejected = len(self._left)
         return outcome
 
-    def _update(self) -> Update:
-        problems = self._context.decisions.problems
-        lists = ((self._declined, problems.declined), (self._displaced, problems.displaced))
-        pairs = [(each, before.get(key)) for now, before in lists for key, each in now.items()]
-        return Update([now for now, _ in pairs if now], [before.id for now, before in pairs if before and not now])
+    def _update(self, reviews: Update) -> Update:
+        before = self._context.decisions.problems.declined
+        ended = [before[key].id for key, now in self._declined.items() if not now and key in before]
+        return Update([*filter(None, self._declined.values()), *reviews.opened], [*ended, *reviews.ended])
 
     def _changeset(self, steps: Sequence[Step], keys: Mapping[int, str]) -> Changeset:
         actions = {step.record: "updated" for step in steps}
@@ -83,7 +84,7 @@ class Undo:
         flags = dict.fromkeys(("repeated", "in_source", "in_sync"), False)
         return Changeset(self._context.formatter, records.with_columns(**flags), as_rows(steps))
 
-    async def _undo(self, plain: Plain, keys: Mapping[int, str]) -> None:
+    async def _undo(self, plain: Plain, keys: Mapping[int, str], reviews: Reviews) -> None:
         context, done = self._context, await self._tables.steps(plain, keys)
         async with nullcontext() if self._dry_run else context.target.transaction.attempt(rechecked=True):
             plan = await Planner(context, lock=not self._dry_run).plan(done, self._changeset(done, keys).records)
@@ -94,10 +95,11 @@ class Undo:
         taken, left = [step for step in plan.steps if step.record not in failed], [step for step, _ in plan.left]
         earlier = earlier_baselines(plain, context.connector.baselines, taken, left)
         changes = replace(changes, baselines=pl.concat([earlier, *left_by_undo(changes)]))
-        ended = self._forget_displaced(taken, keys)
-        self._displace_again(earlier_reviews(plain), {keys[step.record] for step in taken})
+        fields = {entry.key: entry.fields for entry in changes.entries()}
+        ended = reviews.take_back(taken, keys, fields)
+        reviews.open_again(earlier_reviews(plain), fields)
         await self._tally.take(Written([with_reviews(changes, ended)], [], []))
-        self._decline(changes, plan, keys)
+        self._decline(changes, plan, keys, fields)
         troubled = {step.record for step in left if step not in plan.needless}
         self._already_back.update(
             keys[n] for n in {step.record for step in left} - troubled - {s.record for s in taken}
@@ -117,46 +119,23 @@ class Undo:
             changes = changes.only(pl.Series(list(failed), dtype=pl.UInt32))
         return failed
 
-    def _decline(self, changes: Changeset, plan: Plan, keys: Mapping[int, str]) -> None:
+    def _decline(
+        self, changes: Changeset, plan: Plan, keys: Mapping[int, str], fields: Mapping[str, Sequence[FieldChange]]
+    ) -> None:
         """Decline the undone changes, so that the next run does not make them again.
 
         Undoing an undo ends the declines that it made, and makes none.
         """
         taken_back, made = (_own_changes(rows) for rows in (as_rows(plan.undone), changes.rows))
-        fields = {entry.key: [*map(FieldChange.reversed, entry.fields)] for entry in changes.entries()}
         for record in changes.records["record"]:
             key = keys[record]
             before = self._declined.get(key, self._context.decisions.problems.declined.get(key))
             if before and (lifted := Counter(before.changes) & Counter(made[record])):
                 self._declined[key] = narrowed(before, list((Counter(before.changes) - lifted).elements()))
             else:
-                owner = self._context.connector.neighbours.name
-                now = Problem(
-                    "declined", key, None, None, self._reason, fields[key], owner=owner, changes=taken_back[record]
-                )
+                owner, shown = self._context.connector.neighbours.name, [*map(FieldChange.reversed, fields[key])]
+                now = Problem("declined", key, None, None, self._reason, shown, owner=owner, changes=taken_back[record])
                 self._declined[key] = merged_declines(before, now)
-
-    def _displace_again(self, reviews: Sequence[Problem], keys: Collection[str]) -> None:
-        """Undoing an undo takes away the local work that had been put back, so that is kept for review once more."""
-        for review in (each for each in reviews if each.key in keys):
-            now = self._displaced.get(review.key, self._context.decisions.problems.displaced.get(review.key))
-            both = [each for each in (now, review) if each]
-            values = {work[:2]: work for each in both for work in each.values}
-            rows = {work[:2]: work for each in both for work in each.rows}
-            self._displaced[review.key] = keeping(review, [*values.values(), *rows.values()])
-
-    def _forget_displaced(self, steps: Sequence[Step], keys: Mapping[int, str]) -> list[Problem]:
-        """Take the local work that the undo puts back off the review list, and give the reviews as they were."""
-        before: dict[str, Problem] = {}
-        for step in steps:
-            key, level = keys[step.record], step.level
-            if review := self._displaced.get(key, self._context.decisions.problems.displaced.get(key)):
-                before.setdefault(key, review)
-                back = {(level.names[p], step.after.get(p)) for p in step.changed}
-                values = [each for each in review.values if (each.field, each.local) not in back]
-                rows = [each for each in review.rows if each.path != level.path or not step.is_whole]
-                self._displaced[key] = keeping(review, [*values, *rows]) if values or rows else None
-        return list(before.values())
 
     async def _report(self, left: Sequence[tuple[Step, str]], keys: Mapping[int, str]) -> None:
         reasons: dict[str, dict[str, None]] = defaultdict(dict)
