@@ -92,7 +92,8 @@ class FieldView(NamedTuple):
     field: str
     source: str | None
     target: str | None
-    state: Literal["equal", "differs", "protected"]
+    state: Literal["equal", "differs", "protected", "added", "deleted"]
+    """The last two are for every field of a row that a person has added or deleted in the target, which stays so."""
     row: str | None = None
 
 
