@@ -1,5 +1,6 @@
 """Explains one record's state on both sides, by running the comparison for that record alone."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from importer.read.source import Wanted
 from importer.report import Entry, Explanation, FieldView
 from importer.schema.bound import Level, new, old
 from importer.schema.scope import EVERYTHING
+from importer.wording import plural
 
 
 class _Collector(Journal):
@@ -99,18 +101,30 @@ def _take_in(explanation: Explanation, entry: Entry) -> None:
         "missing": "It is gone from the source, and is kept.",
         "rejected": f"It is rejected: {entry.reason}.",
         "held": f"Its change is held for approval: {entry.reason}.",
-        "protected": f"The target's own value stays in {fields}, which is protected.",
         "unmatched": f"{entry.reason}, so it is left blank.",
     }
     if entry.action in reasons:
         explanation.reasons.append(reasons[entry.action])
     match entry.action:
+        case "protected":
+            explanation.reasons += _local_work(explanation.fields)
         case "inserted":
             explanation.status = "new"
         case "updated":
             explanation.status = "differs"
         case "rejected" | "held":
             explanation.status = entry.action
+
+
+def _local_work(views: Sequence[FieldView]) -> Iterator[str]:
+    """What stays as people have left it in the target."""
+    if fields := ", ".join(dict.fromkeys(view.field for view in views if view.state == "protected")):
+        yield f"The target's own value stays in {fields}, which is protected."
+    for state, fate in (("added", "stay"), ("deleted", "stay deleted")):
+        # New rows share a name, but each row has each of its child's fields once.
+        counts = Counter(view.field for view in views if view.state == state)
+        for child, count in {field.rpartition(".")[0]: n for field, n in counts.items()}.items():
+            yield f"In {child}, {plural(count, 'row')} that somebody {state} in the target will {fate}."
 
 
 def _outside(context: SyncContext, top: dict[str, Any]) -> str:
@@ -132,7 +146,9 @@ def _views(context: SyncContext, level: Level, levels: Records, rows: pl.DataFra
             ours = context.formatter.value(level, position, row[new(position)]) if imported else None
             theirs = context.formatter.value(level, position, row[old(position)])
             same = ours == theirs or not imported
-            state = "protected" if row.get(f"kept{position}") or row.get("local") else "equal" if same else "differs"
+            state = "protected" if row.get(f"kept{position}") else "equal" if same else "differs"
+            if row.get("local"):
+                state = "deleted" if row["in_source"] else "added"
             yield FieldView(level.names[position], ours, theirs, state, name)  # type: ignore[arg-type]
         for child in (child for child in level.children if len(levels[child.number])):
             yield from _views(context, child, levels, levels[child.number].filter(parent=row["row"]))

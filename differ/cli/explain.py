@@ -74,7 +74,12 @@ def _rows(child: str, views: Sequence[FieldView], everything: bool) -> Iterator[
         if everything:
             yield child, "", "", ""
         elif not (sources and targets):
-            yield child, sources or "-", targets or "-", "differs"
+            yield (
+                child,
+                sources or "-",
+                targets or "-",
+                views[0].state if views[0].state in ("added", "deleted") else "differs",
+            )
             return
         else:
             yield child, _values(view.source for view in views if view.state == "equal"), "the same", ""

@@ -12,10 +12,11 @@ import typer
 from differ.cli.output import complain, print_table, say
 from differ.engine.runtime import Runtime
 from differ.jobs.sheets import SheetError, WriteRows, sheet
-from differ.operations import imports, records
+from differ.operations import causes, imports, records
 from differ.operations.errors import UsageError
 from differ.operations.records import AnyRecord
 from differ.state.run import Run
+from importer.problems import REVIEWS
 from importer.report import FieldChange
 
 CsvFile = Annotated[
@@ -56,36 +57,40 @@ def _by_row(fields: Sequence[Any]) -> Iterator[tuple[str, dict[str, FieldChange]
         yield name, changes
 
 
-def _lines(fields: Sequence[Any]) -> Iterator[str]:
-    """A line for each change, but only one for a whole row that comes or goes."""
+def _lines(fields: Sequence[Any], *, stays: bool) -> Iterator[str]:
+    """A line for each change, but only one for a whole row that comes or goes, or that `stays` on one side only."""
+    comes, goes = ("the source has", "the target has") if stays else ("gets", "loses")
     for name, changes in _by_row(fields):
-        lead = f"{name} " if name else ""
-        if len(changes) > 1 and all(change.old is None for change in changes.values()):
-            yield f"{lead}gets " + ", ".join(f"{column}={shown(each.new)}" for column, each in changes.items())
-        elif len(changes) > 1 and all(change.new is None for change in changes.values()):
-            yield f"{lead}loses " + ", ".join(f"{column}={shown(each.old)}" for column, each in changes.items())
+        lead, is_whole = f"{name} " if name else "", len(changes) > 1 or (stays and not name)
+        if is_whole and all(change.old is None for change in changes.values()):
+            yield f"{lead}{comes} " + ", ".join(f"{column}={shown(each.new)}" for column, each in changes.items())
+        elif is_whole and all(change.new is None for change in changes.values()):
+            yield f"{lead}{goes} " + ", ".join(f"{column}={shown(each.old)}" for column, each in changes.items())
         else:
             yield from (f"{lead}{column}: {shown(each.old)} → {shown(each.new)}" for column, each in changes.items())
 
 
-def describe(outcome: str, fields: Sequence[Any], message: str | None) -> str:
-    """A record's reason and its changes."""
+def describe(outcome: str, fields: Sequence[Any], message: str | None, above: str | None = None) -> str:
+    """A record's reason and its changes. The reason is not spelt out again if the record `above` had the same."""
+    lines = _lines(fields, stays=message in map(REVIEWS.get, causes.STAYING))
+    if message and fields and message == above:
+        message = "for the same reason"
     if outcome == "protected":
         message = message or "the target's value stays, in place of this change:"
-    return "\n".join(filter(None, (message, *_lines(fields))))
+    return "\n".join(filter(None, (message, *lines)))
 
 
 def print_records(
     found: Sequence[AnyRecord], total: int, labels: Mapping[str, str] | None = None, *, kind: str = ""
 ) -> None:
-    """Some of `total` records. A reason that repeats the one above is left out.
+    """Some of `total` records.
 
     `kind` is the job's type, or `undo`.
     """
     rows, above = [], None
     for key, outcome, fields, message in found:
         named = "\n".join(filter(None, (key, (labels or {}).get(key))))
-        rows.append((named, outcome, describe(outcome, fields, None if message == above and fields else message)))
+        rows.append((named, outcome, describe(outcome, fields, message, above)))
         above = message
     if rows:
         sides = _SIDES.get(kind, "target → source")

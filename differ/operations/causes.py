@@ -25,6 +25,8 @@ class Cause(NamedTuple):
     """A database's own words, for whoever looks after it."""
 
 
+STAYING = ("unexplained", "cancelled", "doubtful")
+"""The causes of the reviews whose fields give what each side has, and not a change that was made."""
 _CORRECT = "Correct it in the SIS."
 _ASK = "Ask your IT staff, and give them the details."
 _DECIDE = "If that is meant, approve it. If not, correct the SIS and the hold ends by itself, or decline it."

@@ -78,7 +78,8 @@ class Item(NamedTuple):
     @property
     def keeps_local(self) -> bool:
         """Whether its fields give a local value that stays and the source's, and not a change from one to the other."""
-        return self.problem.kind == "review" and self.problem.cause in map(edits.cause_of, edits.REVIEWED)
+        staying = (*causes.STAYING, *map(edits.cause_of, edits.REVIEWED))
+        return self.problem.kind == "review" and self.problem.cause in staying
 
     def as_json(self) -> dict[str, Any]:
         problem, since, done_at, done_by = self.listed

@@ -49,6 +49,8 @@ STATES = STATUSES | {
     "done": ("good", "Ticked off"),
     "rejected": ("warning", "Rejected"),
     "protected": ("lock", "Local value kept"),
+    "added": ("lock", "Added locally"),
+    "deleted": ("lock", "Deleted locally"),
     "review": ("look", "To review"),
     "unmatched": ("warning", "Unknown code"),
     "altered": ("warning", "Altered by the target"),
