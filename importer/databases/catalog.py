@@ -126,6 +126,8 @@ class Table:
     unwritable: str | None = None
     """Why no import may write to it, and what to do."""
     is_view: bool = False
+    without_returning: frozenset[str] = frozenset()
+    """The statements, such as DELETE, that a rule replaces with one which does not return the rows."""
     inherited: bool = False
     """Whether it shows the rows of other tables too, which its unique indexes do not cover."""
 

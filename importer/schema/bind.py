@@ -147,7 +147,19 @@ def _level(
         _marks(level, mapping.on_missing)
     level.children = [_level(child, level.named(name), level, described) for name, child in mapping.children.items()]
     _check_fills(level)
+    _check_rules(level)
     return level
+
+
+def _check_rules(level: Level) -> None:
+    """A run has to get back the rows that it inserts and updates. It can look for those that it deletes."""
+    updates = bool(level.mark or {*level.writable} - {*level.key})
+    for statement, is_used in (("INSERT", level.inserts), ("UPDATE", updates)):
+        if is_used and statement in level.table.without_returning:
+            raise DefinitionError(
+                f"the rule for {statement} on {level.table.sql} has no RETURNING, so a run cannot tell what it wrote; "
+                "end the rule with one that gives every column, or use a trigger instead"
+            )
 
 
 def _check_fills(level: Level) -> None:

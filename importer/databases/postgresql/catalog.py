@@ -33,7 +33,7 @@ _ADDRESS = tuple(
 )
 
 _TABLE = """
-    SELECT c.oid, c.oid::regclass::text AS sql, c.relname, c.relkind::text,
+    SELECT c.oid, c.oid::regclass::text AS sql, c.relname, c.relkind::text, c.relhasrules,
            (SELECT nspname FROM pg_namespace n WHERE n.oid = c.relnamespace),
            c.relhasrules OR row_security_active(c.oid) OR EXISTS (
                SELECT FROM pg_trigger g WHERE NOT g.tgisinternal AND g.tgenabled <> 'D'
@@ -51,6 +51,13 @@ _TABLE = """
            c.relkind = 'r' AND c.relhassubclass AS inherited
     FROM pg_class c WHERE c.oid = {table}
 """
+# Each kind of statement that rules replace, with their parsed actions. A view's own query is its rule for SELECT.
+_RULES = """
+    SELECT (ARRAY['SELECT', 'UPDATE', 'INSERT', 'DELETE'])[ev_type::text::int], string_agg(ev_action::text, ' ')
+    FROM pg_rewrite WHERE ev_class = $1 AND is_instead AND ev_enabled IN ('O', 'A') GROUP BY ev_type
+"""
+# What FOR UPDATE refuses in a parsed query: an outer join, an aggregate, a window, grouping, DISTINCT or a union.
+_UNLOCKABLE = re.compile(r":jointype [123]|:has(Aggs|WindowFuncs) true|:(group|distinct)Clause \(|:setOperations \{")
 _COLUMNS = """
     WITH RECURSIVE typed AS (
         SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull, attgenerated <> '' AS generated,
@@ -110,6 +117,7 @@ _BEHIND = """
 _VERSIONS = """
     SELECT (SELECT string_agg(attrelid || ':' || xmin, ',') FROM pg_attribute WHERE attrelid = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_trigger WHERE tgrelid = named),
+           (SELECT string_agg(xmin::text, ',') FROM pg_rewrite WHERE ev_class = named),
            (SELECT string_agg(xmin::text, ',') FROM pg_index WHERE indrelid = named),
            (SELECT string_agg(e.xmin::text, ',' ORDER BY e.oid)
             FROM pg_attribute JOIN pg_enum e ON enumtypid = atttypid WHERE attrelid = named),
@@ -149,6 +157,8 @@ async def describe(link: Link, name: str) -> Table:
     indexes = [(row[0], tuple(columns[n].name for n in row[1])) for row in await link.fetch(_UNIQUE, table["oid"])]
     stored = table["relkind"] in "rp"
     rounds = any(row["modifier"] >= 0 and row["typname"] not in _KINDS for row in rows)
+    rules = {row[0]: row[1] for row in await link.fetch(_RULES, table["oid"])} if table["relhasrules"] else {}
+    query = rules.pop("SELECT", "")
     return Table(
         sql=table["sql"],
         schema=table["nspname"],
@@ -161,10 +171,11 @@ async def describe(link: Link, name: str) -> Table:
         alters=table["intervenes"] or rounds or not stored,
         cascades=table["cascades"],
         versioned=stored,
-        lockable=table["lockable"],
+        lockable=table["lockable"] and not ("UPDATE" in rules and _UNLOCKABLE.search(query)),
         readable=table["readable"],
         hides_rows=table["hides_rows"],
         is_view=table["relkind"] == "v",
+        without_returning=frozenset(verb for verb, actions in rules.items() if ":returningList (" not in actions),
         inherited=table["inherited"],
         foreign_keys=tuple(
             ForeignKey(tuple(columns[n].name for n in ours), other, tuple(theirs), on_delete)

@@ -212,6 +212,14 @@ class RowWriter:
     async def delete(self, table: Table, identity: Sequence[Column], rows: pl.DataFrame) -> None:
         given, same, _ = self._as_read(table, identity, (), rows)
         statement = f"DELETE FROM {table.sql} t USING {given} WHERE {same}"
+        if "DELETE" in table.without_returning:
+            # With no count to go by, the rows have to be locked first, and the caller looks whether they are gone.
+            if not self._rechecked:
+                raise ConflictError(f"a rule on {table.sql} does not say which rows it deletes")
+            async with self._finding(table, identity, rows):
+                await self._link.fetch(statement)
+            self._note_written(table, statement, ())
+            return
         trying = self._trying(table, identity, statement, given, np.arange(len(rows)))
         async with self._finding(table, identity, rows), trying:
             [deleted] = await self._write_for_numbers(table, statement, ["0::int8"])
