@@ -11,7 +11,7 @@ from importer.changeset import Changeset, Rows
 from importer.databases.catalog import ForeignKey
 from importer.databases.transaction import Returning
 from importer.schema.bound import new, old
-from importer.write import references
+from importer.write import references, views
 from importer.write.fills import Assignments
 from importer.write.rejects import Writer
 
@@ -58,6 +58,7 @@ class UndoWriter(Writer):
         elif rows.edit == "insert":
             given = rows.frame[values].with_columns(pl.lit(None, pl.String).alias(new(p)) for p in emptied)
             await transaction.insert(level.table, columns, given, Returning())
+            await views.require_given_ids(self.context, rows)
         else:
             changed = Assignments(columns, rows.frame[[*map(old, level.identity), *values]])
             written, given, computed = changed.with_fills(level.on_write, rows.frame)

@@ -22,7 +22,7 @@ from importer.databases.transaction import Returning
 from importer.errors import DataError
 from importer.read.convert import convert_column
 from importer.schema.bound import Level, new, old
-from importer.write import references, steps, turns, unlinks
+from importer.write import references, steps, turns, unlinks, views
 from importer.write.checks import (
     RefusedError,
     have_children,
@@ -194,7 +194,8 @@ async def _insert(context: SyncContext, rows: Rows, emptied: Sequence[int], hash
         raise RefusedError(outside, f"the new row of {level.mapping.table} would be outside target_where")
     held = {new(p): stored_forms(level.stored[p], given) for p, given in zip(made, returned.columns)}
     hashes = {"target_key": pl.Series(returned.key_hashes), "written_hash": pl.Series(returned.hashes)}
-    return replace(rows, frame=rows.frame.with_columns(**held, **hashes, target_hash=pl.lit(0, pl.Int64)))
+    rows = replace(rows, frame=rows.frame.with_columns(**held, **hashes, target_hash=pl.lit(0, pl.Int64)))
+    return await views.with_ids(context, rows, made)
 
 
 def _made_by_the_target(level: Level, given: Sequence[int], more: Sequence[int]) -> list[int]:
