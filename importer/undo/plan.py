@@ -101,31 +101,34 @@ class Planner:
         found = await self._find(level, level.lasting, [step.after for step in steps])
         alike, known_by = await self._left_alike(level, steps), _known_by(level)
         left_empty = _left_empty(level) if any(step.edit == "insert" for step in steps) else []
+        table = level.mapping.table
         for step in steps:
-            back, table = step.reversed(), level.mapping.table
+            back = step.reversed()
             twins = found.get(tuple(map(step.after.get, level.lasting)))
             if not twins:
                 plan.left.append((back, f"its row of {table} is gone, or somebody is editing it"))
                 continue
-            now = min(twins, key=lambda row: sum(row[p] != form for p, form in step.after.items()))
+            now = twins[0]
+            if len(twins) > 1:
+                now = min(twins, key=lambda row: sum(row[p] != form for p, form in step.after.items()))
             if level.has_twins:
                 twins.remove(now)
-            back = replace(back, twins=alike[tuple(map(now.get, known_by))])
+            if alike:
+                back = replace(back, twins=alike[tuple(map(now.get, known_by))])
             edited = [p for p in step.after if now[p] != step.after[p]]
             if step.edit == "insert":
                 edited += [p for p in left_empty if p not in step.after and now[p] is not None]
-            why = f"{', '.join(level.names[p] for p in edited)} has changed since"
-            if edited and back.edit == "delete":
-                plan.left.append((back, why))
-                continue
             if edited:
+                why = f"{', '.join(level.names[p] for p in edited)} has changed since"
+                if back.edit == "delete":
+                    plan.left.append((back, why))
+                    continue
                 plan.left.append((replace(back, after=step.after | {p: step.before[p] for p in edited}), why))
                 step = replace(step, before=step.before | {p: step.after[p] for p in edited})
             if step.changed:
                 plan.undone.append(step)
-                plan.steps.append(
-                    replace(back, before=now, after=step.before and now | {p: step.before[p] for p in step.changed})
-                )
+                after = step.before and now | {p: step.before[p] for p in step.changed}
+                plan.steps.append(Step(level, back.edit, step.record, step.name, now, after, back.twins))
 
     async def _left_alike(self, level: Level, steps: Sequence[Step]) -> Counter[tuple[str | None, ...]]:
         """For the inserted rows that have no key, how many just like them will be left once they are deleted."""
@@ -173,6 +176,8 @@ class Planner:
 
     async def _spare_what_refers(self, plan: Plan, records: pl.DataFrame) -> None:
         """Leave in place the inserted rows whose deletion would take along rows that were added after the run."""
+        if not any(step.edit == "delete" for step in plan.steps):
+            return
         steps = Changeset(self._context.formatter, records, as_rows([s for s in plan.steps if s.edit != "insert"]))
         reached: dict[int, Counter[str]] = defaultdict(Counter)
         for rows in (await self._context.cascades.of(steps, lock=self._lock, orphans=True)).rows:
@@ -210,6 +215,8 @@ class Planner:
 
     @staticmethod
     def _leave(plan: Plan, reasons: dict[tuple[int, str], str]) -> None:
+        if not reasons:
+            return
         pairs = list(zip(plan.steps, plan.undone))
         plan.left += [
             (step, reasons[step.record, step.edit]) for step, _ in pairs if (step.record, step.edit) in reasons

@@ -73,21 +73,12 @@ class Undo:
         return Update([*filter(None, self._declined.values()), *reviews.opened], [*ended, *reviews.ended])
 
     def _changeset(self, steps: Sequence[Step], keys: Mapping[int, str]) -> Changeset:
-        actions = {step.record: "updated" for step in steps}
-        for step in (step for step in steps if not step.level.parent and step.edit != "update"):
-            actions[step.record] = "inserted" if step.edit == "insert" else "removed"
-        records = pl.DataFrame(
-            [(record, keys[record], action, None) for record, action in sorted(actions.items())],
-            schema={"record": pl.UInt32, **dict.fromkeys(("key", "action", "reason"), pl.String)},
-            orient="row",
-        )
-        flags = dict.fromkeys(("repeated", "in_source", "in_sync"), False)
-        return Changeset(self._context.formatter, records.with_columns(**flags), as_rows(steps))
+        return Changeset(self._context.formatter, _records(steps, keys), as_rows(steps))
 
     async def _undo(self, plain: Plain, keys: Mapping[int, str], reviews: Reviews) -> None:
         context, done = self._context, await self._tables.steps(plain, keys)
         async with nullcontext() if self._dry_run else context.target.transaction.attempt(rechecked=True):
-            plan = await Planner(context, lock=not self._dry_run).plan(done, self._changeset(done, keys).records)
+            plan = await Planner(context, lock=not self._dry_run).plan(done, _records(done, keys))
         changes = self._changeset(plan.steps, keys)
         failed = await self._write(with_ties(changes))
         plan.left += [(step, failed[step.record]) for step in plan.steps if step.record in failed]
@@ -126,14 +117,16 @@ class Undo:
 
         Undoing an undo ends the declines that it made, and makes none.
         """
-        taken_back, made = (_own_changes(rows) for rows in (as_rows(plan.undone), changes.rows))
+        declined, owner = self._context.decisions.problems.declined, self._context.connector.neighbours.name
+        taken_back = _own_changes(as_rows(plan.undone))
+        made = _own_changes(changes.rows if declined or self._declined else ())
         for record in changes.records["record"]:
             key = keys[record]
-            before = self._declined.get(key, self._context.decisions.problems.declined.get(key))
+            before = self._declined.get(key, declined.get(key))
             if before and (lifted := Counter(before.changes) & Counter(made[record])):
                 self._declined[key] = narrowed(before, list((Counter(before.changes) - lifted).elements()))
             else:
-                owner, shown = self._context.connector.neighbours.name, [*map(FieldChange.reversed, fields[key])]
+                shown = [*map(FieldChange.reversed, fields[key])]
                 now = Problem("declined", key, None, None, self._reason, shown, owner=owner, changes=taken_back[record])
                 self._declined[key] = merged_declines(before, now)
 
@@ -147,6 +140,19 @@ class Undo:
         if left:
             entries = self._changeset([step for step, _ in left], keys).entries()
             await self._journal.record([Entry(e.key, "rejected", e.fields, "; ".join(reasons[e.key])) for e in entries])
+
+
+def _records(steps: Sequence[Step], keys: Mapping[int, str]) -> pl.DataFrame:
+    actions = {step.record: "updated" for step in steps}
+    for step in (step for step in steps if not step.level.parent and step.edit != "update"):
+        actions[step.record] = "inserted" if step.edit == "insert" else "removed"
+    numbers = sorted(actions)
+    records = pl.DataFrame(
+        {"record": numbers, "key": [keys[n] for n in numbers], "action": [actions[n] for n in numbers]},
+        schema={"record": pl.UInt32, "key": pl.String, "action": pl.String},
+    )
+    flags = dict.fromkeys(("repeated", "in_source", "in_sync"), False)
+    return records.with_columns(reason=pl.lit(None, pl.String), **flags)
 
 
 def _own_changes(found: Sequence[Rows]) -> dict[int, list[Change]]:

@@ -1,7 +1,7 @@
 """Reads a stored changeset back into rows of the target's tables."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -15,7 +15,7 @@ Values = dict[int, str | None]
 """Stored forms, by position."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Step:
     """What happened to one row, or is to. An inserted row has nothing `before`, and a deleted one nothing `after`."""
 
@@ -28,22 +28,23 @@ class Step:
     """Both have the row's identity, and all that changes."""
     twins: int = 0
     """For a deleted row with no key: how many rows just like it were left."""
+    changed: list[int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        before, after = self.before, self.after
+        self.changed = [p for p in before | after if before.get(p) != after.get(p)]
 
     @property
     def is_whole(self) -> bool:
         """Whether the row comes or goes."""
         return not (self.before and self.after)
 
-    @property
-    def changed(self) -> list[int]:
-        return [p for p in self.before | self.after if self.before.get(p) != self.after.get(p)]
-
     def reversed(self) -> "Step":
         edit: Edit = "delete" if self.edit == "insert" else "update" if self.after else "insert"
         mark = self.level.mark
         if edit == "update" and mark.items() <= self.before.items() and not mark.keys().isdisjoint(self.changed):
             edit = "mark"
-        return replace(self, edit=edit, before=self.after, after=self.before)
+        return Step(self.level, edit, self.record, self.name, self.after, self.before, self.twins)
 
 
 class Tables:
