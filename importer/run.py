@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from typing import NamedTuple
 
-from importer import receipts, restores
+from importer import open_reviews, receipts, restores
 from importer.candidates import EVERY_RECORD, Candidates, Result
 from importer.compare import refills
 from importer.compare.changes import Comparison
@@ -93,10 +93,10 @@ async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -
     if not dry_run:
         await tally.finish()
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
-        await commit(context, tally, journal, problems.update(guard.set_aside), guard.counted())
-    return tally.result(
-        problems.messages(guard.set_aside), [*connector.lost.messages, *sides.messages], sides.orphans()
-    )
+        update = await open_reviews.with_earlier(context, problems.update(guard.set_aside))
+        await commit(context, tally, journal, update, guard.counted())
+    notes = [*connector.lost.messages, *sides.messages]
+    return tally.result(problems.messages(guard.set_aside), notes, sides.orphans())
 
 
 async def _outcomes(

@@ -1,7 +1,7 @@
 """Reads a stored changeset back into rows of the target's tables."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -15,7 +15,7 @@ Values = dict[int, str | None]
 """Stored forms, by position."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Step:
     """What happened to one row, or is to. An inserted row has nothing `before`, and a deleted one nothing `after`."""
 
@@ -28,22 +28,23 @@ class Step:
     """Both have the row's identity, and all that changes."""
     twins: int = 0
     """For a deleted row with no key: how many rows just like it were left."""
+    changed: list[int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        before, after = self.before, self.after
+        self.changed = [p for p in before | after if before.get(p) != after.get(p)]
 
     @property
     def is_whole(self) -> bool:
         """Whether the row comes or goes."""
         return not (self.before and self.after)
 
-    @property
-    def changed(self) -> list[int]:
-        return [p for p in self.before | self.after if self.before.get(p) != self.after.get(p)]
-
     def reversed(self) -> "Step":
         edit: Edit = "delete" if self.edit == "insert" else "update" if self.after else "insert"
         mark = self.level.mark
         if edit == "update" and mark.items() <= self.before.items() and not mark.keys().isdisjoint(self.changed):
             edit = "mark"
-        return replace(self, edit=edit, before=self.after, after=self.before)
+        return Step(self.level, edit, self.record, self.name, self.after, self.before, self.twins)
 
 
 class Tables:
@@ -70,7 +71,17 @@ class Tables:
         found: list[Step] = []
         for rows in (each for each in plain["rows"] if each["edit"] in CHANGED and each["columns"]):
             found += _steps(await self.level(rows), rows, records)
-        return found
+        if not any(step.edit == "unlink" for step in found):
+            return found
+        # A row that one record unlinked and another deleted returns with its link.
+        deleted = {_row(step) for step in found if step.level.primary and not step.after}
+        return [step for step in found if step.edit != "unlink" or _row(step) not in deleted]
+
+
+def _row(step: Step) -> tuple[str, frozenset[tuple[str, str | None]]]:
+    """The table and the primary key of a row, whichever level stands for the table."""
+    level = step.level
+    return level.table.sql, frozenset((level.stored[p].name, step.before[p]) for p in level.primary)
 
 
 def _steps(level: Level, rows: PlainRows, records: Collection[int]) -> Iterator[Step]:
