@@ -141,7 +141,7 @@ class Connector:
             bound, lookups = binding.bound, binding.lookups
             target = TargetReader(transaction, self.target.dialect, bound, self.scope, lookups)
             source = SourceReader(reader, self.source.dialect, bound, self.scope, lookups, transaction, target.respell)
-            cascades = Cascades(target, bound, self.neighbours.tables)
+            cascades = Cascades(target, bound, self.neighbours.filled)
             now = self.memory.now().timestamp()
             decisions = Decisions(problems, now, unrestorable=self.unrestorable, refilling=self.refilling)
             yield SyncContext(

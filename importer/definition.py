@@ -70,7 +70,7 @@ class Guard(Model):
     within: Annotated[timedelta, BeforeValidator(_window, json_schema_input_type=str)] = timedelta(hours=1)
     """The changes of all runs in this long count together."""
     cascade: Literal["hold", "allow"] = "hold"
-    """What to do with a delete that a foreign key would pass on to a table which no import fills."""
+    """What to do with a delete that a foreign key would pass on to rows or links which no import fills."""
 
 
 def _switch(value: Any) -> Any:

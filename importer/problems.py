@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
+from importer import definition
 from importer.definition import Cause
 from importer.report import FieldChange
 
@@ -197,8 +198,8 @@ class Neighbours(NamedTuple):
     name: str = ""
     others: frozenset[str] = frozenset()
     """The names of the other imports into its top table."""
-    tables: frozenset[str] = frozenset()
-    """The tables that any import fills."""
+    filled: Sequence[definition.Mapping] = ()
+    """How the other imports fill each of their tables."""
     shared: frozenset[str] = frozenset()
     """The import's own tables that another import fills too, where a row that its source lacks may be the other's."""
 

@@ -23,7 +23,7 @@ class _Deleted(NamedTuple):
     """Each one's `record`, and its values by column name."""
     origin: Level
     is_local: bool = False
-    """Whether they were reached through a key that people fill, in one of the import's own tables."""
+    """Whether they were reached through a key that people fill, in an imported table."""
 
 
 def _all_columns(table: Table) -> list[Column]:
@@ -43,8 +43,8 @@ def _named(columns: Sequence[Column], prefix: str = "of ") -> dict[str, Column]:
 class Cascades:
     """Follows deletes through the target's foreign keys, for one transaction."""
 
-    def __init__(self, target: TargetReader, bound: BoundImport, filled: frozenset[str]) -> None:
-        """`filled` names the tables that other imports fill."""
+    def __init__(self, target: TargetReader, bound: BoundImport, filled: Sequence[Mapping]) -> None:
+        """`filled` says how other imports fill their tables."""
         self._target, self._bound = target, bound
         self.referrers = Referrers(target.transaction, bound, filled)
         self._levels: dict[tuple[str, Level, ReachedBy | None, bool], Level] = {}

@@ -171,11 +171,16 @@ class Guard:
         """
         return lost.loss.field or (lost.group.path if lost.loss.level >= 0 else "")
 
+    def _named(self, loss: Loss) -> str:
+        """A loss as every run names it. The number of a table that a delete reaches differs from run to run."""
+        level = self._levels[loss.level]
+        return str(loss) if loss.level >= 0 else repr((level.path, level.reached_by, loss.row))
+
     def _hold(self, lost: Sequence[_Lost], key: str, term: str | None, campus: str | None) -> Problem | None:
         decisions, earlier = self._decisions, self._decisions.problems.held.get(key)
         reached = [each.loss for each in lost if each.group.kind == "cascade"]
-        mark = digest(sorted(f"{each.loss}{each.value or ''}" for each in lost))
-        reach, declined = digest(sorted(map(str, reached))), decisions.problems.declined.get(key)
+        mark = digest(sorted(f"{self._named(each.loss)}{each.value or ''}" for each in lost))
+        reach, declined = digest(sorted(map(self._named, reached))), decisions.problems.declined.get(key)
         is_approved_decline = declined and decisions.approved.get(key) == declined.digest
         if decisions.approved.get(key) == mark or (declined and is_approved_decline and declined.reach == reach):
             return None

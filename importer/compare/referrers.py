@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.transaction import TargetTransaction
+from importer.definition import Child, Mapping
 from importer.errors import DefinitionError
 from importer.schema.bound import BoundImport, Level
 
@@ -22,13 +24,24 @@ def _left_to_the_import(level: Level) -> list[Column]:
     return [*level.columns((*fields, *level.link)), *(each.column for each in level.on_insert)]
 
 
+def _may_be_local(mapping: Mapping, key: ForeignKey) -> bool:
+    """Whether people may fill a key in another import's table.
+
+    Only its source could say which plain columns it fills, so a link that would be emptied counts unless it is named.
+    """
+    columns = {name.lower() for name in key.columns}
+    named = (*mapping.key, *mapping.lookups, *mapping.on_insert, *(mapping.link if isinstance(mapping, Child) else ()))
+    is_unnamed = key.on_delete == "unlink" and not columns <= {*map(str.lower, named)}
+    return is_unnamed or not columns.isdisjoint(map(str.lower, mapping.protect))
+
+
 class Referrers:
     """What it learns of the tables is kept for one transaction."""
 
-    def __init__(self, transaction: TargetTransaction, bound: BoundImport, filled: frozenset[str]) -> None:
-        """`filled` names the tables that other imports fill."""
-        self._transaction, self._bound, self._filled_names = transaction, bound, filled
-        self._filled: set[str] | None = None
+    def __init__(self, transaction: TargetTransaction, bound: BoundImport, filled: Sequence[Mapping]) -> None:
+        """`filled` says how other imports fill their tables."""
+        self._transaction, self._bound, self._mappings = transaction, bound, filled
+        self._others: dict[str, list[Mapping]] | None = None
         self._references: dict[str, list[Reference]] = {}
         self._behind: dict[str, list[Table]] = {}
 
@@ -54,31 +67,35 @@ class Referrers:
             found += [each for each in self._behind[table.sql] if each.sql not in known]
         return found
 
+    async def _of_others(self, table: Table) -> list[Mapping]:
+        """How other imports fill a table."""
+        if self._others is None:
+            self._others = {}
+            for mapping in self._mappings:
+                with suppress(DefinitionError):  # That import's own runs say so.
+                    async with self._transaction.reading():
+                        self._others.setdefault((await self._transaction.table(mapping.table)).sql, []).append(mapping)
+        return self._others.get(table.sql, [])
+
     async def is_foreign(self, table: Table) -> bool:
         """Whether no import fills a table, so that its rows are local work.
 
         A table that this import fills only in part, with `target_where`, counts as such too.
         """
-        if self._filled is None:
-            filled = [level.table for level in self._bound.levels if not level.mapping.target_where]
-            for name in self._filled_names:
-                try:
-                    async with self._transaction.reading():
-                        filled.append(await self._transaction.table(name))
-                except DefinitionError:
-                    continue  # That import's own runs say so.
-            self._filled = {each.sql for each in filled}
-        return table.sql not in self._filled
+        own = (level.table.sql for level in self._bound.levels if not level.mapping.target_where)
+        return table.sql not in own and not await self._of_others(table)
 
     async def is_local(self, reference: Reference) -> bool:
-        """Whether people fill a key in one of the import's own tables, since the import omits it or protects it."""
+        """Whether people fill a key in an imported table, since its import omits it or protects it."""
         (key, table), levels = reference, []
         for level in self._bound.levels:
             # A view may rename the link by which a child goes with its parent, so that key would seem to be omitted.
             tables = await self._holding([level.table]) if key.on_delete == "unlink" else [level.table]
             levels += [level] if any(each.sql == table.sql for each in tables) else []
-        filled = {column.name for level in levels for column in _left_to_the_import(level)}
-        return bool(levels) and not filled.issuperset(key.columns)
+        if not levels:
+            others = await self._of_others(table)
+            return bool(others) and all(_may_be_local(mapping, key) for mapping in others)
+        return not {column.name for level in levels for column in _left_to_the_import(level)}.issuperset(key.columns)
 
     async def _destructive(self, tables: Sequence[Table], level: Level) -> AsyncIterator[Reference]:
         """The keys through which deletes from some tables reach local work, other than by way of a level's own."""

@@ -3,7 +3,10 @@
 import pytest
 
 from importer.compare.guard import Guard
+from importer.definition import Mapping
 from importer.problems import Neighbours
+
+LOOKED_UP = {"meeting_id": {"from": ["meeting"], "table": "meeting", "match": ["id"], "take": "id"}}
 
 
 @pytest.fixture
@@ -80,8 +83,38 @@ async def test_it_can_be_allowed_and_check_names_the_keys(booked):
     assert ("enrolment.student", "x", None) in [change[:3] for change in booked.notes.entries[0].fields]
 
 
+async def test_one_of_several_holds_that_reach_different_tables_can_be_approved(booked):
+    booked.source.run("delete from meeting where crn in (0, 1)")
+    assert await booked.tick() == {"held": 2}
+    assert await booked.approve({"1": (await booked.holds())["1"]}) == {"updated": 1}
+
+
+def fill(term, *tables):
+    """Have other imports fill some tables."""
+    filled = [Mapping.model_validate({"query": "-", **each}) for each in tables]
+    term.differencer.updater.neighbours = Neighbours(filled=filled)
+
+
+@pytest.mark.parametrize(
+    ("classes", "reminders", "loss"),
+    [
+        ({}, {}, "the link to them in 1 row of reminder"),
+        ({}, {"lookups": LOOKED_UP, "protect": ["meeting_id"]}, "the link to them in 1 row of reminder"),
+        ({"protect": ["meeting_id"]}, {"lookups": LOOKED_UP}, "2 rows of class"),
+    ],
+)
+async def test_a_key_that_another_import_omits_or_protects_is_local_work(booked, classes, reminders, loss):
+    fill(booked, {"table": "class", **classes}, {"table": "enrolment"}, {"table": "reminder", **reminders})
+    before = everything(booked)
+    booked.source.run("delete from meeting where crn = 0")
+    assert await booked.tick() == {"held": 1}
+    assert (hold := (await booked.holds())["0"]).reason == f"rows of meeting would be deleted, and {loss}"
+    await booked.differencer.updater.approve({"0": hold.digest}, journal=booked.notes)
+    assert await booked.undo(booked.notes) == {"updated": 1} and everything(booked) == before
+
+
 async def test_rows_of_another_imports_table_count_as_its_removals(booked):
-    booked.differencer.updater.neighbours = Neighbours(tables=frozenset({"class", "enrolment", "reminder"}))
+    fill(booked, {"table": "class"}, {"table": "enrolment"}, {"table": "reminder", "lookups": LOOKED_UP})
     booked.target.insert("class", [(n, 3, "c") for n in range(10, 40)])
     booked.source.run("delete from meeting where crn = 0")
     assert await booked.tick() == {"updated": 1}

@@ -193,9 +193,9 @@ class SyncJob(JobType):
         """What the site's other imports write to the same target."""
         if self._neighbours is None or self._neighbours[0] is not resources.site:
             sharing = frozenset(self._of_same_table(resources.site))
-            tables = frozenset(at.table for each in self._of_same_target(resources.site).values() for at in each.walk())
+            filled = [at for each in self._of_same_target(resources.site).values() for at in each.walk()]
             shared = shared_children(*self._writers(resources), resources)
-            self._neighbours = resources.site, Neighbours(self.import_name, sharing, tables, shared)
+            self._neighbours = resources.site, Neighbours(self.import_name, sharing, filled, shared)
         return self._neighbours[1]
 
     def _of_same_target(self, site: Site) -> dict[str, Import]:
