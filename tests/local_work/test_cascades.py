@@ -108,7 +108,8 @@ async def test_a_key_that_another_import_omits_or_protects_is_local_work(booked,
     before = everything(booked)
     booked.source.run("delete from meeting where crn = 0")
     assert await booked.tick() == {"held": 1}
-    assert (hold := (await booked.holds())["0"]).reason == f"rows of meeting would be deleted, and {loss}"
+    hold = (await booked.holds())["0"]
+    assert hold.reason == f"rows of meeting would be deleted, and {loss}"
     await booked.differencer.updater.approve({"0": hold.digest}, journal=booked.notes)
     assert await booked.undo(booked.notes) == {"updated": 1} and everything(booked) == before
 
