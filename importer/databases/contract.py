@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from importer.databases.dialect import Dialect
@@ -34,7 +35,7 @@ class Identity(NamedTuple):
 
 
 class Position(NamedTuple):
-    """How far a snapshot has got in the history that a primary shares with its standbys."""
+    """How far a snapshot has got in the history that a primary shares with its standbys, or in a feed's files."""
 
     cluster: str
     log: int
@@ -43,6 +44,8 @@ class Position(NamedTuple):
     """The snapshot has all that was committed up to this time on the primary's clock, counted from 1970."""
     is_standby: bool = False
     is_paused: bool = False
+    file: str = ""
+    """For a table of a feed, the file that was read. `log` is then the time of that file, in nanoseconds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +64,8 @@ class Reader(ABC):
 
     position: Position | None = None
     """Set as an import's snapshot ends, where the engine can tell."""
+    files: Mapping[str, Position] = MappingProxyType({})
+    """By table, where each is read from a file."""
     zone_fault: str | None = None
     """Why the times that a query computes may not be in the connection's zone."""
 
