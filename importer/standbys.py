@@ -1,4 +1,4 @@
-"""Refuses to import from a standby that is behind what has already been imported, since that would undo changes.
+"""Refuses to import from a standby or a file that is older than what has been imported, since that would undo changes.
 
 A primary is never refused, so one that was restored from a backup or promoted in a failover is followed at once.
 """
@@ -11,7 +11,8 @@ from datetime import UTC, datetime
 
 from importer.context import SyncContext
 from importer.databases.contract import Position
-from importer.errors import BusyError, UnavailableError
+from importer.databases.placeholders import named_in
+from importer.errors import BusyError, DatabaseError, UnavailableError
 
 _EVERY_TERM = ""
 
@@ -34,7 +35,7 @@ async def watch(context: SyncContext, positions: Positions, *, write: bool) -> N
     """Have the source's position checked when its snapshot ends.
 
     That is before anything is compared, and while the target's lock is held. A preview or a check is refused only
-    by a standby that is paused, since a run waits for one that lags.
+    by an older file or a standby that is paused, since a run waits for one that lags.
     """
     reading = context.snapshot.pop_all()
 
@@ -42,30 +43,51 @@ async def watch(context: SyncContext, positions: Positions, *, write: bool) -> N
     async def judged() -> AsyncIterator[None]:
         async with reading:
             yield
-        if context.source.has_given_rows and (position := context.source.reader.position):
-            if write or position.is_paused:
+        reached = _reached(context) if context.source.has_given_rows else []
+        for position in reached:
+            if position.file or position.is_paused or (write and position.is_standby):
                 await _refuse_if_behind(context, position, positions)
-            if write:
-                # A standby that has just started has replayed no commit, and so does not know how far in time it is.
-                position = position._replace(seconds=position.seconds or time.time())
-                await positions.put(context.connector.table, context.scope.terms or [_EVERY_TERM], position)
+        for position in reached if write else ():
+            # A standby that has just started has replayed no commit, and so does not know how far in time it is.
+            dated = position._replace(seconds=position.seconds or time.time())
+            await positions.put(context.connector.table, context.scope.terms or [_EVERY_TERM], dated)
 
     await context.snapshot.enter_async_context(judged())
 
 
+def _reached(context: SyncContext) -> list[Position]:
+    """The position of the source's server, or those of the files whose tables the import's queries name."""
+    source = context.source
+    if not (files := source.reader.files):
+        return [source.reader.position] if source.reader.position else []
+    queries = "\n".join(level.mapping.query for level in context.bound.levels)
+    return [files[table] for table in named_in(queries, files, source.dialect)]
+
+
 async def _refuse_if_behind(context: SyncContext, position: Position, positions: Positions) -> None:
-    table, terms = context.connector.table, context.scope.terms
-    if position.is_standby:
-        for term, imported in (await positions.of(table, position.cluster)).items():
-            # After a restore or a failover the log may be shorter, but its commits are later.
-            is_behind = position.log < imported.log and position.seconds < imported.seconds
-            if is_behind and (not terms or term in (_EVERY_TERM, *terms)):
-                raise _refusal(context, position, imported)
+    terms = context.scope.terms
+    for term, imported in (await positions.of(context.connector.table, position.cluster)).items():
+        if _is_behind(position, imported) and (not terms or term in (_EVERY_TERM, *terms)):
+            raise _refusal(context, position, imported)
 
 
-def _refusal(context: SyncContext, position: Position, imported: Position) -> UnavailableError:
+def _is_behind(position: Position, imported: Position) -> bool:
+    if position.file:
+        # A file that was delivered again under its own name has replaced the other, whatever time it carries.
+        return position.file != imported.file and (position.log, position.file) < (imported.log, imported.file)
+    # After a restore or a failover the log may be shorter, but its commits are later.
+    return position.log < imported.log and position.seconds < imported.seconds
+
+
+def _refusal(context: SyncContext, position: Position, imported: Position) -> DatabaseError:
     """A standby that is replaying may catch up in a moment, so a run waits for it as it does for a lock."""
     connector, when = context.connector, datetime.fromtimestamp(imported.seconds, UTC)
+    if position.file:
+        return DatabaseError(
+            f"{connector.source.name} would read {position.file}, but {connector.definition.table} has already been "
+            f"imported from the newer {imported.file}. Nothing was written. Put that file back or deliver a new one; "
+            f"to import {position.file} after all, update its modification time with touch"
+        )
     newer = f"{connector.definition.table} has already been imported from newer data ({when:%Y-%m-%d %H:%M:%S} UTC)"
     if position.is_paused:
         remedy = "Nothing was written. Resume its replay, or read the primary"

@@ -1,6 +1,7 @@
 """Implements `Database` for a folder of text files and workbooks."""
 
 import asyncio
+import os
 import re
 import sqlite3
 import time
@@ -11,7 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from importer.databases.contract import Database, Identity, Parameters, Reader, Row, Session
+from importer.databases.contract import Database, Identity, Parameters, Position, Reader, Row, Session
 from importer.databases.csv_folder.folder import File, Folder, Source
 from importer.databases.csv_folder.options import Options
 from importer.databases.csv_folder.store import Store
@@ -109,9 +110,17 @@ class CsvFolder(Database):
             async with self._turn:
                 tables, unusable = await self._refresh()
             async with self._sqlite.snapshot() as reader:
-                yield _Reader(self.name, reader, tables, unusable)
+                explaining = _Reader(self.name, reader, tables, unusable)
+                explaining.files = {table: self._position(table, one[0].file) for table, one in tables.items() if one}
+                yield explaining
         finally:
             self._readers -= 1
+
+    def _position(self, table: str, file: File) -> Position:
+        """A file that is dated in the future counts as new now, or no later delivery could follow it."""
+        history = f"{self._folder.path.absolute()}/{self._options.patterns.get(table, table)}"
+        written = min(file.modified_ns, time.time_ns())
+        return Position(history, written, written / 1e9, file=os.fsencode(file.name).decode(errors="replace"))
 
     async def _refresh(self) -> tuple[dict[str, list[Source]], dict[str, str]]:
         """Bring the store up to date. Gives the folder's tables, and why some of them cannot be used."""
