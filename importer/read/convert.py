@@ -15,8 +15,10 @@ from importer.databases.frames import filled
 from importer.databases.stored import BAD, TAG, form_of
 from importer.databases.transaction import TargetTransaction
 from importer.errors import DataError
+from importer.read.timestamps import map_timestamps
 
 _BITS = ("bit", "varbit")
+_TIMESTAMPS = ("timestamp", "instant")
 _WITHOUT_NUL = ("text", "varchar")
 """Types for text. No reader gives one as a series if it holds a NUL."""
 _DIGITS_THAT_FIT = {16: 4, 32: 9, 64: 18}
@@ -35,9 +37,10 @@ _known_form = lru_cache(maxsize=20_000, typed=True)(_form)
 def as_meant(values: Values, type: str | None, column: Column) -> Values:
     """A source's values, corrected where the target's column would misread them: zones, 4-byte floats and bits."""
     if column.changes_zone:
-        moved = partial(from_source_zone, column)
-        series = as_series(values)
-        return list(map(moved, values)) if series is None or series.dtype != pl.String else map_distinct(series, moved)
+        series = as_series(_printed(values) if _are_datetimes(values) else values)
+        if series is None or series.dtype != pl.String:
+            return [from_source_zone(column, value) for value in values]
+        return map_timestamps(series, from_source_zone, column, None)
     if type == "float4" and not isinstance(values, pl.Series):
         # Drivers widen it, and 1234.567 arrives as 1234.5670166015625.
         return [float(str(np.float32(value))) if isinstance(value, float) else value for value in values]
@@ -73,6 +76,8 @@ def convert_column(column: Column, values: Values, *, trim: bool = False, type: 
     if is_printed and type in _WITHOUT_NUL and _all_fit(column, series):
         return series
     ready = _ready(column, series)
+    if ready is not None and column.kind in _TIMESTAMPS and not ready.all():
+        return map_timestamps(series.set(ready, None), _known_form, column, column.scale).zip_with(~ready, series)
     return (
         map_distinct(series, partial(_known_form, column))
         if ready is None
@@ -108,7 +113,7 @@ def _ready(column: Column, texts: pl.Series) -> pl.Series | None:
         return texts.to_frame().select(~pl.any_horizontal(tests)).to_series()
     if column.kind == "integer":
         return texts.str.contains(f"^(0|-?[1-9][0-9]{{0,{_DIGITS_THAT_FIT[column.size or 64] - 1}}})$")
-    if column.kind in ("timestamp", "instant"):
+    if column.kind in _TIMESTAMPS:
         zone = "+00:00" if column.kind == "instant" else ""
         written = texts.str.contains(
             f"^{_WHOLE_SECONDS}{_FRACTION if column.scale == 6 else ''}{pl.escape_regex(zone)}$"
@@ -120,10 +125,18 @@ def _ready(column: Column, texts: pl.Series) -> pl.Series | None:
     return None
 
 
+def _are_datetimes(values: Values) -> bool:
+    return not isinstance(values, pl.Series) and set(map(type, values)) <= {datetime, NoneType}
+
+
+def _printed(datetimes: Values) -> list[str | None]:
+    return [value and value.isoformat(" ") for value in datetimes]
+
+
 def _convert_objects(column: Column, values: Values, trim: bool) -> pl.Series:
+    if column.kind in _TIMESTAMPS and _are_datetimes(values):
+        return convert_column(column, _printed(values))
     types = set(map(type, values)) - {NoneType}
-    if column.kind == "timestamp" and types <= {datetime}:
-        return convert_column(column, [value and value.isoformat(" ") for value in values])
     if types in ({date}, {time}) and not any(getattr(value, "tzinfo", None) for value in set(values)):
         forms = {value: _form(column, value) for value in set(values)}
         return pl.Series(list(map(forms.__getitem__, values)), dtype=pl.String)
