@@ -247,12 +247,17 @@ class Comparer:
         # Only the server knows which spellings of an opaque value are the same.
         if not scoped or any(root.stored[p].opaque for p in scoped.values()):
             return []
-        is_outside = pl.all_horizontal(
-            "in_source", ~self.within["source"], *(pl.col(new(p)).is_not_null() for p in scoped.values())
-        )
+        is_outside = pl.col("in_source") & ~self.within["source"]
         if not tops.select(is_outside.any()).item():
             return []
-        given = (f"{name} '" + pl.lit(self.formatter.values(root, p, tops[new(p)])) + "'" for name, p in scoped.items())
+        given = (
+            pl.coalesce(
+                f"{name} '" + pl.lit(self.formatter.values(root, p, tops[new(p)])) + "'",
+                f"no {name} (" + pl.col(f"^unmatched{p}$") + ")",
+                pl.lit(f"no {name}"),
+            )
+            for name, p in scoped.items()
+        )
         why = "its row would be outside the job's scope, with {}; have the query and the job spell these alike"
         return [pl.when(is_outside).then(pl.format(why, pl.concat_str(given, separator=" and ")))]
 

@@ -36,3 +36,14 @@ async def test_a_spelling_that_both_sides_match_is_in_scope(between):
     assert await sync.tick() == {"inserted": 3}
     sync.source.run("delete from section where id > 1")
     assert await sync.tick() == {"removed": 2, "missing": 2}
+
+
+async def test_a_campus_that_its_lookup_would_leave_blank_is_rejected(between):
+    (sync := between("postgresql", "postgresql")).tables("id integer, campus char(6)", "id integer, campus_id integer")
+    sync.target.run("create table campus (id integer, code text); insert into campus values (7, 'MAIN')")
+    sync.source.insert("section", [(1, "MAIN")])
+    lookup = {"from": ["campus"], "table": "campus", "match": ["code"], "take": "id", "unknown": "blank"}
+    sync.define(campus="campus_id", lookups={"campus_id": lookup})
+    assert await sync.run(campuses=["MAIN"]) == {"rejected": 1}
+    assert "outside the job's scope, with no campus ('MAIN  ' matches no row of campus)" in sync.notes.reasons()["1"]
+    assert await sync.run() == {"inserted": 1}
