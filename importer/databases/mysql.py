@@ -25,12 +25,18 @@ READ_ONLY = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 UNLIMITED = (
     "SET sql_select_limit = 18446744073709551615, group_concat_max_len = GREATEST(@@group_concat_max_len, 1 << 24)"
 )
+# A join holds its parents' codes in a temporary table, which is five times slower once it has to move to disk.
+ROOM_FOR_JOINS = (
+    "SET tmp_table_size = GREATEST(@@tmp_table_size, 1 << 27), "
+    "max_heap_table_size = GREATEST(@@max_heap_table_size, 1 << 27)"
+)
 # The snapshot is taken at the first read. By then, describing the queries has locked their tables against a RENAME,
 # which could otherwise swap in a table whose last rows the snapshot lacks.
 SNAPSHOT = "START TRANSACTION"
 SESSION_SETTINGS = (
     "SET SESSION TRANSACTION READ WRITE",
     "SET time_zone = DEFAULT, sql_select_limit = DEFAULT, group_concat_max_len = DEFAULT",
+    "SET tmp_table_size = DEFAULT, max_heap_table_size = DEFAULT",
 )
 
 _TIMES_A_DAY = 24 * 60
@@ -141,6 +147,7 @@ class MySqlConnection(Connection):
         if not self._reading:
             self.ask(READ_ONLY)
             self.ask(UNLIMITED)
+            self.ask(ROOM_FOR_JOINS)
             # The server gives up on a client that stops reading for a minute, as we do while the target is busy.
             self.ask(f"SET net_write_timeout = {int(self.settings.backstop)}")
             self._reading = True

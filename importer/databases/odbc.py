@@ -87,7 +87,8 @@ class OdbcConnection(Connection):
             self._snapshot, self._session = [oracle.SNAPSHOT], ["SELECT 1 FROM dual"]
         elif self._engine in ("MySQL", "MariaDB"):
             self.dialect = mysql.MySqlDialect()
-            self._snapshot, self._session = [mysql.READ_ONLY, mysql.UNLIMITED, mysql.SNAPSHOT], mysql.SESSION_SETTINGS
+            self._snapshot = [mysql.READ_ONLY, mysql.UNLIMITED, mysql.ROOM_FOR_JOINS, mysql.SNAPSHOT]
+            self._session = mysql.SESSION_SETTINGS
         else:
             self.dialect = OdbcDialect(raw.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR))
         return raw

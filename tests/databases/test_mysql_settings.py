@@ -74,3 +74,17 @@ async def test_the_servers_limits_cut_no_reading_short(new_database, set_globall
     ]
     assert sync.rows("id, notes") == [(n, "abcd,abcd") for n in range(3)]
     await sync.close()
+
+
+async def test_a_join_of_children_stays_in_memory(between, set_globally):
+    set_globally(tmp_table_size=16384, max_heap_table_size=16384)
+    (sync := between("mariadb", "sqlite")).tables("crn varchar(9)")
+    sync.tables("crn varchar(9), days varchar(9)", name="meeting")
+    sync.source.insert("section", [(f"a{n}",) for n in range(1000)])
+    sync.source.insert("meeting", [(f"a{n}", "F") for n in range(1000)])
+    sync.define(key=["crn"], trim=True, children={"meetings": MEETINGS | {"link": {"crn": "crn"}}})
+    assert [await sync.tick(), await sync.tick()] == [{"inserted": 1000}, {}]
+    on_disk = "show global status like 'Created_tmp_disk_tables'"
+    before = sync.source.rows(on_disk)
+    assert await sync.tick() == {}
+    assert sync.source.rows(on_disk) == before
