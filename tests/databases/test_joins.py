@@ -10,21 +10,38 @@ from importer.databases.oracle import OracleDialect
 from tests.databases.engines import only, read
 from tests.support.site import wait_until
 
-PADDED = ["2271", "2271 ", " 2271", "  2271", " 2271  ", "   2271 ", "2271" + " " * 20, " " * 20 + "2271"]
-OTHERS = ["2270", "2272", " 2270", "22710", "2271 A", "227", " ", None]
+PADS = ["", " ", "  ", " " * 20, "\t", "\t\t", "\r\n", "\xa0", " \xa0\t", "\n "]
+CODES = ["2271", "2270", "2029", "27FA", "27Z", "M", "É", "X-"]
+OTHERS = ["2272", " 2269", "\t2272", "22710", "2271 A", "22\t71", "227", "27F", "N", " ", "\t", None]
+COLLATIONS = {
+    "postgresql": ['collate "C"', 'collate "und-x-icu"', "collate blind_to_spaces"],
+    "mysql": ["collate utf8mb4_unicode_ci", "collate utf8mb4_nopad_bin", "collate latin1_swedish_ci"],
+    "sqlite": ["collate nocase"],
+}
 
 
 @only("postgresql", "mysql", "odbc", "sqlite")
 async def test_a_padded_term_is_in_scope_in_any_collation(sis, database, request):
-    collations = [""]
-    if request.node.callspec.params["sis"] == "postgresql":
+    engine = request.node.callspec.params["sis"]
+    if engine == "postgresql":
         sis.run("create collation blind_to_spaces (provider = icu, locale = 'und-u-ka-shifted')")
-        collations += ['collate "und-x-icu"', "collate blind_to_spaces"]
-    for collation in collations:
-        table = sis.create({"id": "integer", "term": f"varchar(30) {collation}"}, list(enumerate(PADDED + OTHERS)))
-        condition = database.dialect.among_trimmed("term", "text", ["2271", "9999"])
-        found = await read(database, f"select id from {table} where {condition} order by id")
-        assert found == [(n,) for n in range(len(PADDED))]
+    await database.identify()  # Only then does ODBC know its dialect.
+    terms = [before + code + after for code in CODES for before in PADS for after in PADS] + OTHERS
+    for collation in ["", *COLLATIONS.get(engine, [])]:
+        table = sis.create({"id": "integer", "term": f"varchar(50) {collation}"}, list(enumerate(terms)))
+        for code in CODES:
+            condition = database.dialect.among_trimmed("term", "text", [code, "9999"])
+            found = await read(database, f"select id from {table} where {condition} order by id")
+            assert [terms[n] for (n,) in found] == [term for term in terms if term and term.strip() == code]
+
+
+@only("mysql")
+@pytest.mark.parametrize("kind", ["varchar(9) character set ascii", "varbinary(9)"])
+async def test_mysql_trims_a_column_that_cannot_hold_a_no_break_space(sis, database, kind):
+    table = sis.create({"id": "integer", "term": kind}, [(1, " A "), (2, "a b")])
+    assert await read(database, f"select id from {table} where {database.dialect.trimmed('term', 'text')} = 'A'") == [
+        (1,)
+    ]
 
 
 @only("mysql", "sqlite")
@@ -40,9 +57,10 @@ async def test_an_index_serves_a_trimmed_term(sis, database, request):
 
 def test_on_oracle_a_blank_joins_a_blank_and_null_joins_nothing():
     with closing(sqlite3.connect(":memory:")) as oracle:
-        oracle.create_function("trim", 1, lambda text: (text and text.strip(" ")) or None)
+        oracle.create_function("ltrim", 2, lambda text, padding: (text and text.lstrip(padding)) or None)
+        oracle.create_function("unistr", 1, lambda text: bytes.fromhex(text.replace("\\", "")).decode("utf-16-be"))
         same = " = ".join(OracleDialect().trimmed(side, "text") for side in (":ours", ":theirs"))
-        pairs = [(" ", "  "), (" a", "a "), (" ", "a"), (" ", None), (None, None)]
+        pairs = [(" ", "\t "), ("\xa0a", "a\r\n"), (" ", "a"), (" ", None), (None, None)]
         joined = [oracle.execute(f"select {same}", {"ours": a, "theirs": b}).fetchone()[0] for a, b in pairs]
     assert joined == [1, 1, 0, None, None]
 
@@ -103,6 +121,41 @@ async def test_rows_with_no_parent_are_counted_and_all_of_them_is_an_error(sync)
     assert sync.rows("room", "meeting") == [("A",), ("B",)]
     sync.source.run("delete from meeting")
     assert await sync.tick() == {"updated": 2}
+
+
+@pytest.mark.parametrize("campuses", [None, ["M"]])
+@pytest.mark.parametrize("engine", ["postgresql", "sqlite", "mariadb"])
+async def test_padding_of_any_kind_loses_no_record_and_no_child(between, engine, campuses):
+    (sync := between(engine, "sqlite")).source.run(
+        "create table section (term varchar(9), crn varchar(9), campus varchar(9));"
+        "create table meeting (term varchar(9), crn varchar(9), room varchar(9))"
+    )
+    define(sync, on_missing="delete")
+    sync.watch(terms=["1"], campuses=campuses)
+    for pad in ("", "\t", "\xa0", " \r\n"):
+        sections = [("1" + pad, "1", "M"), ("1", pad + "2", "M"), ("1", "3", pad + "M"), ("1", "4" + pad, "M")]
+        meetings = [("1", "1", "A"), ("1", "2", "B"), ("1", "3" + pad, "C"), (pad + "1", "4", "D")]
+        sync.source.insert("section", sections, replace=True)
+        sync.source.insert("meeting", meetings, replace=True)
+        assert (await sync.tick(), sync.outcome.messages) == ({} if pad else {"inserted": 4}, [])
+        assert await sync.run(terms=["1"], campuses=campuses) == {}
+    sync.source.run("update meeting set room = 'E' where room = 'C'")
+    assert await sync.tick() == {"updated": 1}
+    assert sync.rows("crn, room", "meeting") == [("1", "A"), ("2", "B"), ("3", "E"), ("4", "D")]
+
+
+@pytest.mark.parametrize("campuses", [None, ["M"]])
+@pytest.mark.parametrize("engine", ["postgresql", "sqlite", "mariadb"])
+async def test_parents_whose_keys_trim_alike_hide_no_orphan(between, engine, campuses):
+    (sync := between(engine, "sqlite")).source.run(
+        "create table section (term text, crn text, campus text);"
+        "create table meeting (term text, crn char(5), room text);"
+        "insert into section values ('1', 'a', 'M'), ('1', ' a', 'M');"
+        "insert into meeting values ('1', 'a', 'A'), ('1', '9', 'B')"
+    )
+    define(sync)
+    assert await sync.run(campuses=campuses) == {"rejected": 1}
+    assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same term and crn."]
 
 
 async def test_a_child_without_the_term_is_not_blamed_for_other_terms(sync):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from importer.databases.dialect import Dialect
+from importer.databases.dialect import PADDING, Dialect
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -27,11 +27,11 @@ class SqliteDialect(Dialect):
         return f"{expression} IN ({', '.join([*map(self.text, values), *numbers])})"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"trim({expression})"
+        return f"CASE typeof({expression}) WHEN 'blob' THEN {expression} ELSE trim({expression}, '{PADDING}') END"
 
     def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
         # SQLite uses an index for an OR only if no branch has another OR inside it.
-        return f"({trimmed} AND ({bare} OR {ranges}))"
+        return f"(({bare} OR {ranges}) AND {trimmed})"
 
     def since(self, expression: str, moment: datetime) -> str:
         # Stamps are text in several forms, which do not sort together.
