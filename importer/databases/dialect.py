@@ -74,6 +74,10 @@ class Dialect:
         """
         return expression, ""
 
+    def to_join(self, query: str) -> str:
+        """A query in the form in which a larger one is best joined to it."""
+        return query
+
     def trimmed(self, expression: str, type: str | None) -> str:
         """A code without its padding, for comparing. Most engines ignore padding when they compare."""
         return expression

@@ -255,8 +255,9 @@ class SourceQueries:
             f"{self._plain(child, self.column(child, name)).sql} = {passed[expr].sql}" for name, expr in theirs.items()
         )
         hoisted, table = self._nested(child)
+        parents = self._dialect.to_join(f"SELECT DISTINCT {picks} FROM {above.tables}{where}")
         return _Rows(
-            f"{table} JOIN (SELECT DISTINCT {picks} FROM {above.tables}{where}) {alias} ON {same}",
+            f"{table} JOIN ({parents}) {alias} ON {same}",
             self._in_the_terms(child),  # The join implies this, but an index cannot serve a join of trimmed columns.
             [*above.with_items, *hoisted],
             [passed[expr] for expr in above.key],

@@ -158,6 +158,29 @@ async def test_parents_whose_keys_trim_alike_hide_no_orphan(between, engine, cam
     assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same term and crn."]
 
 
+async def test_sqlite_does_not_read_a_child_again_for_each_parent(between):
+    (sync := between("sqlite", "sqlite")).source.run(
+        "create table section (term text, crn text, campus text, primary key (term, crn));"
+        "create table meeting (term text, crn text, room text)"
+    )
+    sync.target.run("create table section (term text, crn text); create table meeting (term text, crn text, room text)")
+    sync.source.insert("section", [("1", f"a{n}", "M") for n in range(50)])
+    sync.source.insert("meeting", [("1", f"a{n}", "A") for n in range(50)])
+    ranked = "select *, row_number() over (partition by term, crn order by campus) n from section"
+    meetings = {"table": "meeting", "query": "select * from meeting group by 1, 2, 3", "join": ["term", "crn"]}
+    children = {"meetings": meetings | {"link": {"term": "term", "crn": "crn"}}}
+    sync.define(query=f"select term, crn from ({ranked}) where n = 1", key=["term", "crn"], children=children)
+
+    async def plan(context):
+        context.bound.levels[1].direct = False
+        listed = {"term": ["1"], "crn": [f"a{n}" for n in range(50)]}
+        selection = context.source.queries.build(listed=listed)[1].selection
+        return await context.source.reader.fetch(f"explain query plan {selection.sql(['*'])}")
+
+    steps = [step for _, parent, _, step in await sync.updater().within(plan, write=False) if not parent]
+    assert [step.split()[0] for step in steps if step.startswith(("SCAN", "SEARCH"))] == ["SCAN", "SEARCH"]
+
+
 async def test_a_child_without_the_term_is_not_blamed_for_other_terms(sync):
     sync.tables("id integer primary key, term text")
     sync.tables("id integer, room text", name="meeting")

@@ -26,6 +26,11 @@ class SqliteDialect(Dialect):
         numbers = filter(_WHOLE.fullmatch, values)
         return f"{expression} IN ({', '.join([*map(self.text, values), *numbers])})"
 
+    def to_join(self, query: str) -> str:
+        # If SQLite guesses that it has only a few rows, it makes no index and reads all the other's rows for each one.
+        # It takes each of these lists of one item for 25 rows.
+        return f"SELECT few.* FROM json_each('[0]') CROSS JOIN json_each('[0]') CROSS JOIN ({query}) few LIMIT -1"
+
     def trimmed(self, expression: str, type: str | None) -> str:
         return f"CASE typeof({expression}) WHEN 'blob' THEN {expression} ELSE trim({expression}, '{PADDING}') END"
 
