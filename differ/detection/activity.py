@@ -11,11 +11,20 @@ from differ.detection.narrowing import Knowledge, Narrowed, with_keys
 from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.columns import NO_NUMBERS, distinct
+from importer.databases.dialect import Dialect
+from importer.databases.selection import Expression
 from importer.schema.columns import unknown
 from importer.schema.queries import Query
 
 _SORTS_BY_TIME = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBERS = ("int2", "int4", "int8", "numeric", "float4", "float8")
+_TEXTS = ("text", "varchar", "bpchar")
+
+
+def _since_or_unknown(dialect: Dialect, stamp: Expression, moment: datetime) -> str:
+    """A condition: the stamp is no earlier than the moment, or cannot be compared with it."""
+    since = dialect.since(stamp.sql, moment)
+    return f"({since} OR {stamp.sql} NOT LIKE '____-__-__%')" if stamp.type in _TEXTS else since
 
 
 class Activity:
@@ -39,28 +48,29 @@ class Activity:
         queries = context.source.detection_queries(self._since if recent else None)
         if not queries.has(self._column):
             raise unknown("activity_date: the query has no column", self._column, queries.columns)
-        stamp = queries.expr(self._column).sql
-        return queries.build(context.source.dialect.since(stamp, self._since)) if recent else queries.build()
+        stamp = queries.expr(self._column)
+        return (
+            queries.build(_since_or_unknown(context.source.dialect, stamp, self._since)) if recent else queries.build()
+        )
 
     async def newest(self, context: SyncContext, now: datetime, *, recent: bool) -> datetime | None:
         """The newest stamp that is not in the future: one typed as 2099 must not hide every change before it."""
         selection = self.queries(context, recent=recent)[0].selection
-        stamp, type = context.source.detection_queries().expr(self._column)
-        if type in _NUMBERS:
+        stamp = context.source.detection_queries().expr(self._column)
+        if stamp.type in _NUMBERS:
             return None  # no date can be compared with it, so every tick compares all rows
         # Stamps are in UTC or in the source's zone. The earlier of the two clocks can only make a tick look at more.
         present = min(values.in_utc(now), values.on_clock(now, context.connector.zones[0]))
-        past = f"NOT {context.source.dialect.since(stamp, present)}"
+        past = f"NOT {_since_or_unknown(context.source.dialect, stamp, present)}"
         # The Oracle adapter selects a zoned column again by its name, so it needs one.
-        newest = f"MAX({stamp}) {context.source.dialect.name('NEWEST')}"
+        newest = f"MAX({stamp.sql}) {context.source.dialect.name('NEWEST')}"
         [(found,)] = await context.source.reader.fetch(selection.where(past).sql([newest]))
         if isinstance(found, str | int) and not _SORTS_BY_TIME.match(str(found)):
             return None  # the source could not tell which rows are recent, so every tick compares them all
         try:
-            moment = values.moment(found)
+            return values.moment(found)
         except ValueError:
             return self.latest if recent else None
-        return moment if moment.year > 1900 else None
 
     async def narrow(self, context: SyncContext, known: Knowledge) -> Narrowed:
         """The candidates: the recent records whose fingerprints are not the cached ones, and all pending records."""
@@ -80,5 +90,5 @@ class Activity:
             listable = keys is not None and pending["listable"].all()
             keys = pl.concat([keys, pending[keys.columns]]) if keys is not None and listable else None
         elif source.queries.has(self._column):
-            conditions = [source.dialect.since(source.queries.expr(self._column).sql, self._since)]
+            conditions = [_since_or_unknown(source.dialect, source.queries.expr(self._column), self._since)]
         return with_keys(replace(narrowed, covered=len(recent) - len(changed)), keys, conditions)

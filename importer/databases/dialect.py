@@ -7,6 +7,8 @@ from importer.errors import DefinitionError
 
 PADDING = " \t\r\n\xa0"
 """What a trimmed code loses at its ends."""
+FIRST_STAMP = datetime(1971, 1, 1)
+"""An earlier stamp stands for none, as a zero date, 1900-01-01 and 1970-01-01 do."""
 _MOST_RANGES = 50
 """With more codes than this, an index is unlikely to be quicker than reading the table."""
 
@@ -111,7 +113,12 @@ class Dialect:
 
     def since(self, expression: str, moment: datetime) -> str:
         """A condition: the stamp is no earlier than the moment, or is unknown."""
-        return f"({expression} >= {self.timestamp(moment)} OR {expression} IS NULL)"
+        unknown = f"{expression} IS NULL OR {expression} < {self.timestamp(FIRST_STAMP)}"
+        return f"({expression} >= {self._earliest(moment)} OR {unknown})"
+
+    def _earliest(self, moment: datetime) -> str:
+        """The least stamp that the moment or a later one can have."""
+        return self.timestamp(moment)
 
     def nest(self, query: str, alias: str) -> tuple[list[str], str]:
         """A user's query as a derived table, with any WITH items that have to move to the head of the statement."""

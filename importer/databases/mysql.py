@@ -87,12 +87,11 @@ class MySqlDialect(Dialect):
         literal = super().timestamp(on_clock(value, UTC))
         return f"CONVERT_TZ({literal}, '+00:00', @@session.time_zone)" if value.tzinfo else literal
 
-    def since(self, expression: str, moment: datetime) -> str:
+    def _earliest(self, moment: datetime) -> str:
         if not moment.tzinfo:
-            return super().since(expression, moment)
+            return self.timestamp(moment)
         # When the clocks go back, later stamps have an earlier local time, so the comparison starts an hour sooner.
-        first = f"LEAST({self.timestamp(moment)}, {self.timestamp(moment + timedelta(hours=1))} - INTERVAL 1 HOUR)"
-        return f"({expression} >= {first} OR {expression} IS NULL)"
+        return f"LEAST({self.timestamp(moment)}, {self.timestamp(moment + timedelta(hours=1))} - INTERVAL 1 HOUR)"
 
 
 def _time_of_day(span: timedelta) -> time | timedelta:

@@ -244,3 +244,25 @@ async def test_an_activity_date_that_is_a_number_leaves_every_tick_full(pg_sync)
     assert await pg_sync.tick() == {"inserted": 1}
     pg_sync.source.run("update section set touched = 1")
     assert await pg_sync.tick() == {"updated": 1} and pg_sync.outcome.full
+
+
+@pytest.mark.parametrize(
+    ("engine", "kind", "stamps"),
+    [
+        ("postgresql", "timestamp", ["-infinity", "0001-01-01", "1900-01-01", "1970-01-01"]),
+        ("postgresql", "text", ["", "n/a", "01/04/2027 11:00", "20/01/2027", "0000-00-00"]),
+        ("mariadb", "datetime", ["0000-00-00", "1900-01-01"]),
+        ("mariadb", "varchar(30)", ["", "n/a", "01/04/2027 11:00", "01/04/27", "0000-00-00"]),
+        ("sqlite", "text", ["", "n/a", "01/04/2027 11:00", "0", "20270104", "0000-00-00"]),
+    ],
+)
+async def test_a_row_whose_stamp_is_no_date_is_always_read(between, engine, kind, stamps):
+    (sync := between(engine, "sqlite")).tables(f"id integer, title text, stamp {kind}", "id integer, title text")
+    rows = enumerate(["2027-01-01 08:00:00", "2027-01-04 10:00:00", *stamps])
+    sync.source.run("; ".join(f"insert into section values ({n}, 'old', '{stamp}')" for n, stamp in rows))
+    sync.define(ignore=["stamp"])
+    sync.watch(activity_date="stamp")
+    await sync.tick(NOON)
+    sync.source.run("update section set title = 'new'")
+    assert await sync.tick(NOON) == {"updated": len(stamps) + 1} and not sync.outcome.full
+    assert sync.rows("id", "section where title = 'old'") == [(0,)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from importer.databases.dialect import PADDING, Dialect
+from importer.databases.dialect import FIRST_STAMP, PADDING, Dialect
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -40,7 +40,9 @@ class SqliteDialect(Dialect):
 
     def since(self, expression: str, moment: datetime) -> str:
         # Stamps are text in several forms, which do not sort together.
-        return f"coalesce(julianday({expression}, 'auto') >= julianday({self.timestamp(moment)}), 1)"
+        first, earliest = (f"julianday({self.timestamp(each)})" for each in (FIRST_STAMP, moment))
+        # Julian days are counted in milliseconds, and the bound is half of one before the moment.
+        return f"coalesce(julianday({expression}, 'auto') NOT BETWEEN {first} AND {earliest} - 0.5 / 86400000, 1)"
 
 
 DIALECT = SqliteDialect()
