@@ -25,12 +25,18 @@ READ_ONLY = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 UNLIMITED = (
     "SET sql_select_limit = 18446744073709551615, group_concat_max_len = GREATEST(@@group_concat_max_len, 1 << 24)"
 )
+# A join holds its parents' codes in a temporary table, which is five times slower once it has to move to disk.
+ROOM_FOR_JOINS = (
+    "SET tmp_table_size = GREATEST(@@tmp_table_size, 1 << 27), "
+    "max_heap_table_size = GREATEST(@@max_heap_table_size, 1 << 27)"
+)
 # The snapshot is taken at the first read. By then, describing the queries has locked their tables against a RENAME,
 # which could otherwise swap in a table whose last rows the snapshot lacks.
 SNAPSHOT = "START TRANSACTION"
 SESSION_SETTINGS = (
     "SET SESSION TRANSACTION READ WRITE",
     "SET time_zone = DEFAULT, sql_select_limit = DEFAULT, group_concat_max_len = DEFAULT",
+    "SET tmp_table_size = DEFAULT, max_heap_table_size = DEFAULT",
 )
 
 _TIMES_A_DAY = 24 * 60
@@ -60,7 +66,16 @@ class MySqlDialect(Dialect):
         return literal if value.isascii() else f"{literal} COLLATE utf8mb4_general_ci"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"TRIM({expression})" if type == "text" else expression
+        if type != "text":
+            return expression
+        # TRIM takes only one character. A pattern is slow, and gives a LONGTEXT that no join can index, so it only
+        # measures what to cut, and only where the text does not start and end with visible ASCII characters.
+        text = f"CONVERT({expression} USING utf8mb4)"
+        start = f"REGEXP_INSTR({text}, '[^[:space:]]')"
+        length = f"COALESCE(CHAR_LENGTH(REGEXP_SUBSTR({text}, '(?s)[^[:space:]](.*[^[:space:]])?')), 0)"
+        is_bare = " AND ".join(f"ASCII({end}) BETWEEN 33 AND 126" for end in (expression, f"RIGHT({expression}, 1)"))
+        cut = f"SUBSTRING({expression}, {start}, {length})"
+        return f"IF({is_bare}, {expression}, IF(CHARSET({expression}) = 'binary', TRIM({expression}), {cut}))"
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
         if type == "zoned":
@@ -72,12 +87,11 @@ class MySqlDialect(Dialect):
         literal = super().timestamp(on_clock(value, UTC))
         return f"CONVERT_TZ({literal}, '+00:00', @@session.time_zone)" if value.tzinfo else literal
 
-    def since(self, expression: str, moment: datetime) -> str:
+    def _earliest(self, moment: datetime) -> str:
         if not moment.tzinfo:
-            return super().since(expression, moment)
+            return self.timestamp(moment)
         # When the clocks go back, later stamps have an earlier local time, so the comparison starts an hour sooner.
-        first = f"LEAST({self.timestamp(moment)}, {self.timestamp(moment + timedelta(hours=1))} - INTERVAL 1 HOUR)"
-        return f"({expression} >= {first} OR {expression} IS NULL)"
+        return f"LEAST({self.timestamp(moment)}, {self.timestamp(moment + timedelta(hours=1))} - INTERVAL 1 HOUR)"
 
 
 def _time_of_day(span: timedelta) -> time | timedelta:
@@ -141,6 +155,7 @@ class MySqlConnection(Connection):
         if not self._reading:
             self.ask(READ_ONLY)
             self.ask(UNLIMITED)
+            self.ask(ROOM_FOR_JOINS)
             # The server gives up on a client that stops reading for a minute, as we do while the target is busy.
             self.ask(f"SET net_write_timeout = {int(self.settings.backstop)}")
             self._reading = True

@@ -41,7 +41,7 @@ class OdbcDialect(Dialect):
 class _PostgresDialect(PostgresDialect):
     def trimmed(self, expression: str, type: str | None) -> str:
         # The driver describes any type that it does not know, such as an enum, as text.
-        return f"btrim({expression}::text)" if type == "text" else expression
+        return super().trimmed(f"{expression}::text", type) if type == "text" else expression
 
     def among_trimmed(self, expression: str, type: str | None, codes: Sequence[str]) -> str:
         return super().among_trimmed(f"{expression}::text" if type == "text" else expression, type, codes)
@@ -87,7 +87,8 @@ class OdbcConnection(Connection):
             self._snapshot, self._session = [oracle.SNAPSHOT], ["SELECT 1 FROM dual"]
         elif self._engine in ("MySQL", "MariaDB"):
             self.dialect = mysql.MySqlDialect()
-            self._snapshot, self._session = [mysql.READ_ONLY, mysql.UNLIMITED, mysql.SNAPSHOT], mysql.SESSION_SETTINGS
+            self._snapshot = [mysql.READ_ONLY, mysql.UNLIMITED, mysql.ROOM_FOR_JOINS, mysql.SNAPSHOT]
+            self._session = mysql.SESSION_SETTINGS
         else:
             self.dialect = OdbcDialect(raw.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR))
         return raw

@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.databases.engines import read
 from tests.support.syncing import Sync
 
 MODES = ["ORACLE", "ORACLE,EMPTY_STRING_IS_NULL", "MSSQL", "ANSI", "TRADITIONAL,ONLY_FULL_GROUP_BY", "NO_FIELD_OPTIONS"]
@@ -47,6 +48,14 @@ async def test_an_import_is_the_same_in_every_mode(new_database, set_globally, m
     await sync.close()
 
 
+@pytest.mark.parametrize("mode", [*MODES, "EMPTY_STRING_IS_NULL"])
+async def test_a_code_is_trimmed_in_every_mode(new_database, reach, set_globally, mode):
+    set_globally(sql_mode=mode)
+    database = reach(new_database("mariadb").url)
+    trimmed = database.dialect.trimmed(database.dialect.text(" A\nB\t"), "text")
+    assert await read(database, f"select {trimmed}") == [("A\nB",)]
+
+
 @pytest.mark.parametrize("mode", ["", "ORACLE"])
 async def test_a_value_that_is_longer_than_a_packet_arrives_whole(new_database, set_globally, mode):
     sync = Sync(new_database("mariadb"), new_database("postgresql"))
@@ -74,3 +83,17 @@ async def test_the_servers_limits_cut_no_reading_short(new_database, set_globall
     ]
     assert sync.rows("id, notes") == [(n, "abcd,abcd") for n in range(3)]
     await sync.close()
+
+
+async def test_a_join_of_children_stays_in_memory(between, set_globally):
+    set_globally(tmp_table_size=16384, max_heap_table_size=16384)
+    (sync := between("mariadb", "sqlite")).tables("crn varchar(9)")
+    sync.tables("crn varchar(9), days varchar(9)", name="meeting")
+    sync.source.insert("section", [(f"a{n}",) for n in range(1000)])
+    sync.source.insert("meeting", [(f"a{n}", "F") for n in range(1000)])
+    sync.define(key=["crn"], trim=True, children={"meetings": MEETINGS | {"link": {"crn": "crn"}}})
+    assert [await sync.tick(), await sync.tick()] == [{"inserted": 1000}, {}]
+    on_disk = "show global status like 'Created_tmp_disk_tables'"
+    before = sync.source.rows(on_disk)
+    assert await sync.tick() == {}
+    assert sync.source.rows(on_disk) == before

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from importer.databases.dialect import Dialect
+from importer.databases.dialect import FIRST_STAMP, PADDING, Dialect
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -26,16 +26,23 @@ class SqliteDialect(Dialect):
         numbers = filter(_WHOLE.fullmatch, values)
         return f"{expression} IN ({', '.join([*map(self.text, values), *numbers])})"
 
+    def to_join(self, query: str) -> str:
+        # If SQLite guesses that it has only a few rows, it makes no index and reads all the other's rows for each one.
+        # It takes each of these lists of one item for 25 rows.
+        return f"SELECT few.* FROM json_each('[0]') CROSS JOIN json_each('[0]') CROSS JOIN ({query}) few LIMIT -1"
+
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"trim({expression})"
+        return f"CASE typeof({expression}) WHEN 'blob' THEN {expression} ELSE trim({expression}, '{PADDING}') END"
 
     def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
         # SQLite uses an index for an OR only if no branch has another OR inside it.
-        return f"({trimmed} AND ({bare} OR {ranges}))"
+        return f"(({bare} OR {ranges}) AND {trimmed})"
 
     def since(self, expression: str, moment: datetime) -> str:
         # Stamps are text in several forms, which do not sort together.
-        return f"coalesce(julianday({expression}, 'auto') >= julianday({self.timestamp(moment)}), 1)"
+        first, earliest = (f"julianday({self.timestamp(each)})" for each in (FIRST_STAMP, moment))
+        # Julian days are counted in milliseconds, and the bound is half of one before the moment.
+        return f"coalesce(julianday({expression}, 'auto') NOT BETWEEN {first} AND {earliest} - 0.5 / 86400000, 1)"
 
 
 DIALECT = SqliteDialect()
