@@ -5,22 +5,11 @@ from datetime import datetime
 
 from importer.errors import DefinitionError
 
-PADDING = " \t\r\n\xa0"
-"""What a trimmed code loses at its ends."""
+_PADDING = " " * 255
 FIRST_STAMP = datetime(1971, 1, 1)
 """An earlier stamp stands for none, as a zero date, 1900-01-01 and 1970-01-01 do."""
 _MOST_RANGES = 50
 """With more codes than this, an index is unlikely to be quicker than reading the table."""
-
-
-def _around(code: str) -> list[tuple[str, str]]:
-    """Pairs of bounds. In any collation, the code with padding after it sorts between those of some pair.
-
-    They are ASCII, since some engines use no index for a comparison with other text.
-    """
-    start, last = code[:-1], ord(code[-1].lower())
-    below = start + chr(last - 1) if code[-1] in "123456789" else start or "0"
-    return [(below, code + "0"), (code, start + chr(last + 1))]
 
 
 class Dialect:
@@ -90,22 +79,23 @@ class Dialect:
         No index serves a trimmed column, so this also names the ranges in which each code's padded forms sort.
         """
         trimmed = self.trimmed(expression, type)
-        has_ranges = len(codes) <= _MOST_RANGES and all(code.isascii() and code[-1:].isalnum() for code in codes)
-        if trimmed == expression or not has_ranges:
+        if trimmed == expression or len(codes) > _MOST_RANGES:
             return self.among(trimmed, codes)
-        # Padding sorts before the digits. A no-break space may instead sort after the letters.
-        ranges = [f"{expression} < '0'", f"{expression} > 'z'"]
-        ranges += [
-            f"({expression} > {self.text(below)} AND {expression} < {self.text(above)})"
+        ranges = " OR ".join(
+            f"{expression} BETWEEN {self.text(least)} AND {self.text(most)}"
             for code in codes
-            for below, above in _around(code)
-        ]
-        return self._bare_or_padded(self.among(expression, codes), " OR ".join(ranges), self.among(trimmed, codes))
+            for least, most in self._padded(code)
+        )
+        return self._bare_or_padded(self.among(expression, codes), ranges, self.among(trimmed, codes))
+
+    def _padded(self, code: str) -> list[tuple[str, str]]:
+        """The ranges in which a code's padded forms sort."""
+        return [(code + " ", code + _PADDING), (f" {code}", f" {code}{_PADDING}"), (_PADDING + code, f" {code}")]
 
     def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
         # A planner guesses that hardly any row passes a test of a trimmed column, so unpadded codes are tested without
         # it.
-        return f"({bare} OR (({ranges}) AND {trimmed}))"
+        return f"({bare} OR ({trimmed} AND ({ranges})))"
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
         """A source's column and its type, in a form that the engine neither rounds nor decorates when it prints it."""

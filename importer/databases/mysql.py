@@ -66,16 +66,7 @@ class MySqlDialect(Dialect):
         return literal if value.isascii() else f"{literal} COLLATE utf8mb4_general_ci"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        if type != "text":
-            return expression
-        # TRIM takes only one character. A pattern is slow, and gives a LONGTEXT that no join can index, so it only
-        # measures what to cut, and only where the text does not start and end with visible ASCII characters.
-        text = f"CONVERT({expression} USING utf8mb4)"
-        start = f"REGEXP_INSTR({text}, '[^[:space:]]')"
-        length = f"COALESCE(CHAR_LENGTH(REGEXP_SUBSTR({text}, '(?s)[^[:space:]](.*[^[:space:]])?')), 0)"
-        is_bare = " AND ".join(f"ASCII({end}) BETWEEN 33 AND 126" for end in (expression, f"RIGHT({expression}, 1)"))
-        cut = f"SUBSTRING({expression}, {start}, {length})"
-        return f"IF({is_bare}, {expression}, IF(CHARSET({expression}) = 'binary', TRIM({expression}), {cut}))"
+        return f"TRIM({expression})" if type == "text" else expression
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
         if type == "zoned":

@@ -41,7 +41,7 @@ class OdbcDialect(Dialect):
 class _PostgresDialect(PostgresDialect):
     def trimmed(self, expression: str, type: str | None) -> str:
         # The driver describes any type that it does not know, such as an enum, as text.
-        return super().trimmed(f"{expression}::text", type) if type == "text" else expression
+        return f"btrim({expression}::text)" if type == "text" else expression
 
     def among_trimmed(self, expression: str, type: str | None, codes: Sequence[str]) -> str:
         return super().among_trimmed(f"{expression}::text" if type == "text" else expression, type, codes)

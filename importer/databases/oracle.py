@@ -10,7 +10,7 @@ from typing import Any
 from importer.databases.contract import Identity
 from importer.databases.dbapi.connection import Connection, Converters
 from importer.databases.dbapi.options import arguments
-from importer.databases.dialect import PADDING, Dialect
+from importer.databases.dialect import Dialect
 from importer.databases.generic.database import GenericTarget
 from importer.databases.logins import RefusedLoginError
 from importer.databases.placeholders import statement
@@ -45,9 +45,7 @@ class OracleDialect(Dialect):
 
     def trimmed(self, expression: str, type: str | None) -> str:
         # A blank trims to the empty string, which is NULL here and would join nothing. It becomes one space instead.
-        padding, first = self.text(PADDING), f"SUBSTR({expression}, 1, 1)"
-        trimmed = f"COALESCE(LTRIM(RTRIM({expression}, {padding}), {padding}), REPLACE({first}, {first}, ' '))"
-        return trimmed if type == "text" else expression
+        return f"COALESCE(TRIM({expression}), SUBSTR({expression}, 1, 1))" if type == "text" else expression
 
     def timestamp(self, value: datetime) -> str:
         if not value.tzinfo:

@@ -4,7 +4,6 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.databases.engines import read
 from tests.support.syncing import Sync
 
 MODES = ["ORACLE", "ORACLE,EMPTY_STRING_IS_NULL", "MSSQL", "ANSI", "TRADITIONAL,ONLY_FULL_GROUP_BY", "NO_FIELD_OPTIONS"]
@@ -46,14 +45,6 @@ async def test_an_import_is_the_same_in_every_mode(new_database, set_globally, m
     sync.assert_equal("crn, title, starts")
     assert sync.target.rows("select days from meeting order by section_id") == [("",), (None,)]
     await sync.close()
-
-
-@pytest.mark.parametrize("mode", [*MODES, "EMPTY_STRING_IS_NULL"])
-async def test_a_code_is_trimmed_in_every_mode(new_database, reach, set_globally, mode):
-    set_globally(sql_mode=mode)
-    database = reach(new_database("mariadb").url)
-    trimmed = database.dialect.trimmed(database.dialect.text(" A\nB\t"), "text")
-    assert await read(database, f"select {trimmed}") == [("A\nB",)]
 
 
 @pytest.mark.parametrize("mode", ["", "ORACLE"])

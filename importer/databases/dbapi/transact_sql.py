@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from importer.databases.dialect import PADDING, Dialect
+from importer.databases.dialect import Dialect
 from importer.databases.placeholders import statement
 
 _MOST_IN = 1000
@@ -62,7 +62,7 @@ class SqlServerDialect(Dialect):
         return f"ORDER BY (SELECT NULL) OFFSET 0 ROWS FETCH FIRST {max(rows, 1)} ROWS ONLY"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"TRIM({self.text(PADDING)} FROM {expression})" if type == "text" else expression
+        return f"LTRIM(RTRIM({expression}))" if type == "text" else expression
 
     def timestamp(self, value: datetime) -> str:
         return f"CAST('{value.isoformat()}' AS {'datetimeoffset' if value.tzinfo else 'datetime2'})"

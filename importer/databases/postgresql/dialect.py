@@ -1,14 +1,16 @@
 """PostgreSQL's SQL."""
 
+import re
 from datetime import datetime
 
-from importer.databases.dialect import PADDING, Dialect
+from importer.databases.dialect import Dialect
 
 NATIVE = {"text": "text", "varchar": "text", "int2": "int8", "int4": "int8", "int8": "int8"}
 """The family of each type whose values mean the same in any type of that family."""
 
 NOT_IN_PARALLEL = "(true OR txid_current_if_assigned() IS NULL)"
 """A condition that costs nothing. The planner keeps a query that names such a function in one process."""
+_TRIMMED = re.compile(r'btrim\((\w+\."[^"]+")\)')
 
 
 class PostgresDialect(Dialect):
@@ -25,12 +27,17 @@ class PostgresDialect(Dialect):
         return f"{alias}.{alias}", f" CROSS JOIN LATERAL (SELECT {expression} AS {alias} OFFSET 0) {alias}"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"btrim({expression}, '{PADDING}')" if type in ("text", "varchar", "bpchar") else expression
+        return f"btrim({expression})" if type in ("text", "varchar", "bpchar") else expression
 
     def exact(self, expression: str, type: str | None) -> tuple[str, str | None]:
         # As text, money has a currency sign and an address has /32.
         forms = {"money": (f"{expression}::numeric", "numeric"), "inet": (f"abbrev({expression})", "text")}
         return forms.get(type or "", (expression, type))
+
+
+def untrimmed(sql: str) -> str | None:
+    """The column that an expression from `trimmed` trims, if it is one."""
+    return found[1] if (found := _TRIMMED.fullmatch(sql)) else None
 
 
 def readable(sql: str, type: str | None, *, padded: bool = False) -> str:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 
-from importer.databases.postgresql.dialect import NATIVE, readable
+from importer.databases.postgresql.dialect import NATIVE, readable, untrimmed
 from importer.databases.selection import COUNT_BITS, Expression, Selection
 
 NULL_KEY = 0x5C1E_93A7_04DB_6F28
@@ -39,7 +39,12 @@ def _columns(exprs: Sequence[Expression]) -> str:
         seed = zlib.crc32(f"{position} {family(expr)}".encode())
         form = _HASHES.get(expr.type or "") or _HASHES["text"].replace("{0}", "({0})")
         value = expr.sql if expr.type in _HASHES else readable(expr.sql, expr.type) + "::text"
-        parts.append(f"coalesce({form.format(value, seed)}, 0)")
+        hashed = form.format(value, seed)
+        if family(expr) == "text" and (padded := untrimmed(value)):
+            # The hash of char(n) is that of the text without its trailing spaces, and takes half as long as trimming.
+            quicker = f'hashbpcharextended({padded}::bpchar COLLATE "C", {seed})'
+            hashed = f"CASE WHEN {padded} COLLATE \"C\" < '!' THEN {hashed} ELSE {quicker} END"
+        parts.append(f"coalesce({hashed}, 0)")
     return " # ".join(parts) or "0::int8"
 
 

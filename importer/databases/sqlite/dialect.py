@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from importer.databases.dialect import FIRST_STAMP, PADDING, Dialect
+from importer.databases.dialect import FIRST_STAMP, Dialect
 
+_PADDING = " \t\r\n\xa0"
+"""Files and APIs are read through SQLite, and their codes are padded with more than spaces."""
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -32,7 +34,10 @@ class SqliteDialect(Dialect):
         return f"SELECT few.* FROM json_each('[0]') CROSS JOIN json_each('[0]') CROSS JOIN ({query}) few LIMIT -1"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"CASE typeof({expression}) WHEN 'blob' THEN {expression} ELSE trim({expression}, '{PADDING}') END"
+        return f"CASE typeof({expression}) WHEN 'blob' THEN {expression} ELSE trim({expression}, '{_PADDING}') END"
+
+    def _padded(self, code: str) -> list[tuple[str, str]]:
+        return [(start + least, start + most) for start in ("", code) for least, most in ("\t!", "\xa0\xa1")]
 
     def _bare_or_padded(self, bare: str, ranges: str, trimmed: str) -> str:
         # SQLite uses an index for an OR only if no branch has another OR inside it.
