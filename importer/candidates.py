@@ -1,6 +1,6 @@
 """What a differencer gives the importer (the records to compare), and the result that it gets back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -86,3 +86,5 @@ class Result:
     """The records that have to be compared again, with their keys, whether or not they change."""
     refused: Mapping[int, str] = field(default_factory=dict)
     """Why the target refused a change, by a hash of that change."""
+    held: Set[str] = frozenset()
+    """The keys of the records that it has held."""

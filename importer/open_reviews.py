@@ -10,6 +10,9 @@ from importer.problems import Problem, Update
 from importer.report import FieldChange
 from importer.schema.bound import new, old
 
+_MOST_EARLIER = 50
+"""How many changes a review keeps from earlier runs. The history has them all."""
+
 
 def with_new_ids(notes: Mapping[str, Sequence[Note]], written: Changeset) -> dict[str, list[Note]]:
     """The notes about rows that have just been inserted, by key. Each now names its row by the ID that it was given."""
@@ -36,7 +39,7 @@ def joined(earlier: Problem, later: Problem) -> Problem:
     for change in later.fields:
         before = first.pop((change.field, change.row), change)
         fields.append(change if before.old == change.new else change._replace(old=before.old))
-    return later._replace(fields=[*first.values(), *fields])
+    return later._replace(fields=[*[*first.values()][-_MOST_EARLIER:], *fields])
 
 
 async def with_earlier(context: SyncContext, update: Update) -> Update:

@@ -263,4 +263,5 @@ def merged_declines(old: Problem | None, new: Problem | None) -> Problem | None:
     if not new or not new.changes:
         return old
     changes, fields = [*(old.changes if old else ()), *new.changes], [*(old.fields if old else ()), *new.fields]
-    return new._replace(changes=changes, fields=fields, digest=digest(changes), subjects=())
+    reach = f"{old.reach if old else ''} {new.reach}".strip()
+    return new._replace(changes=changes, fields=fields, digest=digest(changes), subjects=(), reach=reach)

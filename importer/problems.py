@@ -126,7 +126,7 @@ class Problem(NamedTuple):
     changes: Sequence[Change] = ()
     """What is declined."""
     reach: str = ""
-    """Identifies the local rows that the change would delete or unlink through foreign keys."""
+    """If the change would delete or unlink rows through foreign keys: a `word` for each, and one for its own losses."""
     values: Sequence[DisplacedValue] = ()
     rows: Sequence[DisplacedRows] = ()
 
@@ -175,6 +175,11 @@ NO_UPDATE = Update()
 def digest(value: object) -> str:
     """A short name for a value, the same in every process."""
     return hashlib.blake2b(repr(value).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def word(*parts: object) -> str:
+    """A short name for a loss. It has to differ only from those of the same record."""
+    return digest(parts)[:10]
 
 
 def same_fields(earlier: Problem | None, fields: Sequence[FieldChange]) -> Sequence[FieldChange]:

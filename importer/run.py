@@ -8,6 +8,7 @@ Detecting is the caller's part: it names the candidates, and may learn from the 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from importer import open_reviews, receipts, restores
@@ -96,7 +97,8 @@ async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -
         update = await open_reviews.with_earlier(context, problems.update(guard.set_aside))
         await commit(context, tally, journal, update, guard.counted())
     notes = [*connector.lost.messages, *sides.messages]
-    return tally.result(problems.messages(guard.set_aside), notes, sides.orphans())
+    result = tally.result(problems.messages(guard.set_aside), notes, sides.orphans())
+    return replace(result, held={key for key, each in guard.set_aside.items() if each.kind == "held"})
 
 
 async def _outcomes(

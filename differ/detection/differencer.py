@@ -16,7 +16,7 @@ from importer.definition import Import, Scope
 from importer.errors import BusyError, DefinitionError, ReadAgainError
 from importer.journal import Journal
 from importer.memory import Memory
-from importer.problems import ALONE, Neighbours
+from importer.problems import ALONE, Neighbours, covers
 from importer.report import Outcome
 from importer.schema.scope import EVERYTHING
 from importer.standbys import Positions
@@ -91,7 +91,9 @@ class Differencer:
         activity, known = self._activity, self._known
         # A tick that fails leaves no time of a last full comparison, so the next one is full.
         last_full, self._last_full = self._last_full, None
-        if not known or context.version is not self._version or not _within(self._known_since, now, _CACHE_LIFETIME):
+        is_current = context.version is self._version and _within(self._known_since, now, _CACHE_LIFETIME)
+        # A record that another run has held, as after a decline, may be cached as in sync.
+        if not (known and is_current and _holds(context) <= known.held):
             self._known = None  # It is large, so free it before the new one is made.
             self._known = known = Knowledge(context.bound)
             self._version, self._known_since, last_full = context.version, now, None
@@ -119,6 +121,16 @@ def _within(then: datetime | None, now: datetime, limit: timedelta) -> bool:
     return then is not None and then <= now < then + limit
 
 
+def _holds(context: SyncContext) -> set[str]:
+    """The keys of the import's holds in the job's scope."""
+    scope, others = context.scope, context.connector.neighbours.others
+    return {
+        key
+        for key, hold in context.decisions.problems.held.items()
+        if covers(scope.terms, hold.term) and covers(scope.campuses, hold.campus) and hold.owner not in others
+    }
+
+
 async def _compare_all(
     context: SyncContext, known: Knowledge, journal: Journal, *, remembering: bool, dry_run: bool = False
 ) -> Outcome:
@@ -139,6 +151,7 @@ async def _import(
     result, met, has_left_some = await _apply(context, known, narrowed, journal, dry_run)
     some_campuses = bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete"
     known.learn(narrowed, met, result, some_campuses=some_campuses)
+    known.held = result.held | context.decisions.problems.held.keys()
     if has_left_some:
         known.marker = None  # Those rows are not cached, and the next scan has to find them again.
     return result.outcome

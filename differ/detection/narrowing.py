@@ -1,6 +1,6 @@
 """Turns what scans show into candidates for the importer, and the importer's result into what is known next time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -73,6 +73,8 @@ class Knowledge:
         self.absent: pl.DataFrame | None = None
         """The keys of cached missing records, where one could return in a campus that no scan covers."""
         self.refused: Mapping[int, str] = {}
+        self.held: Set[str] = frozenset()
+        """The keys of the holds that the last run met or made."""
         self.may_skip = True
         """Whether unchanged children may be left unread. Once that has proved wrong, it is off until a run finishes."""
         self.rows_written: Numbers | None = None

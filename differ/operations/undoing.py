@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import sqlalchemy as sa
 
@@ -63,4 +64,7 @@ def _successor(db: sa.Connection, run: Run, coverages: Sequence[Coverage]) -> st
         has_its_scope = any(each.listing.includes(listing) for each in found for listing in before)
         return len(found), has_its_scope, found[0].job.type == run.type
 
-    return max(by_job, key=lambda name: likeness(by_job[name]))
+    best = max(by_job, key=lambda name: likeness(by_job[name]))
+    if {*chain(*by_changeset.values())} - {each.job.import_name for each in by_job[best]}:
+        raise UsageError(f"{retired}, and no one job has all its imports; define the job again to undo the run")
+    return best

@@ -13,7 +13,7 @@ from importer.compare.decisions import Decisions
 from importer.compare.declines import changes_of
 from importer.compare.limits import Counted, Limits
 from importer.compare.losses import Loss, losses
-from importer.problems import Change, Group, Problem, digest, same_fields
+from importer.problems import Change, Group, Problem, digest, same_fields, word
 from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
 from importer.read.target import TargetReader
@@ -171,21 +171,36 @@ class Guard:
         """
         return lost.loss.field or (lost.group.path if lost.loss.level >= 0 else "")
 
-    def _named(self, loss: Loss) -> str:
-        """A loss as every run names it. The number of a table that a delete reaches differs from run to run."""
-        level = self._levels[loss.level]
-        return str(loss) if loss.level >= 0 else repr((level.path, level.reached_by, loss.row))
+    def _word(self, loss: Loss) -> str:
+        """The name of a row that a delete reaches. The number of its table differs from run to run."""
+        return word(self._levels[loss.level].path, loss.row)
+
+    def _identified(self, lost: Sequence[_Lost], earlier: Problem | None) -> tuple[str, str]:
+        """A hold's digest and its reach. The digest stays if the delete only reaches fewer rows than it did."""
+        own = digest(sorted(f"{each.loss}{each.value or ''}" for each in lost if each.loss.level >= 0))
+        reach = sorted(self._word(each.loss) for each in lost if each.loss.level < 0)
+        mark, words = digest([own, *reach]) if reach else own, [word(own), *reach]
+        if earlier and Counter(words) <= Counter(earlier.reach.split()):
+            return earlier.digest, " ".join(words)
+        return mark, " ".join(words) if reach else ""
+
+    def _is_approved(self, key: str, mark: str, reached: Sequence[Loss]) -> bool:
+        """Whether a person has approved the hold, or a decline in which they have seen all the rows that it reaches."""
+        approved, declined = self._decisions.approved.get(key), self._decisions.problems.declined.get(key)
+        if declined and approved == declined.digest:
+            return Counter(map(self._word, reached)) <= Counter(declined.reach.split())
+        return approved == mark
 
     def _hold(self, lost: Sequence[_Lost], key: str, term: str | None, campus: str | None) -> Problem | None:
         decisions, earlier = self._decisions, self._decisions.problems.held.get(key)
         reached = [each.loss for each in lost if each.group.kind == "cascade"]
-        mark = digest(sorted(f"{self._named(each.loss)}{each.value or ''}" for each in lost))
-        reach, declined = digest(sorted(map(self._named, reached))), decisions.problems.declined.get(key)
-        is_approved_decline = declined and decisions.approved.get(key) == declined.digest
-        if decisions.approved.get(key) == mark or (declined and is_approved_decline and declined.reach == reach):
+        mark, reach = self._identified(lost, earlier)
+        if self._is_approved(key, mark, reached):
             return None
         over = [each for each in lost if each.group in self._reasons or each.group.kind == "cascade"]
-        still = [each for each in lost if earlier and self._subject(each) in earlier.subjects]
+        # A delete that was held only for the rows that it reached goes ahead once it reaches none.
+        stands = earlier and (key in decisions.declining or {group.kind for group, _ in earlier.counted} != {"cascade"})
+        still = [each for each in lost if earlier and stands and self._subject(each) in earlier.subjects]
         if not over and not still:
             return None
         reason = next((self._reasons[each.group] for each in over if each.group in self._reasons), None)

@@ -1,5 +1,6 @@
 """Knows which of the target's tables refer to which, and where a delete can reach rows that no import fills."""
 
+import re
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
@@ -25,14 +26,16 @@ def _left_to_the_import(level: Level) -> list[Column]:
 
 
 def _may_be_local(mapping: Mapping, key: ForeignKey) -> bool:
-    """Whether people may fill a key in another import's table.
+    """Whether people may have made what a key reaches in another import's table.
 
-    Only its source could say which plain columns it fills, so a link that would be emptied counts unless it is named.
+    Only that import's source could say which columns it fills, so those count that its file names.
     """
-    columns = {name.lower() for name in key.columns}
-    named = (*mapping.key, *mapping.lookups, *mapping.on_insert, *(mapping.link if isinstance(mapping, Child) else ()))
-    is_unnamed = key.on_delete == "unlink" and not columns <= {*map(str.lower, named)}
-    return is_unnamed or not columns.isdisjoint(map(str.lower, mapping.protect))
+    if key.on_delete == "cascade" and (mapping.protect or mapping.target_where):
+        return True
+    named = [*mapping.key, *mapping.lookups, *mapping.on_insert, *re.findall(r"\w+", mapping.query)]
+    named += [*mapping.link, *mapping.join] if isinstance(mapping, Child) else []
+    filled = {*map(str.lower, named)} - {*map(str.lower, (*mapping.protect, *mapping.ignore))}
+    return not filled.issuperset(map(str.lower, key.columns))
 
 
 class Referrers:
@@ -87,15 +90,21 @@ class Referrers:
 
     async def is_local(self, reference: Reference) -> bool:
         """Whether people fill a key in an imported table, since its import omits it or protects it."""
-        (key, table), levels = reference, []
-        for level in self._bound.levels:
-            # A view may rename the link by which a child goes with its parent, so that key would seem to be omitted.
-            tables = await self._holding([level.table]) if key.on_delete == "unlink" else [level.table]
-            levels += [level] if any(each.sql == table.sql for each in tables) else []
-        if not levels:
-            others = await self._of_others(table)
-            return bool(others) and all(_may_be_local(mapping, key) for mapping in others)
-        return not {column.name for level in levels for column in _left_to_the_import(level)}.issuperset(key.columns)
+        key, table = reference
+        levels = [level for level in self._bound.levels if await self._may_fill(level, reference)]
+        if {column.name for level in levels for column in _left_to_the_import(level)}.issuperset(key.columns):
+            return False
+        others = await self._of_others(table)
+        return bool(levels or others) and all(_may_be_local(mapping, key) for mapping in others)
+
+    async def _may_fill(self, level: Level, reference: Reference) -> bool:
+        """Whether a level writes to the table that has a key, other than the one by which it goes with its parent."""
+        if level.table.sql == reference.table.sql:
+            return True
+        # A view may rename that link, which would then seem to be omitted.
+        above = await self._holding([level.parent.table] if level.parent else [])
+        is_link = reference.key.on_delete == "cascade" and any(each.sql == reference.key.table for each in above)
+        return not is_link and any(each.sql == reference.table.sql for each in await self._holding([level.table]))
 
     async def _destructive(self, tables: Sequence[Table], level: Level) -> AsyncIterator[Reference]:
         """The keys through which deletes from some tables reach local work, other than by way of a level's own."""

@@ -16,7 +16,7 @@ from importer.context import SyncContext
 from importer.entries import Plain
 from importer.journal import Journal
 from importer.problem_list import merged_declines, narrowed
-from importer.problems import Change, Problem, Update
+from importer.problems import Change, Problem, Update, word
 from importer.report import WRITES, Entry, FieldChange, Outcome
 from importer.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
@@ -119,6 +119,9 @@ class Undo:
         """
         declined, owner = self._context.decisions.problems.declined, self._context.connector.neighbours.name
         taken_back = _own_changes(as_rows(plan.undone))
+        reached = defaultdict[int, list[str]](list)
+        for step in (step for step in plan.undone if step.level.number < 0):
+            reached[step.record].append(word(step.level.path, step.name))
         made = _own_changes(changes.rows if declined or self._declined else ())
         for record in changes.records["record"]:
             key = keys[record]
@@ -128,7 +131,7 @@ class Undo:
             else:
                 shown = [*map(FieldChange.reversed, fields[key])]
                 now = Problem("declined", key, None, None, self._reason, shown, owner=owner, changes=taken_back[record])
-                self._declined[key] = merged_declines(before, now)
+                self._declined[key] = merged_declines(before, now._replace(reach=" ".join(reached.get(record, ()))))
 
     async def _report(self, left: Sequence[tuple[Step, str]], keys: Mapping[int, str]) -> None:
         reasons: dict[str, dict[str, None]] = defaultdict(dict)

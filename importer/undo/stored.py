@@ -1,5 +1,6 @@
 """Reads a stored changeset back into rows of the target's tables."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -71,17 +72,19 @@ class Tables:
         found: list[Step] = []
         for rows in (each for each in plain["rows"] if each["edit"] in CHANGED and each["columns"]):
             found += _steps(await self.level(rows), rows, records)
-        if not any(step.edit == "unlink" for step in found):
-            return found
-        # A row that one record unlinked and another deleted returns with its link.
-        deleted = {_row(step) for step in found if step.level.primary and not step.after}
-        return [step for step in found if step.edit != "unlink" or _row(step) not in deleted]
+        return _each_row_once(found) if any(step.level.number < 0 for step in found) else found
 
 
-def _row(step: Step) -> tuple[str, frozenset[tuple[str, str | None]]]:
-    """The table and the primary key of a row, whichever level stands for the table."""
-    level = step.level
-    return level.table.sql, frozenset((level.stored[p].name, step.before[p]) for p in level.primary)
+def _each_row_once(steps: Sequence[Step]) -> list[Step]:
+    """Several records' deletes may have reached one row. It returns once, with its own record if it has one."""
+    twins, rows = Counter[object](), []
+    for step in steps:
+        level = step.level
+        values = frozenset((level.stored[p].name, step.before.get(p)) for p in level.primary or step.before)
+        twins[of_record := (level, step.record, values)] += 1
+        rows.append((level.table.sql, values, 1 if level.primary else twins[of_record]))
+    deleted = {row: step for edit in ("cascade", "delete") for row, step in zip(rows, steps) if step.edit == edit}
+    return [step for row, step in zip(rows, steps) if step.level.number >= 0 or deleted.get(row, step) is step]
 
 
 def _steps(level: Level, rows: PlainRows, records: Collection[int]) -> Iterator[Step]:

@@ -111,5 +111,7 @@ def _parents_first(rows: Sequence[Rows]) -> list[Rows]:
     order = list(tables)
     with suppress(CycleError):
         above = {sql: {key.table for key in table.foreign_keys} - {sql} for sql, table in tables.items()}
+        for level in (each.level for each in rows if each.level.number > 0):  # A view has no foreign keys.
+            above[level.table.sql] |= {at.table.sql for at in level.lineage} - {level.table.sql}
         order = list(TopologicalSorter(above).static_order())
     return sorted(rows, key=lambda each: order.index(each.level.table.sql))

@@ -7,6 +7,8 @@ from importer.definition import Mapping
 from importer.problems import Neighbours
 
 LOOKED_UP = {"meeting_id": {"from": ["meeting"], "table": "meeting", "match": ["id"], "take": "id"}}
+NAMING = {"query": "select id, meeting_id from theirs"}
+ENROLMENTS = {"table": "enrolment", "key": ["class_id", "student"]}
 
 
 @pytest.fixture
@@ -89,6 +91,57 @@ async def test_one_of_several_holds_that_reach_different_tables_can_be_approved(
     assert await booked.approve({"1": (await booked.holds())["1"]}) == {"updated": 1}
 
 
+async def test_an_approval_stands_if_the_delete_reaches_fewer_rows_and_not_if_more(booked):
+    booked.source.run("delete from meeting where crn in (0, 1)")
+    await booked.tick()
+    seen = await booked.holds()
+    booked.target.run("delete from reminder where id = 1; insert into reminder values (3, 2)")
+    await booked.tick()
+    assert "reminder" not in (await booked.holds())["0"].reason
+    assert await booked.approve(seen) == {"updated": 1, "held": 1}
+
+
+async def test_a_hold_ends_once_its_delete_reaches_nothing(term):
+    await term.load(100, local=False, on_missing="delete")
+    term.target.run("create table booking (section_id integer references section on delete cascade)")
+    term.target.insert("booking", [(1,)])
+    term.source.run("delete from section where crn = 0")
+    assert [await term.tick(), await term.tick()] == [{"held": 1, "missing": 1}] * 2
+    term.target.run("delete from booking")
+    assert await term.tick() == {"removed": 1, "missing": 1}
+
+
+async def test_an_undone_delete_can_be_approved_after_all(booked):
+    booked.source.run("delete from meeting where crn = 0")
+    await booked.tick()
+    await booked.approve(await booked.holds())
+    await booked.undo(booked.notes)
+    assert await booked.approve((await booked.problems()).declined) == {"updated": 1}
+
+
+async def test_ticks_keep_a_hold_that_takes_the_place_of_a_decline(booked):
+    booked.source.run("delete from meeting where crn = 0")
+    await booked.tick()
+    await booked.decline(await booked.holds())
+    assert await booked.tick() == {}
+    booked.target.insert("reminder", [(3, 1)])
+    assert await booked.approve((await booked.problems()).declined) == {"held": 1}
+    assert [await booked.tick(), await booked.tick()] == [{"held": 1}] * 2
+    assert await booked.approve(await booked.holds()) == {"updated": 1}
+
+
+@pytest.mark.not_on("mssql")  # It lets no delete reach a table in two ways.
+@pytest.mark.parametrize("id", ["integer primary key", "integer"])
+async def test_a_row_that_two_deletes_reach_returns_once(booked, id):
+    key = "integer references meeting on delete cascade"
+    booked.target.run(f"create table pair (id {id}, one {key}, other {key}); insert into pair values (1, 5, 6)")
+    before = booked.everything("pair")
+    booked.source.run("delete from meeting where crn in (4, 5)")
+    assert await booked.tick() == {"held": 2}
+    await booked.approve(await booked.holds())
+    assert await booked.undo(booked.notes) == {"updated": 2} and booked.everything("pair") == before
+
+
 def fill(term, *tables):
     """Have other imports fill some tables."""
     filled = [Mapping.model_validate({"query": "-", **each}) for each in tables]
@@ -98,13 +151,15 @@ def fill(term, *tables):
 @pytest.mark.parametrize(
     ("classes", "reminders", "loss"),
     [
-        ({}, {}, "the link to them in 1 row of reminder"),
-        ({}, {"lookups": LOOKED_UP, "protect": ["meeting_id"]}, "the link to them in 1 row of reminder"),
-        ({"protect": ["meeting_id"]}, {"lookups": LOOKED_UP}, "2 rows of class"),
+        (NAMING, {}, "the link to them in 1 row of reminder"),
+        (NAMING, {"lookups": LOOKED_UP, "protect": ["meeting_id"]}, "the link to them in 1 row of reminder"),
+        ({}, {"lookups": LOOKED_UP}, "2 rows of class"),
+        (NAMING | {"protect": ["name"]}, NAMING, "2 rows of class"),
+        (NAMING | {"target_where": "name = 'a'"}, NAMING, "2 rows of class"),
     ],
 )
 async def test_a_key_that_another_import_omits_or_protects_is_local_work(booked, classes, reminders, loss):
-    fill(booked, {"table": "class", **classes}, {"table": "enrolment"}, {"table": "reminder", **reminders})
+    fill(booked, {"table": "class", **classes}, ENROLMENTS, {"table": "reminder", **reminders})
     before = everything(booked)
     booked.source.run("delete from meeting where crn = 0")
     assert await booked.tick() == {"held": 1}
@@ -115,7 +170,7 @@ async def test_a_key_that_another_import_omits_or_protects_is_local_work(booked,
 
 
 async def test_rows_of_another_imports_table_count_as_its_removals(booked):
-    fill(booked, {"table": "class"}, {"table": "enrolment"}, {"table": "reminder", "lookups": LOOKED_UP})
+    fill(booked, NAMING | {"table": "class"}, ENROLMENTS, NAMING | {"table": "reminder"})
     booked.target.insert("class", [(n, 3, "c") for n in range(10, 40)])
     booked.source.run("delete from meeting where crn = 0")
     assert await booked.tick() == {"updated": 1}
