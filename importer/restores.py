@@ -79,7 +79,7 @@ async def load_baselines(context: SyncContext) -> None:
     # An empty table has been emptied on purpose or is yet to be filled, and its lack of rows says nothing.
     if await target.has_rows_in([level for level in context.bound.levels if level.mapping.protect]):
         poll = receipts.Poll(target.transaction, target.dialect)
-        connector.lost = await lost_commits.find(context.bound, poll, history)
+        connector.lost = await lost_commits.find(context.bound, connector.baselines, poll, history)
         connector.baselines = connector.baselines.with_updates(connector.lost.baselines)
 
 

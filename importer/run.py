@@ -179,7 +179,7 @@ async def commit(
     receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.probes)
     if (found := await restores.read(context)).storage and (tally.baselines or found.is_news):
         lost = context.connector.lost
-        tally.baselines[:0] = [found.to_store(), *([baselines.encode(lost.baselines)] if lost.records else [])]
+        tally.baselines[:0] = [found.to_store(), *([baselines.encode(lost.baselines)] if len(lost.baselines) else [])]
     # The files may have to be compacted, so the count of rows is one that is large enough to get a thread.
     files, is_whole = await paced(
         len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines

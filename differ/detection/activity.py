@@ -85,4 +85,6 @@ class Activity:
         conditions = []
         if source.queries.has(self._column):
             conditions = [_since_or_unknown(source.dialect, source.queries.expr(self._column), self._since)]
-        return known.with_keys(replace(narrowed, covered=len(recent) - len(changed)), source.scanner, conditions)
+        return known.with_keys(
+            replace(narrowed, covered=len(recent) - len(changed)), source.scanner, changes, conditions
+        )

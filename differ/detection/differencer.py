@@ -100,6 +100,7 @@ class Differencer:
         recent = (
             not full
             and _within(last_full, now, self._full_every)
+            and known.can_list_pending
             and activity is not None
             and activity.latest is not None
         )

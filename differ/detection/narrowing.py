@@ -95,23 +95,29 @@ class Knowledge:
         keys, *tables = (filled(pending[column], 0).to_numpy() for column in columns)
         return sums + np.stack([bucket_sums(keys, hashes) for hashes in tables])
 
-    def with_keys(self, narrowed: Narrowed, scanner: Scanner, conditions: Sequence[str] = ()) -> Narrowed:
+    def with_keys(
+        self, narrowed: Narrowed, scanner: Scanner, changes: Changes, conditions: Sequence[str] = ()
+    ) -> Narrowed:
         """The same candidates, with what lets the source find them by an index.
 
-        All but the pending ones come from the scanner's last scan, and meet the `conditions`.
+        All but the pending ones come from the scanner's last scan, which found these `changes`, and meet `conditions`.
         """
         sources, pending = narrowed.candidates.sources, self.pending
         if sources is None or not len(sources):
             return narrowed
-        if pending is None or (pending := where(pending, pending["scanned"])).is_empty():
-            keys = scanner.keys(sources)
-        else:
-            others, conditions = sources[~among(sources, pending["source_key"].to_numpy())], ()
-            own = pending[["source_key", *self._bound.given_names]]
-            keys = scanner.keys(others) if len(others) else own.clear()
-            is_few = len(own) <= max(self.cache.entries // _DENSE, _FEW) or not scanner.finds_by_hash
-            keys = pl.concat([keys, own]) if keys is not None and is_few and pending["listable"].all() else None
+        keys = scanner.keys(sources)
+        if pending is not None and len(pending := where(pending, pending["scanned"])):
+            own, conditions = pending[["source_key", *self._bound.given_names]], ()
+            is_quiet = not any(len(changed) for changed, _ in changes) and len(sources) == len(own)
+            if keys is None and is_quiet and len(own) <= max(self.cache.entries // _DENSE, _FEW):
+                keys = own.clear()
+            keys = pl.concat([keys, own]) if keys is not None and self.can_list_pending else None
         return replace(narrowed, candidates=replace(narrowed.candidates, source_keys=keys, conditions=conditions))
+
+    @property
+    def can_list_pending(self) -> bool:
+        """Whether naming the pending records' keys finds all their rows, as it does not if one has two spellings."""
+        return self.pending is None or self.pending["listable"].filter(self.pending["scanned"]).all()
 
     def changes(self, side: int, scans: Sequence[Scan | None], *, only: Numbers | None = None) -> Changes:
         return [self.cache.changed(side, n, scan, only) if scan else _UNCHANGED for n, scan in enumerate(scans)]

@@ -53,7 +53,7 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
     changes = [await paced(rows, known.changes, side, found) for side, found in ((SOURCE, ours), (TARGET, theirs))]
     del ours, theirs  # They are large.
     narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
-    return known.with_keys(replace(narrowed, marker=marker), source.scanner)
+    return known.with_keys(replace(narrowed, marker=marker), source.scanner, changes[SOURCE])
 
 
 async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMarker | None) -> Scans:

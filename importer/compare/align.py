@@ -137,6 +137,8 @@ def _distinct_sources(bound: BoundImport, level: Level, formatter: Formatter, ro
         ).filter(unlike)
     else:
         respelt = hash_rows(rows[bound.given_names]) != hash_rows(first[bound.given_names])
+        # The record's other rows would not be found by its key.
+        rows = rows.with_columns(pl.col("listable") & ~pl.col("group").is_in(rows["group"].filter(respelt).implode()))
         both = [as_given(bound, side.filter(respelt)) for side in (first, rows)]
         taken = rows.filter(respelt).select(
             "group", why="the target takes the keys " + both[0] + " and " + both[1] + " for one"

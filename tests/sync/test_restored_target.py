@@ -1,5 +1,7 @@
 """A target that is restored from a backup gets again what Differ wrote since, and keeps the backup's local work."""
 
+from contextlib import closing
+
 import pytest
 
 from differ.operations import previews
@@ -51,7 +53,7 @@ def test_a_run_of_one_record_does_not_keep_the_others_from_being_repaired(site, 
     office = Office(site, new_database("sqlite"), new_database("sqlite"), "column")
     office.tick()
     restore = by_sqlite(office.target, tmp_path / "backup")
-    office.move("B", 1, 2)
+    office.move("B", 1, 2, 3)
     office.tick()
     restore()
     office.tick(options={"keys": ["202710,1"]})
@@ -59,15 +61,80 @@ def test_a_run_of_one_record_does_not_keep_the_others_from_being_repaired(site, 
     assert (office.tick().message, office.rooms(2)) == (None, "B")
 
 
-@pytest.mark.parametrize("seen", [True, False])
-def test_a_rebuilt_table_keeps_the_rooms_that_a_scheduler_has_moved_back(site, new_database, seen):
-    office = Office(site, new_database("sqlite"), new_database("postgresql"), "column")
+def test_records_with_local_work_are_repaired_too(site, new_database, tmp_path):
+    office = Office(site, new_database("sqlite"), new_database("sqlite"), "column")
     office.tick()
-    office.move("B", 1)
-    office.sis.run("" if seen else "update class set title = 'New' where crn = 2")
+    office.assign("X", 1)
     office.tick()
-    office.assign("A", 1)
-    if seen:
+    restore = by_sqlite(office.target, tmp_path / "backup")
+    office.sis.run("insert into class_meeting values (100, '202710', 1, 'W', 'SCI', 'D')")
+    office.tick()
+    office.move("B", 2, 3, 4)
+    office.sis.run("update class set title = 'New' where crn = 1")
+    office.tick()
+    office.assign("X", 2, 3, 4)
+    office.tick()
+    for _ in range(2):
+        restore()
         office.tick()
-    office.target.run("cluster meeting using meeting_pkey")
-    assert (office.tick().counts, office.rooms(1)) == (counts(), "A")
+        assert [*map(office.rooms, (1, 2, 3, 4))] == ["XD", "B", "B", "B"]
+
+
+@pytest.fixture
+def moved(site, new_database):
+    """The SIS has moved sections 1 to 4 from room A to B."""
+    office = Office(site, new_database("sqlite"), new_database("sqlite"), "column")
+    office.tick()
+    office.move("B", 1, 2, 3, 4)
+    office.tick()
+    return office
+
+
+def after_a_rebuild(office):
+    with closing(office.target.connect()) as connection:
+        connection.execute("vacuum")
+    office.tick()
+    return "".join(map(office.rooms, (1, 2, 3, 4)))
+
+
+def test_a_rebuild_keeps_the_rooms_that_a_tick_has_seen_moved_back(moved):
+    moved.assign("A", 1, 2, 3, 4)
+    moved.tick()
+    assert after_a_rebuild(moved) == "AAAA"
+
+
+def test_a_rebuild_keeps_a_few_rooms_that_have_just_been_moved_back(moved):
+    moved.assign("A", 1, 2)
+    moved.assign("X", 3, 4)
+    assert after_a_rebuild(moved) == "AAXX"
+
+
+def test_rows_that_were_purged_before_a_rebuild_are_no_sign_of_a_restore(moved):
+    moved.assign("X", 1, 2, 3, 4)
+    moved.sis.run("delete from class_meeting where crn > 4; delete from class where crn > 4")
+    moved.target.run("delete from meeting where section_id > 4; delete from section where id > 4")
+    assert after_a_rebuild(moved) == "XXXX"
+
+
+def test_a_meeting_that_was_deleted_before_the_backup_stays_deleted(moved, tmp_path):
+    moved.sis.run("insert into class_meeting values (100, '202710', 5, 'W', 'SCI', 'D')")
+    moved.tick()
+    moved.target.run("delete from meeting where day = 'W'")
+    moved.tick()
+    restore = by_sqlite(moved.target, tmp_path / "backup")
+    moved.move("C", 1, 2, 3)
+    moved.tick()
+    restore()
+    moved.tick()
+    assert [moved.rooms(1), moved.rooms(5)] == ["C", "A"]
+
+
+def test_what_one_restore_lost_is_not_counted_again_at_a_rebuild(moved, tmp_path):
+    restore = by_sqlite(moved.target, tmp_path / "backup")
+    moved.move("C", 1, 2, 3, 4)
+    moved.tick()
+    moved.move("B", 1, 2, 3)
+    restore()
+    moved.tick()
+    moved.assign("X", 4)
+    assert after_a_rebuild(moved) == "BBBX"

@@ -37,16 +37,16 @@ def test_what_a_restore_leaves_is_held_and_later_edits_are_sent(site, new_databa
     office = Office(site, new_database("sqlite"), new_database(engine), shape)
     office.tick()
     go_on_and_restore(office, back_up(office.target, tmp_path / "backup"))
-    assert office.diff().outcome.counts.held == 2
+    assert office.diff().outcome.counts.held == 3
     office.move("D", 3)
     office.tick()
-    assert office.send(ERRORS).counts == counts(held=2)
-    assert (office.listed("held"), office.rooms(2)) == (dict.fromkeys((1, 51), REASON), "C")
+    assert office.send(ERRORS).counts == counts(held=3)
+    assert office.listed("held") == dict.fromkeys((1, 2, 51), REASON)
 
     office.assign("D", 1, 4)
-    assert office.send(ERRORS).counts == counts(updated=2, held=1)
-    office.decide("approve", 51, status=None)
-    assert [office.sis_rooms(crn) for crn in (1, 2, 4, 51)] == ["D", "C", "D", "-"]
+    assert office.send(ERRORS).counts == counts(updated=2, held=2)
+    office.decide("approve", 2, status=None)
+    assert [office.sis_rooms(crn) for crn in (1, 2, 4, 51)] == ["D", "A", "D", "B"]
 
 
 def test_a_cluster_that_is_put_back_from_a_copy_of_its_files(site, new_database):
@@ -62,7 +62,7 @@ def test_a_cluster_that_is_put_back_from_a_copy_of_its_files(site, new_database)
         shutil.rmtree(server.folder / "data")
         (server.folder / "backup").rename(server.folder / "data")
         server.start()
-        assert office.send(ERRORS).counts == counts(held=2)
+        assert office.send(ERRORS).counts == counts(held=3)
 
 
 def test_a_restore_takes_back_an_edit_that_the_sis_shows_only_later(plain, tmp_path):
@@ -81,4 +81,4 @@ def test_a_job_for_another_term_does_not_settle_a_restore(plain, tmp_path):
     plain.define(terms=["202720"])
     plain.send()
     plain.define(terms=["202710"])
-    assert plain.send(ERRORS).counts == counts(held=2)
+    assert plain.send(ERRORS).counts == counts(held=3)
