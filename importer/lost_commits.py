@@ -116,7 +116,9 @@ async def _count(commit: _Commit, poll: receipts.Poll, probes: list[receipts.Pro
 
 def _held(rows: PlainRows, keys: Mapping[int, str], n: int) -> _Seen:
     """The values that a row had in the target, where the source called for others."""
-    sides = ((c["column"], *(forms[n] if forms else None for forms in (c["old"], c["new"]))) for c in rows["columns"])
+    sides = (
+        (c["column"], c["old"][n] if c["old"] else None, c["new"][n] if c["new"] else None) for c in rows["columns"]
+    )
     return {(rows["table"], keys[rows["records"][n]], column, held) for column, held, given in sides if held != given}
 
 
