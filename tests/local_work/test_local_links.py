@@ -78,3 +78,27 @@ async def test_a_link_in_the_table_behind_a_view(term):
     term.configure(table="offered", on_missing="delete")
     term.source.run("delete from section where crn = 0")
     assert await term.run() == {"held": 1, "missing": 1}
+
+
+@pytest.fixture
+async def viewed(term):
+    """Meetings are imported through a view that has no foreign keys of its own."""
+    await term.load(100, local=False)
+    term.target.run("create view met as select id, section_id, number, day, starts, room, note from meeting")
+    term.configure(children={"meetings": MEETINGS | {"table": "met", "key": ["number"], "protect": []}})
+    return term
+
+
+@pytest.mark.not_on("sqlite", "generic")
+async def test_a_cascade_in_the_table_behind_a_childs_view(viewed):
+    link(viewed, "meeting", "cascade")
+    viewed.source.run("delete from meeting where crn = 0")
+    assert await viewed.run() == {"held": 1}
+
+
+@pytest.mark.not_on("sqlite", "generic")
+async def test_an_undo_deletes_a_child_through_its_view_before_the_parent(viewed):
+    before = viewed.everything()
+    viewed.source.run("insert into section values (100, 'New'); update meeting set crn = 100 where crn = 0")
+    assert await viewed.run() == {"inserted": 1, "updated": 1}
+    assert await viewed.undo(viewed.notes) == {"removed": 1, "updated": 1} and viewed.everything() == before

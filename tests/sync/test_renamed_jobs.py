@@ -44,3 +44,13 @@ def test_it_is_refused_if_no_import_or_several_may_be_the_same(site, college):
     site.define()
     assert "no job has its import" in " ".join(site.call("undo", wrong, status=2).stderr.split())
     assert college.stored(10001, "title") == "Wrong"
+
+
+def test_it_is_refused_if_the_jobs_imports_have_been_shared_out(site, college):
+    college.target.run("create table title (crn text primary key, title text)")
+    titles = {"table": "title", "key": ["crn"], "query": "select crn, title from class where term = '202710'"}
+    site.write("configs/titles.yaml", {"import": {"source": "sis", "target": "scheduling", **titles}})
+    site.define(seed={"type": "batch", "config": ["titles.yaml", "sections.yaml"]})
+    wrong = changed(site, college)
+    site.define(titles={"type": "batch", "config": "titles.yaml"}, sections=batch("sections"))
+    assert "no one job has all its imports" in " ".join(site.call("undo", wrong, status=2).stderr.split())
