@@ -1,39 +1,38 @@
 """Finds the commits that a restored target has lost, and the baselines from before them.
 
 Without those baselines, the values and the rows that the backup brought back would pass for local work, and would stay.
-The history is read from its newest commit backwards, and a few records of each are looked for in the target. The backup
-was made at the point where the target agrees with the history best.
+The history is read from its newest commit backwards, and compared with the target. The backup was made at the point
+where the two agree best.
 
-A table that was only rebuilt looks like a restored one too, and a wrong verdict would overwrite local work. So only
-replaced values and deleted rows that are back count towards it. Inserted rows may be gone for many reasons.
+A table that was only rebuilt looks like a restored one too, and a wrong verdict must not cost local work. So only
+replaced values and deleted rows that are back count towards it, since inserted rows may be gone for many reasons. And a
+record's baselines go back only if its own protected values or rows are as they were.
 """
 
-from collections import defaultdict
-from collections.abc import AsyncGenerator, Iterable, Mapping
+from collections import Counter
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
-from importer import receipts
+from importer import traces
 from importer.compare.cells import Baseline, as_updates
 from importer.compare.replaced import BY_RECORD
-from importer.entries import WRITTEN, Plain, PlainRows
+from importer.entries import WRITTEN, Plain
 from importer.memory import History
 from importer.read.baselines import Baselines
-from importer.report import WRITES
-from importer.schema.bound import BoundImport, Level
+from importer.read.target import TargetReader
+from importer.schema.bound import BoundImport
 from importer.wording import plural
 
 _CONCLUSIVE = 3
 """The records that settle a question. Fewer may have been changed back by a person, or by the source."""
 _JUDGED = "judged up to"
 """The field, among the baselines, that names the newest commit at the last restore. Those before it may be lost."""
-
-_Seen = set[tuple[str, str, str, str | None]]
-"""Local values, each as a table, a record's key, a column and a stored form."""
+_RESTORED = "The target seems to have been restored from a backup, which lacks later changes to {}."
+_IN_DOUBT = "The target was rebuilt or restored, and lacks recent changes to {}. Protected work stays as it is."
 
 
 class Lost(NamedTuple):
@@ -48,99 +47,83 @@ NOTHING_LOST = Lost(BY_RECORD.to_frame())
 @dataclass
 class _Commit:
     id: str
-    votes: int = 0
-    """The records that are as it left them, less those that are as it found them."""
-    lacks_rows: bool = False
-    keys: set[str] = field(default_factory=set)
+    stands: set[str] = field(default_factory=set)
+    is_undone: set[str] = field(default_factory=set)
+    """The keys of the records that are as it left them, and of those that are as it found them."""
+    lacking: set[str] = field(default_factory=set)
+    """The keys of the records that lack what it wrote in a protected field or child."""
     replaced: list[pl.DataFrame] = field(default_factory=list)
-    """The baselines that it replaced, newest first."""
+    """Those records' earlier baselines, newest first."""
 
 
-async def find(bound: BoundImport, baselines: Baselines, poll: receipts.Poll, history: History) -> Lost:
+async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, history: History) -> Lost:
     """What the target has lost. If its tables were only rebuilt or moved, that is nothing."""
     judged = baselines.fields[_JUDGED]["value"][0] if baselines.has(_JUDGED) else None
     seen: list[_Commit] = []
     total = least = count = 0
-    async with aclosing(_commits({at.mapping.table: at for at in bound.levels}, poll, history, judged)) as commits:
+    async with aclosing(_Comparer(bound, target).commits(history, judged)) as commits:
         async for commit in commits:
             seen.append(commit)
-            total += commit.votes
-            if total < least or (total == least and commit.lacks_rows and count == len(seen) - 1):
+            total += len(commit.stands) - len(commit.is_undone)
+            if total < least or (total == least and commit.lacking and count == len(seen) - 1):
                 least, count = total, len(seen)
             if total > least + _CONCLUSIVE:
                 break
-    lost = [commit for commit in seen[:count] if commit.votes < 0 or (not commit.votes and commit.lacks_rows)]
+    lost = seen[:count]
     replaced = (frame for commit in lost for frame in commit.replaced)
-    if not (least and (aged := [frame.with_columns(age=n) for n, frame in enumerate(replaced)])):
+    if not (aged := [frame.with_columns(age=n) for n, frame in enumerate(replaced)]):
         return NOTHING_LOST
-    records = plural(len({key for commit in lost for key in commit.keys}), "record")
-    if least > -_CONCLUSIVE:
-        doubt = f"The target was rebuilt or restored, and lacks recent changes to {records}."
-        return NOTHING_LOST._replace(messages=(f"{doubt} Protected values and rows stay as they are; see the diff.",))
+    undone = {key for commit in lost for key in commit.is_undone}
+    records = plural(len(undone.union(*(commit.lacking for commit in lost))), "record")
+    if min(-least, len(undone)) < _CONCLUSIVE:
+        return NOTHING_LOST._replace(messages=(_IN_DOUBT.format(records),))
     oldest = pl.concat(aged).filter(pl.col("age") == pl.max("age").over("field", "row")).drop("age")
-    updates = pl.concat([oldest, *as_updates([Baseline(0, _JUDGED, "", seen[0].id)])])
-    return Lost(updates, (f"The target has been restored from a backup, which lacks later changes to {records}.",))
+    return Lost(pl.concat([oldest, *as_updates([Baseline(0, _JUDGED, "", seen[0].id)])]), (_RESTORED.format(records),))
 
 
-async def _commits(
-    levels: Mapping[str, Level], poll: receipts.Poll, history: History, judged: str | None
-) -> AsyncGenerator[_Commit, None]:
-    """The commits with their votes, back to the last restore or the last large load, which is not kept row by row."""
-    commit, local = _Commit(""), _Seen()
-    async with aclosing(history):
-        async for commit_id, plain in history:
-            if commit_id == judged or "loaded" in plain["actions"]:
-                break
-            if commit.id not in ("", commit_id):
-                yield commit
-            commit = commit if commit.id == commit_id else _Commit(commit_id)
-            keys = dict(zip(plain["records"], plain["keys"]))
-            for probes in _probes(levels, plain, keys, local):
-                if abs(commit.votes) > _CONCLUSIVE:
+class _Comparer:
+    """Compares changesets with the target, newest first."""
+
+    def __init__(self, bound: BoundImport, target: TargetReader) -> None:
+        self._levels = {level.mapping.table: level for level in bound.levels}
+        self._target = target
+        self._local: set[tuple[str, str, str, str | None]] = set()
+        """The local values that later runs have seen, by table, key and column. People have put those back."""
+
+    async def commits(self, history: History, judged: str | None) -> AsyncGenerator[_Commit, None]:
+        """The commits back to the last restore, or to the last large load, which is not kept row by row."""
+        commit = _Commit("")
+        async with aclosing(history):
+            async for commit_id, plain in history:
+                if commit_id == judged or "loaded" in plain["actions"]:
                     break
-                await _count(commit, poll, probes)
-            for rows in (rows for rows in plain["rows"] if rows["edit"] == "protected"):
-                local.update(value for n in range(len(rows["records"])) for value in _held(rows, keys, n))
-            commit.keys.update(key for key, action in zip(plain["keys"], plain["actions"]) if action in WRITES)
-            if (memory := plain.get("memory")) and memory["before"]:
-                commit.replaced.append(pl.DataFrame(memory["before"], schema=BY_RECORD))
-    yield commit
+                if commit.id not in ("", commit_id):
+                    yield commit
+                commit = commit if commit.id == commit_id else _Commit(commit_id)
+                await self._compare(plain, commit)
+        yield commit
+
+    async def _compare(self, plain: Plain, commit: _Commit) -> None:
+        keys, votes, lacking = dict(zip(plain["records"], plain["keys"])), Counter[int](), set[int]()
+        for rows in (rows for rows in plain["rows"] if rows["edit"] in WRITTEN and rows["table"] in self._levels):
+            level = self._levels[rows["table"]]
+            written = [row for row in traces.of(rows) if self._local.isdisjoint(_held(rows["table"], keys, row))]
+            protected = {column.name for column in level.columns(level.protected)}
+            comes_or_goes = rows["edit"] != "update" and any(at.mapping.protect for at in level.walk())
+            for row, (is_back, stands) in zip(written, await traces.in_target(self._target, level, written)):
+                votes[row.record] += len(stands) - len(is_back)
+                if protected & is_back or (comes_or_goes and (is_back or not (row.before or stands))):
+                    lacking.add(row.record)
+        for rows in (rows for rows in plain["rows"] if rows["edit"] == "protected"):
+            self._local.update(value for row in traces.of(rows) for value in _held(rows["table"], keys, row))
+        commit.stands.update(keys[record] for record, count in votes.items() if count > 0)
+        commit.is_undone.update(keys[record] for record, count in votes.items() if count < 0)
+        if lacking and (memory := plain.get("memory")) and memory["before"]:
+            before = pl.DataFrame(memory["before"], schema=BY_RECORD).filter(pl.col("record").is_in(list(lacking)))
+            commit.replaced += [before] if len(before) else []
+            commit.lacking.update(map(keys.__getitem__, before["record"]))
 
 
-async def _count(commit: _Commit, poll: receipts.Poll, probes: list[receipts.Probe]) -> None:
-    """Give one record's vote. A row that is absent gives none, whether it was inserted or deleted."""
-    votes = await poll.votes([probe._replace(if_absent=0) for probe in probes])
-    commit.votes += (votes > 0) - (votes < 0)
-    commit.lacks_rows |= not votes and any(probe.if_absent < 0 for probe in probes)
-
-
-def _held(rows: PlainRows, keys: Mapping[int, str], n: int) -> _Seen:
+def _held(table: str, keys: Mapping[int, str], row: traces.Trace) -> set[tuple[str, str, str, str | None]]:
     """The values that a row had in the target, where the source called for others."""
-    sides = (
-        (c["column"], c["old"][n] if c["old"] else None, c["new"][n] if c["new"] else None) for c in rows["columns"]
-    )
-    return {(rows["table"], keys[rows["records"][n]], column, held) for column, held, given in sides if held != given}
-
-
-def _probes(
-    levels: Mapping[str, Level], plain: Plain, keys: Mapping[int, str], local: _Seen
-) -> Iterable[list[receipts.Probe]]:
-    """The probes for each of a few records. Later runs have seen the `local` values, which people have put back."""
-    found = defaultdict[int, list[receipts.Probe]](list)
-    for rows in (rows for rows in plain["rows"] if rows["edit"] in WRITTEN and rows["table"] in levels):
-        places = (n for n in range(len(rows["records"])) if local.isdisjoint(_held(rows, keys, n)))
-        for n in islice(places, receipts.MOST_PROBES):
-            sides = _sides(levels[rows["table"]], rows, n)
-            found[rows["records"][n]] += receipts.about(rows["edit"], rows["table"], *sides)
-    return found.values()
-
-
-def _sides(level: Level, rows: PlainRows, n: int) -> tuple[receipts.Values, receipts.Values]:
-    """A row's identity and its changed values, before and after."""
-    opaque = {column.name for column in level.table.columns if column.opaque}
-    before = {name: forms[n] for name, forms in rows["identity"].items() if name not in opaque}
-    after = dict(before)
-    for column in (column for column in rows["columns"] if column["column"] not in opaque):
-        if (olds := column["old"]) and (news := column["new"]) and olds[n] != news[n]:
-            before[column["column"]], after[column["column"]] = olds[n], news[n]
-    return before, after
+    return {(table, keys[row.record], column, row.before.get(column)) for column in row.changed}

@@ -11,11 +11,9 @@ from typing import NamedTuple
 import orjson
 
 from importer.changeset import Changeset, Rows
-from importer.databases.catalog import Table
 from importer.databases.dialect import Dialect
 from importer.databases.selection import Expression
 from importer.databases.transaction import TargetTransaction
-from importer.entries import Edit
 from importer.errors import DefinitionError
 from importer.memory import Memory
 from importer.read.target import holding
@@ -24,15 +22,12 @@ from importer.schema.bound import new, old
 MOST_PROBES = 20
 _ROWS_OF_A_KIND = 5
 
-Values = Mapping[str, str | None]
-"""Stored forms, by column."""
-
 
 class Probe(NamedTuple):
     """A row to look for, with the vote that its presence or its absence gives: 1 for committed, -1 for not, or 0."""
 
     table: str
-    values: Values
+    values: Mapping[str, str | None]
     if_present: int
     if_absent: int
 
@@ -50,16 +45,12 @@ def _probes(rows: Rows) -> Iterator[Probe]:
         positions = [p for p in known if not level.stored[p].opaque or p in level.identity]
         before = {level.stored[p].name: row.get(old(p)) for p in positions}
         after = {level.stored[p].name: row.get(new(p), row.get(old(p))) for p in positions}
-        yield from about(rows.edit, level.mapping.table, before, after)
-
-
-def about(edit: Edit, table: str, before: Values, after: Values) -> list[Probe]:
-    """The probes for one written row."""
-    if edit == "insert":
-        return [Probe(table, after, 1, -1)]
-    if edit == "delete":
-        return [Probe(table, before, -1, 1)]
-    return [Probe(table, after, 1, 0), Probe(table, before, -1, 0)] if before != after else []
+        if rows.edit == "insert":
+            yield Probe(level.mapping.table, after, 1, -1)
+        elif rows.edit == "delete":
+            yield Probe(level.mapping.table, before, -1, 1)
+        elif before != after:
+            yield from (Probe(level.mapping.table, after, 1, 0), Probe(level.mapping.table, before, -1, 0))
 
 
 def receipt(transaction_id: str | None, found: Sequence[Probe]) -> str:
@@ -73,34 +64,26 @@ async def was_committed(transaction: TargetTransaction, dialect: Dialect, text: 
     stored = orjson.loads(text)
     if stored["transaction"] and (known := await transaction.has_committed(stored["transaction"])) is not None:
         return known
-    # A tie counts as committed: an extra entry in the history does less harm than a missing one.
-    return await Poll(transaction, dialect).votes([Probe(*probe) for probe in stored["signs"]]) >= 0
+    async with transaction.reading():
+        # A tie counts as committed: an extra entry in the history does less harm than a missing one.
+        return sum([await _vote(transaction, dialect, Probe(*probe)) for probe in stored["signs"]]) >= 0
 
 
-class Poll:
-    """Looks for probes' rows in the target."""
-
-    def __init__(self, transaction: TargetTransaction, dialect: Dialect) -> None:
-        self._transaction, self._dialect = transaction, dialect
-        self._tables: dict[str, Table] = {}
-
-    async def votes(self, found: Sequence[Probe]) -> int:
-        async with self._transaction.reading():
-            return sum([await self._vote(probe) for probe in found])
-
-    async def _vote(self, probe: Probe) -> int:
-        transaction, dialect = self._transaction, self._dialect
-        try:
-            table = self._tables[probe.table] = self._tables.get(probe.table) or await transaction.table(probe.table)
-        except DefinitionError:
-            return 0
-        columns = [column for column in (*table.columns, *table.address) if column.name in probe.values]
-        if not columns:
-            return 0
-        exprs = [Expression(dialect.name(column.name), column.type) for column in columns]
-        condition = holding(transaction, exprs, columns, [probe.values[column.name] for column in columns])
-        is_there = await transaction.fetch(f"SELECT 1 FROM {table.sql} WHERE {condition} {dialect.limit(1)}")
-        return probe.if_present if is_there else probe.if_absent
+async def _vote(transaction: TargetTransaction, dialect: Dialect, probe: Probe) -> int:
+    try:
+        table = await transaction.table(probe.table)
+    except DefinitionError:
+        return 0
+    columns = [column for column in (*table.columns, *table.address) if column.name in probe.values]
+    if not columns:
+        return 0
+    exprs = [Expression(dialect.name(column.name), column.type) for column in columns]
+    condition = holding(transaction, exprs, columns, [probe.values[column.name] for column in columns])
+    return (
+        probe.if_present
+        if await transaction.fetch(f"SELECT 1 FROM {table.sql} WHERE {condition} {dialect.limit(1)}")
+        else probe.if_absent
+    )
 
 
 async def confirm_earlier(transaction: TargetTransaction, dialect: Dialect, memory: Memory, table: str) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import orjson
 
-from importer import lost_commits, receipts
+from importer import lost_commits
 from importer.compare.cells import Baseline, as_updates
 from importer.context import SyncContext
 from importer.databases.transaction import Storage
@@ -78,8 +78,7 @@ async def load_baselines(context: SyncContext) -> None:
         return
     # An empty table has been emptied on purpose or is yet to be filled, and its lack of rows says nothing.
     if await target.has_rows_in([level for level in context.bound.levels if level.mapping.protect]):
-        poll = receipts.Poll(target.transaction, target.dialect)
-        connector.lost = await lost_commits.find(context.bound, connector.baselines, poll, history)
+        connector.lost = await lost_commits.find(context.bound, connector.baselines, target, history)
         connector.baselines = connector.baselines.with_updates(connector.lost.baselines)
 
 

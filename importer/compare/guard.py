@@ -171,20 +171,20 @@ class Guard:
         """
         return lost.loss.field or (lost.group.path if lost.loss.level >= 0 else "")
 
-    def _word(self, loss: Loss) -> str:
+    def _word(self, lost: _Lost) -> str:
         """The name of a row that a delete reaches. The number of its table differs from run to run."""
-        return word(self._levels[loss.level].path, loss.row)
+        return word(self._levels[lost.loss.level].path, lost.loss.row, lost.value)
 
     def _identified(self, lost: Sequence[_Lost], earlier: Problem | None) -> tuple[str, str]:
         """A hold's digest and its reach. The digest stays if the delete only reaches fewer rows than it did."""
         own = digest(sorted(f"{each.loss}{each.value or ''}" for each in lost if each.loss.level >= 0))
-        reach = sorted(self._word(each.loss) for each in lost if each.loss.level < 0)
+        reach = sorted(self._word(each) for each in lost if each.loss.level < 0)
         mark, words = digest([own, *reach]) if reach else own, [word(own), *reach]
         if earlier and Counter(words) <= Counter(earlier.reach.split()):
             return earlier.digest, " ".join(words)
         return mark, " ".join(words) if reach else ""
 
-    def _is_approved(self, key: str, mark: str, reached: Sequence[Loss]) -> bool:
+    def _is_approved(self, key: str, mark: str, reached: Sequence[_Lost]) -> bool:
         """Whether a person has approved the hold, or a decline in which they have seen all the rows that it reaches."""
         approved, declined = self._decisions.approved.get(key), self._decisions.problems.declined.get(key)
         if declined and approved == declined.digest:
@@ -193,7 +193,7 @@ class Guard:
 
     def _hold(self, lost: Sequence[_Lost], key: str, term: str | None, campus: str | None) -> Problem | None:
         decisions, earlier = self._decisions, self._decisions.problems.held.get(key)
-        reached = [each.loss for each in lost if each.group.kind == "cascade"]
+        reached = [each for each in lost if each.group.kind == "cascade"]
         mark, reach = self._identified(lost, earlier)
         if self._is_approved(key, mark, reached):
             return None
@@ -224,8 +224,8 @@ class Guard:
         deleted = (self._levels[each.loss.level].parent for each in lost if each.group.kind == "cascade")
         return f"rows of {' and '.join(dict.fromkeys(at.mapping.table for at in deleted if at))} would be deleted"
 
-    def _what_else(self, reached: Sequence[Loss]) -> str:
-        levels = (self._levels[loss.level] for loss in reached)
+    def _what_else(self, reached: Sequence[_Lost]) -> str:
+        levels = (self._levels[each.loss.level] for each in reached)
         counts = Counter((level.mapping.table, level.reached_by) for level in levels)
         return " and ".join(
             _WAYS[how or "cascade"].format(table, plural(n, "row")) for (table, how), n in counts.items()

@@ -7,6 +7,7 @@ import polars as pl
 
 from importer.changeset import Changeset, Rows
 from importer.compare.diff import blank
+from importer.compare.names import joined
 from importer.problems import LossKind
 from importer.schema.bound import Level, new, old
 
@@ -24,14 +25,14 @@ class Loss(NamedTuple):
     row: str | None
 
 
-def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, str | None]]:
-    """Each kind of loss that some rows can be, with the field, the test, and the column of the new value."""
+def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, pl.Expr | str | None]]:
+    """Each kind of loss that some rows can be, with the field, the test, and the value that is approved with it."""
     level = rows.level
     if rows.edit in ("cascade", "unlink"):
         if not level.is_foreign and rows.edit == "cascade":
             yield "removed", "", pl.lit(True), None
         elif level.is_foreign and level.guard and level.guard.cascade == "hold":
-            yield "cascade", "", pl.lit(True), None
+            yield "cascade", "", pl.lit(True), joined([*map(old, rows.positions)]) if rows.edit == "cascade" else None
     elif rows.edit in ("mark", "delete"):
         yield "removed", "", pl.col("lost"), None
     elif rows.edit == "insert" and not level.parent:
@@ -68,7 +69,7 @@ def losses(changes: Changeset, levels: dict[int, Level], *, inserts: bool) -> pl
                         level=rows.level.number,
                         field=pl.lit(field),
                         name="name",
-                        value=value or pl.lit(None, pl.String),
+                        value=pl.lit(None, pl.String) if value is None else value,
                     )
                 )
     if not found:

@@ -1,12 +1,13 @@
 """Knows which of the target's tables refer to which, and where a delete can reach rows that no import fills."""
 
-import re
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from importer.databases.catalog import Column, ForeignKey, Table
+from importer.databases.dialect import Dialect
+from importer.databases.placeholders import named_in
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Child, Mapping
 from importer.errors import DefinitionError
@@ -30,9 +31,11 @@ def _may_be_local(mapping: Mapping, key: ForeignKey) -> bool:
 
     Only that import's source could say which columns it fills, so those count that its file names.
     """
-    if key.on_delete == "cascade" and (mapping.protect or mapping.target_where):
+    if mapping.target_where or (mapping.protect and key.on_delete == "cascade"):
         return True
-    named = [*mapping.key, *mapping.lookups, *mapping.on_insert, *re.findall(r"\w+", mapping.query)]
+    named = [*mapping.key, *mapping.lookups, *mapping.on_insert]
+    with suppress(DefinitionError):  # Its source may quote text in another way.
+        named += named_in(mapping.query, key.columns, Dialect())
     named += [*mapping.link, *mapping.join] if isinstance(mapping, Child) else []
     filled = {*map(str.lower, named)} - {*map(str.lower, (*mapping.protect, *mapping.ignore))}
     return not filled.issuperset(map(str.lower, key.columns))

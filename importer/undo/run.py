@@ -11,6 +11,7 @@ from importer import restores, run
 from importer.candidates import Candidates
 from importer.changeset import Changeset, Rows
 from importer.compare.declines import changes_of
+from importer.compare.names import text_of
 from importer.compare.origins import left_by_undo
 from importer.context import SyncContext
 from importer.entries import Plain
@@ -121,7 +122,8 @@ class Undo:
         taken_back = _own_changes(as_rows(plan.undone))
         reached = defaultdict[int, list[str]](list)
         for step in (step for step in plan.undone if step.level.number < 0):
-            reached[step.record].append(word(step.level.path, step.name))
+            values = text_of([*map(step.before.get, step.level.imported)]) if step.edit == "cascade" else None
+            reached[step.record].append(word(step.level.path, step.name, values))
         made = _own_changes(changes.rows if declined or self._declined else ())
         for record in changes.records["record"]:
             key = keys[record]

@@ -84,7 +84,11 @@ def _each_row_once(steps: Sequence[Step]) -> list[Step]:
         twins[of_record := (level, step.record, values)] += 1
         rows.append((level.table.sql, values, 1 if level.primary else twins[of_record]))
     deleted = {row: step for edit in ("cascade", "delete") for row, step in zip(rows, steps) if step.edit == edit}
-    return [step for row, step in zip(rows, steps) if step.level.number >= 0 or deleted.get(row, step) is step]
+    kept: dict[object, Step] = {}
+    for row, step in zip(rows, steps):
+        if step.level.number >= 0 or deleted.get(row, step) is step:
+            kept.setdefault((row, *step.changed) if step.edit == "unlink" else step, step)
+    return list(kept.values())
 
 
 def _steps(level: Level, rows: PlainRows, records: Collection[int]) -> Iterator[Step]:

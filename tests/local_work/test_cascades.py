@@ -101,6 +101,13 @@ async def test_an_approval_stands_if_the_delete_reaches_fewer_rows_and_not_if_mo
     assert await booked.approve(seen) == {"updated": 1, "held": 1}
 
 
+async def test_an_approval_leaves_out_a_delete_that_now_reaches_another_row_of_the_same_id(booked):
+    booked.source.run("delete from meeting where crn = 0")
+    await booked.tick()
+    booked.target.run("update class set name = 'gala' where id = 1")
+    assert await booked.approve(await booked.holds()) == {"held": 1}
+
+
 async def test_a_hold_ends_once_its_delete_reaches_nothing(term):
     await term.load(100, local=False, on_missing="delete")
     term.target.run("create table booking (section_id integer references section on delete cascade)")
@@ -131,9 +138,11 @@ async def test_ticks_keep_a_hold_that_takes_the_place_of_a_decline(booked):
 
 
 @pytest.mark.not_on("mssql")  # It lets no delete reach a table in two ways.
-@pytest.mark.parametrize("id", ["integer primary key", "integer"])
-async def test_a_row_that_two_deletes_reach_returns_once(booked, id):
-    key = "integer references meeting on delete cascade"
+@pytest.mark.parametrize(
+    ("id", "action"), [("integer primary key", "cascade"), ("integer", "cascade"), ("integer primary key", "set null")]
+)
+async def test_a_row_that_two_deletes_reach_returns_once(booked, id, action):
+    key = f"integer references meeting on delete {action}"
     booked.target.run(f"create table pair (id {id}, one {key}, other {key}); insert into pair values (1, 5, 6)")
     before = booked.everything("pair")
     booked.source.run("delete from meeting where crn in (4, 5)")
@@ -151,7 +160,7 @@ def fill(term, *tables):
 @pytest.mark.parametrize(
     ("classes", "reminders", "loss"),
     [
-        (NAMING, {}, "the link to them in 1 row of reminder"),
+        (NAMING, {"query": "select id from theirs -- but no meeting_id"}, "the link to them in 1 row of reminder"),
         (NAMING, {"lookups": LOOKED_UP, "protect": ["meeting_id"]}, "the link to them in 1 row of reminder"),
         ({}, {"lookups": LOOKED_UP}, "2 rows of class"),
         (NAMING | {"protect": ["name"]}, NAMING, "2 rows of class"),
@@ -177,7 +186,7 @@ async def test_rows_of_another_imports_table_count_as_its_removals(booked):
     booked.source.run("delete from meeting where crn = 2")
     assert await booked.tick() == {"held": 1}
     assert "32 of 32 class rows (2 of them in recent runs) would be removed" in booked.outcome.messages[0]
-    await booked.decline(await booked.holds())
+    await booked.differencer.updater.decline({key: hold.digest for key, hold in (await booked.holds()).items()})
     assert await booked.tick() == {}
 
 

@@ -69,7 +69,9 @@ def test_records_with_local_work_are_repaired_too(site, new_database, tmp_path):
     restore = by_sqlite(office.target, tmp_path / "backup")
     office.sis.run("insert into class_meeting values (100, '202710', 1, 'W', 'SCI', 'D')")
     office.tick()
-    office.move("B", 2, 3, 4)
+    office.sis.run("update class_meeting set day = 'T' where crn in (2, 3, 4)")
+    office.tick()
+    office.sis.run("update class_meeting set day = 'F', room = 'B' where crn in (2, 3, 4)")
     office.sis.run("update class set title = 'New' where crn = 1")
     office.tick()
     office.assign("X", 2, 3, 4)
@@ -107,6 +109,21 @@ def test_a_rebuild_keeps_a_few_rooms_that_have_just_been_moved_back(moved):
     moved.assign("A", 1, 2)
     moved.assign("X", 3, 4)
     assert after_a_rebuild(moved) == "AAXX"
+
+
+def test_a_rebuild_keeps_a_room_beside_others_that_both_sides_have_moved_back(moved):
+    moved.assign("A", 1, 2, 3)
+    moved.move("A", 1, 2, 3)
+    moved.assign("X", 4)
+    moved.tick()
+    assert after_a_rebuild(moved) == "AAAX"
+
+
+def test_a_rebuild_keeps_the_few_rooms_of_a_large_run_that_have_just_been_moved_back(moved):
+    moved.move("C", *range(1, 41))
+    moved.tick()
+    moved.assign("B", 1, 2, 3, 4)
+    assert after_a_rebuild(moved) == "BBBB"
 
 
 def test_rows_that_were_purged_before_a_rebuild_are_no_sign_of_a_restore(moved):
