@@ -45,7 +45,7 @@ def of(rows: PlainRows) -> Iterator[Trace]:
 async def in_target(target: TargetReader, level: Level, found: Sequence[Trace]) -> list[tuple[set[str], set[str]]]:
     """For each row, the changed columns that have their earlier values, and those that have the written ones.
 
-    A deleted row counts only with all its values, since its ID may have gone to another.
+    For a row that came or went, those are the columns of its identity, if a row has it.
     """
     if not found:
         return []
@@ -63,9 +63,8 @@ async def in_target(target: TargetReader, level: Level, found: Sequence[Trace]) 
 
     def same(trace: Trace, side: Values) -> set[str]:
         there = rows.get(tuple(map(side.get, identity)), []) if side else []
-        if not trace.before:
-            return {*trace.changed} if there else set()
-        alike = {name for row in there for name in trace.changed if row[name] == side[name]}
-        return alike if trace.after or len(alike) == len(trace.changed) else set()
+        if trace.before and trace.after:
+            return {name for row in there for name in trace.changed if row[name] == side[name]}
+        return {*identity} if there else set()
 
     return [(same(trace, trace.before), same(trace, trace.after)) for trace in found]
