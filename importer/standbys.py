@@ -73,8 +73,8 @@ async def _refuse_if_behind(context: SyncContext, position: Position, positions:
 
 def _is_behind(position: Position, imported: Position) -> bool:
     if position.file:
-        # A file that was delivered again under its own name has replaced the other, whatever time it carries.
-        return position.file != imported.file and (position.log, position.file) < (imported.log, imported.file)
+        # A file that arrived later is a new delivery, whatever time it carries.
+        return position.file != imported.file and position.log <= imported.log and position.seconds <= imported.seconds
     # After a restore or a failover the log may be shorter, but its commits are later.
     return position.log < imported.log and position.seconds < imported.seconds
 

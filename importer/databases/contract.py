@@ -45,7 +45,7 @@ class Position(NamedTuple):
     is_standby: bool = False
     is_paused: bool = False
     file: str = ""
-    """For a table of a feed, the file that was read. `log` is then the time of that file, in nanoseconds."""
+    """For a table of a feed, the file that was read. `log` is then its own time, and `seconds` when it arrived."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,8 @@ async def choose_direct(bound: BoundImport, scanner: Scanner, dialect: Dialect, 
     for level in (level for level in bound.levels[1:] if _holds_the_key(level, bound, scope)):
         assert level.parent
         types = await scanner.joins_by_value(*(queries.joining([each], level.join) for each in (level, level.parent)))
-        if types is not None:
+        # Where it is presumed, all the rows are sent here, and those of other campuses would be sent for nothing.
+        if types is not None and not (types and scope.campuses):
             # A child's query may rely on the join to leave out all other terms. Read alone, it would be far too large.
             records, rows = [await scanner.estimate(queries.joining([each])) for each in (bound.root, level)]
             level.direct = rows <= records * _MOST_ROWS_A_RECORD + _FEW_ROWS

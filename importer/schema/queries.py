@@ -124,7 +124,7 @@ class SourceQueries:
         filters = [*conditions, *self._scope_filter(root, bound.term, self._scope.terms)]
         filters += self._scope_filter(root, bound.campus, self._scope.campuses)
         key = [self._key_expr(name) for name in self._key_inputs]
-        if root.children:
+        if any(child.direct for child in root.children):
             key = [self._plain(root, expr) for expr in key]
         return _Rows(self._top[1], filters, self._top[0], key)
 
@@ -190,9 +190,11 @@ class SourceQueries:
         unwritten = {}
         if self._bound.label and not level.parent:
             unwritten = {name: self._exact(level, name) for name in available if name not in named}
-        down = {
-            child.number: [self._plain(child, self.column(level, name)) for name in self._ties(child)]
+        down = {child.number: [self.column(level, name) for name in self._ties(child)] for child in children}
+        down |= {
+            child.number: [self._plain(child, expr) for expr in down[child.number]]
             for child in children
+            if child.direct
         }
         compared = [named[name] for name in level.inputs(sorted(level.compared & {*level.imported})) if name in named]
         # A change in one of these writes nothing, but the record has to be read again for its label.
@@ -245,14 +247,16 @@ class SourceQueries:
 
     def _joined(self, child: Level, parent: Level, above: _Rows) -> _Rows:
         """A child's rows joined to their parents in the source, so that scope and keys apply to it as to them."""
-        theirs = {name: self._plain(child, self.column(parent, name)) for name in child.join}
+        theirs = {name: self.column(parent, name) for name in child.join}
         alias = f"p{child.number}"
-        picked = _unique(above.key, theirs.values())
+        # What is compared is picked as a column of its own, since an engine can index only a column.
+        picked = _unique(above.key, theirs.values(), (self._plain(child, expr) for expr in theirs.values()))
         passed = {expr: Expression(f"{alias}.c{n}", expr.type) for n, expr in enumerate(picked)}
         picks = ", ".join(f"{expr.sql} c{n}" for n, expr in enumerate(picked))
         where = f" WHERE {' AND '.join(above.conditions)}" if above.conditions else ""
         same = " AND ".join(
-            f"{self._plain(child, self.column(child, name)).sql} = {passed[expr].sql}" for name, expr in theirs.items()
+            f"{self._plain(child, self.column(child, name)).sql} = {passed[self._plain(child, expr)].sql}"
+            for name, expr in theirs.items()
         )
         hoisted, table = self._nested(child)
         parents = self._dialect.to_join(f"SELECT DISTINCT {picks} FROM {above.tables}{where}")

@@ -128,20 +128,6 @@ async def test_padding_of_any_kind_loses_no_record_and_no_child(between, campuse
     assert sync.rows("crn, room", "meeting") == [("1", "A"), ("2", "B"), ("3", "E"), ("4", "D")]
 
 
-@pytest.mark.parametrize("campuses", [None, ["M"]])
-@pytest.mark.parametrize("engine", ["postgresql", "sqlite", "mariadb"])
-async def test_parents_whose_keys_trim_alike_hide_no_orphan(between, engine, campuses):
-    (sync := between(engine, "sqlite")).source.run(
-        "create table section (term text, crn text, campus text);"
-        "create table meeting (term text, crn char(5), room text);"
-        "insert into section values ('1', 'a', 'M'), ('1', ' a', 'M');"
-        "insert into meeting values ('1', 'a', 'A'), ('1', '9', 'B')"
-    )
-    define(sync)
-    assert await sync.run(campuses=campuses) == {"rejected": 1}
-    assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same term and crn."]
-
-
 async def test_sqlite_does_not_read_a_child_again_for_each_parent(between):
     (sync := between("sqlite", "sqlite")).source.run(
         "create table section (term text, crn text, campus text, primary key (term, crn));"

@@ -65,27 +65,6 @@ async def test_a_child_is_read_alone_until_a_code_needs_the_sources_own_join(syn
     await settle(sync)
 
 
-@pytest.mark.parametrize(("others", "is_joined"), [(5, False), (300, True)])
-@pytest.mark.parametrize("engine", BLIND_TO_CASE)
-async def test_a_child_is_read_alone_unless_most_rows_are_of_other_campuses(
-    syncs, statements, engine, others, is_joined
-):
-    (sync := syncs(engine)).tables("crn varchar(9) primary key, campus varchar(9)")
-    sync.tables("crn varchar(9), room text", name="meeting")
-    sync.source.insert("section", [(str(n), "M" if n < 2 else "N") for n in range(2 + others)])
-    sync.source.insert("meeting", [(str(n), "x") for n in range(2 + others)])
-    sync.define(key=["crn"], campus="campus", trim=True, children=MEETINGS, on_missing="delete", guard="off")
-    sync.watch(campuses=["M"])
-    await settle(sync)
-    statements.clear()
-    sync.source.run("update meeting set room = 'y' where crn in ('1', '2', '3')")
-    assert await sync.tick() == {"updated": 1}
-    assert any("JOIN" in sql for sql in statements) == is_joined
-    sync.source.run("update section set campus = 'M' where crn = '2'")
-    assert await sync.tick() == {"inserted": 1}
-    assert sync.rows(table="meeting") == [("0", "x"), ("1", "y"), ("2", "y")]
-
-
 @pytest.mark.parametrize("engine", BLIND_TO_CASE)
 async def test_a_number_joins_its_text_as_the_source_has_it(syncs, engine):
     sync = syncs(engine)

@@ -48,6 +48,15 @@ def test_an_older_file_is_refused_until_it_is_touched(site, target, hours_ago):
     assert run(site, "sections").counts["removed"] == 1
 
 
+@pytest.mark.parametrize("hours_ago", [-6, 1], ids=["dated in the future", "at the same time"])
+def test_a_later_delivery_is_imported_whatever_time_it_carries(site, target, hours_ago):
+    first = deliver(site, "SECT_9.csv", "1", hours_ago)
+    run(site, "sections")
+    deliver(site, "SECT_10.csv", "12", 1)
+    first.unlink()
+    assert run(site, "sections").counts["inserted"] == 1
+
+
 def test_only_the_files_that_an_import_reads_count_and_only_the_last_is_remembered(site, target):
     deliver(site, "ROOM_1.csv", "1", 24)
     rooms = deliver(site, "ROOM_2.csv", "1", 1)

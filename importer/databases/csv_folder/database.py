@@ -117,10 +117,9 @@ class CsvFolder(Database):
             self._readers -= 1
 
     def _position(self, table: str, file: File) -> Position:
-        """A file that is dated in the future counts as new now, or no later delivery could follow it."""
         history = f"{self._folder.path.absolute()}/{self._options.patterns.get(table, table)}"
-        written = min(file.modified_ns, time.time_ns())
-        return Position(history, written, written / 1e9, file=os.fsencode(file.name).decode(errors="replace"))
+        name = os.fsencode(file.name).decode(errors="replace")
+        return Position(history, file.modified_ns, file.changed_ns / 1e9, file=name)
 
     async def _refresh(self) -> tuple[dict[str, list[Source]], dict[str, str]]:
         """Bring the store up to date. Gives the folder's tables, and why some of them cannot be used."""

@@ -34,7 +34,7 @@ class SqliteDialect(Dialect):
         return f"SELECT few.* FROM json_each('[0]') CROSS JOIN json_each('[0]') CROSS JOIN ({query}) few LIMIT -1"
 
     def trimmed(self, expression: str, type: str | None) -> str:
-        return f"CASE typeof({expression}) WHEN 'blob' THEN {expression} ELSE trim({expression}, '{_PADDING}') END"
+        return f"trim({expression}, '{_PADDING}')"
 
     def _padded(self, code: str) -> list[tuple[str, str]]:
         return [(start + least, start + most) for start in ("", code) for least, most in ("\t!", "\xa0\xa1")]
