@@ -83,7 +83,7 @@ class Knowledge:
     def expected(self, side: int) -> Numbers | None:
         """Each table's bucket sums on a side, if nothing has changed there.
 
-        They include the pending records, which are compared whatever a scan shows.
+        They include the pending records that are read on that side whatever a scan shows.
         """
         if not self.cache.entries:
             return None
@@ -92,6 +92,8 @@ class Knowledge:
         columns = [f"{name}_key", *(fingerprint(name, level.number) for level in self._bound.watched)]
         if pending is None or not {*columns} <= {*pending.columns} or (side == SOURCE and self._bound.detection_query):
             return sums
+        # Only a scan leads to the source's rows of the others.
+        pending = where(pending, pending["scanned"]) if side == SOURCE else pending
         keys, *tables = (filled(pending[column], 0).to_numpy() for column in columns)
         return sums + np.stack([bucket_sums(keys, hashes) for hashes in tables])
 
