@@ -12,6 +12,7 @@ _REFUSING = """
     create function refuse() returns trigger language plpgsql as $$ begin raise 'the room is taken'; end $$;
     create trigger refuse before update on meeting for each row when (new.section_id % 20 = 0) execute function refuse()
 """
+_FIRST_FIVE = "term = '202710' and crn < '10005'"
 
 
 def run(bench: Bench) -> None:
@@ -31,11 +32,19 @@ def _set_aside_in_a_tree(bench: Bench, workload: Tree) -> None:
     race.first_loads(range(1))
     race.warm_up()
 
-    def report(work: str, outcome: str, expected: int) -> None:
+    def tick(outcome: str, expected: int) -> float:
         run = differ.service.run(differ.job, "completed_with_errors")
         if run.counts[outcome] != expected:
             raise BenchmarkError(f"{expected} records should have been {outcome}, but the counts are {run.counts}")
-        bench.report.times(f"{workload.rows:,} sections: {work}", {DIFFER: [seconds(run)]})
+        return seconds(run)
+
+    def report(work: str, outcome: str, expected: int, repeats: range = range(1)) -> None:
+        bench.report.times(f"{workload.rows:,} sections: {work}", {DIFFER: [tick(outcome, expected) for _ in repeats]})
+
+    race.change(f"update class set subject = lower(subject) where {_FIRST_FIVE}")
+    tick("rejected", 5)
+    report("nothing changed, and five stay rejected", "rejected", 5, bench.repeats(7))
+    race.change(f"update class set subject = upper(subject) where {_FIRST_FIVE}")
 
     differ.target.run(_REFUSING)
     differ.sync()
