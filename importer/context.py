@@ -18,7 +18,7 @@ from importer.databases.target import Target
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Import, Scope
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
-from importer.lost_commits import NOTHING_LOST
+from importer.lost_commits import Lost
 from importer.memory import Memory
 from importer.problems import ALONE, Problems
 from importer.read.baselines import Baselines
@@ -123,8 +123,8 @@ class Connector:
         self.expected: Callable[[Codes], Expected | None] = lambda codes: None
         self.baselines = Baselines()
         """The table's baselines, as `load_baselines` last read them."""
-        self.lost = NOTHING_LOST
-        """What a restore has cost the target. The `baselines` allow for it, and the next commit stores that."""
+        self.lost: Lost | None = None
+        """If this run has found the target rebuilt or restored, what that has cost. The `baselines` allow for it."""
 
     @asynccontextmanager
     async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
@@ -165,7 +165,7 @@ class Connector:
     def skip_baselines(self, *, afresh: bool = False) -> None:
         """For a run that needs none: it compares nothing, or it begins `afresh` on empty tables."""
         self.baselines = Baselines(afresh=True) if afresh else _LATEST_BASELINES.get(self.table, self.baselines)
-        self.lost = NOTHING_LOST
+        self.lost = None
 
     async def load_baselines(self) -> None:
         """Load them as they are stored. `restores.load_baselines` allows for a restore of the target as well."""

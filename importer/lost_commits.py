@@ -41,7 +41,7 @@ class Lost(NamedTuple):
     messages: tuple[str, ...] = ()
 
 
-NOTHING_LOST = Lost(BY_RECORD.to_frame())
+_NOTHING = Lost(BY_RECORD.to_frame())
 
 
 @dataclass
@@ -72,11 +72,11 @@ async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, h
     lost = seen[:count]
     replaced = (frame for commit in lost for frame in commit.replaced)
     if not (aged := [frame.with_columns(age=n) for n, frame in enumerate(replaced)]):
-        return NOTHING_LOST
+        return _NOTHING
     undone = {key for commit in lost for key in commit.is_undone}
     records = plural(len(undone.union(*(commit.lacking for commit in lost))), "record")
     if min(-least, len(undone)) < _CONCLUSIVE:
-        return NOTHING_LOST._replace(messages=(_IN_DOUBT.format(records),))
+        return _NOTHING._replace(messages=(_IN_DOUBT.format(records),))
     oldest = pl.concat(aged).filter(pl.col("age") == pl.max("age").over("field", "row")).drop("age")
     return Lost(pl.concat([oldest, *as_updates([Baseline(0, _JUDGED, "", seen[0].id)])]), (_RESTORED.format(records),))
 

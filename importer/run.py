@@ -96,7 +96,7 @@ async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
         update = await open_reviews.with_earlier(context, problems.update(guard.set_aside))
         await commit(context, tally, journal, update, guard.counted())
-    notes = [*connector.lost.messages, *sides.messages]
+    notes = [*(connector.lost.messages if connector.lost else ()), *sides.messages]
     result = tally.result(problems.messages(guard.set_aside), notes, sides.orphans())
     return replace(result, held={key for key, each in guard.set_aside.items() if each.kind == "held"})
 
@@ -171,15 +171,15 @@ async def commit(
     If this run dies in between, the next one finds the unconfirmed commit and asks the target what became of it.
     """
     transaction, memory, table = context.target.transaction, context.connector.memory, context.connector.table
-    if not (tally.has_stored or tally.baselines):
+    if not (tally.has_stored or tally.baselines or context.connector.lost):
         await memory.update_problems(table, problems)
         await transaction.commit()
         await journal.committed()
         return
     receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.probes)
     if (found := await restores.read(context)).storage and (tally.baselines or found.is_news):
-        lost = context.connector.lost
-        tally.baselines[:0] = [found.to_store(), *([baselines.encode(lost.baselines)] if len(lost.baselines) else [])]
+        lost = [baselines.encode(context.connector.lost.baselines)] if context.connector.lost else []
+        tally.baselines[:0] = [found.to_store(), *lost]
     # The files may have to be compacted, so the count of rows is one that is large enough to get a thread.
     files, is_whole = await paced(
         len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines

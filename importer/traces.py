@@ -7,7 +7,9 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.entries import PlainRows
-from importer.read.target import TargetReader
+from importer.errors import DataError
+from importer.read.convert import convert_column
+from importer.read.target import TargetReader, storable
 from importer.schema.bound import Level
 
 Values = dict[str, str | None]
@@ -55,8 +57,13 @@ async def in_target(target: TargetReader, level: Level, found: Sequence[Trace]) 
     if not (by and names <= columns.keys()):  # The import or its table has changed since.
         return []
     sides = [side for trace in found for side in (trace.before, trace.after) if side]
-    wanted = pl.DataFrame([pl.Series(each.name, [side[each.name] for side in sides], pl.String) for each in by])
-    read = await target.of_table(level.table, {name: columns[name] for name in names}, by, wanted.drop_nulls().unique())
+    # A column may have had another type then.
+    wanted = pl.DataFrame({each.name: convert_column(each, [side[each.name] for side in sides]) for each in by})
+    wanted = wanted.filter(storable(wanted.columns)).unique()
+    try:
+        read = await target.of_table(level.table, {name: columns[name] for name in names}, by, wanted)
+    except DataError:
+        return []
     rows = defaultdict[tuple[str | None, ...], list[Values]](list)
     for row in read.iter_rows(named=True):
         rows[tuple(map(row.get, identity))].append(row)

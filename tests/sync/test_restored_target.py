@@ -126,6 +126,25 @@ def test_a_rebuild_keeps_the_few_rooms_of_a_large_run_that_have_just_been_moved_
     assert after_a_rebuild(moved) == "BBBB"
 
 
+def test_a_rebuild_is_looked_into_once(moved):
+    moved.move("C", 3)
+    moved.tick()
+    moved.assign("B", 3)
+    with closing(moved.target.connect()) as connection:
+        connection.execute("vacuum")
+    assert "rebuilt or restored" in moved.tick(options={"keys": ["202710,9"]}).message
+    assert "rebuilt" not in (moved.tick().message or "")
+
+
+@pytest.mark.parametrize("kind", ["uuid using md5(id::text)::uuid", "inet using '10.0.0.0'::inet + id"])
+def test_a_table_whose_ids_have_another_type_now(site, new_database, kind):
+    office = Office(site, new_database("sqlite"), new_database("postgresql"), "column")
+    office.tick()
+    office.target.run(f"drop table meeting_room; alter table meeting alter id drop default, alter id type {kind}")
+    office.sis.run("update class set title = 'New' where crn = 1")
+    assert office.tick().counts == counts(updated=1)
+
+
 def test_rows_that_were_purged_before_a_rebuild_are_no_sign_of_a_restore(moved):
     moved.assign("X", 1, 2, 3, 4)
     moved.sis.run("delete from class_meeting where crn > 4; delete from class where crn > 4")

@@ -125,7 +125,7 @@ def literals(backend: Backend, column: Column, forms: pl.Series, *, to_store: bo
     placed = backend.typed(column, _PLACE)
     template = _PLACE.name if placed is _PLACE else str(placed.compile(dialect=backend.core.dialect))
     before, _, after = template.partition(_PLACE.name)
-    if column.kind == "integer" and not forms.str.starts_with(stored.TAG).any():
+    if column.kind == "integer" and forms.str.contains("^-?[0-9]+$").all():
         return before + forms + after if before else forms
 
     def literal(form: str) -> str:
