@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer.databases.columns import NO_NUMBERS, Numbers
+from importer.databases.integers import NO_NUMBERS, Numbers
 from importer.report import Outcome
 
 

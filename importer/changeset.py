@@ -10,8 +10,8 @@ import polars as pl
 
 from importer import entries
 from importer.databases.catalog import Column
-from importer.databases.columns import Mask, places_among
 from importer.databases.frames import complete, extended, filled, present, unlike, where, without
+from importer.databases.integers import Mask, places_among
 from importer.entries import CHANGED, WRITTEN, Edit, Plain, PlainColumn, PlainMemory, PlainRows
 from importer.read import baselines
 from importer.read.formatter import Formatter

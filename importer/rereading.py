@@ -11,7 +11,7 @@ import polars as pl
 
 from importer.context import SyncContext
 from importer.databases import STAGED
-from importer.databases.columns import NO_NUMBERS
+from importer.databases.integers import NO_NUMBERS
 from importer.read.records import Records, SourceRecords
 from importer.read.source import Wanted
 from importer.report import Finding

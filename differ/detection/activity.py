@@ -8,8 +8,8 @@ from differ.detection.cache import SOURCE
 from differ.detection.narrowing import Knowledge, Narrowed
 from importer.context import SyncContext
 from importer.databases import values
-from importer.databases.columns import NO_NUMBERS, distinct
 from importer.databases.dialect import Dialect
+from importer.databases.integers import NO_NUMBERS, distinct
 from importer.databases.selection import Expression
 from importer.schema.columns import unknown
 from importer.schema.queries import Query

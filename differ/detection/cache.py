@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, sort_order
+from importer.databases.integers import NO_NUMBERS, Mask, Numbers, among, sort_order
 from importer.databases.scanner import BUCKETS, Scan, bucket_of, bucket_sums
 
 SOURCE, TARGET = 0, 1
@@ -114,7 +114,9 @@ class FingerprintCache:
 
     def drop(self, places: Places) -> None:
         """Forget some entries."""
-        places = distinct(places)
+        chosen = np.zeros(self._used, np.bool_)
+        chosen[places] = True
+        places = np.flatnonzero(chosen)
         for start in range(0, len(places), AT_ONCE):
             self._account(places[start : start + AT_ONCE], -1)
         self._fingerprints[:, :, places] = 0

@@ -9,8 +9,8 @@ import polars as pl
 
 from differ.detection.cache import AT_ONCE, SOURCE, TARGET, FingerprintCache, Places
 from importer.candidates import Candidates, Counterparts, Result, fingerprint
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among, distinct, places_among, sort_order
 from importer.databases.frames import filled, where
+from importer.databases.integers import NO_NUMBERS, Mask, Numbers, among, distinct, positions
 from importer.databases.scanner import MOST_LISTED, Scan, Scanner, bucket_sums
 from importer.databases.selection import COUNT_BITS
 from importer.databases.transaction import WriteMarker
@@ -48,14 +48,14 @@ class Met(NamedTuple):
 
 
 class _Stale(NamedTuple):
-    """Entries that are no longer valid, in the order of their source key hashes."""
+    """Entries that are no longer valid, with their source key hashes."""
 
     keys: Numbers
     places: Places
 
     def of(self, keys: Numbers, chosen: Mask) -> tuple[Places, Places]:
         """Those of the chosen source key hashes that have such an entry, and where each entry is."""
-        found = places_among(keys, self.keys)
+        found = positions(keys, self.keys)
         return (at := np.flatnonzero(chosen & (found >= 0))), self.places[found[at]]
 
 
@@ -267,8 +267,7 @@ class Knowledge:
 
     def _by_source_key(self, places: Places) -> _Stale:
         places = self.cache.on_side(SOURCE, places)
-        order = sort_order(keys := self.cache.key_hashes[SOURCE, places])
-        return _Stale(keys[order], places[order])
+        return _Stale(self.cache.key_hashes[SOURCE].take(places), places)
 
     def _as_scanned(self, narrowed: Narrowed, before: _Stale, keys: Numbers, fingerprints: Numbers) -> None:
         """Replace the source's fingerprints with those of the differencer's own query, which the next scan reads."""
@@ -292,9 +291,8 @@ def _taken(frames: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def _lookup(keys: Numbers, others: Numbers) -> tuple[Places, Places]:
     """The positions of the keys that are among the others, and their positions there."""
-    order = sort_order(others)
-    places = places_among(keys, others[order])
-    return (found := np.flatnonzero(places >= 0)), order[places[found]]
+    places = positions(keys, others)
+    return (found := np.flatnonzero(places >= 0)), places[found]
 
 
 def _is_compared_whole(child: Level) -> bool:

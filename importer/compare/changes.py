@@ -20,8 +20,9 @@ from importer.compare.moves import earlier_keys, moves
 from importer.compare.names import identities, marked, record_keys, remembered_key, value
 from importer.compare.protect import forgotten, remembered
 from importer.compare.refills import Emptied
-from importer.databases.columns import Mask, has_tags, map_distinct, sums_by
+from importer.databases.columns import has_tags, map_distinct
 from importer.databases.frames import extended, filled, present, where, without
+from importer.databases.integers import Mask, sums_by
 from importer.databases.stored import BAD
 from importer.errors import ReadAgainError
 from importer.problems import Change, Problem

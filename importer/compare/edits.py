@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from importer.changeset import Rows
 from importer.compare.diff import blank, differs, is_local
 from importer.compare.names import distinct_names, marked
-from importer.databases.columns import Mask, has_tags
+from importer.databases.columns import has_tags
 from importer.databases.frames import extended, filled, where
+from importer.databases.integers import Mask
 from importer.databases.stored import CODE
 from importer.entries import Edit
 from importer.read.formatter import Formatter

@@ -10,8 +10,8 @@ from importer.compare.diff import PAIRED
 from importer.compare.names import joined, marked, parent_names, split
 from importer.compare.protect import forgotten
 from importer.compare.row_merge import Family, Forms, Row
-from importer.databases.columns import Mask
 from importer.databases.frames import filled
+from importer.databases.integers import Mask
 from importer.read.baselines import SCHEMA, Baselines
 from importer.read.records import Records, skipped
 from importer.schema.bound import Level, new, old

@@ -10,8 +10,9 @@ import polars as pl
 
 from importer.changeset import Changeset, is_written
 from importer.compare.protect import forgotten
-from importer.databases.columns import among, hash_rows
+from importer.databases.columns import hash_rows
 from importer.databases.frames import extended
+from importer.databases.integers import among
 from importer.problems import digest
 from importer.read.baselines import ALTERED, NOTICES, SCHEMA, Baselines
 from importer.read.records import Records, skipped

@@ -6,20 +6,15 @@ from itertools import compress
 from types import NoneType
 from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from importer.databases import stored, values
 from importer.databases.catalog import Column
+from importer.databases.integers import Mask, distinct
 
 Values = pl.Series | Sequence[Any]
 """A column that was read: a series if its values have one type, or else whatever the driver gave."""
 
-Numbers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-NO_NUMBERS: Numbers = np.empty(0, np.int64)
-_FEW = 2_000
 _DENSE_FROM = 1_000
 _FEW_ROWS = 300
 """Up to this many, a loop in Python is over before a few calls of Polars have begun."""
@@ -109,55 +104,3 @@ def dense_range(forms: pl.Series) -> tuple[int, int] | None:
 def hash_rows(frame: pl.DataFrame) -> pl.Series:
     """A 64-bit hash of each row. It must not be stored, since another version of Polars may hash differently."""
     return frame.hash_rows().cast(pl.Int64, wrap_numerical=True)
-
-
-def sort_order(numbers: NDArray[Any]) -> NDArray[np.intp]:
-    """The positions that sort some numbers. For many, Polars takes half as long as NumPy."""
-    return np.argsort(numbers) if len(numbers) <= _FEW else pl.Series(numbers).arg_sort().to_numpy().astype(np.intp)
-
-
-def distinct(*arrays: NDArray[Any]) -> NDArray[Any]:
-    """The arrays' values, sorted and each once. NumPy's own `unique` hashes, which is many times slower on these."""
-    ordered = np.concatenate(arrays)
-    if (ordered[1:] > ordered[:-1]).all():
-        return ordered
-    ordered.sort()
-    return ordered.compress(np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(ordered)])
-
-
-def among(numbers: NDArray[Any], others: NDArray[Any]) -> Mask:
-    """Which of the numbers are among the others."""
-    if not len(others) or not len(numbers):
-        return np.zeros(len(numbers), np.bool_)
-    if len(others) > _FEW + 4 * len(numbers):
-        others = others[among(others, numbers)]  # Polars makes a hash table of these, so they are best kept few.
-    if len(numbers) + len(others) > _FEW:
-        found: Mask = pl.Series(numbers).is_in(pl.Series(others).implode()).to_numpy()
-        return found
-    return places_among(numbers, np.sort(others)) >= 0
-
-
-def runs_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where the run of each number starts in a sorted array, and where it ends."""
-    order, (starts, ends) = sort_order(numbers), np.empty((2, len(numbers)), np.intp)
-    numbers = numbers[order]
-    starts[order], ends[order] = np.searchsorted(ordered, numbers), np.searchsorted(ordered, numbers, "right")
-    return starts, ends
-
-
-def sums_by(keys: Numbers, numbers: Numbers, wanted: Numbers) -> Numbers:
-    """For each wanted key, the wrapping sum of the numbers that have it."""
-    order = sort_order(keys)
-    running, (starts, ends) = np.concatenate([[0], numbers[order].cumsum()]), runs_among(wanted, keys[order])
-    sums: Numbers = running[ends] - running[starts]
-    return sums
-
-
-def places_among(numbers: NDArray[Any], ordered: NDArray[Any]) -> NDArray[np.intp]:
-    """Where each number is in a sorted array, or -1."""
-    places = np.full(len(numbers), -1)
-    if len(ordered):
-        order = sort_order(numbers)  # A search in order is several times quicker.
-        at = np.searchsorted(ordered, numbers := numbers[order])
-        places[order] = np.where(ordered.take(at, mode="clip") == numbers, at, -1)
-    return places

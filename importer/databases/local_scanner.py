@@ -13,8 +13,9 @@ import numpy as np
 import polars as pl
 
 from importer.concurrency import paced, together
-from importer.databases.columns import NO_NUMBERS, Numbers, Values, among, as_series, as_text, chosen, hash_rows
+from importer.databases.columns import Values, as_series, as_text, chosen, hash_rows
 from importer.databases.dialect import Dialect
+from importer.databases.integers import NO_NUMBERS, Numbers, among
 from importer.databases.scanner import BUCKETS, MOST_LISTED, Batch, Scan, Scanner, bucket_of, bucket_sums
 from importer.databases.selection import COUNT_BITS, Expression, Selection
 from importer.errors import MustJoinError

@@ -11,9 +11,10 @@ import polars as pl
 
 from importer.concurrency import paced
 from importer.databases import mysql_packing
-from importer.databases.columns import Numbers, Values, hash_rows
+from importer.databases.columns import Values, hash_rows
 from importer.databases.contract import BATCH
 from importer.databases.dialect import Dialect
+from importer.databases.integers import Numbers
 from importer.databases.local_scanner import Listing, LocalScanner, Row, Stream, counted, hash_keys, require_plain
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection

@@ -14,7 +14,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from importer.databases.columns import Mask, Numbers, Values
+from importer.databases.columns import Values
+from importer.databases.integers import Mask, Numbers
 from importer.databases.selection import Selection
 
 BUCKETS = 1 << 16

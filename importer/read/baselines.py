@@ -16,8 +16,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Numbers, among, distinct, places_among, runs_among, sort_order
 from importer.databases.frames import extended, unlike, where
+from importer.databases.integers import NO_NUMBERS, Numbers, among, distinct, places_among, runs_among, sort_order
 from importer.memory import RESTORED, Memory
 
 SCHEMA = pl.Schema(

@@ -7,9 +7,9 @@ from contextlib import aclosing
 import numpy as np
 import polars as pl
 
-from importer.databases.columns import NO_NUMBERS, Numbers, among, places_among
 from importer.databases.conversion import shown
 from importer.databases.frames import complete, where
+from importer.databases.integers import NO_NUMBERS, Numbers, among, places_among
 from importer.databases.selection import Selection
 from importer.definition import Scope
 from importer.errors import ImporterError

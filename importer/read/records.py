@@ -12,8 +12,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows, places_among
+from importer.databases.columns import hash_rows
 from importer.databases.frames import extended, renamed, where
+from importer.databases.integers import NO_NUMBERS, Numbers, among, places_among
 from importer.databases.scanner import MOST_LISTED, Scanner
 from importer.errors import MustJoinError
 from importer.read.orphans import ParentedRows, without_parents

@@ -10,7 +10,8 @@ import polars as pl
 
 from importer.candidates import Candidates, fingerprint
 from importer.concurrency import paced, together
-from importer.databases.columns import Numbers, among, hash_rows
+from importer.databases.columns import hash_rows
+from importer.databases.integers import Numbers, among
 from importer.definition import Scope
 from importer.read.moves import in_other_terms
 from importer.read.records import Records, SourceRecords, records_a_part

@@ -10,10 +10,11 @@ from weakref import WeakKeyDictionary
 import polars as pl
 
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Numbers, Values, as_text, hash_rows
+from importer.databases.columns import Values, as_text, hash_rows
 from importer.databases.contract import Reader
 from importer.databases.dialect import Dialect
 from importer.databases.frames import repeated
+from importer.databases.integers import NO_NUMBERS, Numbers
 from importer.databases.local_scanner import listable_type
 from importer.databases.scanner import MOST_LISTED, Batch, Scanner
 from importer.databases.selection import Expression

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers, dense_range, has_tags, hash_rows, stored_forms
+from importer.databases.columns import dense_range, has_tags, hash_rows, stored_forms
 from importer.databases.dialect import Dialect
 from importer.databases.frames import complete, extended, renamed, where, without
+from importer.databases.integers import Numbers
 from importer.databases.placeholders import tokens
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection, is_met

@@ -9,8 +9,9 @@ import polars as pl
 
 from importer.candidates import Candidates
 from importer.concurrency import together
-from importer.databases.columns import NO_NUMBERS, Numbers, among, hash_rows
+from importer.databases.columns import hash_rows
 from importer.databases.frames import where
+from importer.databases.integers import NO_NUMBERS, Numbers, among
 from importer.read.records import Records, joined_targets, none_skipped, records_a_part
 from importer.read.target import TargetReader
 from importer.schema.bound import BoundImport, old

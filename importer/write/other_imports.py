@@ -11,8 +11,9 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.context import Connector, SyncContext
-from importer.databases.columns import among, hash_rows, stored_forms
+from importer.databases.columns import hash_rows, stored_forms
 from importer.databases.contract import Database
+from importer.databases.integers import among
 from importer.databases.selection import Expression, Selection
 from importer.definition import Import, Scope
 from importer.errors import BusyError, ImporterError

@@ -11,8 +11,9 @@ from differ.jobs.contract import Resources
 from differ.state import label_values, labels
 from differ.state.bulk import batches
 from importer.concurrency import paced
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, distinct, hash_rows, places_among
+from importer.databases.columns import hash_rows
 from importer.databases.frames import extended, present, unlike, where
+from importer.databases.integers import NO_NUMBERS, Mask, Numbers, distinct, places_among
 
 _DIGEST = np.dtype([("key", "<i8"), ("values", "<i8")])
 

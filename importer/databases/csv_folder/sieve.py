@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from importer.databases.columns import NO_NUMBERS, Numbers, places_among, sort_order
 from importer.databases.csv_folder.layout import Layout
 from importer.databases.csv_folder.table import Table
+from importer.databases.integers import NO_NUMBERS, Numbers, places_among, sort_order
 
 _LINES_AT_ONCE = 50_000
 

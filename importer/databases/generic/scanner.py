@@ -7,10 +7,11 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, Values, among, chosen
+from importer.databases.columns import Values, chosen
 from importer.databases.generic.backend import Backend
 from importer.databases.generic.forms import as_forms
 from importer.databases.generic.link import TargetLink
+from importer.databases.integers import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.local_scanner import hash_by_text
 from importer.databases.scanner import BUCKETS, MOST_LISTED, NEIGHBOURS, Batch, Scan, Scanner
 from importer.databases.selection import Expression, Selection

@@ -8,13 +8,13 @@ from dataclasses import replace
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import NO_NUMBERS
 from importer.databases.contract import Parameters, Row
 from importer.databases.dbapi.database import bound, without_rows
 from importer.databases.generic import catalog, forms
 from importer.databases.generic.link import TargetLink
 from importer.databases.generic.scanner import GenericScanner, batches
 from importer.databases.generic.writer import TableWriter
+from importer.databases.integers import NO_NUMBERS
 from importer.databases.scanner import Batch
 from importer.databases.selection import Expression, Selection
 from importer.databases.transaction import (

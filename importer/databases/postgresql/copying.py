@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers
+from importer.databases.integers import Numbers
 from importer.databases.postgresql.dialect import NATIVE
 from importer.databases.postgresql.link import Link
 from importer.databases.selection import Expression, Selection

@@ -89,7 +89,7 @@ class PostgreSQL(Target):
                 second = SecondConnection(self._seconds, link, self._also_importing, stack)
                 yield (reader := PostgresReader(link, self._plans, second))
             noted = await replaced.require_none(link, position.NOTED)
-        reader.position = position.parse(noted.decode())
+        reader.position = position.parse(noted)
 
     def _also_importing(self, statement: str) -> AbstractAsyncContextManager[Link]:
         return self._transaction(f"{self._importing}; {statement}")

@@ -156,16 +156,19 @@ class Link:
         sent.read(int.from_bytes(sent.read(4)))
         return sent
 
-    async def fetch_binary(self, sql: str) -> list[list[bytes]]:
+    async def fetch_binary(self, sql: str) -> list[list[memoryview]]:
         """Rows of values in their binary forms, with NULL as empty."""
         sent = await self.copy_binary(sql)
 
         def number(size: int) -> int:
             return int.from_bytes(sent.read(size), signed=True)
 
+        def value(size: int) -> memoryview:
+            return sent.getbuffer()[sent.tell() : sent.seek(max(size, 0), os.SEEK_CUR)]
+
         rows = []
         while (width := number(2)) > 0:
-            rows.append([sent.read(max(number(4), 0)) for _ in range(width)])
+            rows.append([value(number(4)) for _ in range(width)])
         return rows
 
 

@@ -12,9 +12,9 @@ _REPLACED = """
 """
 
 
-async def require_none(link: Link, also: str = "NULL") -> bytes:
+async def require_none(link: Link, also: str = "NULL") -> str:
     """Check the tables that this connection has read. The expression `also` is fetched in the same round trip."""
     [(replaced, value)] = await link.fetch_binary(f"SELECT ({_REPLACED} LIMIT 1), {also}")
     if replaced:
-        raise ReadAgainError(f"{link.name}: {replaced.decode()} was emptied or replaced while it was being read")
-    return value
+        raise ReadAgainError(f"{link.name}: {str(replaced, 'utf-8')} was emptied or replaced while it was being read")
+    return str(value, "utf-8")

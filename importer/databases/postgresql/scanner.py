@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from importer.concurrency import paced, together
-from importer.databases.columns import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.frames import where
+from importer.databases.integers import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.postgresql import copying, replaced
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, NOT_IN_PARALLEL, readable
 from importer.databases.postgresql.hashing import NULL_KEY, family, hashes_of, is_own_hash, key_hash, row_hash
@@ -39,7 +39,8 @@ _WRAP = 1 << 64
 _NEARLY_ALL = 0.8
 """Past this share of the records, it is quicker to drop the others here than to name those that are wanted."""
 _MOST_READ_IN_PARALLEL = 1_000
-"""For more records, passing the rows on from parallel workers costs more than the workers save."""
+_SPARSE = 5
+"""Passing rows on from parallel workers costs more than they save, except for so few records, or one in so many."""
 _PRINTED_AS_READ = ("date", "time", "timestamp", "numeric", "uuid")
 """COPY prints these just as a cast to text would, in half the time."""
 _SOURCE_TYPES: dict[str | None, type[pl.DataType]] = {
@@ -70,7 +71,7 @@ def _worked_out_once(rows: Selection) -> Selection:
     return Selection(key, hashed, columns, f"({inner} OFFSET 0) r", counted=rows.counted)
 
 
-def _items(sent: bytes) -> NDArray[Any]:
+def _items(sent: memoryview) -> NDArray[Any]:
     """The numbers in an array's binary form."""
     return np.frombuffer(sent, _ITEM, offset=_ARRAY_HEADER)["value"] if sent else NO_NUMBERS
 
@@ -86,11 +87,11 @@ def _among_integers(key: Expression, numbers: Numbers) -> str:
     low, high = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 0)
     if len(numbers) < MANY_RECORDS or high - low > _FEW * len(numbers):
         return f"{key.sql} = ANY({_numbers(numbers)}::{key.type}[])"
-    chosen = np.zeros(high - low + 1, np.bool_)
-    chosen[numbers - low] = True
-    # The server may test conditions in any order, and a bit outside the range is an error.
-    within = f"{key.sql} BETWEEN {low} AND {high}"
-    return f"({within} AND CASE WHEN {within} THEN {_is_set(chosen, f'({key.sql} - ({low}))')} END)"
+    # No two numbers in the range have the same low bits.
+    mask = (1 << (high - low).bit_length()) - 1
+    chosen = np.zeros(mask + 1, np.bool_)
+    chosen[numbers & mask] = True
+    return f"({key.sql} BETWEEN {low} AND {high} AND {_is_set(chosen, f'({key.sql} & {mask})')})"
 
 
 def printed(expr: Expression, *, padded: bool = False) -> str:
@@ -226,7 +227,7 @@ class PostgresScanner(Scanner):
             selection = selection.where(f"({wanted} OR {key[0].sql} IS NULL)" if NULL_KEY in key_hashes else wanted)
         elif key_hashes is not None:
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")
-        if key_hashes is None or len(key_hashes) > _MOST_READ_IN_PARALLEL:
+        if key_hashes is None or len(key_hashes) > max(_MOST_READ_IN_PARALLEL, self._size // _SPARSE):
             selection = selection.where(NOT_IN_PARALLEL)
         selection = _worked_out_once(selection) if self._is_source else selection
         columns = [printed(expr, padded=self._is_source) for expr in selection.columns]

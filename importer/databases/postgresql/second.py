@@ -96,7 +96,7 @@ class SecondConnection:
         """Export the snapshot, before the first connection is busy. False if there is to be no second one."""
         if not (self._snapshot or self._connections.are_off):
             exported = await self._first.fetch_binary(f"SELECT pg_export_snapshot(), {_NO_WORKERS} WHERE {ALLOWED}")
-            self._snapshot = exported[0][0].decode() if exported else None
+            self._snapshot = str(exported[0][0], "utf-8") if exported else None
         return bool(self._snapshot)
 
     async def open(self) -> Link | None:

@@ -8,8 +8,8 @@ from typing import Any, Self
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import NO_NUMBERS
 from importer.databases.contract import Reader
+from importer.databases.integers import NO_NUMBERS
 from importer.databases.postgresql import arrays, catalog, commits, copying, linear, marker, rights, sequences
 from importer.databases.postgresql.hashing import row_hash
 from importer.databases.postgresql.link import Link, RefusedRowError

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from importer.databases.catalog import Column, Table
-from importer.databases.columns import Numbers, Values, sort_order
+from importer.databases.columns import Values
 from importer.databases.frames import filled
+from importer.databases.integers import Numbers, sort_order
 from importer.databases.postgresql import arrays, copying, linear, marker, trials
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.hashing import key_hash, row_hash

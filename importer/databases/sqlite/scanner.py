@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from importer.databases.columns import Numbers, Values, as_series, hash_rows
+from importer.databases.columns import Values, as_series, hash_rows
 from importer.databases.frames import present
+from importer.databases.integers import Numbers
 from importer.databases.local_scanner import Listing, LocalScanner, Stream
 from importer.databases.scanner import Scanner
 from importer.databases.selection import Selection
