@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
+import numpy as np
+
 from differ.detection.cache import SOURCE
 from differ.detection.narrowing import Knowledge, Narrowed
 from importer.context import SyncContext
@@ -33,6 +35,8 @@ class Activity:
         self._overlap = overlap
         self.latest: datetime | None = None
         """The newest stamp that a finished tick has seen."""
+        self._rows = 0
+        """How many rows `newest` has last looked at."""
 
     @property
     def _since(self) -> datetime:
@@ -62,7 +66,8 @@ class Activity:
         past = f"NOT {_since_or_unknown(context.source.dialect, stamp, present)}"
         # The Oracle adapter selects a zoned column again by its name, so it needs one.
         newest = f"MAX({stamp.sql}) {context.source.dialect.name('NEWEST')}"
-        [(found,)] = await context.source.reader.fetch(selection.where(past).sql([newest]))
+        count = f"COUNT(*) {context.source.dialect.name('COUNTED')}"
+        [(found, self._rows)] = await context.source.reader.fetch(selection.where(past).sql([newest, count]))
         if isinstance(found, str | int) and not _SORTS_BY_TIME.match(str(found)):
             return None  # the source could not tell which rows are recent, so every tick compares them all
         try:
@@ -76,7 +81,7 @@ class Activity:
         known.marker = None
         selections = [query.selection for query in self.queries(context, recent=True)]
         with source.else_joined():
-            scans = await source.scanner.scan(selections, None, 0)
+            scans = await source.scanner.scan(selections, None, 0, np.full(len(selections), int(self._rows)))
         assert scans[0]
         recent = distinct(scans[0].key_hashes)
         changes = known.changes(SOURCE, scans, only=recent)

@@ -51,9 +51,14 @@ def as_updates(baselines: Iterable[Baseline]) -> list[pl.DataFrame]:
     return [pl.DataFrame(rows, schema=_UPDATES, orient="row")] if rows else []
 
 
+def columns_named(level: Level, positions: Sequence[int]) -> str:
+    """It goes into a baseline's `field`, so that after a change of keys no row takes the baseline of another."""
+    return ", ".join(column.name for column in level.columns(positions))
+
+
 def field_name(level: Level, position: int) -> str:
     """What the baselines call a protected field."""
-    name = f"{level.table.name}.{level.stored[position].name}"
+    name = f"{level.table.name}.{level.stored[position].name} by {columns_named(level, level.known_by)}"
     return f"{name} in {level.path}" if level.parent and level.shares_its_table else name
 
 

@@ -20,7 +20,7 @@ from importer.schema.bound import Level, new, old
 
 def _values(level: Level) -> pl.Expr:
     """What identifies a declined insert: the row's unprotected values, since a protected one may be local."""
-    return joined([new(p) for p in level.unprotected])
+    return joined([new(p) for p in level.by_name(level.unprotected)])
 
 
 def changes_of(rows: Rows) -> Iterator[tuple[int, Change]]:

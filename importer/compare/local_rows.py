@@ -13,6 +13,7 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.compare.align import PairWithout
+from importer.compare.cells import columns_named
 from importer.compare.decisions import Note, PartDecisions
 from importer.compare.diff import PAIRED
 from importer.compare.echoes import Echoes
@@ -31,7 +32,11 @@ from importer.schema.bound import Level, new, old
 
 
 def field_of(level: Level) -> str:
-    return f"{ROWS}{level.table.name} in {level.path}"
+    """What the baselines call a child's rows. Its own name is left out if it can be, since that may be changed."""
+    assert level.parent
+    link, parent = columns_named(level, level.by_name(level.link)), columns_named(level.parent, level.parent.known_by)
+    name = f"{ROWS}{level.table.name}.{link} by {parent}"
+    return f"{name} in {level.path}" if level.shares_its_table or level.mapping.target_where else name
 
 
 class LocalSet(NamedTuple):
@@ -141,6 +146,7 @@ class LocalRows:
     def _merge_family(self, parent: int, family: Family) -> bool:
         """Decide about one parent's rows, and say whether its baselines change."""
         stored, was_doubtful = _entries(family.before), family.is_doubtful
+        family.recognise(keyed=bool(self._level.mapping.key))
         in_target = self._parents["in_target"][parent]
         if family.was_emptied and in_target:
             self._take_emptied(parent, family)
@@ -302,7 +308,7 @@ class LocalRows:
     def _shown(self, rows: Iterable[Row], side: Callable[[int], str]) -> list[FieldChange]:
         level, found = self._level, []
         for row in rows:
-            for p, form in zip((*self._plain, *level.protected), row.plain + row.protected):
+            for p, form in sorted(zip((*self._plain, *level.protected), row.plain + row.protected)):
                 if value := self._formatter.value(level, p, form):
                     found.append(FieldChange(level.names[p], *((value, None) if side is old else (None, value))))
         return found

@@ -73,7 +73,9 @@ def reparented(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, above: Re
 def _was_there(level: Level, rows: pl.DataFrame, parents: pl.DataFrame) -> pl.Series:
     """Whether the source had each row's key under its `parent` at the last run."""
     rows = rows.with_columns(earlier=parents[earlier_keys(level)].gather(rows["parent"]))
-    return rows.select(pl.col("earlier").list.contains(joined([*map(new, level.key)])).fill_null(False)).to_series()
+    return rows.select(
+        pl.col("earlier").list.contains(joined([*map(new, level.natural_key)])).fill_null(False)
+    ).to_series()
 
 
 def with_links(level: Level, rows: pl.DataFrame, above: Records) -> pl.DataFrame:

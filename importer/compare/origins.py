@@ -135,7 +135,7 @@ class Origins:
                 named = (p for p in level.protected if level.names[p] == work.field)
                 yield from (Cell(field_name(level, p), or_none(work.local)) for p in named)
             elif level.path == work.path and level.is_one_value:
-                local = (text_of([row.get(level.names[p]) for p in level.key]) for row in work.local)
+                local = (text_of([row.get(level.names[p]) for p in level.natural_key]) for row in work.local)
                 yield from (Cell(field_of(level), key) for key in local)
                 yield from (Cell(field_of(level), key, True) for key in work.earlier)
 
@@ -149,7 +149,7 @@ def left_by_undo(changes: Changeset) -> list[pl.DataFrame]:
             found += [(n, Cell(field_name(level, p), or_none(form))) for n, form in frame["record", new(p)].iter_rows()]
         side = old if rows.edit in ("delete", "mark") else new
         if level.is_one_value and {*map(side, level.key)} <= {*frame.columns}:
-            texts = frame.select("record", text=joined([*map(side, level.key)]))
+            texts = frame.select("record", text=joined([*map(side, level.natural_key)]))
             found += [(n, Cell(field_of(level), text, side is old)) for n, text in texts.iter_rows()]
     names = dict(changes.records["record", "key"].iter_rows())
     return as_updates(Uncertain(record, names[record], cell, "undo").baseline for record, cell in found)

@@ -32,9 +32,9 @@ SCHEMA = pl.Schema(
 )
 """The columns of a file of baselines.
 
-`field` is a name such as `meeting.room_id`, `row` is the row's identity and `value` a stored form. A looked-up value
-also has the form of its `code`. A baseline is `withdrawn` if the source has gone blank since, and a local value stayed.
-An entry that is not `known` deletes its row's baselines.
+`field` is a name such as `meeting.room_id by id`, `row` is the row's identity and `value` a stored form. A looked-up
+value also has the form of its `code`. A baseline is `withdrawn` if the source has gone blank since, and a local value
+stayed. An entry that is not `known` deletes its row's baselines.
 
 The same files keep some other facts, under the special values of `field` that follow.
 """

@@ -126,8 +126,8 @@ def _level(
     implied = ({column.name.lower() for column in link} | set(level.join)) - written
     level.key = tuple(_field(level, name, "key") for name in mapping.key if name.lower() not in implied)
     protected = [_field(level, name, "protect") for name in mapping.protect]
-    level.protected = tuple(position for position in protected if position not in level.key)
-    level.is_one_value = len(level.protected) < len(protected)
+    level.protected = level.by_name(position for position in protected if position not in level.key)
+    level.is_one_value = not {*protected}.isdisjoint(level.key)
     if level.is_one_value and not level.keeps_rows:
         what = "a partial child's" if parent else "a record's"
         raise DefinitionError(f"{level.named('protect')}: a column of {what} key cannot be protected")

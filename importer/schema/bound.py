@@ -127,6 +127,10 @@ class Level:
         """What reports call one of this level's columns or children."""
         return f"{self.path}.{name}" if self.path else name
 
+    def by_name(self, positions: Iterable[int]) -> tuple[int, ...]:
+        """Positions in the order in which their values are remembered, which no edit of the config changes."""
+        return tuple(sorted(set(positions), key=lambda position: self.stored[position].name.lower()))
+
     @cached_property
     def imported(self) -> tuple[int, ...]:
         """The positions of the fields."""
@@ -149,7 +153,7 @@ class Level:
     @cached_property
     def natural_key(self) -> tuple[int, ...]:
         """What recognises a row within its parent, whatever its ID: its key, or else its unprotected fields."""
-        return self.key if self.mapping.key else self.unprotected
+        return self.by_name(self.key if self.mapping.key else self.unprotected)
 
     @cached_property
     def updatable(self) -> tuple[int, ...]:
@@ -182,7 +186,7 @@ class Level:
 
         A key is preferred to an ID, which changes when an application saves a row by replacing it.
         """
-        return self.unique_key or (tuple(dict.fromkeys([*self.key, *self.link])) if self.mapping.key else self.lasting)
+        return self.by_name(self.unique_key or ((*self.key, *self.link) if self.mapping.key else self.lasting))
 
     @cached_property
     def row_number(self) -> tuple[int, ...]:

@@ -63,7 +63,7 @@ def _preferred(before: pl.DataFrame, after: pl.DataFrame, taken: Sequence[Step])
     for step in taken:
         level = step.level
         if level.is_one_value and step.edit != "update":
-            row = (step.record, field_of(level), _text(step, (*level.key, *level.protected)))
+            row = (step.record, field_of(level), _text(step, (*level.natural_key, *level.protected)))
             (comes if step.edit == "insert" else goes).append(row)
         elif step.edit == "update":
             changed = {*level.protected} & {*step.changed}

@@ -48,7 +48,7 @@ def _with_other_sets(context: SyncContext, level: Level, above: Level, records: 
     """The parents whose rows are not those that the source had at the last run."""
     parents, rows = records[above.number], records[level.number]
     names = parents.select(identities(above, old))[:, 0]
-    ours = rows.select(row=names.gather(rows["target_parent"]), value=joined([*map(old, level.key)]))
+    ours = rows.select(row=names.gather(rows["target_parent"]), value=joined([*map(old, level.natural_key)]))
     stored = context.connector.baselines.of(field_of(level), names)
     key = remembered_key(level)
     theirs = stored.filter(pl.col("code") != "added").select("row", value=key)

@@ -115,7 +115,8 @@ class Finder:
         level, above, field = self._level, self._level.parent, field_of(self._level)
         assert above
         rows = self._levels[level.number].filter(~PAIRED)
-        text = pl.when("in_target").then(joined([*map(old, level.key)])).otherwise(joined([*map(new, level.key)]))
+        held, given = (joined([*map(side, level.natural_key)]) for side in (old, new))
+        text = pl.when("in_target").then(held).otherwise(given)
         by_key = {(row["parent"], row["text"]): row for row in rows.with_columns(text=text).iter_rows(named=True)}
         for parent, (record, name, family) in self._merge.sets(level).items():
             ours, theirs, earlier = keys(family.source), keys(family.unknown), keys(family.before.source)
@@ -131,7 +132,7 @@ class Finder:
                 if ours != earlier and not family.is_new:
                     found = found._replace(obstacle="conflict", is_under_a_blank=stays and not ours)
                     found = found._replace(edit=replace(found.edit, source=source))
-                forms = dict(zip(level.key, [None] * len(level.key) if comes is None else split(comes)))
+                forms = self._key_forms(comes)
                 if goes is not None and (row := by_key.get((parent, goes))) and row["in_source"]:
                     yield self._with_values(found, level, row, forms)
                 else:
@@ -140,10 +141,15 @@ class Finder:
                     yield self._with_values(found, above, self._levels[above.number].row(parent, named=True), forms)
         yield from self._under_lost_parents(self._context.connector.baselines, above, field, by_key)
 
+    def _key_forms(self, text: str | None) -> dict[int, str | None]:
+        """By position, the parts of a row's key, if there is a row."""
+        forms = dict.fromkeys(self._level.key)
+        return forms if text is None else forms | dict(zip(self._level.natural_key, split(text)))
+
     def _in_set(self, record: int, parent: str, comes: str | None, goes: str | None) -> Found:
         level = self._level
         cells = [Cell(field_of(level), key, gone) for key, gone in ((comes, False), (goes, True)) if key is not None]
-        local, source = ([None] * len(level.key) if key is None else split(key) for key in (comes, goes))
+        local, source = (self._key_forms(key).values() for key in (comes, goes))
         name = self._context.formatter.keys(
             level, [pl.Series([form], dtype=pl.String) for form in (local if comes else source)]
         )

@@ -1,7 +1,8 @@
-"""Keeps a target's joins from taking quadratic time when its statistics are out of date.
+"""Keeps joins from taking quadratic time when the planner expects far too few rows.
 
-The planner takes a new term, or a table that was vacuumed while it was being filled, for a single row. It may then
-read one table again for each row of another, which takes minutes where a hash join would take milliseconds.
+It takes a new term, or a table that was vacuumed while it was being filled, for a single row. It does the same when our
+conditions come on top of a source query's own. It may then read one table again for each row of another, which takes
+minutes where a hash join would take milliseconds.
 """
 
 from collections.abc import AsyncIterator, Iterable
@@ -10,6 +11,9 @@ from contextlib import asynccontextmanager
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import explain
 from importer.databases.selection import Selection
+
+_FEW_RECORDS = 200
+_UNDERESTIMATE = 10
 
 
 @asynccontextmanager
@@ -31,4 +35,12 @@ async def reading(link: Link, selections: Iterable[Selection]) -> AsyncIterator[
     queries = (rows.sql([expr.sql for expr in (*rows.key, *rows.hashed, *rows.columns)]) for rows in selections)
     joins = (sql for sql in queries if any(map(sql.upper().__contains__, ("JOIN", "EXISTS"))))
     async with without_loops(link, any([(await explain(link, sql)).loops for sql in joins])):
+        yield
+
+
+@asynccontextmanager
+async def selecting(link: Link, sql: str, records: int) -> AsyncIterator[None]:
+    """Surrounds a source's query that is known to select about so many records."""
+    loops = records > _FEW_RECORDS and (await explain(link, sql)).looped_rows * _UNDERESTIMATE < records
+    async with without_loops(link, loops):
         yield

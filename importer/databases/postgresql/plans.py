@@ -1,5 +1,6 @@
 """What PostgreSQL's planner says of a query. It only guides the choice between ways that give the same result."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -21,8 +22,13 @@ class Plan(NamedTuple):
     """The names of the tables that it reads, those behind views included."""
     is_parallel: bool
     """Whether the server's workers would share it."""
-    loops: bool
-    """Whether it would join by trying every pair of rows, in the belief that one side has very few."""
+    looped_rows: float
+    """Where it would go through one side of a join for each row of the other, the fewest rows that it expects."""
+
+    @property
+    def loops(self) -> bool:
+        """Whether it would join in that way, in the belief that there are very few rows."""
+        return self.looped_rows <= _FEW_ROWS
 
 
 def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -31,12 +37,15 @@ def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _nodes(below)
 
 
-def _tries_every_pair(node: dict[str, Any]) -> bool:
-    if node["Node Type"] != "Nested Loop" or "Join Filter" not in node:
-        return False
+def _looped_rows(node: dict[str, Any]) -> float:
+    if node["Node Type"] != "Nested Loop":
+        return math.inf
     outer, inner = (each for each in node["Plans"] if each["Parent Relationship"] in ("Outer", "Inner"))
+    if "Join Filter" not in node:
+        is_read_whole = any(each["Node Type"] == "Seq Scan" for each in _nodes(inner))
+        return float(outer["Plan Rows"]) if is_read_whole else math.inf
     is_looked_up = any(_OTHER_TABLE.search(each.get("Index Cond", "")) for each in _nodes(inner))
-    return min(outer["Plan Rows"], inner["Plan Rows"]) <= _FEW_ROWS and not (is_looked_up and _is_one_table(inner))
+    return math.inf if is_looked_up and _is_one_table(inner) else float(min(outer["Plan Rows"], inner["Plan Rows"]))
 
 
 def _is_one_table(node: dict[str, Any]) -> bool:
@@ -51,7 +60,7 @@ async def explain(link: Link, sql: str) -> Plan:
         top["Total Cost"],
         frozenset(node["Relation Name"] for node in _nodes(top) if "Relation Name" in node),
         top["Node Type"] == "Gather" and len(top["Plans"]) == 1,  # Any other is a subquery that they cannot run.
-        any(map(_tries_every_pair, _nodes(top))),
+        min(map(_looped_rows, _nodes(top))),
     )
 
 

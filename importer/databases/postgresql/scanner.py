@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from importer.concurrency import paced, together
 from importer.databases.frames import where
 from importer.databases.integers import NO_NUMBERS, Mask, Numbers, among
-from importer.databases.postgresql import copying, replaced
+from importer.databases.postgresql import copying, linear, replaced
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, NOT_IN_PARALLEL, readable
 from importer.databases.postgresql.hashing import NULL_KEY, family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
@@ -55,7 +55,8 @@ def _bucket(hashed: str, count: int) -> str:
 
 def _is_set(chosen: Mask, place: str) -> str:
     bits = np.packbits(chosen, bitorder="little").tobytes().hex()
-    return f"get_bit(decode('{bits}', 'hex'), {place}::int4) = 1"
+    # The planner takes this to pass a third of the rows, and an equality to pass hardly any.
+    return f"get_bit(decode('{bits}', 'hex'), {place}::int4) > 0"
 
 
 def _in_buckets(rows: Selection, buckets: Mask) -> Selection:
@@ -166,15 +167,17 @@ class PostgresScanner(Scanner):
         or on a distant server. A step is skipped for a table whose number of `written` rows says it would not help.
         """
         buckets = dict.fromkeys(tables, _ALL_BUCKETS)
-        if expected is not None:
-            counts = {n: 0 if written is None else int(written[n]) for n in tables}
-            is_cheap_to_list = self._size <= _MOST_LISTED_WHOLE and self._link.round_trip <= NEAR
-            few = {n: tables[n] for n in tables if 0 < counts[n] <= self._size // _FEW and not is_cheap_to_list}
-            if quiet := {n: tables[n] for n in tables if not counts[n]}:
-                changed = await self._with_other_totals(quiet, expected.sum(axis=1))
-                buckets = {n: buckets[n] for n in tables if n in changed or n not in quiet}
-                few |= changed if self._size > _MOST_LISTED_WHOLE else {}
-            buckets |= await self._changed_buckets(few, expected, self._size) if few else {}
+        counts = {n: 0 if written is None else int(written[n]) for n in tables}
+        if expected is None:
+            async with linear.selecting(self._link, hashes_of(tables), max(counts.values())):
+                return await self._listed(tables, buckets)
+        is_cheap_to_list = self._size <= _MOST_LISTED_WHOLE and self._link.round_trip <= NEAR
+        few = {n: tables[n] for n in tables if 0 < counts[n] <= self._size // _FEW and not is_cheap_to_list}
+        if quiet := {n: tables[n] for n in tables if not counts[n]}:
+            changed = await self._with_other_totals(quiet, expected.sum(axis=1))
+            buckets = {n: buckets[n] for n in tables if n in changed or n not in quiet}
+            few |= changed if self._size > _MOST_LISTED_WHOLE else {}
+        buckets |= await self._changed_buckets(few, expected, self._size) if few else {}
         buckets = {n: chosen for n, chosen in buckets.items() if chosen.any()}
         return await self._listed(tables, buckets) if buckets else {}
 
@@ -220,19 +223,22 @@ class PostgresScanner(Scanner):
 
     async def read(self, selection: Selection, key_hashes: Numbers | None = None) -> AsyncGenerator[Batch, None]:
         key, picked_here = selection.key, None
+        records = len(key_hashes) if key_hashes is not None and self._is_source else 0
         if key_hashes is not None and len(key_hashes) > _NEARLY_ALL * self._size > 0:
             picked_here, key_hashes = key_hashes, None
         if key_hashes is not None and is_own_hash(key):
             wanted = _among_integers(key[0], key_hashes)
             selection = selection.where(f"({wanted} OR {key[0].sql} IS NULL)" if NULL_KEY in key_hashes else wanted)
-        elif key_hashes is not None:
+        # A long list of hashes is slow to plan, and the planner takes it to pass every row.
+        planned = selection.sql([expr.sql for expr in (*key, *selection.columns)])
+        if key_hashes is not None and not is_own_hash(key):
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")
         if key_hashes is None or len(key_hashes) > max(_MOST_READ_IN_PARALLEL, self._size // _SPARSE):
             selection = selection.where(NOT_IN_PARALLEL)
         selection = _worked_out_once(selection) if self._is_source else selection
         columns = [printed(expr, padded=self._is_source) for expr in selection.columns]
         sql = selection.sql([key_hash(selection.key), *([row_hash(selection)] if selection.hashed else []), *columns])
-        async with aclosing(copying.read(self._link, sql)) as chunks:
+        async with linear.selecting(self._link, planned, records), aclosing(copying.read(self._link, sql)) as chunks:
             async for chunk in chunks:
                 if len((batch := await paced(len(chunk) // 100, self._parsed, selection, chunk, picked_here)).hashes):
                     yield batch

@@ -1,0 +1,80 @@
+"""What people made in the target outlasts an edit of the import's config."""
+
+import pytest
+
+from tests.local_work.conftest import MEETINGS
+
+pytestmark = pytest.mark.not_on("postgresql", "generic", "mariadb")  # No engine takes part in these decisions.
+
+
+def having(columns="number, day, starts, room", **keys):
+    return {"query": f"select crn, {columns} from meeting", **keys}
+
+
+HARMLESS = {
+    "columns in another order": (having(), having("room, starts, day, number")),
+    "one more column": (having("number, day, room"), having("number, starts, day, room")),
+    "one column fewer": (having("'x' as note, number, day, starts, room"), having()),
+    "a key in another order": (having(key=["number", "day"]), having(key=["day", "number"])),
+    "a protected key in another order": (having(key=["day", "room"]), having(key=["room", "day"])),
+    "protect in another order": (having(protect=["starts", "room"]), having(protect=["room", "starts"])),
+    "one more protected": (having(), having(protect=["starts", "room"])),
+    "one fewer protected": (having(protect=["starts", "room"]), having()),
+    "one more protected beside a key": (having(key=["number"]), having(key=["number"], protect=["day", "room"])),
+}
+
+
+async def with_local_work(term, meetings):
+    await term.load(5, days="ABC", room="SIS", meetings=meetings, local=False)
+    term.target.run("""
+        update meeting set room = 'MINE' where section_id = 1 and day = 'B';
+        delete from meeting where section_id = 2 and day = 'B';
+        insert into meeting (section_id, number, day, starts, room) values (3, 9, 'Z', '18:00', 'MINE')
+    """)
+    assert await term.tick() == {}
+    return term.rooms()
+
+
+@pytest.mark.parametrize("edit", HARMLESS)
+async def test_local_work_stays_and_the_source_is_still_followed(term, edit):
+    before, after = HARMLESS[edit]
+    expected = await with_local_work(term, before)
+    term.target.run("update meeting set room = 'DISPLACED' where section_id = 4 and day = 'B'")
+    term.source.run("update meeting set room = 'NEW' where crn = 3 and day = 'B'")
+    assert await term.tick() == {"updated": 1}
+
+    term.configure(after)
+    term.source.run("update meeting set room = 'SIS'; update meeting set room = 'NEW' where crn = 4 and day = 'B'")
+    await term.tick()
+
+    later = {(3, "B", "SIS"): (3, "B", "DISPLACED"), (4, "B", "SIS"): (4, "B", "NEW")}
+    assert await term.run() == {} and term.rooms() == [later.get(row, row) for row in expected]
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "after"),
+    [
+        ({}, "times", {}),
+        ({"key": ["day", "room"]}, "times", {"key": ["day", "room"]}),
+        ({}, "meetings", {"key": ["number"]}),
+        ({"key": ["number"]}, "meetings", {}),
+        ({"key": ["number"]}, "meetings", {"key": ["number", "day"]}),
+    ],
+)
+async def test_local_work_stays_when_a_child_gets_another_name_or_key(term, before, name, after):
+    expected = await with_local_work(term, before)
+
+    term.define(key=["crn"], children={name: MEETINGS | after})
+    assert await term.tick() == {} and term.rooms() == expected
+
+    term.source.run("update meeting set room = 'NEW' where crn = 1 and day = 'B'")
+    assert await term.tick() == {"updated": 1} and (1, "B", "NEW") in term.rooms()
+
+
+async def test_a_new_row_is_not_taken_for_a_deleted_one_whose_key_and_room_are_swapped(term):
+    await term.load(1, days="AB", room="2", meetings={"key": ["number"]}, local=False)
+    term.target.run("delete from meeting where number = 1")
+    await term.tick()
+
+    term.source.run("update meeting set number = 2, room = '1' where number = 1")
+    assert await term.tick() == {"updated": 1} and term.rooms() == [(0, "A", "2"), (0, "B", "1")]
