@@ -54,7 +54,7 @@ def _cascade(level: Level, key: ForeignKey, table: Table, *, is_seen: bool) -> F
     holds = level.guard and level.guard.cascade == "hold"
     fate = "held for approval" if holds else "not held, as the guard is set"
     through = f"through its foreign key on {', '.join(key.columns)}"
-    how = f" {through}, which no import fills or which is protected; such a delete"
+    how = f" {through}, where people may have work; such a delete"
     if not is_seen:
         how = f", which this import may not see and no undo brings back, {through}; every delete"
     message = f"deleting a row also {effect} rows of {table.name}{how} is {fate}"

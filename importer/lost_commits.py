@@ -19,7 +19,7 @@ import polars as pl
 
 from importer import traces
 from importer.compare.cells import Baseline, as_updates
-from importer.compare.replaced import BY_RECORD
+from importer.compare.replaced import BY_RECORD, NAMED_BY, as_held, digests
 from importer.entries import WRITTEN, Plain
 from importer.memory import History
 from importer.read.baselines import Baselines
@@ -29,8 +29,10 @@ from importer.wording import plural
 
 _CONCLUSIVE = 3
 """The records that settle a question. Fewer may have been changed back by a person, or by the source."""
-_JUDGED = "judged up to"
-"""The field, among the baselines, that names the newest commit at the last restore. Those before it may be lost."""
+_SOUND_COMMITS = 20
+"""How many in a row have to stand before the search ends. One that took back another seems to stand in any backup."""
+_LOST = "lost commits"
+"""The field, among the baselines, that has the commits which each restore has lost: the newest, and then the oldest."""
 _RESTORED = "The target seems to have been restored from a backup, which lacks later changes to {}."
 _IN_DOUBT = "The target was rebuilt or restored, and lacks recent changes to {}. Protected work stays as it is."
 
@@ -58,16 +60,16 @@ class _Commit:
 
 async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, history: History) -> Lost:
     """What the target has lost. If its tables were only rebuilt or moved, that is nothing."""
-    judged = baselines.fields[_JUDGED]["value"][0] if baselines.has(_JUDGED) else None
     seen: list[_Commit] = []
-    total = least = count = 0
-    async with aclosing(_Comparer(bound, target).commits(history, judged)) as commits:
+    total = least = count = sound = 0
+    async with aclosing(_Comparer(bound, baselines, target).commits(history)) as commits:
         async for commit in commits:
             seen.append(commit)
             total += len(commit.stands) - len(commit.is_undone)
             if total < least or (total == least and commit.lacking and count == len(seen) - 1):
                 least, count = total, len(seen)
-            if total > least + _CONCLUSIVE:
+            sound = sound + 1 if len(commit.stands) >= len(commit.is_undone) else 0
+            if total > least + _CONCLUSIVE and sound >= _SOUND_COMMITS:
                 break
     lost = seen[:count]
     replaced = (frame for commit in lost for frame in commit.replaced)
@@ -78,25 +80,32 @@ async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, h
     if min(-least, len(undone)) < _CONCLUSIVE:
         return _NOTHING._replace(messages=(_IN_DOUBT.format(records),))
     oldest = pl.concat(aged).filter(pl.col("age") == pl.max("age").over("field", "row")).drop("age")
-    return Lost(pl.concat([oldest, *as_updates([Baseline(0, _JUDGED, "", seen[0].id)])]), (_RESTORED.format(records),))
+    noted = as_updates([Baseline(0, _LOST, lost[0].id, lost[-1].id)])
+    return Lost(pl.concat([oldest, *noted]), (_RESTORED.format(records),))
 
 
 class _Comparer:
     """Compares changesets with the target, newest first."""
 
-    def __init__(self, bound: BoundImport, target: TargetReader) -> None:
+    def __init__(self, bound: BoundImport, baselines: Baselines, target: TargetReader) -> None:
         self._levels = {level.mapping.table: level for level in bound.levels}
-        self._target = target
+        self._baselines, self._target = baselines, target
+        self._moved_later = BY_RECORD.to_frame()["field", "row"]
+        """The baselines that later commits have changed."""
         self._local: set[tuple[str, str, str, str | None]] = set()
         """The local values that later runs have seen, by table, key and column. People have put those back."""
 
-    async def commits(self, history: History, judged: str | None) -> AsyncGenerator[_Commit, None]:
-        """The commits back to the last restore, or to the last large load, which is not kept row by row."""
-        commit = _Commit("")
+    async def commits(self, history: History) -> AsyncGenerator[_Commit, None]:
+        """The commits back to the last large load, which is not kept row by row, but for those lost earlier."""
+        lost = dict(self._baselines.fields[_LOST]["row", "value"].iter_rows()) if self._baselines.has(_LOST) else {}
+        commit, passed, oldest_lost = _Commit(""), "", None
         async with aclosing(history):
             async for commit_id, plain in history:
-                if commit_id == judged or "loaded" in plain["actions"]:
+                if "loaded" in plain["actions"]:
                     break
+                if commit_id == passed or (oldest_lost := oldest_lost or lost.get(commit_id)):
+                    passed, oldest_lost = commit_id, None if commit_id == oldest_lost else oldest_lost
+                    continue
                 if commit.id not in ("", commit_id):
                     yield commit
                 commit = commit if commit.id == commit_id else _Commit(commit_id)
@@ -105,9 +114,12 @@ class _Comparer:
 
     async def _compare(self, plain: Plain, commit: _Commit) -> None:
         keys, votes, lacking = dict(zip(plain["records"], plain["keys"])), Counter[int](), set[int]()
+        memory = plain.get("memory") or {"before": {}, "after": {}}
+        before, after = (pl.DataFrame(side or None, schema=BY_RECORD) for side in (memory["before"], memory["after"]))
+        agreed = self._agreed(before, after)
         for rows in (rows for rows in plain["rows"] if rows["edit"] in WRITTEN and rows["table"] in self._levels):
-            level = self._levels[rows["table"]]
-            written = [row for row in traces.of(rows) if self._local.isdisjoint(_held(rows["table"], keys, row))]
+            level, written = self._levels[rows["table"]], [row for row in traces.of(rows) if row.record not in agreed]
+            written = [row for row in written if self._local.isdisjoint(_held(rows["table"], keys, row))]
             protected = {column.name for column in level.columns(level.protected)}
             comes_or_goes = rows["edit"] != "update" and any(at.mapping.protect for at in level.walk())
             for row, (is_back, stands) in zip(written, await traces.in_target(self._target, level, written)):
@@ -118,10 +130,17 @@ class _Comparer:
             self._local.update(value for row in traces.of(rows) for value in _held(rows["table"], keys, row))
         commit.stands.update(keys[record] for record, count in votes.items() if count > 0)
         commit.is_undone.update(keys[record] for record, count in votes.items() if count < 0)
-        if lacking and (memory := plain.get("memory")) and memory["before"]:
-            before = pl.DataFrame(memory["before"], schema=BY_RECORD).filter(pl.col("record").is_in(list(lacking)))
-            commit.replaced += [before] if len(before) else []
+        if len(before := before.filter(pl.col("record").is_in(list(lacking)))):
+            commit.replaced.append(before)
             commit.lacking.update(map(keys.__getitem__, before["record"]))
+
+    def _agreed(self, before: pl.DataFrame, after: pl.DataFrame) -> set[int]:
+        """The records in which both sides have gone back, which moved a baseline and left nothing in the history."""
+        latest = digests(before).join(self._moved_later, on=["field", "row"], how="anti")
+        self._moved_later = pl.concat([self._moved_later, latest["field", "row"]])
+        same = [*NAMED_BY, "digest"]
+        moved = latest.join(digests(after), on=same, how="anti")
+        return {*moved.join(digests(as_held(self._baselines, moved)), on=same)["record"]}
 
 
 def _held(table: str, keys: Mapping[int, str], row: traces.Trace) -> set[tuple[str, str, str, str | None]]:

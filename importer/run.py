@@ -41,7 +41,7 @@ async def read(context: SyncContext, candidates: Candidates, journal: Journal) -
     journal.progress("reading", 0, None)
     sides = Sides(context.source, context.target, context.scope, candidates)
     emptied = candidates.targets is None and await context.target.has_no_rows()
-    if candidates.is_empty or emptied:
+    if (candidates.is_empty and not candidates.target_was_scanned) or emptied:
         context.connector.skip_baselines(afresh=emptied)
         await sides.read(context.snapshot)
     else:

@@ -53,7 +53,8 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
     changes = [await paced(rows, known.changes, side, found) for side, found in ((SOURCE, ours), (TARGET, theirs))]
     del ours, theirs  # They are large.
     narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
-    return known.with_keys(replace(narrowed, marker=marker), source.scanner, changes[SOURCE])
+    candidates = replace(narrowed.candidates, target_was_scanned=not (marker and all(marker.unchanged)))
+    return known.with_keys(replace(narrowed, candidates=candidates, marker=marker), source.scanner, changes[SOURCE])
 
 
 async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMarker | None) -> Scans:

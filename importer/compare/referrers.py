@@ -26,6 +26,12 @@ def _left_to_the_import(level: Level) -> list[Column]:
     return [*level.columns((*fields, *level.link)), *(each.column for each in level.on_insert)]
 
 
+def _deletes_protected_rows(key: ForeignKey, level: Level) -> bool:
+    """Rows that go with their own parent do not count, since the run deletes those itself and keeps what they had."""
+    is_link = {column.name for column in level.columns(level.link)}.issuperset(key.columns)
+    return key.on_delete == "cascade" and not is_link and any(at.mapping.protect for at in level.walk())
+
+
 def _may_be_local(mapping: Mapping, key: ForeignKey) -> bool:
     """Whether people may have made what a key reaches in another import's table.
 
@@ -92,11 +98,14 @@ class Referrers:
         return table.sql not in own and not await self._of_others(table)
 
     async def is_local(self, reference: Reference) -> bool:
-        """Whether people fill a key in an imported table, since its import omits it or protects it."""
+        """Whether a key in an imported table reaches local work.
+
+        It does if the import omits or protects the key, or if the key deletes rows that have protected values.
+        """
         key, table = reference
         levels = [level for level in self._bound.levels if await self._may_fill(level, reference)]
         if {column.name for level in levels for column in _left_to_the_import(level)}.issuperset(key.columns):
-            return False
+            return any(_deletes_protected_rows(key, level) for level in levels)
         others = await self._of_others(table)
         return bool(levels or others) and all(_may_be_local(mapping, key) for mapping in others)
 

@@ -22,7 +22,7 @@ async def test_a_delete_that_reaches_another_record_is_held_and_can_be_undone(te
     term.target.run("update section set parent_id = 1 where crn = 5")
     before = term.everything()
     [warning] = [each.message for each in await term.updater().check() if "parent_id" in each.message]
-    assert "parent_id, which no import fills or which is protected; such a delete is held for approval" in warning
+    assert "parent_id, where people may have work; such a delete is held for approval" in warning
 
     term.source.run("delete from section where crn in (0, 1)")
     assert await term.run() == {"held": 1, "removed": 1, "missing": 2}
@@ -102,3 +102,18 @@ async def test_an_undo_deletes_a_child_through_its_view_before_the_parent(viewed
     viewed.source.run("insert into section values (100, 'New'); update meeting set crn = 100 where crn = 0")
     assert await viewed.run() == {"inserted": 1, "updated": 1}
     assert await viewed.undo(viewed.notes) == {"removed": 1, "updated": 1} and viewed.everything() == before
+
+
+async def test_an_imported_link_that_would_delete_other_records_with_their_rooms_is_held(term):
+    link(term, "section", "cascade")
+    await term.load(100, on_missing="delete")
+    term.source.run("alter table section add parent_id integer; update section set parent_id = 1 where crn = 5")
+    assert await term.tick() == {"updated": 1}
+
+    term.source.run("delete from section where crn = 0")
+    assert await term.tick() == {"held": 1, "missing": 1} and term.rooms() == term.assigned
+
+    term.source.run("update section set parent_id = null")
+    await term.run()
+    await term.run()
+    assert term.rooms() == term.assigned[1:] and not await term.holds()

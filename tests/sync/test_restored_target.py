@@ -174,3 +174,52 @@ def test_what_one_restore_lost_is_not_counted_again_at_a_rebuild(moved, tmp_path
     moved.tick()
     moved.assign("X", 4)
     assert after_a_rebuild(moved) == "BBBX"
+
+
+def test_a_rebuild_keeps_a_room_in_a_record_whose_other_room_both_sides_have_moved_back(moved):
+    moved.sis.run("insert into class_meeting values (100, '202710', 1, 'W', 'SCI', 'B')")
+    moved.tick()
+    moved.move("C", 1, 2, 3)
+    moved.tick()
+    moved.assign("B", 1, 2, 3)
+    moved.assign("X", 1, nth=1)
+    moved.sis.run("update class_meeting set room = 'B' where meeting_no < 4")
+    moved.tick()
+    assert after_a_rebuild(moved) == "BXBBB"
+
+
+def test_a_change_that_the_source_took_back_does_not_hide_what_was_lost_before_it(moved, tmp_path):
+    restore = by_sqlite(moved.target, tmp_path / "backup")
+    moved.move("C", 1, 2, 3, 4)
+    moved.tick()
+    for title in ("title || '!'", "rtrim(title, '!')"):
+        moved.sis.run(f"update class set title = {title} where crn > 40")
+        moved.tick()
+    restore()
+    moved.tick()
+    assert "".join(map(moved.rooms, (1, 2, 3, 4))) == "CCCC"
+
+
+def test_an_older_backup_after_a_newer_one(moved, tmp_path):
+    restores = []
+    for name, room, sections in (("older", "C", (1, 2, 3)), ("newer", "D", (4, 5, 6))):
+        restores.insert(0, by_sqlite(moved.target, tmp_path / name))
+        moved.move(room, *sections)
+        moved.tick()
+    for restore in restores:
+        restore()
+        moved.tick()
+        assert "".join(map(moved.rooms, range(1, 7))) == "CCCDDD"
+
+
+def test_an_idle_tick_notes_a_rebuild_so_that_later_edits_are_not_put_down_to_it(moved):
+    live = {"type": "realtime", "config": "sections.yaml", "schedules": {"always": {"every": "1s"}}}
+    moved.site.define(live=live)
+    moved.site.serve()
+    moved.site.wait_for_fresh_run("live", status="success")
+    with closing(moved.target.connect()) as connection:
+        connection.execute("vacuum")
+    moved.site.wait_for_fresh_run("live", status="success")
+    moved.assign("A", 1, 2, 3, 4)
+    moved.site.wait_for_fresh_run("live", status="success")
+    assert "".join(map(moved.rooms, (1, 2, 3, 4))) == "AAAA"
