@@ -66,7 +66,8 @@ async def test_new_records_whose_keys_and_dates_are_beyond_the_statistics(pg_syn
             insert into meeting select id, 'MW' from generate_series({first}, {last}) id""")
 
     pg_sync.source.run("""
-        create table section (id int primary key, code int, changed timestamp); create table meeting (id int, days text);
+        create table section (id int primary key, code int, changed timestamp);
+        create table meeting (id int, days text);
         create table course as select code, 'Title' title from generate_series(0, 499) code""")
     pg_sync.target.run(
         "create table section (id int primary key, title text); create table meeting (id int, days text)"
