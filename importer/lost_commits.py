@@ -20,7 +20,7 @@ import polars as pl
 from importer import traces
 from importer.compare.cells import Baseline, as_updates
 from importer.compare.replaced import BY_RECORD, NAMED_BY, as_held, digests
-from importer.entries import WRITTEN, Plain
+from importer.entries import WRITTEN, Plain, PlainMemory
 from importer.memory import History
 from importer.read.baselines import Baselines
 from importer.read.target import TargetReader
@@ -114,7 +114,7 @@ class _Comparer:
 
     async def _compare(self, plain: Plain, commit: _Commit) -> None:
         keys, votes, lacking = dict(zip(plain["records"], plain["keys"])), Counter[int](), set[int]()
-        memory = plain.get("memory") or {"before": {}, "after": {}}
+        memory = plain.get("memory") or PlainMemory(before={}, after={}, displaced=None)
         before, after = (pl.DataFrame(side or None, schema=BY_RECORD) for side in (memory["before"], memory["after"]))
         agreed = self._agreed(before, after)
         for rows in (rows for rows in plain["rows"] if rows["edit"] in WRITTEN and rows["table"] in self._levels):

@@ -77,7 +77,7 @@ async def test_a_booking_made_while_the_run_is_under_way_is_not_lost(booked, mon
 
 
 async def test_it_can_be_allowed_and_check_names_the_keys(booked):
-    warnings = [f.message for f in await booked.updater().check() if "no import fills" in f.message]
+    warnings = [f.message for f in await booked.updater().check() if "people may have work" in f.message]
     assert len(warnings) == 2 and "deletes rows of class" in warnings[0] and "held for approval" in warnings[1]
     booked.configure({"key": ["number"]}, guard={"cascade": "allow"})
     booked.source.run("delete from meeting where crn = 0")
