@@ -43,9 +43,8 @@ class UndoWriter(Writer):
 
     def _circular(self, rows: Rows, unwritten: Sequence[Rows]) -> list[int]:
         """The columns that have to be NULL while rows come or go, since the rows that they refer to may be absent."""
-        level, tables = rows.level, {each.level.table.sql for each in unwritten}
-        if not self.context.target.transaction.checks_each_row:
-            tables.discard(level.table.sql)
+        level, checks_each_row = rows.level, self.context.target.transaction.checks_each_row
+        tables = {each.level.table.sql for each in unwritten if checks_each_row or each is not rows}
         names = {name for key in level.table.foreign_keys if key.table in tables for name in key.columns}
         chosen = (p for p in rows.positions if level.stored[p].name in names and level.stored[p].nullable)
         return [p for p in chosen if p not in (*level.identity, *level.link) and not level.has_twins]

@@ -44,6 +44,17 @@ async def test_two_records_that_are_linked_to_each_other_return_together(term):
     assert await term.undo(term.notes) == {"inserted": 2} and term.everything() == before
 
 
+async def test_a_record_returns_with_one_that_its_delete_took_along_and_that_it_refers_to(term):
+    await term.load(100, days=(), local=False, on_missing="delete")
+    link(term, "section", "cascade")
+    term.target.run("update section set parent_id = 3 - id where id in (1, 2)")
+    before = term.everything()
+    term.source.run("delete from section where crn = 0")
+    await term.run()
+    assert await term.approve(await term.holds()) == {"removed": 1, "missing": 1}
+    assert await term.undo(term.notes) == {"inserted": 1} and term.everything() == before
+
+
 @pytest.mark.parametrize("name", ["meetings", "meeting"])
 async def test_a_childs_link_whatever_the_child_is_called(term, name):
     await term.load(100, local=False)
