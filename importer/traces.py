@@ -26,6 +26,11 @@ class Trace(NamedTuple):
     after: Values
     """Both have the columns of the identity, and those that changed."""
 
+    @property
+    def place(self) -> tuple[str | None, ...]:
+        """The values of its identity."""
+        return tuple(map((self.after or self.before).get, self.identity))
+
 
 def of(rows: PlainRows) -> Iterator[Trace]:
     """A deleted row is left out if one just like it stayed, since that would pass for it."""

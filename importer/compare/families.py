@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from importer.compare.diff import PAIRED
-from importer.compare.names import joined, marked, parent_names, split
+from importer.compare.names import joined, marked, parent_names, split, text_of
 from importer.compare.protect import forgotten
-from importer.compare.row_merge import Family, Forms, Row
+from importer.compare.row_merge import Family, Forms, Remembered, Row
 from importer.databases.frames import filled
 from importer.databases.integers import Mask
 from importer.read.baselines import SCHEMA, Baselines
@@ -24,6 +24,11 @@ def _forms(rows: pl.DataFrame, side: Callable[[int], str], positions: Iterable[i
     return list(zip(*(rows[side(p)].to_list() for p in positions))) or [()] * len(rows)
 
 
+def _in_order(forms: Forms, order: Sequence[int]) -> Forms:
+    """Values from a time when the import had more columns or fewer stay as they are."""
+    return tuple(forms[n] for n in order) if len(forms) == len(order) else forms
+
+
 class Families:
     """Groups one protected child's rows by parent, in one part."""
 
@@ -35,6 +40,10 @@ class Families:
         self.names = parent_names(level.parent, self._parents)
         self._remembered = baselines.count(self._field, self.names)
         self.plain = level.natural_key
+        columns = (*self.plain, *level.protected)
+        self._stored = columns if level.mapping.key else level.by_name(columns)
+        """The order of a remembered row's values. With no key, it does not depend on which of them are protected."""
+        self._storing, self._reading = [*map(columns.index, self._stored)], [*map(self._stored.index, columns)]
         self.values: dict[int, Values] = {}
         """The values of the target rows that `chosen` has gathered, by each row's position."""
 
@@ -87,7 +96,15 @@ class Families:
         return stale & ours & ((remembered > 0) | (known + unknown + unpaired_rows > 0)), unusual & ours
 
     def signature(self) -> pl.Expr:
-        return joined([new(p) for p in (*self.plain, *self._level.protected)])
+        return joined([*map(new, self._stored)])
+
+    def entries(self, rows: Remembered) -> list[tuple[str, str]]:
+        """The `code` and the `value` of each row's baseline."""
+        return [
+            (code, text)
+            for code, some in vars(rows).items()
+            for text in sorted(text_of(_in_order(row.plain + row.protected, self._storing)) for row in some)
+        ]
 
     def _other_keys(self, rows: pl.DataFrame) -> Mask:
         """For each parent, whether the source has a row that is not among its baselines."""
@@ -128,7 +145,7 @@ class Families:
             self._parents["in_target"].to_list(),
         )
         for name, value, code, doubtful in stored["row", "value", "code", "doubtful"].iter_rows():
-            forms = split(value) if width + len(level.protected) else ()
+            forms = _in_order(split(value), self._reading) if self._stored else ()
             # A parent that a person deleted is imported afresh.
             for parent in (parent for parent in by_name.get(name, ()) if in_target[parent] or code == "gone"):
                 getattr(families[parent].before, code).append(Row(-1, forms[:width], forms[width:]))

@@ -32,11 +32,10 @@ from importer.schema.bound import Level, new, old
 
 
 def field_of(level: Level) -> str:
-    """What the baselines call a child's rows. Its own name is left out if it can be, since that may be changed."""
+    """What the baselines call a child's rows."""
     assert level.parent
-    link, parent = columns_named(level, level.by_name(level.link)), columns_named(level.parent, level.parent.known_by)
-    name = f"{ROWS}{level.table.name}.{link} by {parent}"
-    return f"{name} in {level.path}" if level.shares_its_table or level.mapping.target_where else name
+    key, parent = columns_named(level, level.by_name(level.key)), columns_named(level.parent, level.parent.known_by)
+    return f"{ROWS}{level.table.name}({key}) in {level.path} by {parent}"
 
 
 class LocalSet(NamedTuple):
@@ -145,8 +144,7 @@ class LocalRows:
 
     def _merge_family(self, parent: int, family: Family) -> bool:
         """Decide about one parent's rows, and say whether its baselines change."""
-        stored, was_doubtful = _entries(family.before), family.is_doubtful
-        family.recognise(keyed=bool(self._level.mapping.key))
+        stored, was_doubtful = self._families.entries(family.before), family.is_doubtful
         in_target = self._parents["in_target"][parent]
         if family.was_emptied and in_target:
             self._take_emptied(parent, family)
@@ -159,7 +157,7 @@ class LocalRows:
             after = self._merge_set(parent, family) if self._level.is_one_value else self._merge_rows(parent, family)
             self._cancelled += [row.at for row in after.cancelled]
             self._kept += [row.at for row in after.added]
-        entries = _entries(after)
+        entries = self._families.entries(after)
         if entries == stored and in_target and not was_doubtful:
             return False
         self._entries += [(parent, *entry) for entry in entries]
@@ -316,11 +314,3 @@ class LocalRows:
     def _note(self, parent: int, cause: Cause, rows: Sequence[Row], side: Callable[[int], str]) -> None:
         if rows:
             self._decisions.notes[self._parents["record"][parent]].append(Note(cause, self._shown(rows, side)))
-
-
-def _entries(rows: Remembered) -> list[tuple[str, str]]:
-    return [
-        (code, text)
-        for code, some in vars(rows).items()
-        for text in sorted(text_of(r.plain + r.protected) for r in some)
-    ]

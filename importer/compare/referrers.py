@@ -28,7 +28,8 @@ def _left_to_the_import(level: Level) -> list[Column]:
 
 def _deletes_protected_rows(key: ForeignKey, level: Level) -> bool:
     """Rows that go with their own parent do not count, since the run deletes those itself and keeps what they had."""
-    is_link = {column.name for column in level.columns(level.link)}.issuperset(key.columns)
+    link = {column.name for column in level.columns(level.link)}
+    is_link = level.parent and (link.issuperset(key.columns) or link.issubset(key.columns))
     return key.on_delete == "cascade" and not is_link and any(at.mapping.protect for at in level.walk())
 
 
@@ -97,15 +98,18 @@ class Referrers:
         own = (level.table.sql for level in self._bound.levels if not level.mapping.target_where)
         return table.sql not in own and not await self._of_others(table)
 
-    async def is_local(self, reference: Reference) -> bool:
+    async def is_local(self, reference: Reference, *, has_reached: bool = True) -> bool:
         """Whether a key in an imported table reaches local work.
 
         It does if the import omits or protects the key, or if the key deletes rows that have protected values.
+        Unless it `has_reached` other records' rows, a key to a table above is taken to lead to the row's own record.
         """
         key, table = reference
         levels = [level for level in self._bound.levels if await self._may_fill(level, reference)]
         if {column.name for level in levels for column in _left_to_the_import(level)}.issuperset(key.columns):
-            return any(_deletes_protected_rows(key, level) for level in levels)
+            above = await self._holding([at.table for level in levels for at in level.lineage[:-1]])
+            is_own = not has_reached and any(each.sql == key.table for each in above)
+            return not is_own and any(_deletes_protected_rows(key, level) for level in levels)
         others = await self._of_others(table)
         return bool(levels or others) and all(_may_be_local(mapping, key) for mapping in others)
 
@@ -126,7 +130,7 @@ class Referrers:
             for reference in (each for each in await self.of(waiting.popleft()) if each.key.on_delete):
                 key, table = reference
                 is_foreign = table.sql not in own_names and await self.is_foreign(table)
-                if table.hides_rows or is_foreign or await self.is_local(reference):
+                if table.hides_rows or is_foreign or await self.is_local(reference, has_reached=False):
                     yield reference
                 elif key.on_delete == "cascade" and table.sql not in own_names | seen:
                     seen.add(table.sql)

@@ -6,7 +6,6 @@ import polars as pl
 
 from importer.changeset import Changeset
 from importer.compare.cells import SEEN, UNCERTAIN
-from importer.databases.columns import hash_rows
 from importer.entries import PlainMemory
 from importer.read.baselines import ALTERED, NOTICES, REPORTED, SCHEMA, Baselines
 
@@ -24,12 +23,6 @@ def as_held(baselines: Baselines, named: pl.DataFrame) -> pl.DataFrame:
     held = pl.concat([BY_RECORD.to_frame(), *(some[BY_RECORD.names()].cast(BY_RECORD) for some in found)])
     unknown = names.join(held, on=NAMED_BY, how="anti").with_columns(withdrawn=False, known=False)
     return pl.concat([held, unknown], how="diagonal")
-
-
-def digests(rows: pl.DataFrame) -> pl.DataFrame:
-    """For each row that some updates name, a `digest` of the baselines that they leave it."""
-    hashed = rows.with_columns(digest=hash_rows(rows["value", "code", "withdrawn"]))
-    return hashed.group_by(NAMED_BY).agg(pl.col("digest").filter("known").sum())
 
 
 def memory_of(changes: Changeset) -> PlainMemory:

@@ -1,6 +1,6 @@
 """Merges one parent's rows of a protected child three ways: from the source's, the target's and the earlier ones."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -60,12 +60,6 @@ class Family:
         """Whether the target has lost all the rows that it had, and the source has not."""
         return bool(self.source and self.before.present) and not (self.known or self.dormant or self.unknown)
 
-    def recognise(self, *, keyed: bool) -> None:
-        """Give the remembered rows the import's present columns, in case it had others or protected others then."""
-        before = self.before
-        _recognise([before.present, before.cancelled, before.gone], self.source, keyed)
-        _recognise([before.added], self.unknown, keyed)
-
     def with_only(self, cancelled: list[Row], added: list[Row], gone: Sequence[Row] = ()) -> Remembered:
         """What there is to remember, if these are the rows that only one side is to have."""
         return Remembered([row for row in self.source if row not in cancelled], cancelled, list(gone), added)
@@ -77,25 +71,6 @@ class Merged(NamedTuple):
     """The rows that a person deleted and that come back, since a protected value has changed: now, and as they were."""
     changed: list[Row]
     """The rows that stay deleted, although the source has changed something else in them, or has them again."""
-
-
-def _recognise(remembered: Sequence[list[Row]], present: Sequence[Row], keyed: bool) -> None:
-    """Replace each remembered row that has a present one's values in another order, or fewer or more of them."""
-    known, there = {row[1:] for rows in remembered for row in rows}, {row[1:] for row in present}
-    if not (
-        known - there
-        and (free := [(row, Counter(row.plain + row.protected)) for row in present if row[1:] not in known])
-    ):
-        return
-    for rows in remembered:
-        for n, values in (
-            (n, Counter(row.plain + row.protected)) for n, row in enumerate(rows) if row[1:] not in there
-        ):
-            # Two rows with a key may well have the same few values, as meeting 1 in room 2 and meeting 2 in room 1.
-            alike = (each for each in free if each[1] < values or values < each[1] or (not keyed and values == each[1]))
-            if found := next(alike, None):
-                free.remove(found)
-                rows[n] = found[0]._replace(at=-1)
 
 
 def _pair_by(ours: list[Row], theirs: list[Row], values: Callable[[Row], Hashable]) -> list[tuple[Row, Row]]:

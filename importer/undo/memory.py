@@ -14,7 +14,8 @@ from importer.changeset import Changeset
 from importer.compare.cells import field_name
 from importer.compare.local_rows import field_of
 from importer.compare.names import text_of
-from importer.compare.replaced import BY_RECORD, NAMED_BY, as_held, digests, memory_of
+from importer.compare.replaced import BY_RECORD, NAMED_BY, as_held, memory_of
+from importer.databases.columns import hash_rows
 from importer.entries import Plain
 from importer.problems import Problem
 from importer.read.baselines import ROWS, Baselines
@@ -47,7 +48,7 @@ def earlier_baselines(plain: Plain, now: Baselines, taken: Sequence[Step], left:
         pl.col("record").is_in(list({step.record for step in taken} - whole)),
         pl.col("field").str.starts_with(ROWS) | ~pl.col("row").is_in(edited),
     )
-    unmoved = digests(after).join(digests(as_held(now, after)), on=[*NAMED_BY, "digest"])
+    unmoved = _digests(after).join(_digests(as_held(now, after)), on=[*NAMED_BY, "digest"])
     before = before.join(unmoved, on=NAMED_BY, how="semi")
     was_an_undo = memory["displaced"] is not None
     return before if was_an_undo else before.join(_preferred(before, after, taken), on=NAMED_BY, how="anti")
@@ -84,3 +85,8 @@ def _preferred(before: pl.DataFrame, after: pl.DataFrame, taken: Sequence[Step])
 
 def _text(step: Step, positions: Sequence[int]) -> str:
     return text_of([*map((step.before or step.after).get, positions)])
+
+
+def _digests(rows: pl.DataFrame) -> pl.DataFrame:
+    hashed = rows.with_columns(digest=hash_rows(rows["value", "code", "withdrawn"]))
+    return hashed.group_by(NAMED_BY).agg(pl.col("digest").filter("known").sum())

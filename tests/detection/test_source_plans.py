@@ -59,6 +59,26 @@ async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled):
     assert 0 < max(handled) < 20 * SECTIONS
 
 
+async def test_a_subquery_keeps_its_indexes_beside_a_harmless_loop(pg_sync, handled):
+    pg_sync.source.run(f"""
+        create table settings as select 1 term;
+        create table section as select id, 1 term, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
+        create table enrolment as select id, id student from section;
+        create table student as select student from enrolment;
+        create index on enrolment (id); create index on student (student); analyze""")
+    pg_sync.target.run("create table section (id int primary key, capacity int, enrolled int)")
+    count = "select count(*) from enrolment e join student using (student) where e.id = s.id"
+    tables = "section s join settings using (term) where trim(status) = 'A'"
+    pg_sync.define(query=f"select id, capacity, ({count}) enrolled from {tables}")
+    await pg_sync.tick()
+    await pg_sync.tick()
+    pg_sync.source.run(f"update section set capacity = 31 where id % {SECTIONS // CHANGED} = 0")
+    handled.clear()
+
+    assert await pg_sync.tick() == {"updated": CHANGED}
+    assert 0 < max(handled) < 20 * SECTIONS
+
+
 async def test_new_records_whose_keys_and_dates_are_beyond_the_statistics(pg_sync, handled):
     def add(first, last, day):
         pg_sync.source.run(f"""

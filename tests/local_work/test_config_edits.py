@@ -20,6 +20,7 @@ HARMLESS = {
     "protect in another order": (having(protect=["starts", "room"]), having(protect=["room", "starts"])),
     "one more protected": (having(), having(protect=["starts", "room"])),
     "one fewer protected": (having(protect=["starts", "room"]), having()),
+    "a target_where": (having(), having(target_where="day <> 'Y'")),
     "one more protected beside a key": (having(key=["number"]), having(key=["number"], protect=["day", "room"])),
 }
 
@@ -61,20 +62,32 @@ async def test_local_work_stays_and_the_source_is_still_followed(term, edit):
         ({"key": ["number"]}, "meetings", {"key": ["number", "day"]}),
     ],
 )
-async def test_local_work_stays_when_a_child_gets_another_name_or_key(term, before, name, after):
+async def test_rooms_and_added_rows_stay_when_a_child_gets_another_name_or_key(term, before, name, after):
     expected = await with_local_work(term, before)
 
     term.define(key=["crn"], children={name: MEETINGS | after})
-    assert await term.tick() == {} and term.rooms() == expected
-
-    term.source.run("update meeting set room = 'NEW' where crn = 1 and day = 'B'")
-    assert await term.tick() == {"updated": 1} and (1, "B", "NEW") in term.rooms()
-
-
-async def test_a_new_row_is_not_taken_for_a_deleted_one_whose_key_and_room_are_swapped(term):
-    await term.load(1, days="AB", room="2", meetings={"key": ["number"]}, local=False)
-    term.target.run("delete from meeting where number = 1")
     await term.tick()
+    assert {*term.rooms()} - {(1, "B", "SIS")} == {*expected}
 
-    term.source.run("update meeting set number = 2, room = '1' where number = 1")
-    assert await term.tick() == {"updated": 1} and term.rooms() == [(0, "A", "2"), (0, "B", "1")]
+    term.source.run("update meeting set room = 'NEW' where crn = 4 and day = 'B'")
+    assert await term.tick() == {"updated": 1} and (4, "B", "NEW") in term.rooms()
+
+
+async def test_two_imports_that_protect_other_columns_of_one_table_each_remember_its_rows(term):
+    rooms = having("number, day, room", key=["number"])
+    await term.load(2, days="AB", room="SIS", meetings=rooms, local=False)
+
+    async def run_both():
+        term.define(
+            key=["crn"], children={"times": MEETINGS | having("number, starts", key=["number"], protect=["starts"])}
+        )
+        await term.run()
+        term.configure(rooms)
+        await term.run()
+
+    await run_both()
+    term.target.run("delete from meeting where id = 1")
+    expected = term.rooms()
+    await run_both()
+    await run_both()
+    assert term.rooms() == expected

@@ -115,6 +115,21 @@ async def test_an_undo_deletes_a_child_through_its_view_before_the_parent(viewed
     assert await viewed.undo(viewed.notes) == {"removed": 1, "updated": 1} and viewed.everything() == before
 
 
+async def test_a_childs_second_key_to_its_own_record_is_no_cause_for_a_hold_or_a_warning(term):
+    term.target.run("drop table meeting")
+    term.target.run("""
+        create table meeting (id serial primary key, section_id integer, crn integer, number integer, day text,
+                              starts text, room text, foreign key (crn) references section (crn) on delete cascade)""")
+    term.source.run("insert into section values (1, 'A'), (2, 'B'); insert into meeting values (1, 0, 'M', '9', 'R')")
+    term.configure(on_missing="delete")
+    await term.tick()
+    term.source.run("delete from section where crn = 1; delete from meeting")
+    term.source.run("insert into meeting values (2, 0, 'M', '9', 'R')")
+
+    assert "held" not in await term.tick() and term.rows("crn", "meeting") == [(2,)]
+    assert not [each for each in await term.updater().check() if "deleting a row" in each.message]
+
+
 async def test_an_imported_link_that_would_delete_other_records_with_their_rooms_is_held(term):
     link(term, "section", "cascade")
     await term.load(100, on_missing="delete")

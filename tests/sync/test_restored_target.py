@@ -200,6 +200,31 @@ def test_a_change_that_the_source_took_back_does_not_hide_what_was_lost_before_i
     assert "".join(map(moved.rooms, (1, 2, 3, 4))) == "CCCC"
 
 
+def test_later_changes_that_stand_show_that_many_rooms_which_are_back_come_from_no_backup(moved):
+    moved.move("C", *range(1, 11))
+    moved.tick()
+    for crn in range(20, 25):
+        moved.sis.run(f"update class set title = 'New' where crn = {crn}")
+        moved.tick()
+    moved.assign("B", 1, 2, 3, 4)
+    moved.assign("A", *range(5, 11))
+    assert after_a_rebuild(moved) == "BBBB"
+
+
+def test_a_room_that_both_sides_have_come_back_to_is_no_sign_of_a_restore(moved):
+    moved.assign("C", 1, 2, 3, 4)
+    for room in ("D", "A"):
+        moved.tick()
+        moved.move(room, 1, 2, 3, 4)
+    moved.tick()
+    moved.move("C", 1, 2, 3, 4)
+    moved.assign("C", 1, 2, 3, 4)
+    moved.tick()
+    with closing(moved.target.connect()) as connection:
+        connection.execute("vacuum")
+    assert moved.tick().message is None
+
+
 def test_an_older_backup_after_a_newer_one(moved, tmp_path):
     restores = []
     for name, room, sections in (("older", "C", (1, 2, 3)), ("newer", "D", (4, 5, 6))):

@@ -5,15 +5,16 @@ conditions come on top of a source query's own. It may then read one table again
 minutes where a hash join would take milliseconds.
 """
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from importer.databases.postgresql.link import Link
-from importer.databases.postgresql.plans import explain
+from importer.databases.postgresql.plans import Plan, explain
 from importer.databases.selection import Selection
 
 _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
+_SOMEWHAT = 2
 
 
 @asynccontextmanager
@@ -29,18 +30,32 @@ async def without_loops(link: Link, wanted: bool) -> AsyncIterator[None]:
         await link.run("SET LOCAL enable_nestloop TO DEFAULT")
 
 
+async def _can_do_without(link: Link, plans: Mapping[str, Plan]) -> bool:
+    """Whether queries can be planned with no nested loops, and their subqueries do not suffer from it.
+
+    What runs once for each row, as a subquery or a lateral join does, may need such loops to use its indexes.
+    """
+    async with without_loops(link, True):
+        others = [(await explain(link, sql), plan) for sql, plan in plans.items()]
+    return not any(new.has_nested_loops or new.subquery_cost > _SOMEWHAT * old.subquery_cost for new, old in others)
+
+
 @asynccontextmanager
 async def reading(link: Link, selections: Iterable[Selection]) -> AsyncIterator[None]:
-    """Surrounds the reading of some selections, any of which may have such a loop."""
+    """Surrounds the reading of some of a target's selections, any of which may have such a loop."""
     queries = (rows.sql([expr.sql for expr in (*rows.key, *rows.hashed, *rows.columns)]) for rows in selections)
     joins = (sql for sql in queries if any(map(sql.upper().__contains__, ("JOIN", "EXISTS"))))
-    async with without_loops(link, any([(await explain(link, sql)).loops for sql in joins])):
+    plans = {sql: await explain(link, sql) for sql in joins}
+    async with without_loops(link, any(plan.loops for plan in plans.values()) and await _can_do_without(link, plans)):
         yield
 
 
 @asynccontextmanager
 async def selecting(link: Link, sql: str, records: int) -> AsyncIterator[None]:
     """Surrounds a source's query that is known to select about so many records."""
-    loops = records > _FEW_RECORDS and (await explain(link, sql)).looped_rows * _UNDERESTIMATE < records
+    loops = False
+    if records > _FEW_RECORDS:
+        plan = await explain(link, sql)
+        loops = max(plan.rows, plan.looped_rows) * _UNDERESTIMATE < records and await _can_do_without(link, {sql: plan})
     async with without_loops(link, loops):
         yield

@@ -24,6 +24,9 @@ class Plan(NamedTuple):
     """Whether the server's workers would share it."""
     looped_rows: float
     """Where it would go through one side of a join for each row of the other, the fewest rows that it expects."""
+    has_nested_loops: bool
+    subquery_cost: float
+    """The cost of running each of its subqueries once."""
 
     @property
     def loops(self) -> bool:
@@ -61,6 +64,8 @@ async def explain(link: Link, sql: str) -> Plan:
         frozenset(node["Relation Name"] for node in _nodes(top) if "Relation Name" in node),
         top["Node Type"] == "Gather" and len(top["Plans"]) == 1,  # Any other is a subquery that they cannot run.
         min(map(_looped_rows, _nodes(top))),
+        any(node["Node Type"] == "Nested Loop" for node in _nodes(top)),
+        sum(node["Total Cost"] for node in _nodes(top) if node.get("Parent Relationship") == "SubPlan"),
     )
 
 
