@@ -1,5 +1,6 @@
 """A long scan or read of several tables is shared with a second connection, on the same snapshot."""
 
+import math
 import threading
 import time
 
@@ -153,4 +154,7 @@ async def test_a_run_that_gave_way_to_a_waiting_lock_is_repeated_on_one_connecti
     ],
 )
 def test_it_gets_the_lighter_half_unless_the_servers_workers_would_do_better(costs, is_parallel, round_trip, shared):
-    assert second.share([Plan(1, cost, frozenset(), is_parallel, False) for cost in costs], round_trip) == shared
+    assert (
+        second.share([Plan(1, cost, frozenset(), is_parallel, math.inf, False, 0) for cost in costs], round_trip)
+        == shared
+    )

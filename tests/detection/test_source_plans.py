@@ -44,12 +44,7 @@ def handled(request, monkeypatch):
     return found
 
 
-async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled):
-    pg_sync.source.run(f"""
-        create table section as select id, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
-        create table instructor as select id, n::text name from section, generate_series(1, 2) n; analyze""")
-    pg_sync.target.run("create table section (id int primary key, capacity int, name text)")
-    pg_sync.define(query=FIRST_INSTRUCTOR)
+async def assert_a_tick_is_linear(pg_sync, handled):
     await pg_sync.tick()
     await pg_sync.tick()
     pg_sync.source.run(f"update section set capacity = 31 where id % {SECTIONS // CHANGED} = 0")
@@ -57,6 +52,15 @@ async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled):
 
     assert await pg_sync.tick() == {"updated": CHANGED}
     assert 0 < max(handled) < 20 * SECTIONS
+
+
+async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled):
+    pg_sync.source.run(f"""
+        create table section as select id, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
+        create table instructor as select id, n::text name from section, generate_series(1, 2) n; analyze""")
+    pg_sync.target.run("create table section (id int primary key, capacity int, name text)")
+    pg_sync.define(query=FIRST_INSTRUCTOR)
+    await assert_a_tick_is_linear(pg_sync, handled)
 
 
 async def test_a_subquery_keeps_its_indexes_beside_a_harmless_loop(pg_sync, handled):
@@ -70,13 +74,7 @@ async def test_a_subquery_keeps_its_indexes_beside_a_harmless_loop(pg_sync, hand
     count = "select count(*) from enrolment e join student using (student) where e.id = s.id"
     tables = "section s join settings using (term) where trim(status) = 'A'"
     pg_sync.define(query=f"select id, capacity, ({count}) enrolled from {tables}")
-    await pg_sync.tick()
-    await pg_sync.tick()
-    pg_sync.source.run(f"update section set capacity = 31 where id % {SECTIONS // CHANGED} = 0")
-    handled.clear()
-
-    assert await pg_sync.tick() == {"updated": CHANGED}
-    assert 0 < max(handled) < 20 * SECTIONS
+    await assert_a_tick_is_linear(pg_sync, handled)
 
 
 async def test_new_records_whose_keys_and_dates_are_beyond_the_statistics(pg_sync, handled):
