@@ -39,8 +39,7 @@ _WRAP = 1 << 64
 _NEARLY_ALL = 0.8
 """Past this share of the records, it is quicker to drop the others here than to name those that are wanted."""
 _MOST_READ_IN_PARALLEL = 1_000
-_SPARSE = 5
-"""Passing rows on from parallel workers costs more than they save, except for so few records, or one in so many."""
+"""For more records, passing the rows on from parallel workers costs more than the workers save."""
 _PRINTED_AS_READ = ("date", "time", "timestamp", "numeric", "uuid")
 """COPY prints these just as a cast to text would, in half the time."""
 _SOURCE_TYPES: dict[str | None, type[pl.DataType]] = {
@@ -233,7 +232,7 @@ class PostgresScanner(Scanner):
         planned = selection.sql([expr.sql for expr in (*key, *selection.columns)])
         if key_hashes is not None and not is_own_hash(key):
             selection = selection.where(f"{key_hash(key)} = ANY({_numbers(key_hashes)}::int8[])")
-        if key_hashes is None or len(key_hashes) > max(_MOST_READ_IN_PARALLEL, self._size // _SPARSE):
+        if key_hashes is None or len(key_hashes) > _MOST_READ_IN_PARALLEL:
             selection = selection.where(NOT_IN_PARALLEL)
         selection = _worked_out_once(selection) if self._is_source else selection
         columns = [printed(expr, padded=self._is_source) for expr in selection.columns]
