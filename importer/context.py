@@ -18,10 +18,9 @@ from importer.databases.target import Target
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Import, Scope
 from importer.errors import DatabaseError, DefinitionError, UnavailableError
-from importer.lost_commits import Lost
 from importer.memory import Memory
 from importer.problems import ALONE, Problems
-from importer.read.baselines import Baselines
+from importer.read.baselines import Baselines, Correction
 from importer.read.formatter import Formatter
 from importer.read.lookups import Codes, Expected, refreshed
 from importer.read.source import SourceReader
@@ -122,9 +121,9 @@ class Connector:
         self._must_join = False
         self.expected: Callable[[Codes], Expected | None] = lambda codes: None
         self.baselines = Baselines()
-        """The table's baselines, as `load_baselines` last read them."""
-        self.lost: Lost | None = None
-        """If this run has found the target rebuilt or restored, what that has cost. The `baselines` allow for it."""
+        """The table's baselines, as this run has read and corrected them."""
+        self.corrections: list[Correction] = []
+        """Those are stored with the run's commit."""
 
     @asynccontextmanager
     async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
@@ -165,10 +164,13 @@ class Connector:
     def skip_baselines(self, *, afresh: bool = False) -> None:
         """For a run that needs none: it compares nothing, or it begins `afresh` on empty tables."""
         self.baselines = Baselines(afresh=True) if afresh else _LATEST_BASELINES.get(self.table, self.baselines)
-        self.lost = None
+        self.corrections = []
 
-    async def load_baselines(self) -> None:
-        """Load them as they are stored. `restores.load_baselines` allows for a restore of the target as well."""
+    def correct_baselines(self, correction: Correction) -> None:
+        self.baselines = self.baselines.with_updates(correction.updates)
+        self.corrections.append(correction)
+
+    async def load_stored_baselines(self) -> None:
         self.skip_baselines()
         self.baselines = _LATEST_BASELINES[self.table] = await self.baselines.current(self.memory, self.table)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from importer import restores, run
+from importer import corrections, run
 from importer.candidates import Candidates
 from importer.compare.edits import edited
 from importer.compare.names import distinct_names, record_keys
@@ -39,7 +39,7 @@ async def explain(context: SyncContext, text: str) -> Explanation:
             text, False, False, "unknown", [f"No record can have this key: {bad.removeprefix(BAD)}."], []
         )
     name = context.formatter.keys(root, keys.get_columns()).item()
-    await restores.load_baselines(context)
+    await corrections.load_baselines(context)
     baselines = context.connector.baselines
     keys = await with_needed(context, keys)
     found = await context.source.find(keys, EVERYTHING)

@@ -13,18 +13,16 @@ from collections import Counter
 from collections.abc import AsyncGenerator, Hashable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import polars as pl
 
 from importer import traces
-from importer.compare.cells import Baseline, as_updates, field_name
-from importer.compare.local_rows import field_of
+from importer.compare.cells import Baseline, as_updates, field_name, field_of
 from importer.compare.names import text_of
 from importer.compare.replaced import BY_RECORD, as_held
 from importer.entries import WRITTEN, Plain, PlainMemory
 from importer.memory import History
-from importer.read.baselines import Baselines
+from importer.read.baselines import Baselines, Correction
 from importer.read.target import TargetReader
 from importer.schema.bound import BoundImport, Level
 from importer.wording import plural
@@ -39,13 +37,7 @@ _RESTORED = "The target seems to have been restored from a backup, which lacks l
 _IN_DOUBT = "The target was rebuilt or restored, and lacks recent changes to {}. Protected work stays as it is."
 
 
-class Lost(NamedTuple):
-    baselines: pl.DataFrame
-    """The updates that put the baselines back."""
-    messages: tuple[str, ...] = ()
-
-
-_NOTHING = Lost(BY_RECORD.to_frame())
+_NOTHING = Correction(BY_RECORD.to_frame())
 
 
 @dataclass
@@ -64,8 +56,8 @@ class _Commit:
         return len(+self.votes) - len(-self.votes)
 
 
-async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, history: History) -> Lost:
-    """What the target has lost. If its tables were only rebuilt or moved, that is nothing."""
+async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, history: History) -> Correction:
+    """What takes the baselines back to the backup. If the tables were only rebuilt or moved, that is nothing."""
     seen: list[_Commit] = []
     sound = 0
     async with aclosing(_Comparer(bound, baselines, target).commits(history)) as commits:
@@ -83,7 +75,7 @@ async def find(bound: BoundImport, baselines: Baselines, target: TargetReader, h
         return _NOTHING._replace(messages=(_IN_DOUBT.format(records),))
     oldest = pl.concat(aged).filter(pl.col("age") == pl.max("age").over("field", "row")).drop("age")
     noted = as_updates([Baseline(0, _LOST, lost[0].id, lost[-1].id)])
-    return Lost(pl.concat([oldest, *noted]), (_RESTORED.format(records),))
+    return Correction(pl.concat([oldest, *noted]), (_RESTORED.format(records),))
 
 
 def _since_the_backup(newest_first: Sequence[_Commit]) -> Sequence[_Commit]:

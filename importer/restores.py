@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import orjson
 
-from importer import lost_commits
 from importer.compare.cells import Baseline, as_updates
 from importer.context import SyncContext
 from importer.databases.transaction import Storage
@@ -68,18 +67,6 @@ class Restores:
         It has to be stored after the file from `to_store`.
         """
         return _file(_on_record([*(self.seen_by or ()), coverage]))
-
-
-async def load_baselines(context: SyncContext) -> None:
-    """Load the baselines. If the target has just been restored, they are those from the time of its backup."""
-    connector, target = context.connector, context.target
-    await connector.load_baselines()
-    if not ((await read(context)).is_news and (history := connector.memory.history(connector.table))):
-        return
-    # An empty table has been emptied on purpose or is yet to be filled, and its lack of rows says nothing.
-    if await target.has_rows_in([level for level in context.bound.levels if level.mapping.protect]):
-        connector.lost = await lost_commits.find(context.bound, connector.baselines, target, history)
-        connector.baselines = connector.baselines.with_updates(connector.lost.baselines)
 
 
 async def read(context: SyncContext) -> Restores:

@@ -11,7 +11,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from importer import open_reviews, receipts, restores
+from importer import corrections, open_reviews, receipts, restores
 from importer.candidates import EVERY_RECORD, Candidates, Result
 from importer.compare import refills
 from importer.compare.changes import Comparison
@@ -45,7 +45,7 @@ async def read(context: SyncContext, candidates: Candidates, journal: Journal) -
         context.connector.skip_baselines(afresh=emptied)
         await sides.read(context.snapshot)
     else:
-        await together(sides.read(context.snapshot), restores.load_baselines(context))
+        await together(sides.read(context.snapshot), corrections.load_baselines(context))
     return sides
 
 
@@ -96,7 +96,7 @@ async def finish(context: SyncContext, written: Uncommitted, journal: Journal) -
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
         update = await open_reviews.with_earlier(context, problems.update(guard.set_aside))
         await commit(context, tally, journal, update, guard.counted())
-    notes = [*(connector.lost.messages if connector.lost else ()), *sides.messages]
+    notes = [*(message for each in connector.corrections for message in each.messages), *sides.messages]
     result = tally.result(problems.messages(guard.set_aside), notes, sides.orphans())
     return replace(result, held={key for key, each in guard.set_aside.items() if each.kind == "held"})
 
@@ -171,15 +171,15 @@ async def commit(
     If this run dies in between, the next one finds the unconfirmed commit and asks the target what became of it.
     """
     transaction, memory, table = context.target.transaction, context.connector.memory, context.connector.table
-    if not (tally.has_stored or tally.baselines or context.connector.lost):
+    if not (tally.has_stored or tally.baselines or context.connector.corrections):
         await memory.update_problems(table, problems)
         await transaction.commit()
         await journal.committed()
         return
     receipt = receipts.receipt(transaction_id := await transaction.transaction_id(), tally.probes)
+    tally.baselines[:0] = [baselines.encode(each.updates) for each in context.connector.corrections]
     if (found := await restores.read(context)).storage and (tally.baselines or found.is_news):
-        lost = [baselines.encode(context.connector.lost.baselines)] if context.connector.lost else []
-        tally.baselines[:0] = [found.to_store(), *lost]
+        tally.baselines.insert(0, found.to_store())
     # The files may have to be compacted, so the count of rows is one that is large enough to get a thread.
     files, is_whole = await paced(
         len(tally.baselines) and 10_000, context.connector.baselines.to_store, tally.baselines

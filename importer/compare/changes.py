@@ -10,11 +10,11 @@ from importer.candidates import fingerprint
 from importer.changeset import Changeset, is_written
 from importer.compare import edits, notices
 from importer.compare.align import as_given
+from importer.compare.cells import field_of
 from importer.compare.decisions import Decisions, Note, PartDecisions
 from importer.compare.dependencies import with_dependencies
 from importer.compare.diff import PAIRED, differs
 from importer.compare.labels import labelled
-from importer.compare.local_rows import field_of
 from importer.compare.merge import Merge
 from importer.compare.moves import earlier_keys, moves
 from importer.compare.names import identities, marked, record_keys, remembered_key, value

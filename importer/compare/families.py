@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from importer.compare.cells import columns_named
 from importer.compare.diff import PAIRED
-from importer.compare.names import joined, marked, parent_names, split, text_of
+from importer.compare.names import SEPARATOR, joined, marked, parent_names, split, text_of
 from importer.compare.protect import forgotten
 from importer.compare.row_merge import Family, Forms, Remembered, Row
 from importer.databases.frames import filled
 from importer.databases.integers import Mask
+from importer.problems import digest
 from importer.read.baselines import SCHEMA, Baselines
 from importer.read.records import Records, skipped
 from importer.schema.bound import Level, new, old
 
 Values = Mapping[str, str | None]
+
+_LAYOUT_LENGTH = 4
 
 
 def _forms(rows: pl.DataFrame, side: Callable[[int], str], positions: Iterable[int]) -> list[Forms]:
@@ -44,6 +48,8 @@ class Families:
         self._stored = columns if level.mapping.key else level.by_name(columns)
         """The order of a remembered row's values. With no key, it does not depend on which of them are protected."""
         self._storing, self._reading = [*map(columns.index, self._stored)], [*map(self._stored.index, columns)]
+        self._layout = () if level.is_one_value else (digest(columns_named(level, self._stored))[:_LAYOUT_LENGTH],)
+        """Follows a remembered row's values, and shows whether they are those of the present columns."""
         self.values: dict[int, Values] = {}
         """The values of the target rows that `chosen` has gathered, by each row's position."""
 
@@ -96,15 +102,23 @@ class Families:
         return stale & ours & ((remembered > 0) | (known + unknown + unpaired_rows > 0)), unusual & ours
 
     def signature(self) -> pl.Expr:
-        return joined([*map(new, self._stored)])
+        return pl.concat_str(joined([*map(new, self._stored)]), *map(pl.lit, self._layout), separator=SEPARATOR)
 
     def entries(self, rows: Remembered) -> list[tuple[str, str]]:
         """The `code` and the `value` of each row's baseline."""
-        return [
-            (code, text)
-            for code, some in vars(rows).items()
-            for text in sorted(text_of(_in_order(row.plain + row.protected, self._storing)) for row in some)
-        ]
+        return [(code, text) for code, some in vars(rows).items() for text in sorted(map(self._encoded, some))]
+
+    def _encoded(self, row: Row) -> str:
+        return text_of(_in_order(row.plain + row.protected, self._storing) + self._layout)
+
+    def _decoded(self, text: str) -> Row:
+        """A row from a time when the import had other columns keeps its key, and says nothing of protected values."""
+        forms, width = split(text), len(self.plain)
+        end = len(forms) - len(self._layout)
+        if forms[end:] != self._layout:
+            return Row(-1, forms[: min(width, end)])
+        forms = _in_order(forms[:end], self._reading)
+        return Row(-1, forms[:width], forms[width:])
 
     def _other_keys(self, rows: pl.DataFrame) -> Mask:
         """For each parent, whether the source has a row that is not among its baselines."""
@@ -114,7 +128,7 @@ class Families:
         return np.bincount(fresh["parent"].to_numpy(), minlength=len(self._parents)) > 0
 
     def chosen(self, rows: pl.DataFrame, chosen: Mask) -> dict[int, Family]:
-        level, width = self._level, len(self.plain)
+        level = self._level
         families = {int(parent): Family() for parent in np.flatnonzero(chosen)}
         rows = rows.filter(pl.Series(chosen).gather(rows["parent"]))
         rows = rows.with_columns(is_known=self._is_known(), is_live=self._is_live())
@@ -145,10 +159,9 @@ class Families:
             self._parents["in_target"].to_list(),
         )
         for name, value, code, doubtful in stored["row", "value", "code", "doubtful"].iter_rows():
-            forms = _in_order(split(value), self._reading) if self._stored else ()
             # A parent that a person deleted is imported afresh.
             for parent in (parent for parent in by_name.get(name, ()) if in_target[parent] or code == "gone"):
-                getattr(families[parent].before, code).append(Row(-1, forms[:width], forms[width:]))
+                getattr(families[parent].before, code).append(self._decoded(value))
                 families[parent].is_doubtful |= doubtful
         return families
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer.compare.cells import SENT, with_sent
-from importer.compare.local_rows import field_of
+from importer.compare.cells import SENT, field_of, with_sent
 from importer.compare.names import identities, joined
 from importer.compare.protect import count_local
 from importer.definition import Guard

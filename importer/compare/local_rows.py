@@ -13,7 +13,7 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.compare.align import PairWithout
-from importer.compare.cells import columns_named
+from importer.compare.cells import field_of
 from importer.compare.decisions import Note, PartDecisions
 from importer.compare.diff import PAIRED
 from importer.compare.echoes import Echoes
@@ -24,18 +24,11 @@ from importer.databases.frames import extended
 from importer.databases.stored import BAD
 from importer.definition import Cause
 from importer.problems import DisplacedRows
-from importer.read.baselines import ROWS, Baselines
+from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
 from importer.read.records import Records
 from importer.report import FieldChange
 from importer.schema.bound import Level, new, old
-
-
-def field_of(level: Level) -> str:
-    """What the baselines call a child's rows."""
-    assert level.parent
-    key, parent = columns_named(level, level.by_name(level.key)), columns_named(level.parent, level.parent.known_by)
-    return f"{ROWS}{level.table.name}({key}) in {level.path} by {parent}"
 
 
 class LocalSet(NamedTuple):

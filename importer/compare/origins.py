@@ -12,9 +12,9 @@ import orjson
 import polars as pl
 
 from importer.changeset import Changeset
-from importer.compare.cells import SEEN, UNCERTAIN, Baseline, Cell, as_updates, field_name, or_none
+from importer.compare.cells import SEEN, UNCERTAIN, Baseline, Cell, as_updates, field_name, field_of, or_none
 from importer.compare.decisions import Note
-from importer.compare.local_rows import LocalRows, field_of
+from importer.compare.local_rows import LocalRows
 from importer.compare.moves import handovers
 from importer.compare.names import joined, record_keys, text_of
 from importer.compare.row_merge import keys

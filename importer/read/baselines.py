@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -52,6 +52,13 @@ _EMPTY = pl.DataFrame(schema={**SCHEMA, "doubtful": pl.Boolean})
 _MOST_COMMITS = 100
 _REPEATING = ("value", "code")
 """In memory, each different text in these columns is held once."""
+
+
+class Correction(NamedTuple):
+    """Updates that a run makes to the stored baselines before it compares, and what it tells people of them."""
+
+    updates: pl.DataFrame
+    messages: tuple[str, ...] = ()
 
 
 def encode(rows: pl.DataFrame) -> bytes:

@@ -200,10 +200,6 @@ class Level:
         return self.table.has_twins_by(self.columns(self.identity))
 
     @cached_property
-    def shares_its_table(self) -> bool:
-        return sum(level.table.sql == self.table.sql for level in self.lineage[0].walk()) > 1
-
-    @cached_property
     def links_below(self) -> tuple[int, ...]:
         """The columns that its children's links refer to."""
         return tuple(dict.fromkeys(position for child in self.children for position in child.parent_link))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import restores, run
+from importer import corrections, run
 from importer.candidates import Candidates
 from importer.changeset import Changeset, Rows
 from importer.compare.declines import changes_of
@@ -43,7 +43,7 @@ class Undo:
     async def run(self, newest_first: AsyncIterable[Plain], keys: Collection[str] | None) -> Outcome:
         self._journal.begin()
         connector = self._context.connector
-        await restores.load_baselines(self._context)
+        await corrections.load_baselines(self._context)
         reviews = Reviews(await connector.memory.reviews(connector.table))
         met, notes = set[str](), []
         async for plain in newest_first:

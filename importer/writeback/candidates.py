@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from importer import restores
+from importer import corrections
+from importer.compare.cells import field_of
 from importer.compare.diff import blank
-from importer.compare.local_rows import field_of
 from importer.compare.names import identities, joined, remembered_key
 from importer.compare.protect import recall
 from importer.concurrency import paced
@@ -18,7 +18,7 @@ from importer.schema.bound import Level, old
 async def edited_records(context: SyncContext, level: Level, positions: Sequence[int]) -> tuple[pl.DataFrame, int]:
     """The keys of the records that may have an edit, as the target holds them, and how many records are in scope."""
     bound, keys = context.bound, await context.target.keys(None)
-    await restores.load_baselines(context)
+    await corrections.load_baselines(context)
     skips = {skipped(child): child not in level.lineage for child in bound.levels[1:]}
     found = [keys.clear()]
     for some in keys.iter_slices(records_a_part(bound)):

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from importer.compare.cells import Cell, field_name, or_none
+from importer.compare.cells import Cell, field_name, field_of, or_none
 from importer.compare.diff import PAIRED, blank
 from importer.compare.echoes import Aligned
-from importer.compare.local_rows import field_of
 from importer.compare.merge import Merge
 from importer.compare.names import identities, joined, parent_names, record_keys, row_names, split, text_of
 from importer.compare.row_merge import keys

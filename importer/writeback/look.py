@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import restores, run
+from importer import corrections, restores, run
 from importer.candidates import Candidates
-from importer.compare.cells import SENDING, Baseline, Cell, field_name
+from importer.compare.cells import SENDING, Baseline, Cell, field_name, field_of
 from importer.compare.echoes import Sending, stored_sendings, to_store
-from importer.compare.local_rows import field_of
 from importer.compare.moves import handovers
 from importer.compare.names import record_keys
 from importer.compare.origins import Uncertain, stored_origins
@@ -62,7 +61,7 @@ class Look:
         if keys is None:
             wanted, self.compared = await edited_records(context, self.level, self._positions)
         else:
-            await restores.load_baselines(context)
+            await corrections.load_baselines(context)
             wanted = await context.keys(keys)
             keys, self.compared = {*keys, *context.formatter.keys(root, wanted.get_columns())}, len(wanted)
         self._take(edit for edit in tracked if keys is None or edit.key in keys)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer import restores, run
+from importer import corrections, restores, run
 from importer.candidates import Candidates
 from importer.compare.cells import as_updates
 from importer.context import SyncContext
@@ -87,7 +87,7 @@ class WriteBack:
         """Record that all the differences from a restore are held, unless there has been another restore since."""
 
         async def work(context: SyncContext) -> None:
-            await restores.load_baselines(context)
+            await corrections.load_baselines(context)
             if (now := await restores.read(context)).follows(restore):
                 tally = Tally(context, Candidates(), Journal(), 0)
                 tally.baselines.append(now.also_seen_by(coverage_of(context, self._fields)))

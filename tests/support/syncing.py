@@ -6,6 +6,7 @@ import pytest
 
 from differ.detection.differencer import Differencer
 from importer import Import, Journal, Memory, Scope, Updater, connect
+from importer.problems import ALONE
 
 
 class Notes(Journal):
@@ -41,6 +42,7 @@ class Sync:
         self.source, self.target = source, target
         self.databases = [connect(source.url, name="sis"), target.adapter("scheduling")]
         self.memory = Memory()
+        self.neighbours = ALONE
 
     def tables(self, source, target=None, name="section"):
         self.source.run(f"create table {name} ({source})")
@@ -51,10 +53,12 @@ class Sync:
         self.watch()
 
     def updater(self, **scope):
-        return Updater(self.definition, *self.databases, scope=Scope(**scope), memory=self.memory)
+        updater = Updater(self.definition, *self.databases, scope=Scope(**scope), memory=self.memory)
+        updater.neighbours = self.neighbours
+        return updater
 
     def watch(self, terms=None, campuses=None, **options):
-        scope = Scope(terms=terms, campuses=campuses)
+        scope, options = Scope(terms=terms, campuses=campuses), {"neighbours": self.neighbours, **options}
         self.differencer = Differencer(self.definition, *self.databases, scope=scope, memory=self.memory, **options)
 
     def _counts(self, outcome):
