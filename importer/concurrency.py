@@ -29,7 +29,7 @@ async def together(*work: Coroutine[Any, Any, Any]) -> list[Any]:
         raise
 
 
-async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
+async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
     """Await work that must not be interrupted. A cancellation waits for the work to end, and is then raised."""
     task = asyncio.create_task(work)
     try:
@@ -40,7 +40,7 @@ async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
         raise
 
 
-async def ahead(items: AsyncGenerator[T, None], count: int = 2) -> AsyncGenerator[T, None]:
+async def prefetched(items: AsyncGenerator[T, None], count: int = 2) -> AsyncGenerator[T, None]:
     """Prefetch a generator's items: so many are made while the caller works on one."""
     made: asyncio.Queue[list[T]] = asyncio.Queue()
     room = asyncio.Semaphore(count)

@@ -1,25 +1,28 @@
 """One run's access to both databases: the target's lock, then the source's snapshot, and the import bound to both."""
 
-from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import polars as pl
 
 from importer import keys, receipts
-from importer.compare.cascades import Cascades
-from importer.compare.changes import Comparer
+from importer.compare.comparer import Comparer
 from importer.compare.decisions import Decisions
+from importer.compare.guard.cascades import Cascades
+from importer.compare.guard.holds import Guard
 from importer.concurrency import together
 from importer.databases.contract import Database, Reader
 from importer.databases.target import Target
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Import, Scope
-from importer.errors import DatabaseError, DefinitionError, UnavailableError
+from importer.errors import DatabaseError, DefinitionError, ReadAgainError, UnavailableError
 from importer.memory import Memory
-from importer.problems import ALONE, Problems
+from importer.problems import ALONE, Group, Problems
 from importer.read.baselines import Baselines, Correction
 from importer.read.formatter import Formatter
 from importer.read.lookups import Codes, Expected, refreshed
@@ -66,6 +69,10 @@ class SyncContext:
         within = {"source": self.target.codes.within(new), "target": self.target.codes.within(old)}
         return Comparer(self.bound, self.formatter, baselines, within, not self.scope.campuses, self.decisions)
 
+    def guard(self, *, full: bool, loading: bool) -> Guard:
+        shared = self.connector.neighbours.shared
+        return Guard(self.bound, self.formatter, self.decisions, shared, full=full, loading=loading)
+
     async def keys(self, typed: Iterable[str]) -> pl.DataFrame:
         """Keys that a person typed, as the target would hold them."""
         root = self.bound.root
@@ -105,10 +112,8 @@ class Connector:
         self.scope = scope
         self.memory = memory
         self.neighbours = ALONE
-        self.unrestorable: frozenset[str] = frozenset()
-        """The keys of the records that the target has just refused with their displaced local work put back."""
-        self.refilling: frozenset[tuple[str, str]] = frozenset()
-        """As in `Decisions`, from the reading that has just been given up."""
+        self._unrestorable: frozenset[str] = frozenset()
+        self._refilling: frozenset[tuple[str, str]] = frozenset()
         self.table = target.address(definition.table)
         """What the memory calls the target table."""
         self.zones = source.url.zone, target.url.zone
@@ -142,7 +147,7 @@ class Connector:
             source = SourceReader(reader, self.source.dialect, bound, self.scope, lookups, transaction, target.respell)
             cascades = Cascades(target, bound, self.neighbours.filled)
             now = self.memory.now().timestamp()
-            decisions = Decisions(problems, now, unrestorable=self.unrestorable, refilling=self.refilling)
+            decisions = Decisions(problems, now, unrestorable=self._unrestorable, refilling=self._refilling)
             yield SyncContext(
                 self, bound, Formatter(lookups), source, target, cascades, decisions, binding.version, snapshot
             )
@@ -151,6 +156,25 @@ class Connector:
         """Do no more than find out what became of unconfirmed commits."""
         async with self.target.transaction(self._tables) as transaction:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
+
+    def require_restorable(self, refused: Set[str]) -> None:
+        """If the target has refused some records with their displaced work put back, start again without that work."""
+        if refused:
+            self._unrestorable |= refused
+            raise ReadAgainError("the target refused local work that was put back")
+
+    def require_none_emptied(self, emptied: Set[tuple[str, str]]) -> None:
+        """If some records' rows went when a table was emptied, start again and take them for new, not for deleted."""
+        if emptied:
+            self._refilling |= emptied
+            raise ReadAgainError("a protected child's table has been emptied in the target")
+
+    def forget_earlier_tries(self) -> None:
+        self._unrestorable, self._refilling = frozenset(), frozenset()
+
+    async def counted_within(self, window: timedelta) -> Counter[Group]:
+        """What recent commits have added to the guard's counts."""
+        return await self.memory.counted(self.table, self.memory.now() - window)
 
     def join_in_the_source(self, always: bool) -> None:
         """Say whether, from now on, no child is to be read apart from its parents."""

@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from importer import lost_commits, restores
-from importer.compare import shares
-from importer.compare.cells import field_name, field_of
+from importer.compare.protect import shares
+from importer.compare.protect.baseline_fields import field_name, field_of
 from importer.context import SyncContext
 from importer.read.baselines import Correction
+from importer.restores import lost_commits
+from importer.restores.storage import find_restores
 
 
 async def load_baselines(context: SyncContext) -> None:
@@ -19,7 +20,7 @@ async def load_baselines(context: SyncContext) -> None:
 async def _follow_restore(context: SyncContext) -> None:
     """If the target has just been restored, take the baselines back to the time of its backup."""
     connector, target = context.connector, context.target
-    if not ((await restores.read(context)).is_news and (history := connector.memory.history(connector.table))):
+    if not ((await find_restores(context)).is_news and (history := connector.memory.history(connector.table))):
         return
     # An empty table has been emptied on purpose or is yet to be filled, and its lack of rows says nothing.
     if await target.has_rows_in([level for level in context.bound.levels if level.mapping.protect]):

@@ -13,11 +13,11 @@ from importer.compare.names import distinct_names, record_keys
 from importer.context import SyncContext
 from importer.databases.stored import BAD
 from importer.journal import Journal
-from importer.needed import with_needed
 from importer.read.baselines import ALTERED
 from importer.read.records import Records, SourceRecords, none_skipped
 from importer.read.sides import Part
 from importer.read.source import Wanted
+from importer.referenced_records import with_needed
 from importer.report import Entry, Explanation, FieldView
 from importer.schema.bound import Level, new, old
 from importer.schema.scope import EVERYTHING
@@ -49,8 +49,8 @@ async def explain(context: SyncContext, text: str) -> Explanation:
         return Explanation(name, False, False, "unknown", ["Neither the source's query nor the target has it."], [])
     top, collector = tops.row(0, named=True), _Collector()
     # Finding a record may take a pass over all the source's keys, so it is not looked for again.
-    sides = await run.read(context, Candidates(sources=found.key_hashes, source_keys=found.keys, keys=keys), collector)
-    outcome = (await run.apply(context, sides, collector, dry_run=True)).outcome
+    candidates = Candidates(sources=found.key_hashes, source_keys=found.keys, keys=keys)
+    outcome = (await run.sync(context, candidates, collector, dry_run=True)).outcome
     explanation = Explanation(
         name, top["in_source"], top["in_target"], "equal", [], list(_views(context, root, levels, tops))
     )

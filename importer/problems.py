@@ -1,4 +1,4 @@
-"""What is open about a target table's records: changes that are held or declined, rejections, and things to review.
+"""A target table's open problems: holds, declined changes, rejections and reviews.
 
 They are facts about the table, so all its jobs share one list, and any run that examines a record updates it.
 """

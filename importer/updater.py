@@ -8,25 +8,27 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from importer import check, explain, reviews, run, standbys
+from importer import explain, run, standbys
 from importer.candidates import EVERY_RECORD, Candidates
+from importer.check.expected_rows import ExpectedRows
+from importer.check.findings import check, codes
+from importer.check.volatile_columns import Rereading
 from importer.context import Connector, SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
 from importer.entries import Plain
 from importer.errors import BusyError, DatabaseError, ImporterError, MustJoinError, ReadAgainError
-from importer.expected_rows import ExpectedRows
 from importer.journal import Journal
 from importer.memory import Memory
-from importer.needed import with_needed
 from importer.problems import Neighbours, Problem
+from importer.referenced_records import with_needed
 from importer.report import Explanation, Finding, Outcome, absent_keys
-from importer.rereading import Rereading
+from importer.results import review_queries
 from importer.schema.bound import new
 from importer.schema.queries import Query
 from importer.schema.scope import EVERYTHING
 from importer.undo.run import Undo
-from importer.write.other_imports import OtherImports, Sharing
+from importer.write.other_imports import OtherImports, Sharing, no_other_imports
 
 T = TypeVar("T")
 
@@ -56,7 +58,7 @@ class Updater:
         """
         self._connector = Connector(definition, source, target, scope, memory or Memory(), compare, query)
         self._positions = positions or standbys.Positions()
-        self.other_imports: OtherImports = tuple
+        self.other_imports: OtherImports = no_other_imports
         """The other imports into the same table, whose records this one must not remove."""
         self.sharing = Sharing()
 
@@ -69,12 +71,12 @@ class Updater:
     def neighbours(self, neighbours: Neighbours) -> None:
         self._connector.neighbours = neighbours
 
-    async def within(
+    async def with_databases(
         self, work: Callable[[SyncContext], Awaitable[T]], *, write: bool = True, patience: float = PATIENCE
     ) -> T:
-        """Call `work` with both databases, for a caller that finds its own candidates.
+        """Open both databases and call `work`, for a caller that finds its own candidates.
 
-        A run that meets a lock gives way: it lets go of everything, and begins again.
+        A run that meets a lock, or finds that it has to read again, lets go of everything and begins anew.
         """
         deadline, readings, pause = time.monotonic() + patience, 0, 0.05
         has_failed_alone = False
@@ -115,16 +117,12 @@ class Updater:
         listener = journal or Journal()
 
         async def everything(context: SyncContext) -> Outcome:
-            if listener.wants_queried:
-                await tell_queried(context, context.source.detection_queries().build()[0], listener)
-            result = None if dry_run else await run.first_load(context, listener)
-            return (
-                result
-                or await run.apply(context, await run.read(context, EVERY_RECORD, listener), listener, dry_run=dry_run)
-            ).outcome
+            await tell_queried(context, listener)
+            loaded = None if dry_run else await run.first_load(context, listener)
+            return (loaded or await run.sync(context, EVERY_RECORD, listener, dry_run=dry_run)).outcome
 
         if keys is None:
-            return await self.within(everything, write=not dry_run)
+            return await self.with_databases(everything, write=not dry_run)
         outcome = await self._run_keys(keys, listener, dry_run=dry_run, insists=True)
         outcome.messages += absent_keys(dict.fromkeys(keys), outcome.compared) if tell_absent else []
         return outcome
@@ -157,7 +155,7 @@ class Updater:
                 None if keys is None else set(context.formatter.keys(context.bound.root, typed.get_columns())),
             )
 
-        return await self.within(work, write=not dry_run)
+        return await self.with_databases(work, write=not dry_run)
 
     async def reviews(self) -> list[Problem]:
         """What the import's review queries find in the target."""
@@ -165,9 +163,9 @@ class Updater:
 
         async def work(context: SyncContext) -> list[Problem]:
             await context.snapshot.aclose()
-            return await reviews.find(context, queries)
+            return await review_queries.find(context, queries)
 
-        return await self.within(work, write=False, patience=0) if queries else []
+        return await self.with_databases(work, write=False, patience=0) if queries else []
 
     async def _run_keys(
         self, keys: Collection[str], journal: Journal, *, dry_run: bool = False, **decided: Mapping[str, str] | bool
@@ -175,14 +173,13 @@ class Updater:
         async def work(context: SyncContext) -> Outcome:
             context = replace(context, decisions=replace(context.decisions, **decided))  # type: ignore[arg-type]
             wanted = await with_needed(context, await context.keys(keys))
-            sides = await run.read(context, Candidates(keys=wanted), journal)
-            return (await run.apply(context, sides, journal, dry_run=dry_run)).outcome
+            return (await run.sync(context, Candidates(keys=wanted), journal, dry_run=dry_run)).outcome
 
-        return await self.within(work, write=not dry_run)
+        return await self.with_databases(work, write=not dry_run)
 
     async def explain(self, key: str) -> Explanation:
         """One record on both sides, and what a run would do about it."""
-        return await self.within(lambda context: explain.explain(context, key), write=False)
+        return await self.with_databases(lambda context: explain.explain(context, key), write=False)
 
     def expect(self, expected: ExpectedRows) -> None:
         """Have the first check or dry run assume that the rows which earlier imports would write are in the target."""
@@ -195,13 +192,13 @@ class Updater:
 
         async def look(context: SyncContext) -> None:
             findings.clear()
-            async for finding in check.check(context, rereading):
+            async for finding in check(context, rereading):
                 findings.append(finding)
 
         try:
-            await self.within(look, write=False)
+            await self.with_databases(look, write=False)
             while await rereading.is_due():
-                await self.within(rereading.read, write=False)
+                await self.with_databases(rereading.read, write=False)
             findings += rereading.findings()
         except ImporterError as error:
             findings.append(Finding("error", "import", str(error)))
@@ -211,10 +208,10 @@ class Updater:
         """The terms and the campuses that the source or the target has."""
 
         async def read(context: SyncContext) -> tuple[list[str], list[str]]:
-            terms, campuses = [await check.codes(context, p) for p in (context.bound.term, context.bound.campus)]
+            terms, campuses = [await codes(context, p) for p in (context.bound.term, context.bound.campus)]
             return sorted(terms), sorted(campuses)
 
-        return await self.within(read, write=False)
+        return await self.with_databases(read, write=False)
 
     async def confirm_earlier(self) -> None:
         """Find out what became of commits that no run confirmed. Every run that writes does so first."""
@@ -225,9 +222,11 @@ class Updater:
         return self._connector.table
 
 
-async def tell_queried(context: SyncContext, query: Query, journal: Journal) -> None:
-    """Tell the journal the key of each record that a query gives."""
-    root = context.bound.root
+async def tell_queried(context: SyncContext, journal: Journal, query: Query | None = None) -> None:
+    """If the journal wants them, tell it the keys that a query gives. By default that is the whole scope's."""
+    if not journal.wants_queried:
+        return
+    root, query = context.bound.root, query or context.source.detection_queries().build()[0]
     async with aclosing(context.source.keys(query)) as frames:
         async for frame in frames:
             journal.queried(context.formatter.keys(root, [frame[new(position)] for position in root.key]).to_list())

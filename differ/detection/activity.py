@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 import numpy as np
 
 from differ.detection.cache import SOURCE
-from differ.detection.narrowing import Knowledge, Narrowed
+from differ.detection.narrowing import DetectionState, Narrowed
 from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.dialect import Dialect
@@ -75,7 +75,7 @@ class Activity:
         except ValueError:
             return self.latest if recent else None
 
-    async def narrow(self, context: SyncContext, known: Knowledge) -> Narrowed:
+    async def narrow(self, context: SyncContext, known: DetectionState) -> Narrowed:
         """The candidates: the recent records whose fingerprints are not the cached ones, and all pending records."""
         source = context.source
         known.marker = None

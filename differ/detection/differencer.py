@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 
 from differ.detection import scans
 from differ.detection.activity import Activity
-from differ.detection.narrowing import Knowledge, Met, Narrowed
+from differ.detection.narrowing import DetectionState, Narrowed
 from differ.detection.terms import TermWatch
 from importer import run
-from importer.candidates import Result
-from importer.compare.changes import SkippedTooMuchError
+from importer.compare.comparer import SkippedTooMuchError
 from importer.context import SyncContext
 from importer.databases.contract import Database
 from importer.definition import Import, Scope
@@ -21,13 +20,13 @@ from importer.report import Outcome
 from importer.schema.scope import EVERYTHING
 from importer.standbys import Positions
 from importer.updater import PATIENCE, Updater, tell_queried
-from importer.write.other_imports import OtherImports
+from importer.write.other_imports import OtherImports, no_other_imports
 
 _CACHE_LIFETIME = timedelta(days=1)
 
 
 class Differencer:
-    """Keep it between ticks: it holds the fingerprints that make them quick. A new one only starts slowly."""
+    """Keep it between ticks. A new one has no fingerprints, so its first tick compares every record."""
 
     def __init__(
         self,
@@ -41,7 +40,7 @@ class Differencer:
         compare: Sequence[str] = (),
         query: str | None = None,
         neighbours: Neighbours = ALONE,
-        other_imports: OtherImports = tuple,
+        other_imports: OtherImports = no_other_imports,
         activity_date: str | None = None,
         overlap: timedelta = timedelta(minutes=10),
         full_every: timedelta = timedelta(minutes=10),
@@ -57,7 +56,7 @@ class Differencer:
         """When the ticks began to meet locks that they could not wait out."""
         self._activity = Activity(activity_date, overlap) if activity_date else None
         self._full_every = full_every
-        self._known: Knowledge | None = None
+        self._known: DetectionState | None = None
         self._version: object = None
         self._known_since: datetime | None = None
         self._last_full: datetime | None = None
@@ -67,7 +66,7 @@ class Differencer:
     ) -> Outcome:
         """Find what has changed, and have it written. Locks that outlast `patience` raise `BusyError`."""
         try:
-            outcome = await self.updater.within(
+            outcome = await self.updater.with_databases(
                 lambda context: self._tick(context, now, journal or Journal(), full), patience=patience
             )
         except BusyError:
@@ -78,14 +77,14 @@ class Differencer:
 
     async def batch(self, journal: Journal, *, dry_run: bool = False) -> Outcome:
         """Compare every record, with no help from earlier ticks and none for later ones."""
-        known: dict[object, Knowledge] = {}  # A second try needs what the first found.
+        known: dict[object, DetectionState] = {}  # A retry has to know of the duplicate keys that were found.
 
         async def work(context: SyncContext) -> Outcome:
-            this_run = known.setdefault(context.version, Knowledge(context.bound))
+            this_run = known.setdefault(context.version, DetectionState(context.bound))
             await self.terms.look(context)
             return await _compare_all(context, this_run, journal, remembering=False, dry_run=dry_run)
 
-        return self.terms.report(await self.updater.within(work, write=not dry_run, patience=PATIENCE))
+        return self.terms.report(await self.updater.with_databases(work, write=not dry_run, patience=PATIENCE))
 
     async def _tick(self, context: SyncContext, now: datetime, journal: Journal, full: bool) -> Outcome:
         activity, known = self._activity, self._known
@@ -95,9 +94,9 @@ class Differencer:
         # A record that another run has held, as after a decline, may be cached as in sync.
         if not (known and is_current and _holds(context) <= known.held):
             self._known = None  # It is large, so free it before the new one is made.
-            self._known = known = Knowledge(context.bound)
+            self._known = known = DetectionState(context.bound)
             self._version, self._known_since, last_full = context.version, now, None
-        recent = (
+        only_recent = (
             not full
             and _within(last_full, now, self._full_every)
             and known.can_list_pending
@@ -105,16 +104,15 @@ class Differencer:
             and activity.latest is not None
         )
         await self.terms.look(context)
-        newest = await activity.newest(context, now, recent=recent) if activity else None
-        if activity and recent:
-            if journal.wants_queried:
-                await tell_queried(context, activity.queries(context, recent=True)[0], journal)
+        newest = await activity.newest(context, now, recent=only_recent) if activity else None
+        if activity and only_recent:
+            await tell_queried(context, journal, activity.queries(context, recent=True)[0])
             outcome = await _import(context, known, await activity.narrow(context, known), journal)
         else:
             outcome = await _compare_all(context, known, journal, remembering=True)
         if activity:
             activity.latest = newest
-        self._last_full = last_full if recent else now
+        self._last_full = last_full if only_recent else now
         return outcome
 
 
@@ -133,50 +131,38 @@ def _holds(context: SyncContext) -> set[str]:
 
 
 async def _compare_all(
-    context: SyncContext, known: Knowledge, journal: Journal, *, remembering: bool, dry_run: bool = False
+    context: SyncContext, known: DetectionState, journal: Journal, *, remembering: bool, dry_run: bool = False
 ) -> Outcome:
     journal.progress("reading", 0, None)
-    if journal.wants_queried:
-        await tell_queried(context, context.source.detection_queries().build()[0], journal)
+    await tell_queried(context, journal)
     if not (known.cache.entries or dry_run) and (loaded := await run.first_load(context, journal)):
         return loaded.outcome
-    return await _import(
-        context, known, await scans.everything(context, known, remembering=remembering), journal, dry_run
-    )
+    narrowed = await scans.everything(context, known, remembering=remembering)
+    return await _import(context, known, narrowed, journal, dry_run)
 
 
 async def _import(
-    context: SyncContext, known: Knowledge, narrowed: Narrowed, journal: Journal, dry_run: bool = False
+    context: SyncContext, known: DetectionState, narrowed: Narrowed, journal: Journal, dry_run: bool = False
 ) -> Outcome:
-    """Hand the candidates to the importer, and learn from what it does."""
-    result, met, has_left_some = await _apply(context, known, narrowed, journal, dry_run)
-    some_campuses = bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete"
-    known.learn(narrowed, met, result, some_campuses=some_campuses)
-    known.held = result.held | context.decisions.problems.held.keys()
-    if has_left_some:
-        known.marker = None  # Those rows are not cached, and the next scan has to find them again.
-    return result.outcome
-
-
-async def _apply(
-    context: SyncContext, known: Knowledge, narrowed: Narrowed, journal: Journal, dry_run: bool
-) -> tuple[Result, Met, bool]:
-    """The result, the target's records that it met, and whether it left some to other imports."""
-    candidates = narrowed.candidates
-    sides = await run.read(context, candidates, journal)
-    sources = candidates.sources
-    if (
-        context.bound.detection_query
-        and sources is not None
-        and len(sources)
-        and not (sides.found or known.cache.entries)
-    ):
+    """Take the candidates through the steps of `importer.run`, and learn from what becomes of them."""
+    sides = await run.read(context, narrowed.candidates, journal)
+    sources = narrowed.candidates.sources
+    has_found_none = sources is not None and len(sources) and not (sides.found or known.cache.entries)
+    if context.bound.detection_query and has_found_none:
         raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
     try:
-        written = await run.write(context, sides, journal, dry_run=dry_run)
+        written = await run.compare_and_write(context, sides, journal, dry_run=dry_run)
     except SkippedTooMuchError:
         known.may_skip = False
         raise
-    if known.drop_duplicate_keys(narrowed, met := known.met(sides.target_keys)):
+    # Before the commit, so that the writes are rolled back.
+    if known.drop_duplicate_keys(narrowed, compared := known.compared(sides.target_keys)):
         raise ReadAgainError("two of the source's keys stand for one record")
-    return await run.finish(context, written, journal), met, bool(sides.left_to_others)
+    result, has_left_some = await run.commit_and_report(context, written, journal), bool(sides.left_to_others)
+    del sides, written  # They are large.
+    some_campuses = bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete"
+    known.learn(narrowed, compared, result, some_campuses=some_campuses)
+    known.held = result.held | context.decisions.problems.held.keys()
+    if has_left_some:
+        known.marker = None  # Other imports' rows are not cached, and the next scan has to find them again.
+    return result.outcome

@@ -40,7 +40,7 @@ class Narrowed:
     marker: WriteMarker | None = None
 
 
-class Met(NamedTuple):
+class ComparedTargets(NamedTuple):
     """The target's records that a run compared, and the cache's entries for them."""
 
     key_hashes: Numbers
@@ -59,7 +59,7 @@ class _Stale(NamedTuple):
         return (at := np.flatnonzero(chosen & (found >= 0))), self.places[found[at]]
 
 
-class Knowledge:
+class DetectionState:
     """All that a differencer knows of one import's records."""
 
     def __init__(self, bound: BoundImport) -> None:
@@ -197,10 +197,10 @@ class Knowledge:
         before = self.cache.fingerprints[SOURCE, table, paired[found]]
         return keys.take(at.compress((now[at] - before) % (1 << COUNT_BITS) != 0))
 
-    def met(self, key_hashes: Numbers) -> Met:
-        return Met(key_hashes, self.cache.find(TARGET, key_hashes))
+    def compared(self, key_hashes: Numbers) -> ComparedTargets:
+        return ComparedTargets(key_hashes, self.cache.find(TARGET, key_hashes))
 
-    def drop_duplicate_keys(self, narrowed: Narrowed, met: Met) -> bool:
+    def drop_duplicate_keys(self, narrowed: Narrowed, met: ComparedTargets) -> bool:
         """Whether a target record that was compared is cached with a different source record.
 
         Two source records then have the same key. Both are made candidates, so that the next try can reject them.
@@ -216,7 +216,7 @@ class Knowledge:
             cache.drop(duplicates)
         return bool(len(duplicates))
 
-    def learn(self, narrowed: Narrowed, compared: Met, result: Result, *, some_campuses: bool) -> None:
+    def learn(self, narrowed: Narrowed, compared: ComparedTargets, result: Result, *, some_campuses: bool) -> None:
         """Take in a finished run."""
         cache, stale, met, self.may_skip = self.cache, narrowed.stale, compared.key_hashes, True
         keeps_some = self._bound.detection_query or narrowed.candidates.unchanged

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from differ.detection.cache import SOURCE, TARGET
-from differ.detection.narrowing import Knowledge, Narrowed
+from differ.detection.narrowing import DetectionState, Narrowed
 from importer.candidates import EVERY_RECORD
 from importer.concurrency import paced, together
 from importer.context import SyncContext
@@ -16,8 +16,11 @@ from importer.databases.transaction import WriteMarker
 
 Scans = Sequence[Scan | None]
 
+_HASHES_A_ROW = 50
+"""Looking through so many hashes takes about as long as comparing one row."""
 
-async def everything(context: SyncContext, known: Knowledge, *, remembering: bool) -> Narrowed:
+
+async def everything(context: SyncContext, known: DetectionState, *, remembering: bool) -> Narrowed:
     """Scan both sides for candidates. `remembering` says that what the run finds will serve later runs too."""
     cache, bound, source, target = known.cache, context.bound, context.source, context.target
     earlier, known.marker = known.marker if cache.entries else None, None
@@ -42,22 +45,22 @@ async def everything(context: SyncContext, known: Knowledge, *, remembering: boo
         return marker, await _scan_written(context, known, marker)
 
     if cache.entries or bound.detection_query:
-        ours, (marker, theirs) = await together(scan_source(), scan_target())
+        of_source, (marker, of_target) = await together(scan_source(), scan_target())
     else:
-        marker, theirs = await take_marker(), [None]
-        if not (known.pending is None and _hashes_agree(context) and await _assume_twins(context, known)):
+        marker, of_target = await take_marker(), [None]
+        if not (known.pending is None and _hashes_agree(context) and await _cache_from_target(context, known)):
             return Narrowed(replace(EVERY_RECORD, refused=known.refused, hashed=remembering), marker=marker)
-        ours = await scan_source()
+        of_source = await scan_source()
 
-    rows = sum(len(scan.hashes) for scan in (*ours, *theirs) if scan) // 50
-    changes = [await paced(rows, known.changes, side, found) for side, found in ((SOURCE, ours), (TARGET, theirs))]
-    del ours, theirs  # They are large.
+    rows = sum(len(scan.hashes) for scan in (*of_source, *of_target) if scan) // _HASHES_A_ROW
+    changes = [await paced(rows, known.changes, *side) for side in ((SOURCE, of_source), (TARGET, of_target))]
+    del of_source, of_target  # They are large.
     narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
     candidates = replace(narrowed.candidates, target_was_scanned=not (marker and all(marker.unchanged)))
     return known.with_keys(replace(narrowed, candidates=candidates, marker=marker), source.scanner, changes[SOURCE])
 
 
-async def _scan_written(context: SyncContext, known: Knowledge, marker: WriteMarker | None) -> Scans:
+async def _scan_written(context: SyncContext, known: DetectionState, marker: WriteMarker | None) -> Scans:
     """Scan the target's tables that others may have written to, and those below them."""
     levels, cache, target = context.bound.watched, known.cache, context.target
     written = [level for n, level in enumerate(levels) if not (marker and marker.unchanged[n])]
@@ -85,7 +88,7 @@ def _hashes_agree(context: SyncContext) -> bool:
     )
 
 
-async def _assume_twins(context: SyncContext, known: Knowledge) -> bool:
+async def _cache_from_target(context: SyncContext, known: DetectionState) -> bool:
     """Cache each target row as if the source had an identical one. A scan of the source then drops the others."""
     [scan] = await _scan_written(context, known, None)
     assert scan

@@ -13,7 +13,7 @@ from differ.jobs.folders import folder_finding
 from differ.jobs.moving import Move, move
 from differ.logs import CHANNELS, file_of
 from differ.state import audit, label_values, outbox, pruning
-from importer.concurrency import to_the_end
+from importer.concurrency import uninterrupted
 from importer.report import Finding
 
 # Small transactions, since on SQLite every tick waits for the one in progress.
@@ -54,7 +54,7 @@ class CleanupJob(JobType):
         )
         if not self.move:
             return Result()
-        faults = await to_the_end(asyncio.to_thread(self._move_files, context))
+        faults = await uninterrupted(asyncio.to_thread(self._move_files, context))
         return Result(errors=bool(faults), message="\n".join(faults[:_FAULTS_SHOWN]) or None)
 
     def _move_files(self, context: Context) -> list[str]:

@@ -21,7 +21,7 @@ from differ.jobs.query.selection import SelectingJob
 from differ.jobs.sheets import FORMATS, SheetError, replacing, sheet
 from differ.jobs.workflow.definition import ALWAYS
 from differ.jobs.workflow.templates import names, render
-from importer.concurrency import to_the_end
+from importer.concurrency import uninterrupted
 from importer.definition import Model
 from importer.report import Finding
 from importer.wording import plural
@@ -211,4 +211,4 @@ class ExportJob(SelectingJob):
 
 async def _in_thread(work: Callable[..., object], *arguments: object) -> None:
     """A thread cannot be cancelled, so a stop waits for it before the file is taken away from under it."""
-    await to_the_end(asyncio.to_thread(work, *arguments))
+    await uninterrupted(asyncio.to_thread(work, *arguments))

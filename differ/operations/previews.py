@@ -209,7 +209,7 @@ async def _begin(runtime: Runtime, part: SyncJob, listing: Listing | None, asked
 
 async def _of_plan(runtime: Runtime, job: SyncJob, options: Options, asked: _Asked) -> Diff:
     """Each import is compared as if the rows that those before it would write were there."""
-    from importer.expected_rows import ExpectedRows
+    from importer.check.expected_rows import ExpectedRows
 
     resources, by_target, found = runtime.resources(), defaultdict[str, ExpectedRows](ExpectedRows), []
     await moves.require_same_server(job, resources)

@@ -7,15 +7,15 @@ from itertools import compress
 import polars as pl
 
 from importer.changeset import Rows
-from importer.compare.align import bad_value
+from importer.compare.align.alignment import bad_value
+from importer.compare.align.moves import handovers_of
 from importer.compare.decisions import PartDecisions
 from importer.compare.diff import PAIRED, blank, differs, is_local
-from importer.compare.moves import handovers_of
 from importer.compare.names import holding_local, identities, joined, marked
 from importer.databases.stored import BAD
 from importer.problems import Change
 from importer.read.records import Records, skipped
-from importer.schema.bound import Level, new, old
+from importer.schema.bound import Level, earlier_value, new, old
 
 
 def _values(level: Level) -> pl.Expr:
@@ -114,7 +114,7 @@ class Declines:
             if p in level.protected:
                 rows = holding_local(rows, waits & is_local(p) & ~blank(old(p)))
                 columns[f"kept{p}"] = pl.col(f"kept{p}") & ~waits & ~goes
-                for now, before in ((f"baseline{p}", f"earlier{p}"), (f"withdrawn{p}", f"was_withdrawn{p}")):
+                for now, before in ((f"baseline{p}", earlier_value(p)), (f"withdrawn{p}", f"was_withdrawn{p}")):
                     columns[now] = pl.when(waits & pl.col(f"known{p}")).then(before).otherwise(now)
                 columns[f"baseline{p}"] = pl.when(goes).then(new(p)).otherwise(columns[f"baseline{p}"])
                 columns[f"withdrawn{p}"] &= ~goes

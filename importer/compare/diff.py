@@ -1,4 +1,4 @@
-"""Finds what differs in aligned rows, as a mask for each column. Nothing else decides whether a value differs.
+"""Finds what differs in aligned rows, as a mask for each column. The later stages go by these masks.
 
 It adds to each level's rows: `differs0`, `differs1` and so on for those on both sides; and for those that only the
 target has, whether each is to be `deleted` or `marked`, and whether the guard counts it as `lost`.
@@ -9,7 +9,7 @@ import polars as pl
 from importer.compare.names import marked
 from importer.databases.frames import extended, unlike
 from importer.read.records import Records
-from importer.schema.bound import BoundImport, Level, new, old
+from importer.schema.bound import BoundImport, Level, earlier_value, new, old
 
 PAIRED = pl.col("in_source") & pl.col("in_target")
 _TARGET_ONLY = ~pl.col("in_source")
@@ -25,7 +25,7 @@ def blank(name: str) -> pl.Expr:
 
 def is_local(position: int) -> pl.Expr:
     """Whether the target's value of a protected field is one that a person may have set, sent back since or not."""
-    held, earlier = old(position), f"earlier{position}"
+    held, earlier = old(position), earlier_value(position)
     is_edited = pl.col(held).ne_missing(pl.col(earlier)) & ~(blank(held) & blank(earlier))
     is_edited &= ~pl.col(f"respelt{position}")
     return pl.col("in_target") & (is_edited | pl.col(f"sent{position}"))

@@ -49,7 +49,7 @@ def _noticed(level: Level) -> pl.Expr:
     return _any([*(f"kept{p}" for p in level.protected), *["local"][: level.keeps_rows]])
 
 
-class Found(NamedTuple):
+class RowFlags(NamedTuple):
     """For each of a level's rows: its record's number, and what the three tests above say of it."""
 
     records: NDArray[np.uint32]
@@ -58,11 +58,13 @@ class Found(NamedTuple):
     noticed: Mask
 
 
-def found(level: Level, rows: pl.DataFrame) -> Found:
+def row_flags(level: Level, rows: pl.DataFrame) -> RowFlags:
     if rows.is_empty():
-        return Found(np.empty(0, np.uint32), *np.empty((3, 0), np.bool_))
+        return RowFlags(np.empty(0, np.uint32), *np.empty((3, 0), np.bool_))
     tested = rows.with_columns(edited=edited(level), matters=_matters(level), noticed=_noticed(level))
-    return Found(rows["record"].to_numpy(), *(filled(tested[name], False).to_numpy() for name in Found._fields[1:]))
+    return RowFlags(
+        rows["record"].to_numpy(), *(filled(tested[name], False).to_numpy() for name in RowFlags._fields[1:])
+    )
 
 
 class Edits:

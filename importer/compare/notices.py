@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from importer.changeset import Changeset, is_written
-from importer.compare.protect import forgotten
+from importer.compare.protect.fields import forgotten
 from importer.databases.columns import hash_rows
 from importer.databases.frames import extended
 from importer.databases.integers import among

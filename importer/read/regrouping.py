@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 import polars as pl
 
-from importer.concurrency import ahead
+from importer.concurrency import prefetched
 from importer.databases.columns import hash_rows
 from importer.databases.stored import CODE
 from importer.read.formatter import Formatter
@@ -20,7 +20,7 @@ async def regrouped(bound: BoundImport, formatter: Formatter, sides: Sides) -> A
     """Each part, with all the records that are related to another taken out into one last part."""
     kept: Spool[Part] = Spool()
     wants, offers = [], []
-    async with aclosing(ahead(sides.parts(), 1)) as parts:
+    async with aclosing(prefetched(sides.parts(), 1)) as parts:
         async for part in parts:
             if not bound.interlinked or sides.part_count < 2:
                 yield part

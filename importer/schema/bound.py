@@ -28,6 +28,11 @@ def new(position: int) -> str:
     return f"new{position}"
 
 
+def earlier_value(position: int) -> str:
+    """The name of a protected field's baseline: the source's value when the row was last compared."""
+    return f"earlier{position}"
+
+
 def as_queried(name: str) -> str:
     """The name of a column of the top query as text, which is read only for an import with a label."""
     return f"queried {name}"

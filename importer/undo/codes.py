@@ -19,13 +19,13 @@ from importer.concurrency import paced
 from importer.context import SyncContext
 from importer.databases.stored import BAD
 from importer.journal import Journal
-from importer.problem_list import merged_declines
 from importer.problems import Change, Problem, Update
 from importer.read.lookups import NO_MATCH
 from importer.read.records import Records
 from importer.read.regrouping import regrouped
 from importer.read.sides import Part
 from importer.report import FieldChange
+from importer.results.problem_list import merged_declines
 from importer.schema.bound import Level, new, old
 
 

@@ -11,9 +11,9 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from importer.changeset import Changeset
-from importer.compare.cells import field_name, field_of
 from importer.compare.names import text_of
-from importer.compare.replaced import BY_RECORD, NAMED_BY, as_held, memory_of
+from importer.compare.protect.baseline_fields import field_name, field_of
+from importer.compare.protect.replaced import BY_RECORD, NAMED_BY, as_held, memory_of
 from importer.databases.columns import hash_rows
 from importer.entries import Plain
 from importer.problems import Problem

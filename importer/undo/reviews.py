@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from importer.open_reviews import after_undo, joined
-from importer.problem_list import keeping
 from importer.problems import DISPLACED, Problem, ProblemId, Update
 from importer.report import FieldChange
+from importer.results.open_reviews import after_undo, joined
+from importer.results.problem_list import keeping
 from importer.undo.stored import Step
 
 

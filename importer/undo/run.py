@@ -7,19 +7,20 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import corrections, run
+from importer import corrections
 from importer.candidates import Candidates
 from importer.changeset import Changeset, Rows
+from importer.commit import commit
 from importer.compare.declines import changes_of
 from importer.compare.names import text_of
-from importer.compare.origins import left_by_undo
+from importer.compare.protect.origins import left_by_undo
 from importer.context import SyncContext
 from importer.entries import Plain
 from importer.journal import Journal
-from importer.problem_list import merged_declines, narrowed
 from importer.problems import Change, Problem, Update, word
 from importer.report import WRITES, Entry, FieldChange, Outcome
-from importer.tally import Tally
+from importer.results.problem_list import merged_declines, narrowed
+from importer.results.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
 from importer.undo.plan import Plan, Planner, unimported_values
 from importer.undo.reviews import Reviews
@@ -55,7 +56,7 @@ class Undo:
             if chosen:
                 await self._undo(plain, chosen, reviews)
         if not self._dry_run:
-            await run.commit(self._context, self._tally, self._journal, self._update(reviews.update()))
+            await commit(self._context, self._tally, self._journal, self._update(reviews.update()))
         if unmet := sorted(set(keys or ()) - met):
             notes.append(
                 f"That run did not change {unmet[0] if len(unmet) == 1 else plural(len(unmet), 'of the key')}."
@@ -90,7 +91,7 @@ class Undo:
         fields = {entry.key: entry.fields for entry in changes.entries()}
         ended = reviews.take_back(taken, keys, fields)
         reviews.open_again(earlier_reviews(plain), fields)
-        await self._tally.take(Written([with_reviews(changes, ended)], [], []))
+        await self._tally.record(Written([with_reviews(changes, ended)], [], []))
         self._decline(changes, plan, keys, fields)
         troubled = {step.record for step in left if step not in plan.needless}
         self._already_back.update(

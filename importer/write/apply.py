@@ -10,9 +10,9 @@ import polars as pl
 
 from importer.candidates import fingerprint
 from importer.changeset import Changeset, Rows
+from importer.compare.align.write_order import are_tied
 from importer.compare.names import identities, unwritten
-from importer.compare.order import are_tied
-from importer.compare.protect import baselines_of
+from importer.compare.protect.fields import baselines_of
 from importer.context import SyncContext
 from importer.databases.catalog import Column
 from importer.databases.columns import stored_forms

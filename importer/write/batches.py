@@ -38,13 +38,16 @@ class Written(NamedTuple):
 
 
 class BatchWriter:
-    def __init__(self, context: SyncContext, candidates: Candidates) -> None:
+    def __init__(self, context: SyncContext, candidates: Candidates, *, dry_run: bool) -> None:
+        self._dry_run = dry_run
         self._writer = Writer(context, candidates.refused, hashed=candidates.hashed)
         self._hashed = candidates.hashed
         self._refused: list[Batch] = []
         self._has_progressed = False
 
     async def write(self, batch: Batch) -> Written:
+        if self._dry_run:
+            return Written([batch.changes], [], [])
         done = await self._writer.write(batch.changes)
         if len(self._refused) + sum(map(len, done.refused)) <= _MOST_TRIED_TWICE:
             singles = (each.only(one["record"]) for each in done.refused for one in each.records.iter_slices(1))

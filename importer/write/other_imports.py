@@ -40,6 +40,10 @@ OtherImports = Callable[[], Sequence[OtherImport]]
 """Called only when a record is to be removed."""
 
 
+def no_other_imports() -> Sequence[OtherImport]:
+    return ()
+
+
 class _Answer(NamedTuple):
     at: float
     keys: pl.DataFrame

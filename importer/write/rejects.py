@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from importer.changeset import Changeset
-from importer.compare import order
+from importer.compare.align import write_order
 from importer.context import SyncContext
 from importer.databases.columns import hash_rows
 from importer.databases.transaction import ConflictError
@@ -60,7 +60,7 @@ class Writer:
             return await self.isolate(changes, done)
         reasons = pl.Series([self._refused_before.get(each) for each in signatures(changes)], dtype=pl.String)
         # A record that is tied to another may go through once that one has changed.
-        alone = ~pl.col("key").is_in(order.tied_keys(changes.records))
+        alone = ~pl.col("key").is_in(write_order.tied_keys(changes.records))
         again = changes.records.with_columns(why=reasons).filter(alone).select("record", "why").drop_nulls()
         await self.isolate(changes.without(again["record"]), done)
         if len(again) > self._retries_left:
@@ -92,7 +92,9 @@ class Writer:
         One that is refused for the same reason as when it was alone is left out. Gives the written ones by position.
         """
         reasons = {n: each.records["reason"].item() for n, each in enumerate(refused)}
-        chosen = [n for n, why in reasons.items() if why in self._deferred and not order.are_tied(refused[n].records)]
+        chosen = [
+            n for n, why in reasons.items() if why in self._deferred and not write_order.are_tied(refused[n].records)
+        ]
         tried = 0
         while len(chosen) > 1 and (tried := tried + len(chosen)) <= _MOST_TRIED_TOGETHER:
             try:
@@ -106,7 +108,7 @@ class Writer:
         return {}
 
     async def _attempt(self, changes: Changeset) -> Changeset:
-        if is_tied := order.are_tied(changes.records):
+        if is_tied := write_order.are_tied(changes.records):
             await self._require_what_they_need(changes)
         # Tied rows may be written twice, and the second write must not take the first for another program's.
         return (await self._attempt_all([changes], rechecked=is_tied))[0]
@@ -128,7 +130,7 @@ class Writer:
         return done
 
     async def _require_what_they_need(self, changes: Changeset) -> None:
-        if (unmet := order.unmet(changes.records, self._written)).is_empty():
+        if (unmet := write_order.unmet(changes.records, self._written)).is_empty():
             return
         if len(changes) > 1:
             raise RefusedError(unmet["record"], unmet["why"])
@@ -146,7 +148,9 @@ class Writer:
         if isinstance(error, InUseError):
             done.in_use.append(changes.only(records := error.records))
         elif isinstance(error, RefusedError):
-            done.rejected.append(_rejected(changes, reasons := order.with_dependents(changes.records, error.reasons)))
+            done.rejected.append(
+                _rejected(changes, reasons := write_order.with_dependents(changes.records, error.reasons))
+            )
             records = reasons["record"]
         elif not isinstance(error, DataError) and (len(changes) == 1 or self._waits_left < 0):
             done.in_use.append(changes)
@@ -164,7 +168,7 @@ class Writer:
             records = pl.Series("record", list(refusals), pl.UInt32)
             done.refused.append(_with_reasons(changes, pl.DataFrame({"record": records, "why": [*refusals.values()]})))
         else:
-            for piece in order.pieces(changes.records, _PIECES):
+            for piece in write_order.pieces(changes.records, _PIECES):
                 await self.isolate(changes.only(piece), done)
         return changes.without(records)
 
@@ -180,7 +184,7 @@ class Writer:
 
     async def _refusals(self, changes: Changeset, error: Exception) -> dict[int, str]:
         """By record, why the target refused a row of it when it tried each one. Tied rows cannot be tried so."""
-        if not isinstance(error, StatementError) or order.are_tied(changes.records):
+        if not isinstance(error, StatementError) or write_order.are_tied(changes.records):
             return {}
         transaction = self.context.target.transaction
         found = reversed([*transaction.refusals(error.cause).items()])

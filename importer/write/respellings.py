@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from importer.changeset import Rows
-from importer.compare.cells import RESPELT, field_name
 from importer.compare.diff import blank
 from importer.compare.names import identities, joined
 from importer.compare.notices import noted
+from importer.compare.protect.baseline_fields import RESPELT, field_name
 from importer.schema.bound import new, old
 
 

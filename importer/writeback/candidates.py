@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from importer import corrections
-from importer.compare.cells import field_of
 from importer.compare.diff import blank
 from importer.compare.names import identities, joined, remembered_key
-from importer.compare.protect import recall
+from importer.compare.protect.baseline_fields import field_of
+from importer.compare.protect.recall import with_baselines
 from importer.concurrency import paced
 from importer.context import SyncContext
 from importer.read.records import Records, records_a_part, skipped
-from importer.schema.bound import Level, old
+from importer.schema.bound import Level, earlier_value, old
 
 
 async def edited_records(context: SyncContext, level: Level, positions: Sequence[int]) -> tuple[pl.DataFrame, int]:
@@ -31,8 +31,8 @@ async def edited_records(context: SyncContext, level: Level, positions: Sequence
 
 def _edited(context: SyncContext, level: Level, positions: Sequence[int], records: Records) -> pl.DataFrame:
     if positions:
-        rows = recall(context.bound, context.formatter, context.connector.baselines, records)[level.number]
-        moved = (pl.col(old(p)).ne_missing(pl.col(f"earlier{p}")) for p in positions)
+        rows = with_baselines(context.bound, context.formatter, context.connector.baselines, records)[level.number]
+        moved = (pl.col(old(p)).ne_missing(pl.col(earlier_value(p))) for p in positions)
         rows = rows.filter(
             pl.any_horizontal(*moved, *(pl.col(f"was_withdrawn{p}") & ~blank(old(p)) for p in positions))
         )

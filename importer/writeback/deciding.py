@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from importer.compare.cells import Cell
 from importer.compare.decisions import RESTORED_WITHIN
-from importer.compare.echoes import Sending
-from importer.compare.origins import Origin
+from importer.compare.protect.baseline_fields import Cell
+from importer.compare.protect.echoes import Sending
+from importer.compare.protect.origins import Origin
 from importer.durations import format_duration
 from importer.writeback.edits import ON_ITS_WAY, REVIEWED, Edit, Status, problems_of
 from importer.writeback.finding import Found

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from importer.compare.cells import Cell, field_name, field_of, or_none
 from importer.compare.diff import PAIRED, blank
-from importer.compare.echoes import Aligned
 from importer.compare.merge import Merge
 from importer.compare.names import identities, joined, parent_names, record_keys, row_names, split, text_of
-from importer.compare.row_merge import keys
+from importer.compare.protect.baseline_fields import Cell, field_name, field_of, or_none
+from importer.compare.protect.echoes import Aligned
+from importer.compare.protect.row_merge import keys
 from importer.context import SyncContext
 from importer.read.baselines import Baselines
 from importer.report import FieldChange
-from importer.schema.bound import Level, new, old
+from importer.schema.bound import Level, earlier_value, new, old
 from importer.writeback.codes import NoCodeError, SourceCodes
 from importer.writeback.edits import Edit, Obstacle
 from importer.writeback.source_rows import WholeRows
@@ -92,7 +92,7 @@ class Finder:
             source = [or_none(row[new(p)]) for p in edited]
             shown = [self._shown(p, row[old(p)], row[new(p)], name) for p in edited]
             found = self._found(row["record"], row["identity"], cells, source, shown)
-            moved = [p for p in edited if row[f"known{p}"] and or_none(row[new(p)]) != or_none(row[f"earlier{p}"])]
+            moved = [p for p in edited if row[f"known{p}"] and or_none(row[new(p)]) != or_none(row[earlier_value(p)])]
             if not row["in_source"]:
                 yield found._replace(obstacle="gone")
                 continue
@@ -208,7 +208,7 @@ def _is_edited(p: int) -> pl.Expr:
         return pl.col(old(p)).ne_missing(pl.col(name)) & ~(blank(old(p)) & blank(name))
 
     stays = pl.col(f"was_withdrawn{p}") & blank(new(p))
-    paired = unlike(new(p)) & pl.when(f"known{p}").then(unlike(f"earlier{p}") | stays).otherwise(~blank(old(p)))
-    gone = pl.col(f"known{p}") & unlike(f"earlier{p}") & ~blank(old(p))
+    paired = unlike(new(p)) & pl.when(f"known{p}").then(unlike(earlier_value(p)) | stays).otherwise(~blank(old(p)))
+    gone = pl.col(f"known{p}") & unlike(earlier_value(p)) & ~blank(old(p))
     edited = pl.col("in_target") & ~pl.col(f"respelt{p}")
     return (edited & pl.when("in_source").then(paired).otherwise(gone)).fill_null(False)

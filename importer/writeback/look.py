@@ -6,19 +6,20 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import corrections, restores, run
+from importer import corrections, run
 from importer.candidates import Candidates
-from importer.compare.cells import SENDING, Baseline, Cell, field_name, field_of
-from importer.compare.echoes import Sending, stored_sendings, to_store
-from importer.compare.moves import handovers
+from importer.compare.align.moves import handovers
 from importer.compare.names import record_keys
-from importer.compare.origins import Uncertain, stored_origins
+from importer.compare.protect.baseline_fields import SENDING, Baseline, Cell, field_name, field_of
+from importer.compare.protect.echoes import Sending, stored_sendings, to_store
+from importer.compare.protect.origins import Uncertain, stored_origins
 from importer.concurrency import paced
 from importer.context import SyncContext
 from importer.journal import Journal
 from importer.problems import covers
 from importer.read.regrouping import regrouped
 from importer.read.sides import Part
+from importer.restores.storage import Coverage, Restores, find_restores
 from importer.writeback.candidates import edited_records
 from importer.writeback.deciding import Plan, Record, Rules
 from importer.writeback.edits import Edit
@@ -27,8 +28,8 @@ from importer.writeback.finding import Finder
 from importer.writeback.source_rows import WholeRows
 
 
-def coverage_of(context: SyncContext, fields: Fields) -> restores.Coverage:
-    return restores.Coverage(fields.owner, sorted(context.scope.terms or ()), sorted(context.scope.campuses or ()))
+def coverage_of(context: SyncContext, fields: Fields) -> Coverage:
+    return Coverage(fields.owner, sorted(context.scope.terms or ()), sorted(context.scope.campuses or ()))
 
 
 class Look:
@@ -51,7 +52,7 @@ class Look:
         """The keys of the records between which an import has yet to move a child."""
         self._coverage = coverage_of(context, fields)
         self._left_by_restore: dict[str, list[Uncertain]] = {}
-        self.restore: restores.Restores | None = None
+        self.restore: Restores | None = None
 
     def _record(self, key: str) -> Record:
         return self._records.setdefault(key, Record(key))
@@ -84,7 +85,7 @@ class Look:
         if context.bound.movable:
             self._follow_moves(keys, tracked)
         self._sendings = stored_sendings(known, pl.Series(list(self._records), dtype=pl.String))
-        if (found := await restores.read(context)).is_unseen_by(self._coverage):
+        if (found := await find_restores(context)).is_unseen_by(self._coverage):
             self._doubt(found)
             is_whole = keys is None and not self._in_a_move and not any(map(_may_yet_differ, self._records.values()))
             self.restore = found if is_whole else None
@@ -106,7 +107,7 @@ class Look:
         for record in self._records.values():
             record.elsewhere = ({each.edit for each in record.sendings} & ids) - {edit.id for edit in record.before}
 
-    def _doubt(self, restore: restores.Restores) -> None:
+    def _doubt(self, restore: Restores) -> None:
         """Mark the new edits as uncertain, since only an edit that was known before a restore is surely a person's."""
         for key, record in self._records.items():
             known = {edit.id for edit in record.before}

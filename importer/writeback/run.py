@@ -12,15 +12,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer import corrections, restores, run
+from importer import corrections
 from importer.candidates import Candidates
-from importer.compare.cells import as_updates
+from importer.commit import commit
+from importer.compare.protect.baseline_fields import as_updates
 from importer.context import SyncContext
 from importer.journal import Journal
 from importer.problems import Group
 from importer.read import baselines
+from importer.restores.storage import Restores, find_restores
+from importer.results.tally import Tally
 from importer.schema.bound import Level
-from importer.tally import Tally
 from importer.updater import Updater
 from importer.writeback.deciding import Plan, Rules
 from importer.writeback.edits import Edit, Edits
@@ -38,7 +40,7 @@ class Survey(NamedTuple):
     compared: int
     moved: list[tuple[Edit, Edit]]
     """The edits whose rows have moved to other records, as they were and as they are. Store that before settling."""
-    restore: restores.Restores | None
+    restore: Restores | None
     """A restore of the target, if this pass has found every difference that it left.
 
     Once those are settled, later edits are trusted again.
@@ -62,7 +64,7 @@ class WriteBack:
             unsettled = [plan for plan in plans if plan.changes or look.updates(plan)]
             return Survey(plans, unsettled, replace(weighed, only=ids), look.compared, look.moved, look.restore)
 
-        return await self._updater.within(work, write=False)
+        return await self._updater.with_databases(work, write=False)
 
     async def settle(self, rules: Rules, keys: Collection[str]) -> list[Plan]:
         """Decide again about some records, and store that. What is `to_send` has to be sent next."""
@@ -78,22 +80,22 @@ class WriteBack:
             tally.baselines += [baselines.encode(pl.concat(updates))] if updates else []
             sent = (found.edit for plan in plans for found in plan.unasked if found.edit.term not in rules.excesses)
             counted = Counter(_group(look.level, edit.term) for edit in sent)
-            await run.commit(context, tally, Journal(), counted=list(counted.items()))
+            await commit(context, tally, Journal(), counted=list(counted.items()))
             return plans
 
-        return await self._updater.within(work)
+        return await self._updater.with_databases(work)
 
-    async def note_seen(self, restore: restores.Restores) -> None:
+    async def note_seen(self, restore: Restores) -> None:
         """Record that all the differences from a restore are held, unless there has been another restore since."""
 
         async def work(context: SyncContext) -> None:
             await corrections.load_baselines(context)
-            if (now := await restores.read(context)).follows(restore):
+            if (now := await find_restores(context)).follows(restore):
                 tally = Tally(context, Candidates(), Journal(), 0)
                 tally.baselines.append(now.also_seen_by(coverage_of(context, self._fields)))
-                await run.commit(context, tally, Journal())
+                await commit(context, tally, Journal())
 
-        await self._updater.within(work)
+        await self._updater.with_databases(work)
 
 
 async def columns(updater: Updater, fields: Fields) -> list[str]:
@@ -102,7 +104,7 @@ async def columns(updater: Updater, fields: Fields) -> list[str]:
     async def work(context: SyncContext) -> list[str]:
         return [name for level in Look(context, fields).level.lineage for name in level.source]
 
-    return await updater.within(work, write=False)
+    return await updater.with_databases(work, write=False)
 
 
 def _group(level: Level, term: str | None) -> Group:

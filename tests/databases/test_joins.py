@@ -147,7 +147,7 @@ async def test_sqlite_does_not_read_a_child_again_for_each_parent(between):
         selection = context.source.queries.build(listed=listed)[1].selection
         return await context.source.reader.fetch(f"explain query plan {selection.sql(['*'])}")
 
-    steps = [step for _, parent, _, step in await sync.updater().within(plan, write=False) if not parent]
+    steps = [step for _, parent, _, step in await sync.updater().with_databases(plan, write=False) if not parent]
     assert [step.split()[0] for step in steps if step.startswith(("SCAN", "SEARCH"))] == ["SCAN", "SEARCH"]
 
 

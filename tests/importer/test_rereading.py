@@ -3,7 +3,7 @@
 import pytest
 
 from importer import Import, Updater, connect
-from importer.rereading import Rereading
+from importer.check.volatile_columns import Rereading
 
 
 def prepare(sync, columns, key="id", **keys):

@@ -5,9 +5,9 @@ import re
 import psycopg
 import pytest
 
-from importer import reviews
 from importer.databases.postgresql.transaction import PostgresTransaction
 from importer.read.target import TargetReader
+from importer.results import review_queries
 
 SECTIONS = 2000
 MEETINGS = {
@@ -74,8 +74,10 @@ async def test_a_review_query_reads_each_row_only_a_few_times(misjudged):
 
 async def test_the_source_is_let_go_before_a_review_query_runs(misjudged, monkeypatch):
     held = "select count(*) from pg_locks where relation = 'section'::regclass and pid <> pg_backend_pid()"
-    locks, find = [], reviews._find
-    monkeypatch.setattr(reviews, "_find", lambda *given: locks.append(misjudged.source.value(held)) or find(*given))
+    locks, find = [], review_queries._find
+    monkeypatch.setattr(
+        review_queries, "_find", lambda *given: locks.append(misjudged.source.value(held)) or find(*given)
+    )
 
     assert await misjudged.updater().reviews() == [] and locks == [0]
 

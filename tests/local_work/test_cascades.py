@@ -2,7 +2,7 @@
 
 import pytest
 
-from importer.compare.guard import Guard
+from importer.compare.guard.holds import Guard
 from importer.definition import Mapping
 from importer.problems import Neighbours
 

@@ -22,7 +22,7 @@ def _late_instants():
 
 def _displaced_work():
     """Keep nothing of a local value that the source replaces or deletes."""
-    from importer.compare.displaced import DisplacedValues
+    from importer.compare.protect.displaced import DisplacedValues
 
     DisplacedValues.note = lambda *_: None
 

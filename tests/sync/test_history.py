@@ -11,10 +11,10 @@ from differ.operations.history import search
 from differ.state import records as stored
 from differ.state import runs
 from differ.state.history import Filter
-from importer import tally
 from importer.memory import Commit
 from importer.problems import Change, DisplacedRows, DisplacedValue, Group, Problem, Update
 from importer.report import FieldChange
+from importer.results import tally
 from tests.conftest import ENGINES
 from tests.sync.college import College, counts
 

@@ -94,7 +94,7 @@ async def test_a_lagging_standby_is_waited_for_and_one_of_a_restored_primary_is_
     primary.stop("immediate")
     backup.start()
     with pytest.raises(BusyError, match="replica is a lagging standby"):
-        await updater(behind).within(lambda context: read(context, EVERY_RECORD, Journal()), patience=0)
+        await updater(behind).with_databases(lambda context: read(context, EVERY_RECORD, Journal()), patience=0)
 
     Sql(backup.url()).run("select pg_promote()")
     standby = start(standby_of=backup)

@@ -6,7 +6,7 @@ from differ.jobs.changes.checking import check_triggers
 from differ.jobs.contract import Resources
 from differ.jobs.sync.job import SyncJob
 from differ.jobs.sync.moves import require_same_server
-from importer.expected_rows import ExpectedRows
+from importer.check.expected_rows import ExpectedRows
 from importer.report import Finding
 
 

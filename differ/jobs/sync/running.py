@@ -190,7 +190,9 @@ class _Work:
             if earlier := tables[definition.target]:
                 updater = part.updater_for_run(self._narrowed)
                 updater.neighbours = part.neighbours(self._narrowed)
-                if count := await updater.within(partial(decline_lost_codes, tables=earlier, reason=planned.reason)):
+                if count := await updater.with_databases(
+                    partial(decline_lost_codes, tables=earlier, reason=planned.reason)
+                ):
                     note = f"The source gives {plural(count, 'record')} a code that is now gone, which is declined too."
                     self._notes.append(part.about(note))
             if part.import_name in undone:

@@ -11,7 +11,7 @@ from contextlib import aclosing, suppress
 import orjson
 import polars as pl
 
-from importer.concurrency import ahead, paced
+from importer.concurrency import paced, prefetched
 from importer.databases.columns import Values, as_series
 from importer.databases.sqlite.link import Link
 from importer.errors import DatabaseError, UnavailableError
@@ -33,7 +33,7 @@ async def read(link: Link, sql: str, width: int, as_lists: Container[int]) -> As
     # With the plus, a column gets no declared type, and so keeps every value as it is.
     await link.fetch(f"CREATE TABLE {table} AS SELECT {', '.join(f'+{name} {name}' for name in names)} FROM ({sql})")
     with suppress(GeneratorExit):
-        async with aclosing(ahead(_packed(link, table, names), 1)) as pages:
+        async with aclosing(prefetched(_packed(link, table, names), 1)) as pages:
             async for rows, count, packed in pages:
                 page = await paced(count, _unpacked, packed, as_lists)
                 if inexact := [n for n in range(width) if n not in page]:

@@ -4,17 +4,17 @@ import difflib
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
 
-from importer import reviews
+from importer.check.source_values import SourceProfile
+from importer.check.volatile_columns import Rereading
 from importer.context import SyncContext
 from importer.databases import values
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.stored import readable
 from importer.definition import Scope
-from importer.profiling import SourceProfile
 from importer.read.records import SourceRecords
 from importer.read.source import Wanted
 from importer.report import Finding
-from importer.rereading import Rereading
+from importer.results import review_queries
 from importer.schema.bound import Level
 from importer.schema.queries import SourceQueries
 from importer.schema.scope import EVERYTHING
@@ -32,7 +32,7 @@ async def check(context: SyncContext, rereading: Rereading) -> AsyncIterator[Fin
     async for level, (key, table), is_seen in context.cascades.referrers.destructive():
         yield _cascade(level, key, table, is_seen=is_seen)
     for name, query in context.connector.definition.review.items():
-        found = await reviews.find(context, {name: query})
+        found = await review_queries.find(context, {name: query})
         yield Finding("ok", f"review {name}", f"{plural(len(found), 'record')} to look at")
     for what, position, wanted in (("term", bound.term, scope.terms), ("campus", bound.campus, scope.campuses)):
         for finding in await _scope(context, what, position, wanted):

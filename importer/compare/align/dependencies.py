@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import polars as pl
 
+from importer.compare.align.moves import moves
+from importer.compare.align.write_order import with_dependents
 from importer.compare.diff import differs
-from importer.compare.moves import moves
-from importer.compare.order import with_dependents
 from importer.databases.stored import BAD, CODE
 from importer.read.formatter import Formatter
 from importer.read.own_codes import offered

@@ -16,14 +16,14 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from importer import traces
-from importer.compare.cells import Baseline, as_updates, field_name, field_of
 from importer.compare.names import text_of
-from importer.compare.replaced import BY_RECORD, as_held
+from importer.compare.protect.baseline_fields import Baseline, as_updates, field_name, field_of
+from importer.compare.protect.replaced import BY_RECORD, as_held
 from importer.entries import WRITTEN, Plain, PlainMemory
 from importer.memory import History
 from importer.read.baselines import Baselines, Correction
 from importer.read.target import TargetReader
+from importer.restores import traces
 from importer.schema.bound import BoundImport, Level
 from importer.wording import plural
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.changeset import Changeset
-from importer.compare.changes import Comparison
+from importer.compare.comparer import Comparison
 from importer.compare.decisions import Note
 from importer.context import SyncContext
 from importer.databases.stored import BAD
-from importer.open_reviews import with_new_ids
 from importer.problems import (
     DISPLACED,
     REVIEWS,
@@ -26,6 +25,7 @@ from importer.problems import (
     same_fields,
 )
 from importer.report import Entry
+from importer.results.open_reviews import with_new_ids
 from importer.schema.bound import new
 from importer.wording import plural
 

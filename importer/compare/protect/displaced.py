@@ -5,15 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from importer.compare.cells import or_none
 from importer.compare.decisions import Note, PartDecisions
 from importer.compare.diff import differs, is_local
 from importer.compare.names import places, row_names
+from importer.compare.protect.baseline_fields import or_none
 from importer.problems import DisplacedValue
 from importer.read.formatter import Formatter
 from importer.read.records import Records
 from importer.report import FieldChange
-from importer.schema.bound import Level, new, old
+from importer.schema.bound import Level, earlier_value, new, old
 
 
 class DisplacedValues:
@@ -35,7 +35,7 @@ class DisplacedValues:
                 *("record", "row", "identity", "in_target"),
                 old=old(p),
                 new=new(p),
-                earlier=f"earlier{p}",
+                earlier=earlier_value(p),
                 withdrawn=f"was_withdrawn{p}",
                 place=places(level, rows, self._levels),
                 name=row_names(self._formatter, level, rows, self._levels),
@@ -60,7 +60,7 @@ class DisplacedValues:
             )
             notes[cell["record"]].append(Note("displaced", shown, work))
         if f"doubtful{p}" in rows.columns:
-            moved = pl.col(f"doubtful{p}") & pl.col(new(p)).ne_missing(pl.col(f"earlier{p}"))
+            moved = pl.col(f"doubtful{p}") & pl.col(new(p)).ne_missing(pl.col(earlier_value(p)))
             for cell in self._cells(rows.filter(moved, f"kept{p}")):
                 notes[cell["record"]].append(Note("doubtful", self._shown(cell)))
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.changeset import Changeset
-from importer.compare.changes import Comparison
+from importer.compare.comparer import Comparison
 from importer.compare.decisions import Decisions
 from importer.compare.declines import changes_of
-from importer.compare.limits import Counted, Limits
-from importer.compare.losses import Loss, losses
+from importer.compare.guard.limits import Counted, Limits
+from importer.compare.guard.losses import Loss, losses
 from importer.problems import Change, Group, Problem, digest, same_fields, word
 from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
@@ -73,12 +73,12 @@ class Guard:
     def _losses(self, changes: Changeset) -> pl.DataFrame:
         return losses(changes, self._levels, inserts=not self._loading)
 
-    def _say(self, position: int | None, form: str | None) -> str | None:
+    def _shown(self, position: int | None, form: str | None) -> str | None:
         return None if position is None else self._formatter.value(self._bound.root, position, form)
 
     def _group(self, kind: str, number: int, field: str, term: str | None) -> Group:
         level = self._levels[number]
-        return Group(kind, self._say(self._bound.term, term), (level.counts_as or level).path, field)  # type: ignore[arg-type]
+        return Group(kind, self._shown(self._bound.term, term), (level.counts_as or level).path, field)  # type: ignore[arg-type]
 
     def _unapproved(self, lost: pl.DataFrame) -> Iterator[tuple[Group, Counted]]:
         lost = lost.filter(~pl.col("key").is_in(list(self._decisions.approved)))
@@ -91,7 +91,7 @@ class Guard:
         kept = comparison.notices.records
         if self._bound.root.guard and len(kept):
             for term, count in Counter(kept.filter(action="missing", repeated=False)["term"]).items():
-                self._missing[Group("missing", self._say(self._bound.term, term), "", "")] += count
+                self._missing[Group("missing", self._shown(self._bound.term, term), "", "")] += count
         for records in filter(len, (writes.records, comparison.rejected.records, comparison.unwritten)):
             self._present.update((term, 0) for term in records["term"].filter(records["in_source"]).unique())
         # A level is empty only if every live row is removed, so the rows that the source has there are new or return.
@@ -179,23 +179,23 @@ class Guard:
         """A hold's digest and its reach. The digest stays if the delete only reaches fewer rows than it did."""
         own = digest(sorted(f"{each.loss}{each.value or ''}" for each in lost if each.loss.level >= 0))
         reach = sorted(self._word(each) for each in lost if each.loss.level < 0)
-        mark, words = digest([own, *reach]) if reach else own, [word(own), *reach]
+        hold_digest, words = digest([own, *reach]) if reach else own, [word(own), *reach]
         if earlier and Counter(words) <= Counter(earlier.reach.split()):
             return earlier.digest, " ".join(words)
-        return mark, " ".join(words) if reach else ""
+        return hold_digest, " ".join(words) if reach else ""
 
-    def _is_approved(self, key: str, mark: str, reached: Sequence[_Lost]) -> bool:
+    def _is_approved(self, key: str, hold_digest: str, reached: Sequence[_Lost]) -> bool:
         """Whether a person has approved the hold, or a decline in which they have seen all the rows that it reaches."""
         approved, declined = self._decisions.approved.get(key), self._decisions.problems.declined.get(key)
         if declined and approved == declined.digest:
             return Counter(map(self._word, reached)) <= Counter(declined.reach.split())
-        return approved == mark
+        return approved == hold_digest
 
     def _hold(self, lost: Sequence[_Lost], key: str, term: str | None, campus: str | None) -> Problem | None:
         decisions, earlier = self._decisions, self._decisions.problems.held.get(key)
         reached = [each for each in lost if each.group.kind == "cascade"]
-        mark, reach = self._identified(lost, earlier)
-        if self._is_approved(key, mark, reached):
+        hold_digest, reach = self._identified(lost, earlier)
+        if self._is_approved(key, hold_digest, reached):
             return None
         over = [each for each in lost if each.group in self._reasons or each.group.kind == "cascade"]
         # A delete that was held only for the rows that it reached goes ahead once it reaches none.
@@ -211,10 +211,10 @@ class Guard:
         return Problem(
             "held",
             key,
-            self._say(self._bound.term, term),
-            self._say(self._bound.campus, campus),
+            self._shown(self._bound.term, term),
+            self._shown(self._bound.campus, campus),
             reason or "",
-            digest=mark,
+            digest=hold_digest,
             subjects=sorted({self._subject(each) for each in over + still}),
             counted=sorted(Counter(each.group for each in dict.fromkeys(over + still)).items(), key=repr),
             reach=reach,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from importer.compare.cells import field_of
+from importer.compare.protect.baseline_fields import field_of
 from importer.definition import Guard
 from importer.read.baselines import Baselines
 from importer.read.target import TargetReader

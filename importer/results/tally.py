@@ -11,16 +11,16 @@ import polars as pl
 from importer import receipts
 from importer.candidates import Candidates, Result, fingerprint
 from importer.changeset import Changeset
-from importer.compare.changes import Comparison
-from importer.compare.replaced import with_memory
+from importer.compare.comparer import Comparison
+from importer.compare.protect.replaced import with_memory
 from importer.concurrency import paced
 from importer.context import SyncContext
 from importer.databases.frames import extended, where
 from importer.journal import Journal
-from importer.problem_list import ProblemList
 from importer.problems import Problem
 from importer.read import baselines
 from importer.report import WRITES, Counts, Entry, Outcome
+from importer.results.problem_list import ProblemList
 from importer.wording import plural
 from importer.write.batches import Written
 from importer.write.load import loaded
@@ -28,7 +28,7 @@ from importer.write.rejects import signatures
 
 _MOST_REASONS_KEPT = 200_000
 _MANY = 1_500
-"""For fewer records, a write is over before the journal could have used the time."""
+"""From this many updates on, the history is prepared while they are being written."""
 _HEAD_START = 0.005
 """The seconds in which the writer sends its first statement. Beside a busy thread, that would take thrice as long."""
 _NOTED = {
@@ -42,14 +42,14 @@ _NOTED = {
 
 class Tally:
     def __init__(
-        self, context: SyncContext, candidates: Candidates, journal: Journal, total: int, *, as_one: bool = False
+        self, context: SyncContext, candidates: Candidates, journal: Journal, total: int, *, is_large_load: bool = False
     ) -> None:
-        """With `as_one`, the inserts are a large first load, and are reported as one entry."""
+        """A large first load is reported as one entry."""
         self._context = context
         self._candidates = candidates
         self._journal = journal
         self._total = total
-        self._as_one = as_one
+        self._is_large_load = is_large_load
         self.commit_id = uuid.uuid4().hex
         self.counts: Counter[str] = Counter()
         self.has_stored = False
@@ -61,7 +61,7 @@ class Tally:
         self._pending: list[pl.DataFrame] = []
         self._refused: dict[int, str] = {}
 
-    async def take(self, outcome: Comparison | Written) -> None:
+    async def record(self, outcome: Comparison | Written) -> None:
         await (self._compared(outcome) if isinstance(outcome, Comparison) else self._written(outcome))
 
     async def _compared(self, comparison: Comparison) -> None:
@@ -70,7 +70,7 @@ class Tally:
             in_source = int(records["in_source"].sum())
             self.counts.update(compared=len(records), queried=in_source, gone=len(records) - in_source)
         self._journal.progress("comparing", self.counts["compared"], self._total)
-        self._left(comparison.unwritten)
+        self._note_sync_state(comparison.unwritten)
         if not self._context.bound.root.inserts:
             self.counts.update(skipped=int((~comparison.unwritten["in_target"]).sum()))
         if self._candidates.hashed and not comparison.unwritten["in_source"].all():
@@ -84,7 +84,7 @@ class Tally:
             gone = [key for frame in frames for key in frame.filter(~pl.col("in_source"))["key"]]
             await self._journal.labelled(comparison.labels, gone)
         await self._set_aside(comparison.rejected, {})
-        await self._store(comparison.notices)
+        await self._add_to_history(comparison.notices)
         if len(writes := comparison.writes) >= _MANY and all(each.edit == "update" for each in writes.written()):
             await asyncio.sleep(_HEAD_START)
             await self._journal.expect(await self._with_memory(writes))
@@ -93,7 +93,7 @@ class Tally:
         """Take records that are held, declined or rejected."""
         if len(changes):
             self.counts.update(changes.counts())
-            self._left(changes.records.with_columns(in_sync=False))
+            self._note_sync_state(changes.records.with_columns(in_sync=False))
             if changes.records["action"][0] == "rejected":
                 problems = await paced(len(changes), self.problems.rejected, changes)
             else:
@@ -108,9 +108,9 @@ class Tally:
             records = changes.records
             records = where(records, records["in_source"]) if root.removes and not root.mark else records
             # A record that was marked as gone is compared again, since the mark may have taken it out of the scope.
-            self._left(extended(records, in_sync=records["in_sync"] & records["in_source"]))
+            self._note_sync_state(extended(records, in_sync=records["in_sync"] & records["in_source"]))
         for changes in written.changes:
-            await self._store(changes)
+            await self._add_to_history(changes)
         for changes in filter(len, written.set_aside):
             if changes.records["action"][0] == "rejected" and len(self._refused) < _MOST_REASONS_KEPT:
                 self._refused.update(zip(signatures(changes), changes.records["reason"]))
@@ -118,17 +118,17 @@ class Tally:
         for changes in written.in_use:
             self.counts["in use"] += len(changes)
             self.problems.in_use(changes)
-            self._left(changes.records.with_columns(in_sync=False))
+            self._note_sync_state(changes.records.with_columns(in_sync=False))
         self._journal.progress("writing", sum(self.counts[action] for action in WRITES), None)
 
-    async def _store(self, changes: Changeset) -> None:
+    async def _add_to_history(self, changes: Changeset) -> None:
         """Count some writes or notices, keep their baselines for the commit, and have the journal store them."""
         if len(changes.baselines):
             self.baselines.append(await paced(len(changes.baselines), baselines.encode, changes.baselines))
         if not len(changes):
             return
         self.counts.update(changes.counts())
-        if self._as_one and "inserted" in changes.records["action"]:
+        if self._is_large_load and "inserted" in changes.records["action"]:
             noted = changes.only(changes.unmatched["record"])
             changes = replace(noted, records=noted.records.with_columns(action=pl.lit(None, pl.String)), rows=[])
         if len(changes):
@@ -139,10 +139,10 @@ class Tally:
         return await paced(len(changes.baselines), with_memory, changes, self._context.connector.baselines)
 
     async def finish(self) -> None:
-        if self._as_one and self.counts["inserted"]:
-            await self._store(loaded(self._context, self.counts["inserted"]))
+        if self._is_large_load and self.counts["inserted"]:
+            await self._add_to_history(loaded(self._context, self.counts["inserted"]))
 
-    def _left(self, records: pl.DataFrame) -> None:
+    def _note_sync_state(self, records: pl.DataFrame) -> None:
         """Note for the differencer which of these records are in sync, and which are pending."""
         if self._candidates.hashed and len(records):
             bound = self._context.bound

@@ -1,4 +1,4 @@
-"""What a write-back keeps among the baselines, and the names under which it does. Imports read it and add to it."""
+"""The names under which baselines are kept: those of protected fields, and those of what write-backs note of them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from importer.compare.names import SEPARATOR, identities, joined
-from importer.compare.shares import share_of
+from importer.compare.protect.shares import share_of
 from importer.read.baselines import ROWS, SCHEMA, Baselines
 from importer.schema.bound import Level, old
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import orjson
 
-from importer.compare.cells import Baseline, as_updates
+from importer.compare.protect.baseline_fields import Baseline, as_updates
 from importer.context import SyncContext
 from importer.databases.transaction import Storage
 from importer.problems import covers
@@ -69,7 +69,7 @@ class Restores:
         return _file(_on_record([*(self.seen_by or ()), coverage]))
 
 
-async def read(context: SyncContext) -> Restores:
+async def find_restores(context: SyncContext) -> Restores:
     """Compare the target's storage with what was last stored about it.
 
     The baselines have to be loaded first, so that they are no newer than what the target says.

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer.compare.align import PairWithout
-from importer.compare.cells import field_of
+from importer.compare.align.alignment import Pairing
 from importer.compare.decisions import Note, PartDecisions
 from importer.compare.diff import PAIRED
-from importer.compare.echoes import Echoes
-from importer.compare.families import Families, Values
 from importer.compare.names import holding_local, joined, marked, places, text_of
-from importer.compare.row_merge import Family, Forms, Merged, Remembered, Row, follows_source, keys, merge_rows
+from importer.compare.protect.baseline_fields import field_of
+from importer.compare.protect.echoes import Echoes
+from importer.compare.protect.families import Families, Values
+from importer.compare.protect.row_merge import Family, Forms, Merged, Remembered, Row, follows_source, keys, merge_rows
 from importer.databases.frames import extended
 from importer.databases.stored import BAD
 from importer.definition import Cause
@@ -71,7 +71,8 @@ class LocalRows:
         self.baselines: list[pl.DataFrame] = []
         """Updates of the baselines. Those of a record are stored only if it is written, or needs no write."""
 
-    def merge(self, rows: pl.DataFrame, pair_without: PairWithout) -> pl.DataFrame:
+    def merge(self, pairing: Pairing) -> pl.DataFrame:
+        rows = pairing.rows()
         displaced = (record for record, problem in self._decisions.displaced.items() if problem.rows)
         stale, unusual = self._families.sort(rows, [*displaced, *self._echoes.waiting(field_of(self._level))])
         if unusual.any():
@@ -82,7 +83,7 @@ class LocalRows:
             rows = rows.with_columns(refills=pl.col("parent").is_in(self._refilled))
         if not (self._cancelled or self._added or self._kept or self._overwritten or self._restored):
             return extended(rows, local=False, stays=False, added=False, overwrites=False, unmarked=False)
-        rows = pair_without(self._cancelled, self._kept) if self._cancelled or self._kept else rows
+        rows = pairing.rows(self._cancelled, self._kept) if self._cancelled or self._kept else rows
         target_row = pl.col("target_row").cast(pl.Int64).fill_null(-1)
         local = (pl.col("in_source") & pl.col("row").is_in(self._cancelled)) | target_row.is_in(self._kept)
         first_change = pl.when(~PAIRED & ~local).then("parent").is_first_distinct() & ~PAIRED & ~local

@@ -1,4 +1,4 @@
-"""Keeps the reviews that list a record's changes true, as runs and undos go on changing the record."""
+"""Updates a record's open review when a later run or an undo changes the record."""
 
 from collections.abc import Mapping, Sequence
 

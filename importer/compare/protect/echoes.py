@@ -10,15 +10,24 @@ from typing import Any, NamedTuple
 import orjson
 import polars as pl
 
-from importer.compare.cells import SENDING, SENT, Baseline, Cell, as_updates, field_name, or_none, sent_name
-from importer.compare.moves import handovers
+from importer.compare.align.moves import handovers
 from importer.compare.names import record_keys, split, text_of
-from importer.compare.protect import baselines_of
-from importer.compare.row_merge import Family, Remembered, Row
+from importer.compare.protect.baseline_fields import (
+    SENDING,
+    SENT,
+    Baseline,
+    Cell,
+    as_updates,
+    field_name,
+    or_none,
+    sent_name,
+)
+from importer.compare.protect.fields import baselines_of
+from importer.compare.protect.row_merge import Family, Remembered, Row
 from importer.read.baselines import Baselines
 from importer.read.formatter import Formatter
 from importer.read.records import Records
-from importer.schema.bound import BoundImport, Level, new, old
+from importer.schema.bound import BoundImport, Level, earlier_value, new, old
 
 Aligned = dict[str, Any]
 
@@ -113,7 +122,7 @@ class Echoes:
             if _shows(level, p, sending.cell.value, row, rows):
                 self._after[row["record"], sending] = sending._replace(shown=True)
                 arrived[level, p][row["target_row"]] = row["record"], sending.cell.value
-                row[f"earlier{p}"] = sending.cell.value
+                row[earlier_value(p)] = sending.cell.value
         levels = list(target)
         for (level, p), found in arrived.items():
             levels[level.number] = self._moved(level, p, levels[level.number], found)
@@ -123,24 +132,24 @@ class Echoes:
         self, level: Level, p: int, rows: pl.DataFrame, found: dict[int, tuple[int, str | None]]
     ) -> pl.DataFrame:
         places, (records, values) = list(found), zip(*found.values())
-        changes: dict[str, Any] = {f"earlier{p}": pl.Series(values, dtype=pl.String), f"known{p}": True}
+        changes: dict[str, Any] = {earlier_value(p): pl.Series(values, dtype=pl.String), f"known{p}": True}
         flags = (f"{name}{p}" for name in ("stored", "was_withdrawn", "doubtful", "respelt"))
         changes |= {name: False for name in flags if name in rows.columns}
-        changes[f"sent{p}"] = rows[old(p)].gather(places).eq_missing(changes[f"earlier{p}"])
+        changes[f"sent{p}"] = rows[old(p)].gather(places).eq_missing(changes[earlier_value(p)])
         rows = rows.with_columns(rows[name].clone().scatter(places, value) for name, value in changes.items())
         ours = rows[places].with_columns(record=pl.Series(records, dtype=pl.UInt32))
-        sent = ours.select("record", sent_name(level, pl.col(f"earlier{p}"))).drop_nulls()
+        sent = ours.select("record", sent_name(level, pl.col(earlier_value(p)))).drop_nulls()
         self._sent_values += as_updates(Baseline(n, SENT + field_name(level, p), row) for n, row in sent.iter_rows())
         # Twins' baselines are replaced all together.
         twins = rows.filter(f"known{p}").join(ours["identity", "record"].unique(), on="identity")
-        twins = twins.with_columns(**{f"baseline{p}": f"earlier{p}", f"withdrawn{p}": f"was_withdrawn{p}"})
+        twins = twins.with_columns(**{f"baseline{p}": earlier_value(p), f"withdrawn{p}": f"was_withdrawn{p}"})
         self._moved_values.append(baselines_of(self._formatter, level, p, twins))
         return rows
 
     def note_overtaken(self, aligned: Records) -> None:
         """Drop the values on their way for which the source has changed to some other value."""
         for _, p, sending, row, _ in self._in_fields(aligned):
-            if row[f"known{p}"] and or_none(row[new(p)]) not in (None, row[f"earlier{p}"], *sending.source):
+            if row[f"known{p}"] and or_none(row[new(p)]) not in (None, row[earlier_value(p)], *sending.source):
                 self._after[row["record"], sending] = None
 
     def take_in_set(self, field: str, record: int, parent: str, family: Family) -> None:
@@ -211,8 +220,12 @@ def _row_of(sending: Sending, p: int, rows: Sequence[Aligned]) -> Aligned | None
     value = sending.cell.value
     named = [row for row in rows if row["in_target"] and row["identity"] == sending.row]
     return min(
-        named or (row for row in rows if row["in_target"] and or_none(row[old(p)]) == value != row[f"earlier{p}"]),
-        key=lambda row: (row[f"earlier{p}"] == value, or_none(row[old(p)]) != value, row[old(p)] == row[f"earlier{p}"]),
+        named or (row for row in rows if row["in_target"] and or_none(row[old(p)]) == value != row[earlier_value(p)]),
+        key=lambda row: (
+            row[earlier_value(p)] == value,
+            or_none(row[old(p)]) != value,
+            row[old(p)] == row[earlier_value(p)],
+        ),
         default=None,
     )
 
@@ -231,4 +244,4 @@ def _shows(level: Level, p: int, value: str | None, row: Aligned, rows: Sequence
     family = [other for other in rows if other["parent"] == row["parent"]]
     ours = [r for r in family if r["in_source"] and all(r[new(each)] == row[old(each)] for each in plain)]
     theirs = [r for r in family if r[f"known{p}"] and all(r[old(each)] == row[old(each)] for each in plain)]
-    return sum(or_none(r[new(p)]) == value for r in ours) > sum(or_none(r[f"earlier{p}"]) == value for r in theirs)
+    return sum(or_none(r[new(p)]) == value for r in ours) > sum(or_none(r[earlier_value(p)]) == value for r in theirs)

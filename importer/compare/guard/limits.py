@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer.compare.cells import SENT, field_of, with_sent
 from importer.compare.names import identities, joined
-from importer.compare.protect import count_local
+from importer.compare.protect.baseline_fields import SENT, field_of, with_sent
+from importer.compare.protect.recall import count_local
 from importer.definition import Guard
 from importer.problems import Group
 from importer.read.baselines import Baselines

@@ -6,31 +6,24 @@ that keeps the record from being written. A child's frame that has no rows may h
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from importer import keys
-from importer.compare import pairing
-from importer.compare.dependencies import settle_codes
-from importer.compare.moves import reparented, with_links
+from importer.compare.align import keyless
+from importer.compare.align.keyless import Pairs
+from importer.compare.align.moves import reparented, with_links
 from importer.compare.names import marked
-from importer.compare.pairing import Pairs
 from importer.databases.columns import has_tags, hash_rows
 from importer.databases.frames import complete, extended, filled, numbered, placed, present, renamed, without
 from importer.databases.stored import BAD
 from importer.read.formatter import Formatter
 from importer.read.records import Records, skipped
-from importer.schema.bound import BoundImport, Level, new, old
+from importer.schema.bound import BoundImport, Level, earlier_value, new, old
 
 _ADDED = {"parent": pl.UInt32, "problem": pl.String, "row": pl.UInt32}
-
-
-PairWithout = Callable[[Sequence[int], Sequence[int]], pl.DataFrame]
-"""Aligns a level again, leaving some of the source's rows and some of the target's without partners."""
-Adjust = Callable[[Level, pl.DataFrame, Records, PairWithout], pl.DataFrame]
-"""A hook that may change a level's aligned rows, given the levels above, before the levels below are aligned."""
 
 
 def as_given(bound: BoundImport, rows: pl.DataFrame) -> pl.Series:
@@ -38,52 +31,60 @@ def as_given(bound: BoundImport, rows: pl.DataFrame) -> pl.Series:
     return pl.Series([keys.join(key) for key in rows[bound.given_names].fill_null("NULL").iter_rows()], dtype=pl.String)
 
 
-def align(bound: BoundImport, formatter: Formatter, source: Records, target: Records, adjust: Adjust) -> Records:
-    source = attached(bound, formatter, source)
-    levels: Records = []
-    places: list[pl.Series] = []
-    """For each level, the position of each of the target's rows among the aligned ones."""
-    for level in bound.levels:
-        ours, theirs = source[level.number], target[level.number]
-        # A protected child is aligned even with no rows, since it may have baselines to drop or local rows to put back.
-        is_kept = level.keeps_rows and not levels[0][skipped(level)].all(ignore_nulls=False)
-        if level.parent and (levels[level.parent.number].is_empty() or not (len(ours) + len(theirs) or is_kept)):
-            levels.append(pl.DataFrame())
-            places.append(pl.Series())
-            continue
+@dataclass(frozen=True)
+class Pairing:
+    """One level's rows on both sides, which can be paired in more than one way."""
+
+    level: Level
+    source: Records
+    target: Records
+    theirs: pl.DataFrame
+    """The level's target rows, each once and with its `parent`."""
+    above: Records
+
+    def rows(self, source_rows: Sequence[int] = (), target_rows: Sequence[int] = ()) -> pl.DataFrame:
+        """The aligned rows. Those that are named are left without partners."""
+        level, ours, theirs = self.level, self.source[self.level.number], self.theirs
+        left = ours.filter(~pl.col("row").is_in(source_rows)) if source_rows else ours
+        right = theirs.filter(~pl.col("target_row").is_in(target_rows)) if target_rows else theirs
+        if level.mapping.key:
+            pairs = _by_key(level, left, right)
+        else:
+            sums = (_families(level, self.source, new, "parent"), _families(level, self.target, old, "target_parent"))
+            pairs = _by_likeness(level, left, right, sums)
+        rows = _side_by_side(ours, theirs, pairs)
+        record = self.above[level.parent.number]["record"][rows["parent"]] if level.parent else rows["row"]
+        return rows.hstack([record.alias("record")])
+
+
+class Alignment:
+    """Aligns one part from the top down: each level's `pairing` needs the rows that were added for those above."""
+
+    def __init__(self, bound: BoundImport, formatter: Formatter, source: Records, target: Records) -> None:
+        self._formatter, self._source, self._target = formatter, attached(bound, formatter, source), target
+        self.levels: Records = [pl.DataFrame() for _ in bound.levels]
+        self._places: dict[Level, pl.Series] = {}
+        """For each level, the position of each of the target's rows among the aligned ones."""
+
+    def pairing(self, level: Level) -> Pairing | None:
+        """None for a child that has nothing to align."""
+        levels, ours, theirs = self.levels, self._source[level.number], self._target[level.number]
         if level.parent:
-            theirs = extended(theirs, parent=places[level.parent.number][theirs["target_parent"]])
+            # A protected child is aligned even with no rows: it may have baselines to drop or local rows to put back.
+            is_kept = level.keeps_rows and not levels[0][skipped(level)].all(ignore_nulls=False)
+            if levels[level.parent.number].is_empty() or not (len(ours) + len(theirs) or is_kept):
+                return None
+            theirs = extended(theirs, parent=self._places[level.parent][theirs["target_parent"]])
             theirs = reparented(level, ours, theirs, levels) if level.unique_key else theirs
-        theirs = _distinct_targets(level, formatter, theirs.with_row_index("target_row")).with_row_index("row")
-        pair_without = partial(_aligned, level, source, target, theirs, levels)
-        rows = adjust(level, pair_without((), ()), levels, pair_without)
-        rows = with_links(level, rows, levels) if level.unique_key else rows
-        levels.append(rows if len(rows) or not level.parent else pl.DataFrame())
-        kept = complete(rows["target_row", "row"]) if level.children else rows["target_row", "row"].clear()
-        places.append(placed(len(target[level.number]), *kept.get_columns()))
-    return settle_codes(bound, formatter, levels)
+        theirs = _distinct_targets(level, self._formatter, theirs.with_row_index("target_row")).with_row_index("row")
+        return Pairing(level, self._source, self._target, theirs, levels)
 
-
-def _aligned(
-    level: Level,
-    source: Records,
-    target: Records,
-    theirs: pl.DataFrame,
-    above: Records,
-    source_rows: Sequence[int],
-    target_rows: Sequence[int],
-) -> pl.DataFrame:
-    ours = source[level.number]
-    left = ours.filter(~pl.col("row").is_in(source_rows)) if source_rows else ours
-    right = theirs.filter(~pl.col("target_row").is_in(target_rows)) if target_rows else theirs
-    if level.mapping.key:
-        pairs = _by_key(level, left, right)
-    else:
-        families = (_families(level, source, new, "parent"), _families(level, target, old, "target_parent"))
-        pairs = _by_likeness(level, left, right, families)
-    rows = _side_by_side(ours, theirs, pairs)
-    record = above[level.parent.number]["record"][rows["parent"]] if level.parent else rows["row"]
-    return rows.hstack([record.alias("record")])
+    def add(self, level: Level, rows: pl.DataFrame) -> None:
+        rows = with_links(level, rows, self.levels) if level.unique_key else rows
+        self.levels[level.number] = rows if len(rows) or not level.parent else pl.DataFrame()
+        if level.children:
+            kept = complete(rows["target_row", "row"])
+            self._places[level] = placed(len(self._target[level.number]), *kept.get_columns())
 
 
 def attached(bound: BoundImport, formatter: Formatter, source: Records) -> Records:
@@ -190,7 +191,7 @@ def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, familie
     """
     # A local value says nothing of which source row this was, but the source's earlier one does.
     looks = {new(p): theirs[old(p)] for p in level.imported}
-    looks |= {new(p): theirs[f"earlier{p}"].zip_with(theirs[f"known{p}"], theirs[old(p)]) for p in level.protected}
+    looks |= {new(p): theirs[earlier_value(p)].zip_with(theirs[f"known{p}"], theirs[old(p)]) for p in level.protected}
     columns, ranked = [*looks], [*map(old, dict.fromkeys([*level.mark, *level.protected, *level.identity]))]
     ours, theirs = (
         ours[["row", "parent", *columns]],
@@ -204,11 +205,11 @@ def _by_likeness(level: Level, ours: pl.DataFrame, theirs: pl.DataFrame, familie
     order += [pl.all_horizontal(pl.col(old(p)).is_null() for p in level.protected)] if level.protected else []
     order += [rank for p in level.identity for rank in (pl.col(old(p)).str.len_bytes(), pl.col(old(p)))]
     ours, theirs = (extended(side, whole=hash_rows(side[["parent", *columns]])) for side in (ours, theirs))
-    same = pairing.in_order(ours, theirs, "whole", order)
+    same = keyless.in_order(ours, theirs, "whole", order)
     # A feed of changes cannot say which row a new one replaces.
     if level.mapping.partial or len(same[0]) in (len(ours), len(theirs)):
         return same
-    alike = pairing.most_alike(pairing.unpaired(ours, same[0]), pairing.unpaired(theirs, same[1]), columns, order)
+    alike = keyless.most_alike(keyless.unpaired(ours, same[0]), keyless.unpaired(theirs, same[1]), columns, order)
     return pl.concat([same[0], alike[0]]), pl.concat([same[1], alike[1]])
 
 
@@ -216,7 +217,7 @@ def _side_by_side(ours: pl.DataFrame, theirs: pl.DataFrame, pairs: Pairs) -> pl.
     """The source's rows in their order, and then the target's that have no partner."""
     partner = placed(len(ours), *pairs)
     if len(pairs[1]) < len(theirs):
-        alone = pairing.unpaired(theirs[["row"]], pairs[1])["row"]
+        alone = keyless.unpaired(theirs[["row"]], pairs[1])["row"]
         ours, partner = pl.concat([ours, ours.clear(len(alone))], rechunk=True), pl.concat([partner, alone])
     theirs = theirs[partner]
     shared = {"parent": filled(ours["parent"], theirs["parent"])} if "parent" in ours.columns else {}

@@ -9,17 +9,17 @@ import polars as pl
 from importer.candidates import fingerprint
 from importer.changeset import Changeset, is_written
 from importer.compare import edits, notices
-from importer.compare.align import as_given
-from importer.compare.cells import field_of
+from importer.compare.align.alignment import as_given
+from importer.compare.align.dependencies import with_dependencies
+from importer.compare.align.moves import earlier_keys, moves
 from importer.compare.decisions import Decisions, Note, PartDecisions
-from importer.compare.dependencies import with_dependencies
 from importer.compare.diff import PAIRED, differs
 from importer.compare.labels import labelled
 from importer.compare.merge import Merge
-from importer.compare.moves import earlier_keys, moves
 from importer.compare.names import identities, marked, record_keys, remembered_key, value
-from importer.compare.protect import forgotten, remembered
-from importer.compare.refills import Emptied
+from importer.compare.protect.baseline_fields import field_of
+from importer.compare.protect.fields import baseline_updates, forgotten
+from importer.compare.protect.refills import Emptied
 from importer.databases.columns import has_tags, map_distinct
 from importer.databases.frames import extended, filled, present, where, without
 from importer.databases.integers import Mask, sums_by
@@ -55,7 +55,7 @@ class Comparison:
     still_declined: Mapping[str, Sequence[Change]]
     """For each record that has declined changes, those that the source still calls for."""
     handed_over: Mapping[str, Sequence[Problem]]
-    """By key, the declines of the records from which it takes a child. Some of their changes may now be its own."""
+    """By a record's key, the declines of the records that its children have moved from. They may now apply to it."""
     emptied: Sequence[Emptied]
 
 
@@ -93,7 +93,7 @@ class Comparer:
         levels, decided = merge.levels, merge.decisions
         self._require_parents_to_stay(levels)
         self._require_declines_read(decided, levels[0])
-        found = [edits.found(level, rows) for level, rows in zip(self.bound.levels, levels)]
+        found = [edits.row_flags(level, rows) for level, rows in zip(self.bound.levels, levels)]
         records = self._records(part, levels, found)
         if decided.lacking_codes:
             records = records.with_columns(pl.col("in_sync") & ~pl.col("record").is_in(list(decided.lacking_codes)))
@@ -113,17 +113,18 @@ class Comparer:
             for rows in changes.rows
         )
         keys = dict(records["record", "key"].iter_rows()) if decided.notes or decided.declined else {}
+        label, with_declines = self.bound.label, (*decided.declined, *decided.handed_over)
         return Comparison(
-            changes.only(written),
-            changes.without(written),
-            Changeset(self.formatter, rejected),
-            unwritten,
-            part.source if len(written) and (self.bound.alters or may_adopt) else None,
-            labelled(self.formatter, self.bound.root, self.bound.label, part.source[0]) if self.bound.label else None,
-            {keys[record]: notes for record, notes in decided.notes.items() if record in keys},
-            {keys[n]: decided.still_declined[n] for n in (*decided.declined, *decided.handed_over) if n in keys},
-            _handed_over(decided, (records, rejected)),
-            _emptied(decided, records),
+            writes=changes.only(written),
+            notices=changes.without(written),
+            rejected=Changeset(self.formatter, rejected),
+            unwritten=unwritten,
+            source=part.source if len(written) and (self.bound.alters or may_adopt) else None,
+            labels=labelled(self.formatter, self.bound.root, label, part.source[0]) if label else None,
+            notes={keys[record]: notes for record, notes in decided.notes.items() if record in keys},
+            still_declined={keys[n]: decided.still_declined[n] for n in with_declines if n in keys},
+            handed_over=_handed_over(decided, (records, rejected)),
+            emptied=_emptied(decided, records),
         )
 
     def _require_declines_read(self, decided: PartDecisions, tops: pl.DataFrame) -> None:
@@ -146,7 +147,7 @@ class Comparer:
                 if unread.gather(moved).any():
                     raise SkippedTooMuchError(f"rows of {parent.mapping.table} came or went while they were compared")
 
-    def _records(self, part: Part, levels: Records, found: Sequence[edits.Found]) -> pl.DataFrame:
+    def _records(self, part: Part, levels: Records, found: Sequence[edits.RowFlags]) -> pl.DataFrame:
         """A row for each record that this run covers, with its `action`, or the `reason` for rejecting it."""
         bound, root, tops = self.bound, self.bound.root, levels[0]
         in_source, in_target = pl.col("in_source"), pl.col("in_target")
@@ -155,8 +156,8 @@ class Comparer:
             has_edits[each.records[each.edited]] = matters[each.records[each.matters]] = True
         tops = extended(tops, has_edits=pl.Series(has_edits), matters=pl.Series(matters))
         ours = pl.col("owned").fill_null(False) & self.within["target"]
-        elsewhere = part.scanned or self.everywhere
-        mine = pl.when(in_source).then(elsewhere | self.within["source"] | self.within["target"]).otherwise(ours)
+        is_in_scope = part.scanned or self.everywhere
+        mine = pl.when(in_source).then(is_in_scope | self.within["source"] | self.within["target"]).otherwise(ours)
         action = (
             pl.when(~in_target).then(pl.when(~pl.col("stays") & root.inserts).then(pl.lit("inserted")))
             .when(in_source).then(pl.when("matters").then(pl.lit("updated")))
@@ -211,10 +212,10 @@ class Comparer:
 
     def _problems(self, tops: pl.DataFrame, levels: Records, *, scanned: bool) -> pl.Expr:
         """The first reason, if there is one, why a record cannot be written."""
-        root, term, paired = self.bound.root, self.bound.term, pl.col("in_source") & pl.col("in_target")
+        root, term = self.bound.root, self.bound.term
         reasons = [pl.col("problem"), pl.col("target_problem")]
         reasons.append(
-            pl.when(paired & ~pl.col("owned")).then(pl.lit("a row with this key exists, but is outside target_where"))
+            pl.when(PAIRED & ~pl.col("owned")).then(pl.lit("a row with this key exists, but is outside target_where"))
         )
         reasons += self._misspelt(tops) if scanned else []
         if term is not None and term not in root.key:
@@ -223,7 +224,7 @@ class Comparer:
             other = pl.format("a row with this key exists in another term ({})" + remedy, theirs)
             # Only a job that would otherwise remove the row may move it.
             may_move = self.within["target"] & root.removes
-            reasons.append(pl.when(paired & pl.col(new(term)).ne_missing(pl.col(old(term))) & ~may_move).then(other))
+            reasons.append(pl.when(PAIRED & pl.col(new(term)).ne_missing(pl.col(old(term))) & ~may_move).then(other))
         for rows in (
             rows for rows in levels[1:] if len(rows) and rows["problem"].count() + rows["target_problem"].count()
         ):
@@ -262,12 +263,16 @@ class Comparer:
         why = "its row would be outside the job's scope, with {}; have the query and the job spell these alike"
         return [pl.when(is_outside).then(pl.format(why, pl.concat_str(given, separator=" and ")))]
 
-    def _changes(self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.Found]) -> Changeset:
+    def _changes(self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.RowFlags]) -> Changeset:
         """The changes to some records, none of which is rejected."""
         # Baselines move only with the write, so those of a record that differs but is not written stay.
-        sound, written, settled = np.zeros((3, len(merge.levels[0])), np.bool_)
+        accepted, written, settled = np.zeros((3, len(merge.levels[0])), np.bool_)
         numbers, is_write = records["record"].to_numpy(), is_written(records)
-        sound[numbers], written[numbers], settled[numbers] = True, is_write, is_write | ~records["has_edits"].to_numpy()
+        accepted[numbers], written[numbers], settled[numbers] = (
+            True,
+            is_write,
+            is_write | ~records["has_edits"].to_numpy(),
+        )
         changes = Changeset(self.formatter, records)
         rows, unmatched, baselines = [], [changes.unmatched], [changes.baselines]
         new_codes: dict[str, pl.DataFrame] = {}
@@ -276,27 +281,27 @@ class Comparer:
             return where(frame, chosen[frame["record"].to_numpy()])
 
         for level, frame, flags in (each for each in zip(self.bound.levels, merge.levels, found) if len(each[1])):
-            chosen = where(frame, (written[flags.records] & flags.edited) | (sound[flags.records] & flags.noticed))
+            chosen = where(frame, (written[flags.records] & flags.edited) | (accepted[flags.records] & flags.noticed))
             if len(chosen):
                 made = edits.Edits(self.formatter, level, chosen, merge.levels)
                 for each in made.all():
-                    wanted = of_records(each.frame, sound if each.edit == "protected" else written)
+                    wanted = of_records(each.frame, accepted if each.edit == "protected" else written)
                     rows += [replace(each, frame=wanted)] if len(wanted) else []
                 new_codes |= made.new_codes()
-            unmatched += [of_records(some, sound) for some in notices.unmatched(level, frame)]
+            unmatched += [of_records(some, accepted) for some in notices.unmatched(level, frame)]
             if level.protected:
-                baselines += remembered(
+                baselines += baseline_updates(
                     self.formatter, level, extended(frame, settled=pl.Series(settled[flags.records]))
                 )
         baselines += [of_records(some, settled) for some in merge.baselines]
-        noted = np.zeros_like(sound)
+        noted = np.zeros_like(accepted)
         for some in (*unmatched, *(each.frame for each in rows if each.edit == "protected")):
             noted[some["record"].to_numpy()] = True
         reported = where(records, present(records["action"]).to_numpy() | noted[numbers])
         return Changeset(self.formatter, reported, rows, pl.concat(unmatched), pl.concat(baselines), new_codes)
 
     def _without_altered(
-        self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.Found], changes: Changeset
+        self, merge: Merge, records: pl.DataFrame, found: Sequence[edits.RowFlags], changes: Changeset
     ) -> tuple[pl.DataFrame, Changeset]:
         """Do not write the records whose changes the target altered last time, since it would do so again.
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from importer.changeset import Changeset
-from importer.compare.cells import SEEN, UNCERTAIN
+from importer.compare.protect.baseline_fields import SEEN, UNCERTAIN
 from importer.entries import PlainMemory
 from importer.read.baselines import ALTERED, NOTICES, REPORTED, SCHEMA, Baselines
 

@@ -12,12 +12,21 @@ import orjson
 import polars as pl
 
 from importer.changeset import Changeset
-from importer.compare.cells import SEEN, UNCERTAIN, Baseline, Cell, as_updates, field_name, field_of, or_none
+from importer.compare.align.moves import handovers
 from importer.compare.decisions import Note
-from importer.compare.local_rows import LocalRows
-from importer.compare.moves import handovers
 from importer.compare.names import joined, record_keys, text_of
-from importer.compare.row_merge import keys
+from importer.compare.protect.baseline_fields import (
+    SEEN,
+    UNCERTAIN,
+    Baseline,
+    Cell,
+    as_updates,
+    field_name,
+    field_of,
+    or_none,
+)
+from importer.compare.protect.local_rows import LocalRows
+from importer.compare.protect.row_merge import keys
 from importer.problems import DisplacedRows, DisplacedValue
 from importer.read.baselines import SCHEMA, Baselines
 from importer.read.formatter import Formatter

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from importer.compare.align import attached
+from importer.compare.align.alignment import attached
 from importer.context import SyncContext
 from importer.databases.columns import hash_rows, map_distinct
 from importer.databases.stored import BAD, CODE, readable

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from importer.compare.cells import columns_named
 from importer.compare.diff import PAIRED
 from importer.compare.names import SEPARATOR, joined, marked, parent_names, split, text_of
-from importer.compare.protect import forgotten
-from importer.compare.row_merge import Family, Forms, Remembered, Row
+from importer.compare.protect.baseline_fields import columns_named
+from importer.compare.protect.fields import forgotten
+from importer.compare.protect.row_merge import Family, Forms, Remembered, Row
 from importer.databases.frames import filled
 from importer.databases.integers import Mask
 from importer.problems import digest
 from importer.read.baselines import SCHEMA, Baselines
 from importer.read.records import Records, skipped
-from importer.schema.bound import Level, new, old
+from importer.schema.bound import Level, earlier_value, new, old
 
 Values = Mapping[str, str | None]
 
@@ -69,7 +69,7 @@ class Families:
         """
         level, parents, live = self._level, self._parents, self._is_live()
         moved = (
-            pl.col(new(p)).ne_missing(pl.col(f"earlier{p}")) & ~pl.col(f"was_withdrawn{p}") for p in level.protected
+            pl.col(new(p)).ne_missing(pl.col(earlier_value(p))) & ~pl.col(f"was_withdrawn{p}") for p in level.protected
         )
         unpaired = ~(pl.col("in_source") & live) & (pl.col("in_source") | live)
         flags = rows.select(
@@ -140,7 +140,7 @@ class Families:
             theirs["parent", "target_row", "is_live", "is_known"].iter_rows(),
             _forms(theirs, old, self.plain),
             _forms(theirs, old, level.protected),
-            _forms(theirs, "earlier{}".format, level.protected),
+            _forms(theirs, earlier_value, level.protected),
         ):
             if not is_live:
                 families[parent].dormant.append(Row(at, plain))

@@ -1,4 +1,4 @@
-"""Looks in the target for what the history says was written, and for what that replaced."""
+"""Checks whether the target has the values that a past commit wrote, or those that it replaced."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.changeset import Changeset, Rows, unimported
-from importer.compare.referrers import Reference, Referrers
+from importer.compare.guard.referrers import Reference, Referrers
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.columns import hash_rows
 from importer.databases.selection import Expression, Selection

@@ -1,0 +1,1 @@
+"""Looks for what would make a run fail or reject records, and writes nothing."""

@@ -1,0 +1,1 @@
+"""Turns what became of each record into counts, history and the list of problems."""
