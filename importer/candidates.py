@@ -47,8 +47,8 @@ class Candidates:
     """The last run's `Result.refused`, so that the same bad changes are not all tried one by one again."""
     full: bool = False
     """Whether every other record in scope is known to need no write."""
-    target_was_scanned: bool = False
-    """If so, its tables may have been rebuilt, which has to be noted before people edit them."""
+    target_is_untouched: bool = False
+    """If not, its tables may have been rebuilt, which has to be noted before people edit them."""
     hashed: bool = False
     """Whether the result is to have fingerprints."""
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from importer import receipts
+from importer.compare.protect import layouts
 from importer.concurrency import uninterrupted
 from importer.context import SyncContext
 from importer.errors import DatabaseError, ImporterError, UnavailableError
@@ -61,6 +62,7 @@ async def commit(
 async def _baselines_to_store(context: SyncContext, of_records: Sequence[bytes]) -> tuple[Sequence[bytes], bool]:
     """The commit's files of baselines, and whether they replace those of all earlier commits."""
     files = [*(baselines.encode(each.updates) for each in context.connector.corrections), *of_records]
+    files += map(baselines.encode, layouts.unstored(context.bound, context.connector.baselines) if files else ())
     if (restores := await find_restores(context)).storage and (files or restores.is_news):
         files.insert(0, restores.to_store())
     # In a thread, since the files may have to be compacted.

@@ -46,7 +46,7 @@ async def read(context: SyncContext, candidates: Candidates, journal: Journal) -
     journal.progress("reading", 0, None)
     sides = Sides(context.source, context.target, context.scope, candidates)
     target_is_empty = candidates.targets is None and await context.target.has_no_rows()
-    if (candidates.is_empty and not candidates.target_was_scanned) or target_is_empty:
+    if (candidates.is_empty and candidates.target_is_untouched) or target_is_empty:
         context.connector.skip_baselines(afresh=target_is_empty)
         await sides.read(context.snapshot)
     else:

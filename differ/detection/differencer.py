@@ -112,7 +112,10 @@ class Differencer:
             outcome = await _compare_all(context, known, journal, remembering=True)
         if activity:
             activity.latest = newest
-        self._last_full = last_full if only_recent else now
+        if not only_recent:
+            self._last_full = now
+        elif not context.connector.corrections:  # Otherwise the target may have been restored, and the next is full.
+            self._last_full = last_full
         return outcome
 
 

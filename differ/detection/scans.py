@@ -56,7 +56,7 @@ async def everything(context: SyncContext, known: DetectionState, *, remembering
     changes = [await paced(rows, known.changes, *side) for side in ((SOURCE, of_source), (TARGET, of_target))]
     del of_source, of_target  # They are large.
     narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
-    candidates = replace(narrowed.candidates, target_was_scanned=not (marker and all(marker.unchanged)))
+    candidates = replace(narrowed.candidates, target_is_untouched=bool(marker and all(marker.unchanged)))
     return known.with_keys(replace(narrowed, candidates=candidates, marker=marker), source.scanner, changes[SOURCE])
 
 

@@ -124,12 +124,17 @@ class _Comparer:
         latest = _Latest(as_held(self._baselines, after))
         for rows in (rows for rows in plain["rows"] if rows["edit"] in WRITTEN and rows["table"] in self._levels):
             level = self._levels[rows["table"]]
-            written = [row for row in traces.of(rows) if self._local.isdisjoint(_held(rows["table"], keys, row))]
+            written = [*traces.of(rows)]
             protected = {column.name for column in level.columns(level.protected)}
             comes_or_goes = rows["edit"] != "update" and any(at.mapping.protect for at in level.walk())
             for row, (is_back, stands) in zip(written, await traces.in_target(self._target, level, written)):
+                key, place = keys[row.record], (rows["table"], *row.place)
+                if not self._local.isdisjoint(_held(rows["table"], keys, row)):
+                    # A person may have put it back, so only what stands says anything.
+                    self._vote(commit, key, place, set(), stands, set())
+                    continue
                 agreed = is_back and is_back & latest.as_before(level, row)
-                self._vote(commit, keys[row.record], (rows["table"], *row.place), is_back, stands, agreed)
+                self._vote(commit, key, place, is_back, stands, agreed)
                 is_back -= agreed
                 if protected & is_back or (comes_or_goes and (is_back or not (row.before or stands))):
                     lacking.add(row.record)

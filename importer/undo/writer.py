@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 import polars as pl
 
 from importer.changeset import Changeset, Rows
-from importer.databases.catalog import ForeignKey
+from importer.databases.catalog import ForeignKey, Table
 from importer.databases.transaction import Returning
 from importer.schema.bound import new, old
 from importer.write import references, views
@@ -106,11 +106,20 @@ def _referred_tables(rows: Rows) -> set[str]:
 
 
 def _parents_first(rows: Sequence[Rows]) -> list[Rows]:
+    """Where tables refer to each other, the keys that can be NULL for a while do not count."""
     tables = {each.level.table.sql: each.level.table for each in rows}
-    order = list(tables)
-    with suppress(CycleError):
-        above = {sql: {key.table for key in table.foreign_keys} - {sql} for sql, table in tables.items()}
+    for with_nullable in (True, False):
+        above = {sql: _tables_above(table, with_nullable) for sql, table in tables.items()}
         for level in (each.level for each in rows if each.level.number > 0):  # A view has no foreign keys.
             above[level.table.sql] |= {at.table.sql for at in level.lineage} - {level.table.sql}
-        order = list(TopologicalSorter(above).static_order())
+        with suppress(CycleError):
+            order = list(TopologicalSorter(above).static_order())
+            break
+    else:
+        order = list(tables)
     return sorted(rows, key=lambda each: order.index(each.level.table.sql))
+
+
+def _tables_above(table: Table, with_nullable: bool) -> set[str]:
+    nullable = {column.name for column in table.columns if column.nullable}
+    return {key.table for key in table.foreign_keys if with_nullable or nullable.isdisjoint(key.columns)} - {table.sql}

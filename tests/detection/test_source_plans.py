@@ -102,3 +102,19 @@ async def test_new_records_whose_keys_and_dates_are_beyond_the_statistics(pg_syn
 
     assert await pg_sync.tick() == {"inserted": 2 * CHANGED} and not pg_sync.outcome.full
     assert 0 < max(handled) < 20 * SECTIONS
+
+
+async def test_a_function_keeps_its_indexes_beside_a_harmless_loop(pg_sync):
+    pg_sync.source.run(f"""
+        create table settings as select 1 term;
+        create table section as select id, 1 term, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
+        create function "Has loops"(int) returns text stable language plpgsql
+            as $$ begin return current_setting('enable_nestloop'); end $$;
+        create view offered as select *, "Has loops"(id) loops from section; analyze""")
+    pg_sync.target.run("create table section (id int primary key, capacity int, loops text)")
+    pg_sync.define(query="select id, capacity, loops from offered join settings using (term) where trim(status) = 'A'")
+    await pg_sync.tick()
+    await pg_sync.tick()
+    pg_sync.source.run(f"update section set capacity = 31 where id <= {CHANGED}")
+
+    assert await pg_sync.tick() == {"updated": CHANGED} and pg_sync.rows("distinct loops") == [("on",)]

@@ -149,3 +149,16 @@ async def test_local_work_stays_when_a_table_is_shared_out_and_then_joined_again
 
     await run_each(term, [{"key": ["number"]}])
     assert {room for *_, room in term.rooms()} == {"MINE"}
+
+
+async def test_rows_with_no_id_are_still_told_apart_when_a_column_is_added(term):
+    term.target.run("drop table meeting")
+    term.target.run("create table meeting (section_id int, number int, day text, room text, area text)")
+    await term.load(1, days="MW", room="SIS", meetings=having("number, day, room"), local=False)
+    for edit in ("delete from meeting where day = 'M'", "insert into meeting values (1, 2, 'F', 'MINE', null)"):
+        term.target.run(edit)
+        await term.tick()
+
+    term.configure(having("number, day, room, 'North' as area"))
+    await term.tick()
+    assert term.rows("day, room, area", "meeting") == [("F", "MINE", None), ("W", "SIS", "North")]

@@ -143,3 +143,37 @@ async def test_an_imported_link_that_would_delete_other_records_with_their_rooms
     await term.run()
     await term.run()
     assert term.rooms() == term.assigned[1:] and not await term.holds()
+
+
+async def test_a_key_to_another_child_is_no_link_to_the_parent_although_it_has_the_links_columns(term):
+    for side in (term.source, term.target):
+        side.run("create table teacher (crn integer, person integer, primary key (crn, person))")
+    term.source.run("create table lesson (crn integer, person integer, room text); insert into teacher values (0, 8)")
+    term.target.run("""
+        create table lesson (crn integer, person integer, room text,
+                             foreign key (crn, person) references teacher (crn, person) on delete cascade)""")
+    children = {
+        "teachers": {"table": "teacher", "query": "select * from teacher", "key": ["person"]},
+        "lessons": {"table": "lesson", "query": "select * from lesson", "key": ["person"], "protect": ["room"]},
+    }
+    term.source.run("insert into teacher values (0, 9)")
+    await term.load(1, days=(), local=False, children=children)
+    term.target.run("insert into lesson values (0, 8, 'MINE')")
+    await term.tick()
+
+    term.source.run("delete from teacher where person = 8")
+    assert await term.tick() == {"held": 1} and term.rows(table="lesson") == [(0, 8, "MINE")]
+
+
+async def test_an_undo_brings_back_a_parent_first_although_the_tables_refer_to_each_other(term):
+    link(term, "meeting")
+    key = "references meeting (id)"
+    rest = key if term.target.engine == "sqlite" else f"; alter table section add foreign key (main_id) {key}"
+    term.target.run(f"alter table section add column main_id integer {rest}")
+    await term.load(2, local=False, on_missing="delete", guard="off")
+    term.target.run("update meeting set parent_id = 1 where id = 2")
+    before = term.everything()
+    term.source.run("delete from section where crn = 0")
+    await term.tick()
+
+    assert await term.undo(term.notes) == {"inserted": 1} and term.everything() == before

@@ -237,14 +237,51 @@ def test_an_older_backup_after_a_newer_one(moved, tmp_path):
         assert "".join(map(moved.rooms, range(1, 7))) == "CCCDDD"
 
 
-def test_an_idle_tick_notes_a_rebuild_so_that_later_edits_are_not_put_down_to_it(moved):
-    live = {"type": "realtime", "config": "sections.yaml", "schedules": {"always": {"every": "1s"}}}
-    moved.site.define(live=live)
-    moved.site.serve()
-    moved.site.wait_for_fresh_run("live", status="success")
+def serve(office, **differencer):
+    """Ticks every second, of which the first has ended. No section that the tests change has a recent `touched`."""
+    office.sis.run("alter table class add touched text default '2020-01-01 09:00:00'")
+    office.sis.run("update class set touched = '2020-02-01 09:00:00' where crn = 60")
+    office.describe(ignore=["touched"])
+    office.site.write("configs/live.yaml", {"differencer": {"import": "sections.yaml", **differencer}})
+    office.site.define(live={"type": "realtime", "config": "live.yaml", "schedules": {"always": {"every": "1s"}}})
+    service = office.site.serve()
+    office.site.wait_for_fresh_run("live", status="success")
+    return service
+
+
+@pytest.mark.parametrize("differencer", [{}, {"activity_date": "touched"}], ids=["full", "recent"])
+def test_an_idle_tick_notes_a_rebuild_so_that_later_edits_are_not_put_down_to_it(moved, differencer):
+    service = serve(moved, **differencer)
     with closing(moved.target.connect()) as connection:
         connection.execute("vacuum")
     moved.site.wait_for_fresh_run("live", status="success")
     moved.assign("A", 1, 2, 3, 4)
     moved.site.wait_for_fresh_run("live", status="success")
+    service.stop()
+    moved.tick()
     assert "".join(map(moved.rooms, (1, 2, 3, 4))) == "AAAA"
+
+
+def test_a_job_that_goes_by_activity_dates_repairs_a_restore_at_once(moved, tmp_path):
+    restore = by_sqlite(moved.target, tmp_path / "backup")
+    moved.move("C", 1, 2, 3, 4)
+    serve(moved, activity_date="touched")
+    restore()
+    for _ in range(2):
+        moved.site.wait_for_fresh_run("live", status="success")
+    assert "".join(map(moved.rooms, (1, 2, 3, 4))) == "CCCC"
+
+
+def test_deletes_that_were_undone_are_no_sign_of_a_restore(site, new_database):
+    office = Office(site, new_database("sqlite"), new_database("sqlite"), "link")
+    office.sis.insert("class_meeting", [(100 + n, "202710", n, "W", "SCI", "A") for n in (1, 2, 3)])
+    office.tick()
+    office.assign("X", 1, 2, 3)
+    office.move("B", 4)
+    office.tick()
+    office.sis.run("delete from class_meeting where meeting_no in (1, 2, 3)")
+    site.call("undo", office.tick().id)
+    office.assign("C", 1, 2, 3, nth=1)
+    office.tick()
+    office.assign("A", 4)
+    assert after_a_rebuild(office).endswith("A")

@@ -26,10 +26,10 @@ def _left_to_the_import(level: Level) -> list[Column]:
     return [*level.columns((*fields, *level.link)), *(each.column for each in level.on_insert)]
 
 
-def _deletes_protected_rows(key: ForeignKey, level: Level) -> bool:
+def _deletes_protected_rows(key: ForeignKey, level: Level, *, leads_up: bool) -> bool:
     """Rows that go with their own parent do not count, since the run deletes those itself and keeps what they had."""
     link = {column.name for column in level.columns(level.link)}
-    is_link = level.parent and (link.issuperset(key.columns) or link.issubset(key.columns))
+    is_link = leads_up and (link.issuperset(key.columns) or link.issubset(key.columns))
     return key.on_delete == "cascade" and not is_link and any(at.mapping.protect for at in level.walk())
 
 
@@ -108,8 +108,9 @@ class Referrers:
         levels = [level for level in self._bound.levels if await self._may_fill(level, reference)]
         if {column.name for level in levels for column in _left_to_the_import(level)}.issuperset(key.columns):
             above = await self._holding([at.table for level in levels for at in level.lineage[:-1]])
-            is_own = not has_reached and any(each.sql == key.table for each in above)
-            return not is_own and any(_deletes_protected_rows(key, level) for level in levels)
+            leads_up = any(each.sql == key.table for each in above)
+            is_own = leads_up and not has_reached
+            return not is_own and any(_deletes_protected_rows(key, level, leads_up=leads_up) for level in levels)
         others = await self._of_others(table)
         return bool(levels or others) and all(_may_be_local(mapping, key) for mapping in others)
 

@@ -7,30 +7,22 @@ import numpy as np
 import polars as pl
 
 from importer.compare.diff import PAIRED
-from importer.compare.names import SEPARATOR, joined, marked, parent_names, split, text_of
-from importer.compare.protect.baseline_fields import columns_named
+from importer.compare.names import marked, parent_names
 from importer.compare.protect.fields import forgotten
+from importer.compare.protect.layouts import Layout
 from importer.compare.protect.row_merge import Family, Forms, Remembered, Row
 from importer.databases.frames import filled
 from importer.databases.integers import Mask
-from importer.problems import digest
 from importer.read.baselines import SCHEMA, Baselines
 from importer.read.records import Records, skipped
 from importer.schema.bound import Level, earlier_value, new, old
 
 Values = Mapping[str, str | None]
 
-_LAYOUT_LENGTH = 4
-
 
 def _forms(rows: pl.DataFrame, side: Callable[[int], str], positions: Iterable[int]) -> list[Forms]:
     """Each row's values in some columns, of which there may be none."""
     return list(zip(*(rows[side(p)].to_list() for p in positions))) or [()] * len(rows)
-
-
-def _in_order(forms: Forms, order: Sequence[int]) -> Forms:
-    """Values from a time when the import had more columns or fewer stay as they are."""
-    return tuple(forms[n] for n in order) if len(forms) == len(order) else forms
 
 
 class Families:
@@ -44,12 +36,7 @@ class Families:
         self.names = parent_names(level.parent, self._parents)
         self._remembered = baselines.count(self._field, self.names)
         self.plain = level.natural_key
-        columns = (*self.plain, *level.protected)
-        self._stored = columns if level.mapping.key else level.by_name(columns)
-        """The order of a remembered row's values. With no key, it does not depend on which of them are protected."""
-        self._storing, self._reading = [*map(columns.index, self._stored)], [*map(self._stored.index, columns)]
-        self._layout = () if level.is_one_value else (digest(columns_named(level, self._stored))[:_LAYOUT_LENGTH],)
-        """Follows a remembered row's values, and shows whether they are those of the present columns."""
+        self._layout = Layout(level, baselines)
         self.values: dict[int, Values] = {}
         """The values of the target rows that `chosen` has gathered, by each row's position."""
 
@@ -102,23 +89,11 @@ class Families:
         return stale & ours & ((remembered > 0) | (known + unknown + unpaired_rows > 0)), unusual & ours
 
     def signature(self) -> pl.Expr:
-        return pl.concat_str(joined([*map(new, self._stored)]), *map(pl.lit, self._layout), separator=SEPARATOR)
+        return self._layout.of_source()
 
     def entries(self, rows: Remembered) -> list[tuple[str, str]]:
         """The `code` and the `value` of each row's baseline."""
-        return [(code, text) for code, some in vars(rows).items() for text in sorted(map(self._encoded, some))]
-
-    def _encoded(self, row: Row) -> str:
-        return text_of(_in_order(row.plain + row.protected, self._storing) + self._layout)
-
-    def _decoded(self, text: str) -> Row:
-        """A row from a time when the import had other columns keeps its key, and says nothing of protected values."""
-        forms, width = split(text), len(self.plain)
-        end = len(forms) - len(self._layout)
-        if forms[end:] != self._layout:
-            return Row(-1, forms[: min(width, end)])
-        forms = _in_order(forms[:end], self._reading)
-        return Row(-1, forms[:width], forms[width:])
+        return [(code, text) for code, some in vars(rows).items() for text in sorted(map(self._layout.encoded, some))]
 
     def _other_keys(self, rows: pl.DataFrame) -> Mask:
         """For each parent, whether the source has a row that is not among its baselines."""
@@ -161,7 +136,7 @@ class Families:
         for name, value, code, doubtful in stored["row", "value", "code", "doubtful"].iter_rows():
             # A parent that a person deleted is imported afresh.
             for parent in (parent for parent in by_name.get(name, ()) if in_target[parent] or code == "gone"):
-                getattr(families[parent].before, code).append(self._decoded(value))
+                getattr(families[parent].before, code).append(self._layout.decoded(value))
                 families[parent].is_doubtful |= doubtful
         return families
 

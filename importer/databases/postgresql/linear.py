@@ -5,9 +5,11 @@ conditions come on top of a source query's own. It may then read one table again
 minutes where a hash join would take milliseconds.
 """
 
+import re
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
+from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan, explain
 from importer.databases.selection import Selection
@@ -15,6 +17,10 @@ from importer.databases.selection import Selection
 _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
 _SOMEWHAT = 2
+_CALL = re.compile(r'(?:"([^"]+)"|(\w+))\(')
+_OWN_FUNCTIONS = """
+    SELECT FROM pg_proc JOIN pg_language l ON l.oid = prolang
+    WHERE lanname NOT IN ('internal', 'c') AND pronamespace <> 'pg_catalog'::regnamespace"""
 
 
 @asynccontextmanager
@@ -40,6 +46,13 @@ async def _can_do_without(link: Link, plans: Mapping[str, Plan]) -> bool:
     return not any(new.has_nested_loops or new.subquery_cost > _SOMEWHAT * old.subquery_cost for new, old in others)
 
 
+async def _calls_functions(link: Link, sql: str) -> bool:
+    """Whether a query calls any of the site's own functions, whose statements no plan shows. They may need loops."""
+    plan = "\n".join(line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}"))
+    names = {quoted or bare for quoted, bare in _CALL.findall(plan)}
+    return bool(await link.fetch(f"{_OWN_FUNCTIONS} AND {DIALECT.among('proname', ['', *names])}"))
+
+
 @asynccontextmanager
 async def reading(link: Link, selections: Iterable[Selection]) -> AsyncIterator[None]:
     """Surrounds the reading of some of a target's selections, any of which may have such a loop."""
@@ -56,6 +69,7 @@ async def selecting(link: Link, sql: str, records: int) -> AsyncIterator[None]:
     loops = False
     if records > _FEW_RECORDS:
         plan = await explain(link, sql)
-        loops = max(plan.rows, plan.looped_rows) * _UNDERESTIMATE < records and await _can_do_without(link, {sql: plan})
+        if max(plan.rows, plan.looped_rows) * _UNDERESTIMATE < records:
+            loops = await _can_do_without(link, {sql: plan}) and not await _calls_functions(link, sql)
     async with without_loops(link, loops):
         yield
