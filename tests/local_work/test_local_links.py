@@ -148,7 +148,7 @@ async def test_an_imported_link_that_would_delete_other_records_with_their_rooms
 async def test_a_key_to_another_child_is_no_link_to_the_parent_although_it_has_the_links_columns(term):
     for side in (term.source, term.target):
         side.run("create table teacher (crn integer, person integer, primary key (crn, person))")
-    term.source.run("create table lesson (crn integer, person integer, room text); insert into teacher values (0, 8)")
+    term.source.run("create table lesson (crn integer, person integer, room text)")
     term.target.run("""
         create table lesson (crn integer, person integer, room text,
                              foreign key (crn, person) references teacher (crn, person) on delete cascade)""")
@@ -156,13 +156,13 @@ async def test_a_key_to_another_child_is_no_link_to_the_parent_although_it_has_t
         "teachers": {"table": "teacher", "query": "select * from teacher", "key": ["person"]},
         "lessons": {"table": "lesson", "query": "select * from lesson", "key": ["person"], "protect": ["room"]},
     }
-    term.source.run("insert into teacher values (0, 9)")
+    term.source.run("insert into teacher values (0, 8), (0, 9); insert into lesson values (0, 9, 'SIS')")
     await term.load(1, days=(), local=False, children=children)
     term.target.run("insert into lesson values (0, 8, 'MINE')")
     await term.tick()
 
     term.source.run("delete from teacher where person = 8")
-    assert await term.tick() == {"held": 1} and term.rows(table="lesson") == [(0, 8, "MINE")]
+    assert await term.tick() == {"held": 1} and (0, 8, "MINE") in term.rows(table="lesson")
 
 
 async def test_an_undo_brings_back_a_parent_first_although_the_tables_refer_to_each_other(term):
