@@ -32,7 +32,7 @@ async def commit(
     If this run dies in between, the next one finds the unconfirmed commit and asks the target what became of it.
     """
     transaction, memory, table = context.target.transaction, context.connector.memory, context.connector.table
-    if not (tally.has_stored or tally.baselines or context.connector.corrections):
+    if not (tally.has_stored or tally.baselines or context.connector.correction):
         await memory.update_problems(table, problems)
         await transaction.commit()
         await journal.committed()
@@ -61,7 +61,8 @@ async def commit(
 
 async def _baselines_to_store(context: SyncContext, of_records: Sequence[bytes]) -> tuple[Sequence[bytes], bool]:
     """The commit's files of baselines, and whether they replace those of all earlier commits."""
-    files = [*(baselines.encode(each.updates) for each in context.connector.corrections), *of_records]
+    correction = context.connector.correction
+    files = [*([baselines.encode(correction.updates)] if correction else ()), *of_records]
     files += map(baselines.encode, layouts.unstored(context.bound, context.connector.baselines) if files else ())
     if (restores := await find_restores(context)).storage and (files or restores.is_news):
         files.insert(0, restores.to_store())

@@ -127,8 +127,8 @@ class Connector:
         self.expected: Callable[[Codes], Expected | None] = lambda codes: None
         self.baselines = Baselines()
         """The table's baselines, as this run has read and corrected them."""
-        self.corrections: list[Correction] = []
-        """Those are stored with the run's commit."""
+        self.correction: Correction | None = None
+        """If this run has found the target rebuilt or restored, what has to be stored with its commit."""
 
     @asynccontextmanager
     async def open(self, *, write: bool) -> AsyncIterator[SyncContext]:
@@ -188,11 +188,7 @@ class Connector:
     def skip_baselines(self, *, afresh: bool = False) -> None:
         """For a run that needs none: it compares nothing, or it begins `afresh` on empty tables."""
         self.baselines = Baselines(afresh=True) if afresh else _LATEST_BASELINES.get(self.table, self.baselines)
-        self.corrections = []
-
-    def correct_baselines(self, correction: Correction) -> None:
-        self.baselines = self.baselines.with_updates(correction.updates)
-        self.corrections.append(correction)
+        self.correction = None
 
     async def load_stored_baselines(self) -> None:
         self.skip_baselines()

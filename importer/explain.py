@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from importer import corrections, run
+from importer import run
 from importer.candidates import Candidates
 from importer.compare.edits import edited
 from importer.compare.names import distinct_names, record_keys
@@ -19,6 +19,7 @@ from importer.read.sides import Part
 from importer.read.source import Wanted
 from importer.referenced_records import with_needed
 from importer.report import Entry, Explanation, FieldView
+from importer.restores.repair import load_baselines
 from importer.schema.bound import Level, new, old
 from importer.schema.scope import EVERYTHING
 from importer.wording import plural
@@ -39,7 +40,7 @@ async def explain(context: SyncContext, text: str) -> Explanation:
             text, False, False, "unknown", [f"No record can have this key: {bad.removeprefix(BAD)}."], []
         )
     name = context.formatter.keys(root, keys.get_columns()).item()
-    await corrections.load_baselines(context)
+    await load_baselines(context)
     baselines = context.connector.baselines
     keys = await with_needed(context, keys)
     found = await context.source.find(keys, EVERYTHING)

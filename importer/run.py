@@ -11,11 +11,11 @@ from importer.compare.comparer import Comparison
 from importer.compare.guard.holds import Guard
 from importer.concurrency import paced, prefetched, together
 from importer.context import SyncContext
-from importer.corrections import load_baselines
 from importer.journal import Journal
 from importer.parts import compared_parts
 from importer.problems import Update
 from importer.read.sides import Sides
+from importer.restores.repair import load_baselines
 from importer.results import open_reviews
 from importer.results.problem_list import ProblemList
 from importer.results.tally import Tally
@@ -108,7 +108,7 @@ async def commit_and_report(context: SyncContext, written: Uncommitted, journal:
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
         update = await open_reviews.with_earlier(context, problems.update(guard.set_aside))
         await commit(context, tally, journal, update, guard.counted())
-    notes = [*(message for each in connector.corrections for message in each.messages), *sides.messages]
+    notes = [*(connector.correction.messages if connector.correction else ()), *sides.messages]
     result = tally.result(problems.messages(guard.set_aside), notes, sides.orphans())
     return replace(result, held={key for key, each in guard.set_aside.items() if each.kind == "held"})
 

@@ -114,7 +114,7 @@ class Differencer:
             activity.latest = newest
         if not only_recent:
             self._last_full = now
-        elif not context.connector.corrections:  # Otherwise the target may have been restored, and the next is full.
+        elif not context.connector.correction:  # Otherwise the target may have been restored, and the next is full.
             self._last_full = last_full
         return outcome
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import corrections
 from importer.candidates import Candidates
 from importer.changeset import Changeset, Rows
 from importer.commit import commit
@@ -19,6 +18,7 @@ from importer.entries import Plain
 from importer.journal import Journal
 from importer.problems import Change, Problem, Update, word
 from importer.report import WRITES, Entry, FieldChange, Outcome
+from importer.restores.repair import load_baselines
 from importer.results.problem_list import merged_declines, narrowed
 from importer.results.tally import Tally
 from importer.undo.memory import earlier_baselines, earlier_reviews, with_reviews
@@ -44,7 +44,7 @@ class Undo:
     async def run(self, newest_first: AsyncIterable[Plain], keys: Collection[str] | None) -> Outcome:
         self._journal.begin()
         connector = self._context.connector
-        await corrections.load_baselines(self._context)
+        await load_baselines(self._context)
         reviews = Reviews(await connector.memory.reviews(connector.table))
         met, notes = set[str](), []
         async for plain in newest_first:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from importer import corrections
 from importer.compare.diff import blank
 from importer.compare.names import identities, joined, remembered_key
 from importer.compare.protect.baseline_fields import field_of
@@ -12,13 +11,14 @@ from importer.compare.protect.recall import with_baselines
 from importer.concurrency import paced
 from importer.context import SyncContext
 from importer.read.records import Records, records_a_part, skipped
+from importer.restores.repair import load_baselines
 from importer.schema.bound import Level, earlier_value, old
 
 
 async def edited_records(context: SyncContext, level: Level, positions: Sequence[int]) -> tuple[pl.DataFrame, int]:
     """The keys of the records that may have an edit, as the target holds them, and how many records are in scope."""
     bound, keys = context.bound, await context.target.keys(None)
-    await corrections.load_baselines(context)
+    await load_baselines(context)
     skips = {skipped(child): child not in level.lineage for child in bound.levels[1:]}
     found = [keys.clear()]
     for some in keys.iter_slices(records_a_part(bound)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from importer import corrections, run
+from importer import run
 from importer.candidates import Candidates
 from importer.compare.align.moves import handovers
 from importer.compare.names import record_keys
@@ -19,6 +19,7 @@ from importer.journal import Journal
 from importer.problems import covers
 from importer.read.regrouping import regrouped
 from importer.read.sides import Part
+from importer.restores.repair import load_baselines
 from importer.restores.storage import Coverage, Restores, find_restores
 from importer.writeback.candidates import edited_records
 from importer.writeback.deciding import Plan, Record, Rules
@@ -62,7 +63,7 @@ class Look:
         if keys is None:
             wanted, self.compared = await edited_records(context, self.level, self._positions)
         else:
-            await corrections.load_baselines(context)
+            await load_baselines(context)
             wanted = await context.keys(keys)
             keys, self.compared = {*keys, *context.formatter.keys(root, wanted.get_columns())}, len(wanted)
         self._take(edit for edit in tracked if keys is None or edit.key in keys)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from importer import corrections
 from importer.candidates import Candidates
 from importer.commit import commit
 from importer.compare.protect.baseline_fields import as_updates
@@ -20,6 +19,7 @@ from importer.context import SyncContext
 from importer.journal import Journal
 from importer.problems import Group
 from importer.read import baselines
+from importer.restores.repair import load_baselines
 from importer.restores.storage import Restores, find_restores
 from importer.results.tally import Tally
 from importer.schema.bound import Level
@@ -89,7 +89,7 @@ class WriteBack:
         """Record that all the differences from a restore are held, unless there has been another restore since."""
 
         async def work(context: SyncContext) -> None:
-            await corrections.load_baselines(context)
+            await load_baselines(context)
             if (now := await find_restores(context)).follows(restore):
                 tally = Tally(context, Candidates(), Journal(), 0)
                 tally.baselines.append(now.also_seen_by(coverage_of(context, self._fields)))

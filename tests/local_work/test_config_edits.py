@@ -2,7 +2,6 @@
 
 import pytest
 
-from importer.problems import ALONE, Neighbours
 from tests.local_work.conftest import MEETINGS
 
 pytestmark = pytest.mark.not_on("postgresql", "generic", "mariadb")  # No engine takes part in these decisions.
@@ -50,7 +49,6 @@ async def with_local_work(term, meetings):
 @pytest.mark.parametrize("edit", HARMLESS)
 async def test_local_work_stays_and_the_source_is_still_followed(term, edit):
     before, after = HARMLESS[edit]
-    term.neighbours = Neighbours("ours")
     expected = await with_local_work(term, before)
     term.target.run("update meeting set room = 'DISPLACED' where section_id = 4 and day = 'B'")
     term.source.run("update meeting set room = 'NEW' where crn = 3 and day = 'B'")
@@ -79,8 +77,7 @@ async def test_rooms_and_added_rows_stay_when_a_child_gets_another_name_or_key(t
 
     term.define(key=["crn"], children={name: MEETINGS | after})
     await term.tick()
-    returned = {(1, "B", "SIS")} if before != after else set()
-    assert {*term.rooms()} - returned == {*expected}
+    assert {*term.rooms()} - {(1, "B", "SIS")} == {*expected}
 
     term.source.run("update meeting set room = 'NEW' where crn = 4 and day = 'B'")
     assert await term.tick() == {"updated": 1} and (4, "B", "NEW") in term.rooms()
@@ -106,49 +103,26 @@ async def test_two_imports_that_protect_other_columns_of_one_table_each_remember
     assert term.rooms() == expected
 
 
-def share(rule, **keys):
-    return {"query": f"select * from meeting where {rule}", "target_where": rule, **keys}
-
-
-async def run_each(term, children, *, in_a_site=True):
-    """Run an import for each of these children, beside the others."""
-    imports = []
-    for child in children:
-        term.configure(child)
-        imports.append(term.definition)
-    for child, ours in zip(children, imports):
-        filled = [at for other in imports if other is not ours for at in other.walk()]
-        term.neighbours = Neighbours("ours", filled=filled) if in_a_site else ALONE
-        term.configure(child)
-        await term.run()
-
-
-@pytest.mark.parametrize("in_a_site", [True, False])
 @pytest.mark.parametrize("key", [[], ["number"], ["number", "room"]])
-async def test_two_imports_that_share_out_a_table_each_follow_their_rows_and_keep_local_work(term, key, in_a_site):
-    classes, exams = share("day <> 'X'", key=key), share("day = 'X'", key=key)
-    await term.load(3, days="AB", room="SIS", meetings=classes, local=False)
-    term.source.run("insert into meeting select crn, 0, 'X', '13:00', 'HALL' from section")
-    await run_each(term, [exams, classes], in_a_site=in_a_site)
+async def test_two_imports_that_share_out_a_table_each_follow_their_rows_and_keep_local_work(term, key):
+    rules = {"exams": "day = 'X'", "meetings": "day <> 'X'"}
 
-    term.target.run("update meeting set room = 'MINE' where section_id = 3 and number = 0")
+    async def run_both():
+        for name, rule in rules.items():
+            child = {"query": f"select * from meeting where {rule}", "target_where": rule, "key": key}
+            term.define(key=["crn"], children={name: MEETINGS | child})
+            await term.run()
+
+    term.source.insert("section", [(n, "Title") for n in range(3)])
+    term.source.insert("meeting", [(n, 0, day, "09:00", day + "1") for n in range(3) for day in "AX"])
+    await run_both()
+    term.target.run("update meeting set room = 'MINE' where section_id = 3")
     term.source.run("insert into meeting values (0, 7, 'X', '13:00', 'SIS'), (1, 8, 'C', '14:00', 'SIS')")
-    await run_each(term, [exams, classes] * 2, in_a_site=in_a_site)
+    await run_both()
+    await run_both()
 
-    local = "case when crn = 2 and number = 0 then 'MINE' else room end"
+    local = "case when crn = 2 then 'MINE' else room end"
     assert term.rooms() == sorted(term.source.rows(f"select crn, day, {local} from meeting"))
-
-
-async def test_local_work_stays_when_a_table_is_shared_out_and_then_joined_again(term):
-    await term.load(2, days="AX", room="SIS", meetings={"key": ["number"]}, local=False)
-    halves = [share(rule, key=["number"]) for rule in ("day <> 'X'", "day = 'X'")]
-    await run_each(term, halves)
-    term.source.run("update meeting set room = 'LATER'")
-    await run_each(term, halves)
-    term.target.run("update meeting set room = 'MINE'")
-
-    await run_each(term, [{"key": ["number"]}])
-    assert {room for *_, room in term.rooms()} == {"MINE"}
 
 
 async def test_rows_with_no_id_are_still_told_apart_when_a_column_is_added(term):

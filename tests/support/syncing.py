@@ -6,7 +6,6 @@ import pytest
 
 from differ.detection.differencer import Differencer
 from importer import Import, Journal, Memory, Scope, Updater, connect
-from importer.problems import ALONE
 
 
 class Notes(Journal):
@@ -42,7 +41,6 @@ class Sync:
         self.source, self.target = source, target
         self.databases = [connect(source.url, name="sis"), target.adapter("scheduling")]
         self.memory = Memory()
-        self.neighbours = ALONE
 
     def tables(self, source, target=None, name="section"):
         self.source.run(f"create table {name} ({source})")
@@ -53,12 +51,10 @@ class Sync:
         self.watch()
 
     def updater(self, **scope):
-        updater = Updater(self.definition, *self.databases, scope=Scope(**scope), memory=self.memory)
-        updater.neighbours = self.neighbours
-        return updater
+        return Updater(self.definition, *self.databases, scope=Scope(**scope), memory=self.memory)
 
     def watch(self, terms=None, campuses=None, **options):
-        scope, options = Scope(terms=terms, campuses=campuses), {"neighbours": self.neighbours, **options}
+        scope = Scope(terms=terms, campuses=campuses)
         self.differencer = Differencer(self.definition, *self.databases, scope=scope, memory=self.memory, **options)
 
     def _counts(self, outcome):

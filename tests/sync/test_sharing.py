@@ -147,3 +147,22 @@ def test_a_childs_row_that_another_import_inserted_is_not_removed(site, database
     assert run(site, "extra").counts["inserted"] == 1
     assert "another import also fills meeting" in run(site, "sections", "completed_with_errors").message
     assert run(site, "extra").counts["inserted"] == 0
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+def test_two_imports_cannot_have_other_protected_rows_of_a_record_under_one_childs_name(site, databases):
+    def write(file, name, where):
+        child = MEETINGS | {"target_where": f"coalesce(room, '') {where}"}
+        site.write(f"configs/{file}.yaml", {"import": SECTIONS | {"children": {name: child}}})
+
+    write("sections", "meetings", "<> 'HALL'")
+    write("exams", "meetings", "= 'HALL'")
+    site.define(classes=job(), exams=job("exams.yaml"))
+    message = "the import sections (job classes) has a child named meetings too"
+    assert message in run(site, "exams", "failed").message and any(message in each for each in findings(site, "error"))
+
+    site.define(classes=job(terms=["SP"]), exams=job("exams.yaml", terms=["FA"]))
+    assert not findings(site, "error")
+    site.define(classes=job(), exams=job("exams.yaml"))
+    write("exams", "exams", "= 'HALL'")
+    assert not findings(site, "error")

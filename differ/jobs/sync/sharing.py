@@ -42,6 +42,37 @@ def shared_children(ours: TableWriter, others: Iterable[TableWriter], resources:
     return frozenset(mine.table for other, mine, its in overlaps if not _are_tops(ours, mine, other, its))
 
 
+def name_clashes(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> list[str]:
+    """What is wrong if another import has other protected rows of the same records, under the name of a child of ours.
+
+    Baselines are kept by table and by child's name, so each import would take the other's for its own.
+    """
+
+    def is_one_table(other: TableWriter, mine: Mapping, its: Mapping) -> bool:
+        return _address(ours, mine, resources) == _address(other, its, resources)
+
+    found = {}
+    for other in others:
+        tops = ours.definition, other.definition
+        if is_one_table(other, *tops) and not (_are_apart(*tops) or _are_scoped_apart(ours, other)):
+            for name, mine, its in _namesakes(*tops):
+                if mine.protect and its.protect and is_one_table(other, mine, its):
+                    found[name, other.import_name] = (
+                        f"the import {other.import_name} (job {other.job}) has a child named {name} too, with other "
+                        f"protected rows of {mine.table}; rename it in the import that was added last"
+                    )
+    return list(found.values())
+
+
+def _namesakes(ours: Mapping, theirs: Mapping, are_apart: bool = False) -> Iterator[tuple[str, Mapping, Mapping]]:
+    """The children that have one name in two imports, where a `target_where` gives each its own rows."""
+    for name, mine in ours.children.items():
+        if its := theirs.children.get(name):
+            if differ := are_apart or _are_apart(mine, its):
+                yield name, mine, its
+            yield from _namesakes(mine, its, differ)
+
+
 def sharing_findings(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> list[Finding]:
     """A warning for each table from which our import would remove rows that another one may have inserted."""
     found = {}
@@ -76,17 +107,17 @@ def _conflicts(
     ours: TableWriter, others: Iterable[TableWriter], resources: Resources
 ) -> Iterator[tuple[TableWriter, Mapping, Mapping]]:
     """Each part of our import that removes from a table, with each part of another that inserts into it."""
-
-    def address(writer: TableWriter, mapping: Mapping) -> str:
-        return cast(Target, resources.databases[writer.definition.target]).address(mapping.table)
-
     for other in others:
         if other.import_name == ours.import_name or _are_scoped_apart(ours, other):
             continue
         for mine, its in product(ours.definition.walk(), other.definition.walk()):
             undoes = mine.on_missing != "keep" and not mine.partial and its.on_new == "insert"
-            if undoes and address(ours, mine) == address(other, its):
+            if undoes and _address(ours, mine, resources) == _address(other, its, resources):
                 yield other, mine, its
+
+
+def _address(writer: TableWriter, mapping: Mapping, resources: Resources) -> str:
+    return cast(Target, resources.databases[writer.definition.target]).address(mapping.table)
 
 
 def _are_apart(ours: Mapping, theirs: Mapping) -> bool:

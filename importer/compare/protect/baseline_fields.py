@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from importer.compare.names import SEPARATOR, identities, joined
-from importer.compare.protect.shares import share_of
 from importer.read.baselines import ROWS, SCHEMA, Baselines
 from importer.schema.bound import Level, old
 
@@ -58,17 +57,16 @@ def columns_named(level: Level, positions: Sequence[int]) -> str:
 
 
 def field_name(level: Level, position: int) -> str:
-    """What the baselines call a protected field. Rows in two shares of a table may have one key, but not one ID."""
+    """What the baselines call a protected field. Two children's rows in one table may share a key, but not an ID."""
     name = f"{level.table.name}.{level.stored[position].name} by {columns_named(level, level.known_by)}"
-    return name + share_of(level) if level.mapping.key or level.has_twins else name
+    return f"{name} in {level.path}" if level.parent and (level.mapping.key or level.has_twins) else name
 
 
 def field_of(level: Level) -> str:
     """What the baselines call a protected child's rows."""
     assert level.parent
-    key, link = (columns_named(level, level.by_name(positions)) for positions in (level.key, level.link))
-    parent = columns_named(level.parent, level.parent.known_by)
-    return f"{ROWS}{level.table.name}({key}) through {link} by {parent}{share_of(level)}"
+    key, parent = columns_named(level, level.by_name(level.key)), columns_named(level.parent, level.parent.known_by)
+    return f"{ROWS}{level.table.name}({key}) in {level.path} by {parent}"
 
 
 def or_none(form: str | None) -> str | None:

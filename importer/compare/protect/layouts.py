@@ -39,9 +39,11 @@ class Layout:
     def decoded(self, text: str) -> Row:
         """A column that the import did not have then is NULL. If it is protected, no protected value is given."""
         forms, width = split(text), len(self._plain)
-        if not self.name or forms[-1] == self.name:
-            return Row(-1, forms[:width], forms[width : len(forms) - len(self._ending)])
-        values = dict(zip(split(self.stored.get(forms[-1], "")), forms[:-1]))
+        if forms[-1] == self.name and self.name:
+            return Row(-1, forms[:width], forms[width:-1])
+        if not (self.name and forms[-1] in self.stored):  # The rows are one value, or were so then.
+            return Row(-1, forms[:width], () if self.name else forms[width:])
+        values = dict(zip(split(self.stored[forms[-1]]), forms[:-1]))
         protected = self._protected if values.keys() >= {*self._protected} else []
         return Row(-1, tuple(map(values.get, self._plain)), tuple(map(values.get, protected)))
 
