@@ -1,9 +1,9 @@
 """Writes an undo's rows, in an order that keeps every reference whole."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 import polars as pl
 
@@ -106,20 +106,22 @@ def _referred_tables(rows: Rows) -> set[str]:
 
 
 def _parents_first(rows: Sequence[Rows]) -> list[Rows]:
-    """Where tables refer to each other, the keys that can be NULL for a while do not count."""
+    """In a cycle of foreign keys, one does not count. If possible, that is one which can be NULL."""
     tables = {each.level.table.sql: each.level.table for each in rows}
-    for with_nullable in (True, False):
-        above = {sql: _tables_above(table, with_nullable) for sql, table in tables.items()}
-        for level in (each.level for each in rows if each.level.number > 0):  # A view has no foreign keys.
-            above[level.table.sql] |= {at.table.sql for at in level.lineage} - {level.table.sql}
-        with suppress(CycleError):
+    required = {sql: _required_tables(table) for sql, table in tables.items()}
+    for level in (each.level for each in rows if each.level.number > 0):  # A view has no foreign keys.
+        required[level.table.sql] |= {at.table.sql for at in level.lineage}
+    above = {sql: {*required[sql], *(key.table for key in table.foreign_keys)} - {sql} for sql, table in tables.items()}
+    while True:
+        try:
             order = list(TopologicalSorter(above).static_order())
-            break
-    else:
-        order = list(tables)
-    return sorted(rows, key=lambda each: order.index(each.level.table.sql))
+        except CycleError as error:
+            referred, referring = min(pairwise(error.args[1]), key=lambda pair: pair[0] in required[pair[1]])
+            above[referring].remove(referred)
+        else:
+            return sorted(rows, key=lambda each: order.index(each.level.table.sql))
 
 
-def _tables_above(table: Table, with_nullable: bool) -> set[str]:
+def _required_tables(table: Table) -> set[str]:
     nullable = {column.name for column in table.columns if column.nullable}
-    return {key.table for key in table.foreign_keys if with_nullable or nullable.isdisjoint(key.columns)} - {table.sql}
+    return {key.table for key in table.foreign_keys if nullable.isdisjoint(key.columns)}

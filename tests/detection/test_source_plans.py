@@ -3,6 +3,7 @@
 import orjson
 import pytest
 
+from importer import connect
 from importer.databases.postgresql import copying, scanner
 from importer.databases.postgresql.link import Link
 
@@ -54,12 +55,14 @@ async def assert_a_tick_is_linear(pg_sync, handled):
     assert 0 < max(handled) < 20 * SECTIONS
 
 
-async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled):
+@pytest.mark.parametrize("name", ["i.name", "tidy(i.name) as name"])
+async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled, name):
     pg_sync.source.run(f"""
+        create function tidy(text) returns text immutable language plpgsql as $$ begin return trim($1); end $$;
         create table section as select id, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
         create table instructor as select id, n::text name from section, generate_series(1, 2) n; analyze""")
     pg_sync.target.run("create table section (id int primary key, capacity int, name text)")
-    pg_sync.define(query=FIRST_INSTRUCTOR)
+    pg_sync.define(query=FIRST_INSTRUCTOR.replace("i.name", name))
     await assert_a_tick_is_linear(pg_sync, handled)
 
 
@@ -109,7 +112,7 @@ async def test_a_function_keeps_its_indexes_beside_a_harmless_loop(pg_sync):
         create table settings as select 1 term;
         create table section as select id, 1 term, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
         create function "Has loops"(int) returns text stable language plpgsql
-            as $$ begin return current_setting('enable_nestloop'); end $$;
+            as $$ begin return (select current_setting('enable_nestloop') from settings); end $$;
         create view offered as select *, "Has loops"(id) loops from section; analyze""")
     pg_sync.target.run("create table section (id int primary key, capacity int, loops text)")
     pg_sync.define(query="select id, capacity, loops from offered join settings using (term) where trim(status) = 'A'")
@@ -118,3 +121,19 @@ async def test_a_function_keeps_its_indexes_beside_a_harmless_loop(pg_sync):
     pg_sync.source.run(f"update section set capacity = 31 where id <= {CHANGED}")
 
     assert await pg_sync.tick() == {"updated": CHANGED} and pg_sync.rows("distinct loops") == [("on",)]
+
+
+async def test_an_account_that_may_not_read_the_list_of_functions(pg_sync):
+    role = pg_sync.source.url.rpartition("/")[2]
+    pg_sync.source.run(f"""
+        create table section as select id, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
+        create table instructor as select id, 'A' name from section; analyze;
+        create role {role} login password 'secret'; grant select on section, instructor to {role};
+        revoke select on pg_proc from public""")
+    pg_sync.target.run("create table section (id int primary key, capacity int, name text)")
+    pg_sync.databases[0] = connect(pg_sync.source.url.replace("differ@", f"{role}:secret@"), name="sis")
+    pg_sync.define(query=FIRST_INSTRUCTOR)
+    await pg_sync.tick()
+    await pg_sync.tick()
+    pg_sync.source.run(f"update section set capacity = 31 where id <= {CHANGED}")
+    assert await pg_sync.tick() == {"updated": CHANGED}

@@ -170,10 +170,24 @@ async def test_an_undo_brings_back_a_parent_first_although_the_tables_refer_to_e
     key = "references meeting (id)"
     rest = key if term.target.engine == "sqlite" else f"; alter table section add foreign key (main_id) {key}"
     term.target.run(f"alter table section add column main_id integer {rest}")
+    term.target.run(f"create table booking (meeting_id integer, foreign key (meeting_id) {key} on delete cascade)")
     await term.load(2, local=False, on_missing="delete", guard="off")
-    term.target.run("update meeting set parent_id = 1 where id = 2")
-    before = term.everything()
+    term.target.run("update meeting set parent_id = 1 where id = 2; insert into booking values (1)")
+    before = term.everything("booking")
     term.source.run("delete from section where crn = 0")
     await term.tick()
 
-    assert await term.undo(term.notes) == {"inserted": 1} and term.everything() == before
+    assert await term.undo(term.notes) == {"inserted": 1} and term.everything("booking") == before
+
+
+async def test_a_cascade_to_a_protected_record_is_held_although_a_child_fills_its_table_too(term):
+    link(term, "section", "cascade")
+    term.target.run("alter table section add column lecture_id integer")
+    labs = {"table": "section", "query": "select * from section where crn < 0", "link": {"lecture_id": "id"}}
+    term.source.run("alter table section add parent_id integer")
+    term.source.insert("section", [(0, "Art", None), (1, "Biology", 1), (2, "Chemistry", None)])
+    term.define(key=["crn"], protect=["title"], on_missing="delete", children={"labs": labs})
+    await term.tick()
+
+    term.source.run("delete from section where crn = 0")
+    assert await term.tick() == {"held": 1, "missing": 1}

@@ -166,3 +166,18 @@ def test_two_imports_cannot_have_other_protected_rows_of_a_record_under_one_chil
     site.define(classes=job(), exams=job("exams.yaml"))
     write("exams", "exams", "= 'HALL'")
     assert not findings(site, "error")
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+def test_two_imports_cannot_have_the_same_keyed_rows_under_two_names(site, databases):
+    def write(file, name, where):
+        child = MEETINGS | {"key": "room", "target_where": where}
+        site.write(f"configs/{file}.yaml", {"import": SECTIONS | {"children": {name: child}}})
+
+    write("sections", "meetings", "room <> 'HALL'")
+    write("nightly", "times", "room <> 'HALL'")
+    site.define(classes=job(), nightly=job("nightly.yaml"))
+    assert "protects the rows of the child times too, but calls it meetings" in run(site, "nightly", "failed").message
+
+    write("nightly", "meetings", "room<>'HALL'")
+    assert not findings(site, "error")

@@ -14,7 +14,7 @@ from differ.config.references import References
 from differ.config.sync import Sync, load_syncs
 from differ.jobs.changes.definition import OnChange, load_triggers
 from differ.jobs.contract import Context, JobError, JobType, Resources, Slot
-from differ.jobs.sync.sharing import TableWriter, name_clashes, other_imports_of, shared_children, sharing_findings
+from differ.jobs.sync.sharing import TableWriter, name_clash, other_imports_of, shared_children, sharing_findings
 from importer.definition import Import, Names, Scope
 from importer.errors import DefinitionError
 from importer.keys import names, parts, split
@@ -192,8 +192,8 @@ class SyncJob(JobType):
     def neighbours(self, resources: Resources) -> Neighbours:
         """What the site's other imports write to the same target."""
         if self._neighbours is None or self._neighbours[0] is not resources.site:
-            if clashes := name_clashes(*self._writers(resources), resources):
-                raise DefinitionError(clashes[0])
+            if clash := name_clash(*self._writers(resources), resources):
+                raise DefinitionError(clash)
             sharing = frozenset(self._of_same_table(resources.site))
             filled = [at for each in self._of_same_target(resources.site).values() for at in each.walk()]
             shared = shared_children(*self._writers(resources), resources)

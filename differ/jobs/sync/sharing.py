@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from differ.jobs.contract import Resources
 from importer.databases.target import Target
-from importer.definition import Import, Mapping, Scope
+from importer.definition import Child, Import, Mapping, Scope
 from importer.report import Finding
 
 if TYPE_CHECKING:
     from importer.write.other_imports import OtherImport
+
+_OTHER_ROWS = (
+    "{} has a child named {} too, with other protected rows of {}. Rename the child in the newer import. If the rows "
+    "are in fact the same, give both children one target_where; if the imports have different records, give each "
+    "import a target_where of its own"
+)
+_SAME_ROWS = "{0} protects the rows of the child {1} too, but calls it {2}. Use the older import's name in both"
 
 
 class TableWriter(NamedTuple):
@@ -42,35 +49,43 @@ def shared_children(ours: TableWriter, others: Iterable[TableWriter], resources:
     return frozenset(mine.table for other, mine, its in overlaps if not _are_tops(ours, mine, other, its))
 
 
-def name_clashes(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> list[str]:
-    """What is wrong if another import has other protected rows of the same records, under the name of a child of ours.
+def name_clash(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> str | None:
+    """What is wrong, if another import of the same records names its protected children in a way that loses work.
 
-    Baselines are kept by table and by child's name, so each import would take the other's for its own.
+    Baselines are kept under a child's name. So the same rows need one name, and other rows need another.
     """
-
-    def is_one_table(other: TableWriter, mine: Mapping, its: Mapping) -> bool:
-        return _address(ours, mine, resources) == _address(other, its, resources)
-
-    found = {}
     for other in others:
         tops = ours.definition, other.definition
-        if is_one_table(other, *tops) and not (_are_apart(*tops) or _are_scoped_apart(ours, other)):
-            for name, mine, its in _namesakes(*tops):
-                if mine.protect and its.protect and is_one_table(other, mine, its):
-                    found[name, other.import_name] = (
-                        f"the import {other.import_name} (job {other.job}) has a child named {name} too, with other "
-                        f"protected rows of {mine.table}; rename it in the import that was added last"
-                    )
-    return list(found.values())
+        if other.import_name == ours.import_name or _are_apart(*tops) or _are_scoped_apart(ours, other):
+            continue
+        for (name, mine), (its_name, its) in product(*map(_protected_children, tops)):
+            pairs = (tops, (mine[-1], its[-1]))
+            if any(_address(ours, a, resources) != _address(other, b, resources) for a, b in pairs):
+                continue
+            who, table = f"the import {other.import_name} (job {other.job})", mine[-1].table
+            if name == its_name and any(map(_are_apart, mine, its)):
+                return _OTHER_ROWS.format(who, name, table)
+            if (
+                name != its_name
+                and ours.definition.source == other.definition.source
+                and _protect_the_same(mine[-1], its[-1])
+            ):
+                return _SAME_ROWS.format(who, name, its_name)
+    return None
 
 
-def _namesakes(ours: Mapping, theirs: Mapping, are_apart: bool = False) -> Iterator[tuple[str, Mapping, Mapping]]:
-    """The children that have one name in two imports, where a `target_where` gives each its own rows."""
-    for name, mine in ours.children.items():
-        if its := theirs.children.get(name):
-            if differ := are_apart or _are_apart(mine, its):
-                yield name, mine, its
-            yield from _namesakes(mine, its, differ)
+def _protected_children(mapping: Mapping) -> Iterator[tuple[str, list[Child]]]:
+    """Each one's name, and the children from the top down to it."""
+    for name, child in mapping.children.items():
+        if child.protect:
+            yield name, [child]
+        yield from ((f"{name}.{below}", [child, *line]) for below, line in _protected_children(child))
+
+
+def _protect_the_same(ours: Child, theirs: Child) -> bool:
+    """Whether two children have the same keyed rows, and protect a column in common."""
+    alike = all(getattr(ours, key) == getattr(theirs, key) for key in ("query", "target_where", "link", "key"))
+    return alike and bool(ours.key) and not {*ours.protect}.isdisjoint(theirs.protect)
 
 
 def sharing_findings(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> list[Finding]:
@@ -121,7 +136,8 @@ def _address(writer: TableWriter, mapping: Mapping, resources: Resources) -> str
 
 
 def _are_apart(ours: Mapping, theirs: Mapping) -> bool:
-    return bool(ours.target_where and theirs.target_where) and ours.target_where != theirs.target_where
+    mine, its = ("".join((each.target_where or "").split()) for each in (ours, theirs))
+    return bool(mine and its) and mine != its
 
 
 def _are_scoped_apart(ours: TableWriter, theirs: TableWriter) -> bool:

@@ -29,7 +29,7 @@ def _left_to_the_import(level: Level) -> list[Column]:
 def _deletes_protected_rows(key: ForeignKey, level: Level, *, leads_up: bool) -> bool:
     """Rows that go with their own parent do not count, since the run deletes those itself and keeps what they had."""
     link = {column.name for column in level.columns(level.link)}
-    is_link = leads_up and (link.issuperset(key.columns) or link.issubset(key.columns))
+    is_link = level.parent and leads_up and (link.issuperset(key.columns) or link.issubset(key.columns))
     return key.on_delete == "cascade" and not is_link and any(at.mapping.protect for at in level.walk())
 
 

@@ -18,9 +18,9 @@ _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
 _SOMEWHAT = 2
 _CALL = re.compile(r'(?:"([^"]+)"|(\w+))\(')
-_OWN_FUNCTIONS = """
-    SELECT FROM pg_proc JOIN pg_language l ON l.oid = prolang
-    WHERE lanname NOT IN ('internal', 'c') AND pronamespace <> 'pg_catalog'::regnamespace"""
+# A function in standard SQL has no text there.
+_READING_FUNCTIONS = r"""
+    SELECT FROM pg_proc WHERE pronamespace <> 'pg_catalog'::regnamespace AND (prosrc = '' OR prosrc ~* '\mfrom\M')"""
 
 
 @asynccontextmanager
@@ -47,10 +47,12 @@ async def _can_do_without(link: Link, plans: Mapping[str, Plan]) -> bool:
 
 
 async def _calls_functions(link: Link, sql: str) -> bool:
-    """Whether a query calls any of the site's own functions, whose statements no plan shows. They may need loops."""
+    """Whether a query calls a function that reads tables. No plan shows whether that needs nested loops."""
+    if not await link.fetch("SELECT WHERE has_table_privilege('pg_proc', 'SELECT')"):
+        return False
     plan = "\n".join(line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}"))
     names = {quoted or bare for quoted, bare in _CALL.findall(plan)}
-    return bool(await link.fetch(f"{_OWN_FUNCTIONS} AND {DIALECT.among('proname', ['', *names])}"))
+    return bool(await link.fetch(f"{_READING_FUNCTIONS} AND {DIALECT.among('proname', ['', *names])}"))
 
 
 @asynccontextmanager
