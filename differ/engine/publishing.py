@@ -48,7 +48,7 @@ def publish(
     if changed:
         jobs.publish(db, changed)
         upkeep.follow_renames(db, changed, published)
-        upkeep.drop_lapsed_switches(db, changed)
+        upkeep.drop_lapsed_switches(db, changed, catalog.remembered.switches)
         upkeep.cancel_runs_of_retired(db, changed, published, now, catalog.site.settings.timezone)
         signals.send(db, "jobs")
     servers.update(db, server, definitions=catalog.digests)

@@ -9,6 +9,7 @@ from differ.config.site import LoadedJob
 from differ.scheduling.cancelling import cancel_queued
 from differ.state import signals, stored_jobs, switches
 from differ.state.jobs import ABSENT, Published
+from differ.state.switches import Switch
 
 
 def rename_displaced(db: sa.Connection, jobs: Iterable[LoadedJob]) -> None:
@@ -33,13 +34,18 @@ def follow_renames(db: sa.Connection, changed: list[Published], published: Mappi
         switches.rename(db, job.name, {old: new for old, new in renamed.items() if old in stored[job.name]})
 
 
-def drop_lapsed_switches(db: sa.Connection, changed: list[Published]) -> None:
-    """Remove the switches that an edit of `active` has overruled, or undoing that edit would bring them back."""
+def drop_lapsed_switches(db: sa.Connection, changed: list[Published], read: Mapping[str, Mapping[str, Switch]]) -> None:
+    """Remove the switches that an edit of `active` has overruled, or undoing that edit would bring them back.
+
+    Only those count that were `read` with the definitions, since a later one may be for a later definition.
+    """
     stored = switches.load(db)
     for job in changed:
+        earlier = {(each.at, each.declared) for each in read.get(job.name, {}).values()}
         for name, switch in stored.get(job.name, {}).items():
             # A schedule that is not here may come back with a reverted file, and should come back as it was.
-            if name in job.schedules and job.schedules[name].active != switch.declared:
+            is_overruled = name in job.schedules and job.schedules[name].active != switch.declared
+            if is_overruled and (switch.at, switch.declared) in earlier:
                 switches.remove(db, job.name, name)
 
 

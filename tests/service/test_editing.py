@@ -7,7 +7,7 @@ import pytest
 from differ.config.errors import ConfigError
 from differ.engine import publishing
 from differ.engine.runtime import Runtime
-from differ.operations import auditing, browsing, editing, history, jobs, queueing
+from differ.operations import auditing, browsing, editing, history, jobs, queueing, switching
 from differ.operations.errors import ConflictError, UsageError
 from differ.state.audit import Filter
 from tests.service.scenes import wait_for_tick
@@ -82,3 +82,13 @@ async def test_what_a_file_owns_or_would_break_is_refused(site, runtime):
 
     site.write("schedules/more.yaml", {"jobs": {"a": {"type": "selftest"}}})
     assert "repeated" in site.call("jobs", status=2).stderr
+
+
+async def test_a_server_that_is_late_to_publish_a_job_keeps_a_switch_made_for_its_next_definition(runtime):
+    await editing.create(runtime, "made", {"type": "cleanup", "active": False}, by="ann")
+    outdated = await runtime.catalog()
+    await editing.update(runtime, "made", {"type": "cleanup"}, by="ann")
+    await switching.disable(runtime, "made", by="bob")
+
+    await runtime.state.write(publishing.publish, outdated, None, "late", runtime.clock.now())
+    assert (await jobs.view(runtime, "made")).state == "off"
