@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -52,6 +53,34 @@ async def test_it_sees_nothing_that_was_committed_after_the_first_began(school, 
         assert await school.tick() == {} and school.outcome.compared == 0
 
     assert await school.tick() == {"updated": 2}
+
+
+@pytest.mark.parametrize("query", [None, "select id, title from section"], ids=["import's query", "own query"])
+async def test_foreign_tables_are_read_in_one_snapshot_of_their_server(school, new_database, monkeypatch, query):
+    monkeypatch.setattr(scanner, "share", lambda *_: [1])
+    (sis := new_database("postgresql")).run(SOURCE)
+    url = urlsplit(sis.url)
+    school.source.run(f"""
+        drop table section, meeting; create extension postgres_fdw;
+        create server sis foreign data wrapper postgres_fdw
+            options (host '{url.hostname}', port '{url.port}', dbname '{url.path[1:]}');
+        create user mapping for public server sis options (user '{url.username}');
+        import foreign schema public from server sis into public""")
+    school.watch(query=query)
+    assert await school.tick() == {}
+    prepare = second.SecondConnection.prepare
+
+    async def change_after_the_first_has_read(connection):
+        await connection._first.run("select from section")
+        sis.run(CHANGE)
+        return await prepare(connection)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(second.SecondConnection, "prepare", change_after_the_first_has_read)
+        assert await school.tick() == {} and school.outcome.compared == 0
+
+    assert await school.tick() == {"updated": 2}
+    assert school.rows(table="meeting") == [(1, "MW"), (2, "F")]
 
 
 async def test_a_server_that_has_no_connection_to_spare_is_scanned_on_one(school, new_database):
