@@ -181,3 +181,28 @@ def test_two_imports_cannot_have_the_same_keyed_rows_under_two_names(site, datab
 
     write("nightly", "meetings", "room<>'HALL'")
     assert not findings(site, "error")
+
+    child = MEETINGS | {"query": f"{MEETINGS['query'].upper()};\n", "key": "ROOM", "target_where": "Room<>'HALL'"}
+    site.write("configs/nightly.yaml", {"import": SECTIONS | {"children": {"times": child}}})
+    assert "but calls it meetings" in run(site, "nightly", "failed").message
+
+    write("nightly", "times", "room <> 'HA LL'")
+    assert not findings(site, "error")
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+def test_like_children_under_different_rows_may_have_two_names(site, databases, target):
+    def meetings(room):
+        seats = {"table": "seat", "query": "select id, 1 as slot, title from class", "link": {"meeting": "number"}}
+        seats |= {"join": "id", "key": "slot", "protect": "title"}
+        query = f"select id, '{room}' as room from class"
+        return MEETINGS | {"query": query, "target_where": f"room = '{room}'", "children": {"seats": seats}}
+
+    target.run("create table seat (meeting int, slot int, title text)")
+    site.write("configs/sections.yaml", {"import": SECTIONS | {"children": {"lectures": meetings("LAB")}}})
+    site.write("configs/exams.yaml", {"import": SECTIONS | {"children": {"exams": meetings("HALL")}}})
+    site.define(classes=job(), exams=job("exams.yaml"))
+    run(site, "classes"), run(site, "exams")
+    target.run("update seat set title = 'Local'")
+    run(site, "classes"), run(site, "exams")
+    assert target.rows("select title from seat") == [("Local",)] * 6

@@ -1,12 +1,16 @@
 """The site's other imports that fill the same tables as a job's does."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from differ.jobs.contract import Resources
+from importer.databases.dialect import Dialect
+from importer.databases.placeholders import statement
 from importer.databases.target import Target
 from importer.definition import Child, Import, Mapping, Scope
+from importer.errors import DefinitionError
 from importer.report import Finding
 
 if TYPE_CHECKING:
@@ -14,10 +18,10 @@ if TYPE_CHECKING:
 
 _OTHER_ROWS = (
     "{} has a child named {} too, with other protected rows of {}. Rename the child in the newer import. If the rows "
-    "are in fact the same, give both children one target_where; if the imports have different records, give each "
-    "import a target_where of its own"
+    "are in fact the same, give both children one target_where"
 )
-_SAME_ROWS = "{0} protects the rows of the child {1} too, but calls it {2}. Use the older import's name in both"
+_SAME_ROWS = "{} protects the rows of the child {} too, but calls it {}. Use the older import's name in both"
+_OTHER_RECORDS = "; if the imports have different records, give each import a target_where of its own"
 
 
 class TableWriter(NamedTuple):
@@ -64,13 +68,9 @@ def name_clash(ours: TableWriter, others: Iterable[TableWriter], resources: Reso
                 continue
             who, table = f"the import {other.import_name} (job {other.job})", mine[-1].table
             if name == its_name and any(map(_are_apart, mine, its)):
-                return _OTHER_ROWS.format(who, name, table)
-            if (
-                name != its_name
-                and ours.definition.source == other.definition.source
-                and _protect_the_same(mine[-1], its[-1])
-            ):
-                return _SAME_ROWS.format(who, name, its_name)
+                return _OTHER_ROWS.format(who, name, table) + _OTHER_RECORDS
+            if name != its_name and ours.definition.source == other.definition.source and _protect_the_same(mine, its):
+                return _SAME_ROWS.format(who, name, its_name) + _OTHER_RECORDS
     return None
 
 
@@ -82,10 +82,33 @@ def _protected_children(mapping: Mapping) -> Iterator[tuple[str, list[Child]]]:
         yield from ((f"{name}.{below}", [child, *line]) for below, line in _protected_children(child))
 
 
-def _protect_the_same(ours: Child, theirs: Child) -> bool:
-    """Whether two children have the same keyed rows, and protect a column in common."""
-    alike = all(getattr(ours, key) == getattr(theirs, key) for key in ("query", "target_where", "link", "key"))
-    return alike and bool(ours.key) and not {*ours.protect}.isdisjoint(theirs.protect)
+def _protect_the_same(ours: list[Child], theirs: list[Child]) -> bool:
+    """Whether two lines of children end in the same keyed rows, and protect a column of them in common."""
+    if [child.table.lower() for child in ours[:-1]] != [child.table.lower() for child in theirs[:-1]]:
+        return False
+    mine, its = ours[-1], theirs[-1]
+    is_alike = _rows_of(mine) == _rows_of(its) and not any(map(_are_apart, ours, theirs))
+    return is_alike and bool(mine.key) and bool(_folded(mine.protect) & _folded(its.protect))
+
+
+def _rows_of(child: Child) -> object:
+    """All that decides which rows a child has under a parent, however it is spelled."""
+    link = {column.lower(): above.lower() for column, above in child.link.items()}
+    return _words(child.query), _words(child.target_where or ""), link, _folded(child.key)
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return set(map(str.lower, names))
+
+
+@lru_cache(maxsize=1024)
+def _words(sql: str) -> tuple[str, ...]:
+    """SQL with no regard to spacing, comments or letter case, except within quotes."""
+    try:
+        parts = statement(sql, Dialect())
+    except DefinitionError:  # Its engine may quote text in another way.
+        return tuple(sql.split())
+    return tuple(part.text.lower() if part.kind == "word" else part.text for part in parts if not part.blank)
 
 
 def sharing_findings(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> list[Finding]:
@@ -136,7 +159,7 @@ def _address(writer: TableWriter, mapping: Mapping, resources: Resources) -> str
 
 
 def _are_apart(ours: Mapping, theirs: Mapping) -> bool:
-    mine, its = ("".join((each.target_where or "").split()) for each in (ours, theirs))
+    mine, its = (_words(each.target_where or "") for each in (ours, theirs))
     return bool(mine and its) and mine != its
 
 
