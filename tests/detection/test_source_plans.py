@@ -58,7 +58,8 @@ async def assert_a_tick_is_linear(pg_sync, handled):
 @pytest.mark.parametrize("name", ["i.name", "tidy(i.name) as name"])
 async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled, name):
     pg_sync.source.run(f"""
-        create function tidy(text) returns text immutable language plpgsql as $$ begin return trim($1); end $$;
+        create function tidy(text) returns text immutable language plpgsql as $$
+            begin /* from the SIS */ return trim(both ' ' from substring($1 from 1)); end $$;
         create table section as select id, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
         create table instructor as select id, n::text name from section, generate_series(1, 2) n; analyze""")
     pg_sync.target.run("create table section (id int primary key, capacity int, name text)")
@@ -107,13 +108,15 @@ async def test_new_records_whose_keys_and_dates_are_beyond_the_statistics(pg_syn
     assert 0 < max(handled) < 20 * SECTIONS
 
 
-async def test_a_function_keeps_its_indexes_beside_a_harmless_loop(pg_sync):
+@pytest.mark.parametrize("function", ['"Has loops"', "wrapper"])
+async def test_a_function_keeps_its_indexes_beside_a_harmless_loop(pg_sync, function):
     pg_sync.source.run(f"""
         create table settings as select 1 term;
         create table section as select id, 1 term, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
         create function "Has loops"(int) returns text stable language plpgsql
             as $$ begin return (select current_setting('enable_nestloop') from settings); end $$;
-        create view offered as select *, "Has loops"(id) loops from section; analyze""")
+        create function wrapper(int) returns text stable security definer language sql as 'select "Has loops" ($1)';
+        create view offered as select *, {function}(id) loops from section; analyze""")
     pg_sync.target.run("create table section (id int primary key, capacity int, loops text)")
     pg_sync.define(query="select id, capacity, loops from offered join settings using (term) where trim(status) = 'A'")
     await pg_sync.tick()

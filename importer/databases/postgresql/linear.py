@@ -17,10 +17,14 @@ from importer.databases.selection import Selection
 _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
 _SOMEWHAT = 2
-_CALL = re.compile(r'(?:"([^"]+)"|(\w+))\(')
-# A function in standard SQL has no text there.
-_READING_FUNCTIONS = r"""
-    SELECT FROM pg_proc WHERE pronamespace <> 'pg_catalog'::regnamespace AND (prosrc = '' OR prosrc ~* '\mfrom\M')"""
+_CALL = re.compile(r'(?:"([^"]+)"|(\w+))\s*\(')
+_BODIES = "SELECT prosrc FROM pg_proc WHERE pronamespace <> 'pg_catalog'::regnamespace"
+# Comments, and the uses of FROM that name no table.
+_NO_TABLE = re.compile(
+    r"--[^\n]*|/\*.*?\*/|\bdistinct\s+from\b|\b(?:extract|overlay|substring|trim)\s*\((?:[^()]|\([^()]*\))*?\bfrom\b",
+    re.IGNORECASE | re.DOTALL,
+)
+_FROM = re.compile(r"\bfrom\b", re.IGNORECASE)
 
 
 @asynccontextmanager
@@ -47,12 +51,17 @@ async def _can_do_without(link: Link, plans: Mapping[str, Plan]) -> bool:
 
 
 async def _calls_functions(link: Link, sql: str) -> bool:
-    """Whether a query calls a function that reads tables. No plan shows whether that needs nested loops."""
+    """Whether a query calls a function that reads tables, even by way of others. No plan shows if that needs loops."""
     if not await link.fetch("SELECT WHERE has_table_privilege('pg_proc', 'SELECT')"):
         return False
-    plan = "\n".join(line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}"))
-    names = {quoted or bare for quoted, bare in _CALL.findall(plan)}
-    return bool(await link.fetch(f"{_READING_FUNCTIONS} AND {DIALECT.among('proname', ['', *names])}"))
+    texts, seen = [line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}")], set[str]()
+    while names := {quoted or bare.lower() for text in texts for quoted, bare in _CALL.findall(text)} - seen:
+        seen |= names
+        texts = [body for (body,) in await link.fetch(f"{_BODIES} AND {DIALECT.among('proname', [*names])}")]
+        # A function in standard SQL has no text there.
+        if any(not body or _FROM.search(_NO_TABLE.sub(" ", body)) for body in texts):
+            return True
+    return False
 
 
 @asynccontextmanager
