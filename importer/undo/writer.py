@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
@@ -105,23 +106,33 @@ def _referred_tables(rows: Rows) -> set[str]:
     return {key.table for key in rows.level.table.foreign_keys if not written.isdisjoint(key.columns)}
 
 
+class _Firmness(NamedTuple):
+    """How hard it is to write a row before the one that it refers to. The fields are in order of weight."""
+
+    is_required: bool = True
+    lacks_primary_key: bool = True
+    """Without one, the row may not be found again to have its key filled in."""
+    cascades: bool = True
+    """Such a key leads to the row's owner, which a check or a trigger may insist on."""
+
+    @classmethod
+    def of(cls, key: ForeignKey, table: Table) -> "_Firmness":
+        is_nullable = any(column.nullable for column in table.columns if column.name in key.columns)
+        return cls(not (is_nullable or key.deferrable), not table.primary_key, key.on_delete == "cascade")
+
+
 def _parents_first(rows: Sequence[Rows]) -> list[Rows]:
-    """In a cycle of foreign keys, one does not count. If possible, that is one which can be NULL."""
-    tables = {each.level.table.sql: each.level.table for each in rows}
-    required = {sql: _required_tables(table) for sql, table in tables.items()}
+    """In a cycle of foreign keys, the least firm does not count."""
+    above: dict[str, dict[str, _Firmness]] = {}
+    for table in (each.level.table for each in rows):
+        above[table.sql] = dict(sorted((key.table, _Firmness.of(key, table)) for key in table.foreign_keys))
     for level in (each.level for each in rows if each.level.number > 0):  # A view has no foreign keys.
-        required[level.table.sql] |= {at.table.sql for at in level.lineage}
-    above = {sql: {*required[sql], *(key.table for key in table.foreign_keys)} - {sql} for sql, table in tables.items()}
+        above[level.table.sql] |= {at.table.sql: _Firmness() for at in level.lineage}
     while True:
         try:
             order = list(TopologicalSorter(above).static_order())
         except CycleError as error:
-            referred, referring = min(pairwise(error.args[1]), key=lambda pair: pair[0] in required[pair[1]])
-            above[referring].remove(referred)
+            referred, referring = min(pairwise(error.args[1]), key=lambda pair: above[pair[1]][pair[0]])
+            del above[referring][referred]
         else:
             return sorted(rows, key=lambda each: order.index(each.level.table.sql))
-
-
-def _required_tables(table: Table) -> set[str]:
-    nullable = {column.name for column in table.columns if column.nullable}
-    return {key.table for key in table.foreign_keys if nullable.isdisjoint(key.columns)}

@@ -85,7 +85,7 @@ _FOREIGN_KEYS = """
     SELECT conkey, confrelid::regclass::text,
            ARRAY(SELECT attname::text FROM unnest(confkey) WITH ORDINALITY k(n, place)
                  JOIN pg_attribute ON attrelid = confrelid AND attnum = n ORDER BY place),
-           CASE WHEN confdeltype = 'c' THEN 'cascade' WHEN confdeltype IN ('n', 'd') THEN 'unlink' END
+           CASE WHEN confdeltype = 'c' THEN 'cascade' WHEN confdeltype IN ('n', 'd') THEN 'unlink' END, condeferrable
     FROM pg_constraint k WHERE conrelid = $1 AND contype = 'f'
       AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.conrelid = $1)
     ORDER BY conname
@@ -178,8 +178,8 @@ async def describe(link: Link, name: str) -> Table:
         without_returning=frozenset(verb for verb, actions in rules.items() if ":returningList (" not in actions),
         inherited=table["inherited"],
         foreign_keys=tuple(
-            ForeignKey(tuple(columns[n].name for n in ours), other, tuple(theirs), on_delete)
-            for ours, other, theirs, on_delete in await link.fetch(_FOREIGN_KEYS, table["oid"])
+            ForeignKey(tuple(columns[n].name for n in ours), other, tuple(theirs), on_delete, deferrable)
+            for ours, other, theirs, on_delete, deferrable in await link.fetch(_FOREIGN_KEYS, table["oid"])
         ),
     )
 
