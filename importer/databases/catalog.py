@@ -97,7 +97,7 @@ class ForeignKey:
     on_delete: OnDelete | None = None
     """What deleting that row does to this one: it is deleted too, or its columns are set to NULL or their defaults."""
     deferrable: bool = False
-    """Whether it is known that its check can wait until all rows are written."""
+    """Whether it is known that its check can wait until all rows are written or deleted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -117,8 +117,11 @@ class _Firmness(NamedTuple):
 
     @classmethod
     def of(cls, key: ForeignKey, table: Table) -> "_Firmness":
+        cascades = key.on_delete == "cascade"
+        if key.deferrable:
+            return cls(is_required=False, lacks_primary_key=False, cascades=cascades)
         is_nullable = any(column.nullable for column in table.columns if column.name in key.columns)
-        return cls(not (is_nullable or key.deferrable), not table.primary_key, key.on_delete == "cascade")
+        return cls(not is_nullable, not table.primary_key, cascades)
 
 
 def _parents_first(rows: Sequence[Rows]) -> list[Rows]:

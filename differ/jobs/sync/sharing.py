@@ -41,8 +41,8 @@ def other_imports_of(ours: TableWriter, others: Iterable[TableWriter], resources
     found: dict[object, OtherImport] = {}
     for other, mine, its in _conflicts(ours, others, resources):
         if _are_tops(ours, mine, other, its):
-            source, target = (resources.databases[name] for name in (other.definition.source, other.definition.target))
-            definition = with_variables(other.definition, resources.site.settings.vars, source.dialect, target.dialect)
+            source = resources.databases[other.definition.source]
+            definition = with_variables(other.definition, resources.site.settings.vars, *_dialects(other, resources))
             found.setdefault((other.import_name, other.scope), OtherImport(other.job, definition, source, other.scope))
     return list(found.values())
 
@@ -60,16 +60,20 @@ def name_clash(ours: TableWriter, others: Iterable[TableWriter], resources: Reso
     """
     for other in others:
         tops = ours.definition, other.definition
-        if other.import_name == ours.import_name or _are_apart(*tops) or _are_scoped_apart(ours, other):
+        if other.import_name == ours.import_name or _are_scoped_apart(ours, other):
             continue
         for (name, mine), (its_name, its) in product(*map(_protected_children, tops)):
-            pairs = (tops, (mine[-1], its[-1]))
-            if any(_address(ours, a, resources) != _address(other, b, resources) for a, b in pairs):
+            lines = [tops[0], *mine], [tops[1], *its]
+            tables = [[_address(who, at, resources) for at in line] for who, line in zip((ours, other), lines)]
+            source, target = _dialects(ours, resources)
+            if any(tables[0][end] != tables[1][end] for end in (0, -1)) or _are_apart(*tops, target):
                 continue
-            who, table = f"the import {other.import_name} (job {other.job})", mine[-1].table
-            if name == its_name and any(map(_are_apart, mine, its)):
-                return _OTHER_ROWS.format(who, name, table) + _OTHER_RECORDS
-            if name != its_name and ours.definition.source == other.definition.source and _protect_the_same(mine, its):
+            who = f"the import {other.import_name} (job {other.job})"
+            are_apart = any(_are_apart(a, b, target) for a, b in zip(mine, its))
+            if name == its_name and are_apart:
+                return _OTHER_ROWS.format(who, name, mine[-1].table) + _OTHER_RECORDS
+            has_same_line = tables[0] == tables[1] and tops[0].source == tops[1].source and not are_apart
+            if name != its_name and has_same_line and _protect_the_same(mine[-1], its[-1], source, target):
                 return _SAME_ROWS.format(who, name, its_name) + _OTHER_RECORDS
     return None
 
@@ -82,19 +86,14 @@ def _protected_children(mapping: Mapping) -> Iterator[tuple[str, list[Child]]]:
         yield from ((f"{name}.{below}", [child, *line]) for below, line in _protected_children(child))
 
 
-def _protect_the_same(ours: list[Child], theirs: list[Child]) -> bool:
-    """Whether two lines of children end in the same keyed rows, and protect a column of them in common."""
-    if [child.table.lower() for child in ours[:-1]] != [child.table.lower() for child in theirs[:-1]]:
-        return False
-    mine, its = ours[-1], theirs[-1]
-    is_alike = _rows_of(mine) == _rows_of(its) and not any(map(_are_apart, ours, theirs))
-    return is_alike and bool(mine.key) and bool(_folded(mine.protect) & _folded(its.protect))
+def _protect_the_same(ours: Child, theirs: Child, source: Dialect, target: Dialect) -> bool:
+    """Whether two children have the same keyed rows, however they are spelled, and protect a column in common."""
 
+    def rows(child: Child) -> object:
+        link = {column.lower(): above.lower() for column, above in child.link.items()}
+        return _words(child.query, source), _words(child.target_where or "", target), link, _folded(child.key)
 
-def _rows_of(child: Child) -> object:
-    """All that decides which rows a child has under a parent, however it is spelled."""
-    link = {column.lower(): above.lower() for column, above in child.link.items()}
-    return _words(child.query), _words(child.target_where or ""), link, _folded(child.key)
+    return rows(ours) == rows(theirs) and bool(ours.key) and bool(_folded(ours.protect) & _folded(theirs.protect))
 
 
 def _folded(names: Iterable[str]) -> set[str]:
@@ -102,12 +101,12 @@ def _folded(names: Iterable[str]) -> set[str]:
 
 
 @lru_cache(maxsize=1024)
-def _words(sql: str) -> tuple[str, ...]:
+def _words(sql: str, dialect: Dialect) -> tuple[str, ...]:
     """SQL with no regard to spacing, comments or letter case, except within quotes."""
     try:
-        parts = statement(sql, Dialect())
-    except DefinitionError:  # Its engine may quote text in another way.
-        return tuple(sql.split())
+        parts = statement(sql, dialect)
+    except DefinitionError:  # That import's own runs say so.
+        return (sql,)
     return tuple(part.text.lower() if part.kind == "word" else part.text for part in parts if not part.blank)
 
 
@@ -137,7 +136,8 @@ def _overlaps(
     for other, mine, its in _conflicts(ours, others, resources):
         tops = ours.definition, other.definition
         same_rows = (ours.definition.source, mine.query) == (other.definition.source, its.query)
-        if not (same_rows or _are_apart(mine, its) or (_are_apart(*tops) and tops[0].table == tops[1].table)):
+        pairs = [(mine, its), tops] if tops[0].table == tops[1].table else [(mine, its)]
+        if not (same_rows or any(_are_apart(a, b, _dialects(ours, resources)[1]) for a, b in pairs)):
             yield other, mine, its
 
 
@@ -158,8 +158,13 @@ def _address(writer: TableWriter, mapping: Mapping, resources: Resources) -> str
     return cast(Target, resources.databases[writer.definition.target]).address(mapping.table)
 
 
-def _are_apart(ours: Mapping, theirs: Mapping) -> bool:
-    mine, its = (_words(each.target_where or "") for each in (ours, theirs))
+def _dialects(writer: TableWriter, resources: Resources) -> tuple[Dialect, Dialect]:
+    """The source's and the target's."""
+    return resources.databases[writer.definition.source].dialect, resources.databases[writer.definition.target].dialect
+
+
+def _are_apart(ours: Mapping, theirs: Mapping, dialect: Dialect) -> bool:
+    mine, its = (_words(each.target_where or "", dialect) for each in (ours, theirs))
     return bool(mine and its) and mine != its
 
 

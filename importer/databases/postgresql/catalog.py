@@ -85,7 +85,8 @@ _FOREIGN_KEYS = """
     SELECT conkey, confrelid::regclass::text,
            ARRAY(SELECT attname::text FROM unnest(confkey) WITH ORDINALITY k(n, place)
                  JOIN pg_attribute ON attrelid = confrelid AND attnum = n ORDER BY place),
-           CASE WHEN confdeltype = 'c' THEN 'cascade' WHEN confdeltype IN ('n', 'd') THEN 'unlink' END, condeferrable
+           CASE WHEN confdeltype = 'c' THEN 'cascade' WHEN confdeltype IN ('n', 'd') THEN 'unlink' END,
+           condeferrable AND confdeltype <> 'r'
     FROM pg_constraint k WHERE conrelid = $1 AND contype = 'f'
       AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.conrelid = $1)
     ORDER BY conname

@@ -17,14 +17,16 @@ from importer.databases.selection import Selection
 _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
 _SOMEWHAT = 2
-_CALL = re.compile(r'(?:"([^"]+)"|(\w+))\s*\(')
-_BODIES = "SELECT prosrc FROM pg_proc WHERE pronamespace <> 'pg_catalog'::regnamespace"
-# Comments, and the uses of FROM that name no table.
-_NO_TABLE = re.compile(
-    r"--[^\n]*|/\*.*?\*/|\bdistinct\s+from\b|\b(?:extract|overlay|substring|trim)\s*\((?:[^()]|\([^()]*\))*?\bfrom\b",
-    re.IGNORECASE | re.DOTALL,
-)
+_CALL = re.compile(r'(?:"([^"]+)"|\b(\w++))\s*+\(')
+# A function in standard SQL has no text of its own.
+_BODIES = """
+    SELECT coalesce(nullif(prosrc, ''), pg_get_functiondef(oid)) FROM pg_proc
+    WHERE pronamespace <> 'pg_catalog'::regnamespace"""
+_STRING_OR_COMMENT = re.compile(r"('[^']*+')|--[^\n]*|/\*.*?\*/", re.DOTALL)
 _FROM = re.compile(r"\bfrom\b", re.IGNORECASE)
+_FROM_NO_TABLE = re.compile(
+    r"\b(?:distinct\s+|(?:extract|overlay|substring|trim)\s*\((?:[^()]|\([^()]*\))*?)\bfrom\b", re.IGNORECASE
+)
 
 
 @asynccontextmanager
@@ -57,9 +59,9 @@ async def _calls_functions(link: Link, sql: str) -> bool:
     texts, seen = [line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}")], set[str]()
     while names := {quoted or bare.lower() for text in texts for quoted, bare in _CALL.findall(text)} - seen:
         seen |= names
-        texts = [body for (body,) in await link.fetch(f"{_BODIES} AND {DIALECT.among('proname', [*names])}")]
-        # A function in standard SQL has no text there.
-        if any(not body or _FROM.search(_NO_TABLE.sub(" ", body)) for body in texts):
+        bodies = await link.fetch(f"{_BODIES} AND {DIALECT.among('proname', [*names])}")
+        texts = [_STRING_OR_COMMENT.sub(r" \1", body) for (body,) in bodies]  # A string may be run as a statement.
+        if any(_FROM.search(_FROM_NO_TABLE.sub(" ", text)) for text in texts):
             return True
     return False
 
