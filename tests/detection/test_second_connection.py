@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from importer import connect
 from importer.databases.postgresql import scanner, second
 from importer.databases.postgresql.plans import Plan
 from importer.read import records
@@ -81,6 +82,20 @@ async def test_foreign_tables_are_read_in_one_snapshot_of_their_server(school, n
 
     assert await school.tick() == {"updated": 2}
     assert school.rows(table="meeting") == [(1, "MW"), (2, "F")]
+
+
+async def test_an_account_that_may_not_list_the_foreign_tables_gets_one_connection(school):
+    role = f"{school.source.value('select current_database()')}_no_catalog"
+    school.source.run(f"""
+        create role {role} login password 'secret'; grant select on section, meeting to {role};
+        revoke select on pg_foreign_table from public; {CHANGE}""")
+    await school.databases[0].close()
+    school.databases[0] = connect(school.source.url.replace("differ@", f"{role}:secret@"), name="sis")
+    school.define(children={"meetings": MEETINGS})
+    await school.tick()
+    school.source.run("update meeting set days = 'S' where id = 1")
+
+    assert await school.tick() == {"updated": 1} and connections(school) == 1
 
 
 async def test_a_server_that_has_no_connection_to_spare_is_scanned_on_one(school, new_database):

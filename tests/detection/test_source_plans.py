@@ -58,8 +58,10 @@ async def assert_a_tick_is_linear(pg_sync, handled):
 @pytest.mark.parametrize("name", ["i.name", "tidy(i.name) as name"])
 async def test_a_query_whose_own_filter_is_misjudged(pg_sync, handled, name):
     pg_sync.source.run(f"""
+        create function roster() returns text language sql as 'select min(datname) from pg_database';
+        create function squeeze(text) returns text immutable return btrim($1);
         create function tidy(text) returns text immutable language plpgsql as $$
-            begin /* from the SIS */ return trim(both ' ' from substring($1 from 1)); end $$;
+            begin /* from the SIS's roster() */ return squeeze(trim(both ' ' from substring($1 from 1))); end $$;
         create table section as select id, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
         create table instructor as select id, n::text name from section, generate_series(1, 2) n; analyze""")
     pg_sync.target.run("create table section (id int primary key, capacity int, name text)")
@@ -114,7 +116,7 @@ async def test_a_function_keeps_its_indexes_beside_a_harmless_loop(pg_sync, func
         create table settings as select 1 term;
         create table section as select id, 1 term, 30 capacity, 'A' status from generate_series(1, {SECTIONS}) id;
         create function "Has loops"(int) returns text stable language plpgsql
-            as $$ begin return (select current_setting('enable_nestloop') from settings); end $$;
+            as $$ begin return (select replace(current_setting('enable_nestloop'), '--', '') from settings); end $$;
         create function wrapper(int) returns text stable security definer language sql as 'select "Has loops" ($1)';
         create view offered as select *, {function}(id) loops from section; analyze""")
     pg_sync.target.run("create table section (id int primary key, capacity int, loops text)")

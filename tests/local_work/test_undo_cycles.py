@@ -41,3 +41,26 @@ async def test_required_keys_of_which_one_is_deferrable(term, up, down):
         alter table section add main_id integer not null default 1; update section set main_id = id;
         alter table section add foreign key (main_id) references booking {down}""")
     await assert_a_delete_is_undone(term)
+
+
+@pytest.mark.not_on("generic", "mariadb", "mysql", "oracle", "sqlite")
+@pytest.mark.parametrize(
+    "schema",
+    [
+        """create table booking (id integer primary key, up integer references section on delete cascade);
+           insert into booking select id, id from section;
+           alter table section add main_id integer not null default 1; update section set main_id = id;
+           alter table section add foreign key (main_id) references booking on delete restrict deferrable""",
+        """create table booking (id integer unique, up integer not null references meeting on delete cascade, one int);
+           create table event (id integer unique, up integer references booking (id) on delete cascade deferrable);
+           insert into booking select id, id, id from meeting; insert into event select id, id from booking;
+           alter table booking add foreign key (one) references event (id)""",
+    ],
+    ids=["restrict is never deferred", "a deferrable cascade with no primary key"],
+)
+async def test_an_undo_through_a_deferrable_key_can_be_undone(term, schema):
+    await term.load(3, local=False, on_missing="delete", guard="off")
+    term.target.run(schema)
+    await assert_a_delete_is_undone(term)
+    assert await term.undo(term.notes) == {"removed": 1}
+    assert term.target.value("select count(*) from section where crn = 0") == 0

@@ -28,6 +28,7 @@ _LEFT_OVER = """
     select exists (select from pg_default_acl) or exists (select from pg_event_trigger)
         or exists (select from pg_publication) or exists (select from pg_largeobject_metadata)
         or (select count(*) from pg_extension) > 1
+        or exists (select from pg_class join pg_init_privs on objoid = oid and objsubid = 0 where relacl <> initprivs)
 """
 
 
@@ -38,7 +39,7 @@ class ReusingPostgres(Postgres):
         self._uses = Counter()
 
     def give_back(self, url):
-        """Let a later test have this database, once nothing is connected to it. Changes to `pg_catalog` would stay."""
+        """Let a later test have this database, once nothing is connected to it."""
         self._given_back.add(url.rpartition("/")[2])
 
     def new_database(self):

@@ -206,3 +206,35 @@ def test_like_children_under_different_rows_may_have_two_names(site, databases, 
     target.run("update seat set title = 'Local'")
     run(site, "classes"), run(site, "exams")
     assert target.rows("select title from seat") == [("Local",)] * 6
+
+
+@pytest.mark.not_on("sqlite", "generic", "mariadb")
+def test_a_parents_table_is_the_same_however_it_is_spelled(site, databases, target):
+    def write(file, table, name):
+        seats = {"table": "seat", "query": "select id, 1 as slot, title from class", "link": {"meeting": "number"}}
+        meetings = MEETINGS | {"table": table, "children": {name: seats | {"key": "slot", "protect": "title"}}}
+        site.write(f"configs/{file}.yaml", {"import": SECTIONS | {"children": {"meetings": meetings}}})
+
+    target.run("create table seat (meeting int, slot int, title text)")
+    write("sections", "meeting", "seats")
+    write("nightly", "public.meeting", "places")
+    site.define(classes=job(), nightly=job("nightly.yaml"))
+    assert "but calls it meetings.seats" in run(site, "nightly", "failed").message
+
+
+@pytest.mark.not_on("postgresql", "generic", "sqlite")
+def test_conditions_are_compared_in_the_targets_dialect(site, databases):
+    for file, where in ("sections", r"room <> 'Dean\'s'"), ("nightly", r"room<>'Dean\'s'"):
+        children = {"meetings": MEETINGS | {"target_where": where}}
+        site.write(f"configs/{file}.yaml", {"import": SECTIONS | {"children": children}})
+    site.define(classes=job(), nightly=job("nightly.yaml"))
+    assert not findings(site, "error")
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+def test_another_imports_unusable_target_stops_only_that_import(site, databases, target):
+    (sis, events), url = databases, "sqlite://two/slashes.db"
+    site.configure(connections={"sis": sis.url, "events": events.url, "scheduling": target.url, "other": url})
+    site.write("configs/events.yaml", {"import": EVENTS | {"key": "id", "target": "other"}})
+    site.define(classes=job(), galas=job("events.yaml"))
+    assert run(site, "classes").counts["inserted"] == 3

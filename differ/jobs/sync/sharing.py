@@ -58,24 +58,40 @@ def name_clash(ours: TableWriter, others: Iterable[TableWriter], resources: Reso
 
     Baselines are kept under a child's name. So the same rows need one name, and other rows need another.
     """
-    for other in others:
-        tops = ours.definition, other.definition
-        if other.import_name == ours.import_name or _are_scoped_apart(ours, other):
-            continue
-        for (name, mine), (its_name, its) in product(*map(_protected_children, tops)):
-            lines = [tops[0], *mine], [tops[1], *its]
-            tables = [[_address(who, at, resources) for at in line] for who, line in zip((ours, other), lines)]
-            source, target = _dialects(ours, resources)
-            if any(tables[0][end] != tables[1][end] for end in (0, -1)) or _are_apart(*tops, target):
-                continue
-            who = f"the import {other.import_name} (job {other.job})"
+    source, target = _dialects(ours, resources)
+    for other in _of_same_records(ours, others, resources):
+        who = f"the import {other.import_name} (job {other.job})"
+        children = product(_protected_children(ours.definition), _protected_children(other.definition))
+        for (name, mine), (its_name, its) in children:
+            our_tables = [_address(ours, each, resources) for each in mine]
+            its_tables = [_address(other, each, resources) for each in its]
             are_apart = any(_are_apart(a, b, target) for a, b in zip(mine, its))
-            if name == its_name and are_apart:
+            if name == its_name and are_apart and our_tables[-1] == its_tables[-1]:
                 return _OTHER_ROWS.format(who, name, mine[-1].table) + _OTHER_RECORDS
-            has_same_line = tables[0] == tables[1] and tops[0].source == tops[1].source and not are_apart
-            if name != its_name and has_same_line and _protect_the_same(mine[-1], its[-1], source, target):
+            is_alike = our_tables == its_tables and ours.definition.source == other.definition.source and not are_apart
+            if name != its_name and is_alike and _protect_the_same(mine[-1], its[-1], source, target):
                 return _SAME_ROWS.format(who, name, its_name) + _OTHER_RECORDS
     return None
+
+
+def _of_same_records(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> Iterator[TableWriter]:
+    """The other imports into our top table, unless their scope or their target_where sets them apart."""
+    table, (_, target) = _address(ours, ours.definition, resources), _dialects(ours, resources)
+    for other in _may_meet(ours, others, resources):
+        is_same_table = _address(other, other.definition, resources) == table
+        if is_same_table and not _are_apart(ours.definition, other.definition, target):
+            yield other
+
+
+def _may_meet(ours: TableWriter, others: Iterable[TableWriter], resources: Resources) -> Iterator[TableWriter]:
+    """The other imports whose scope could overlap ours. One whose target's URL is wrong writes nothing."""
+    for other in others:
+        if other.import_name != ours.import_name and not _are_scoped_apart(ours, other):
+            try:
+                resources.databases[other.definition.target]
+            except DefinitionError:  # That import's own runs say so.
+                continue
+            yield other
 
 
 def _protected_children(mapping: Mapping) -> Iterator[tuple[str, list[Child]]]:
@@ -145,9 +161,7 @@ def _conflicts(
     ours: TableWriter, others: Iterable[TableWriter], resources: Resources
 ) -> Iterator[tuple[TableWriter, Mapping, Mapping]]:
     """Each part of our import that removes from a table, with each part of another that inserts into it."""
-    for other in others:
-        if other.import_name == ours.import_name or _are_scoped_apart(ours, other):
-            continue
+    for other in _may_meet(ours, others, resources):
         for mine, its in product(ours.definition.walk(), other.definition.walk()):
             undoes = mine.on_missing != "keep" and not mine.partial and its.on_new == "insert"
             if undoes and _address(ours, mine, resources) == _address(other, its, resources):

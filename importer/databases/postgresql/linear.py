@@ -9,10 +9,12 @@ import re
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
+from importer.databases.placeholders import tokens
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plan, explain
 from importer.databases.selection import Selection
+from importer.errors import DefinitionError
 
 _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
@@ -22,7 +24,6 @@ _CALL = re.compile(r'(?:"([^"]+)"|\b(\w++))\s*+\(')
 _BODIES = """
     SELECT coalesce(nullif(prosrc, ''), pg_get_functiondef(oid)) FROM pg_proc
     WHERE pronamespace <> 'pg_catalog'::regnamespace"""
-_STRING_OR_COMMENT = re.compile(r"('[^']*+')|--[^\n]*|/\*.*?\*/", re.DOTALL)
 _FROM = re.compile(r"\bfrom\b", re.IGNORECASE)
 _FROM_NO_TABLE = re.compile(
     r"\b(?:distinct\s+|(?:extract|overlay|substring|trim)\s*\((?:[^()]|\([^()]*\))*?)\bfrom\b", re.IGNORECASE
@@ -52,6 +53,14 @@ async def _can_do_without(link: Link, plans: Mapping[str, Plan]) -> bool:
     return not any(new.has_nested_loops or new.subquery_cost > _SOMEWHAT * old.subquery_cost for new, old in others)
 
 
+def _without_comments(body: str) -> str:
+    """Its strings stay, since one may be run as a statement."""
+    try:
+        return "".join(" " if kind == "comment" else text for kind, text in tokens(body, DIALECT))
+    except DefinitionError:  # It is in another language.
+        return body
+
+
 async def _calls_functions(link: Link, sql: str) -> bool:
     """Whether a query calls a function that reads tables, even by way of others. No plan shows if that needs loops."""
     if not await link.fetch("SELECT WHERE has_table_privilege('pg_proc', 'SELECT')"):
@@ -60,7 +69,7 @@ async def _calls_functions(link: Link, sql: str) -> bool:
     while names := {quoted or bare.lower() for text in texts for quoted, bare in _CALL.findall(text)} - seen:
         seen |= names
         bodies = await link.fetch(f"{_BODIES} AND {DIALECT.among('proname', [*names])}")
-        texts = [_STRING_OR_COMMENT.sub(r" \1", body) for (body,) in bodies]  # A string may be run as a statement.
+        texts = [_without_comments(body) for (body,) in bodies]
         if any(_FROM.search(_FROM_NO_TABLE.sub(" ", text)) for text in texts):
             return True
     return False
