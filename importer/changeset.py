@@ -1,9 +1,9 @@
 """What a run changes: the one thing that the guard, the writer, the history, events and previews all read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,8 @@ from importer.read import baselines
 from importer.read.formatter import Formatter
 from importer.report import WRITES, Action, Entry
 from importer.schema.bound import Level, new, old
+
+_Listing = Callable[[pl.Series], Any]
 
 _NO_REASONS = pl.DataFrame(schema={"record": pl.UInt32, "reason": pl.String})
 _NO_BASELINES = pl.DataFrame(schema={"record": pl.UInt32, **baselines.SCHEMA})
@@ -219,25 +221,28 @@ class Changeset:
         lists = [[name for name, mask in masks.items() if mask[first]] for first in firsts]
         return extended(records, fields=pl.Series(lists, dtype=pl.List(pl.String))[kinds])
 
-    def plain(self) -> Plain:
-        """The changeset as lists that JSON can hold, which is how the history stores it."""
+    def plain(self, listed: _Listing = pl.Series.to_list) -> Plain:
+        """The changeset as lists that JSON can hold, which is how the history stores it.
+
+        `listed` makes each of them but that of the keys.
+        """
         records = self.records
         return Plain(
-            records=records["record"].to_list(),
+            records=listed(records["record"]),
             keys=records["key"].to_list(),
-            actions=records["action"].to_list(),
-            reasons=records["reason"].to_list(),
-            rows=[self._plain_rows(each) for each in self.rows],
+            actions=listed(records["action"]),
+            reasons=listed(records["reason"]),
+            rows=[self._plain_rows(each, listed) for each in self.rows],
             unmatched=self.unmatched.rows(),
             memory=self.memory,
         )
 
-    def _plain_rows(self, rows: Rows) -> PlainRows:
+    def _plain_rows(self, rows: Rows, listed: _Listing) -> PlainRows:
         level, frame, side = rows.level, rows.frame, new if rows.edit == "insert" else old
         identity = level.lasting if rows.edit in CHANGED else ()
-        columns = [self._plain_column(rows, position) for position in rows.positions]
+        columns = [self._plain_column(rows, position, listed) for position in rows.positions]
         for column in (column for column in level.table.columns if unimported(column) in frame.columns):
-            forms = frame[unimported(column)].to_list()
+            forms = listed(frame[unimported(column)])
             columns.append(
                 PlainColumn(column=column.name, kind=column.kind, field=None, old=forms, new=None, codes=None)
             )
@@ -245,14 +250,14 @@ class Changeset:
             table=level.mapping.table,
             path=level.path,
             edit=rows.edit,
-            records=frame["record"].to_list(),
-            names=frame["name"].to_list() if level.parent else None,
-            twins=frame["twins"].to_list() if "twins" in frame.columns else None,
-            identity={level.stored[p].name: frame[side(p)].to_list() for p in identity if side(p) in frame.columns},
+            records=listed(frame["record"]),
+            names=listed(frame["name"]) if level.parent else None,
+            twins=listed(frame["twins"]) if "twins" in frame.columns else None,
+            identity={level.stored[p].name: listed(frame[side(p)]) for p in identity if side(p) in frame.columns},
             columns=columns,
         )
 
-    def _plain_column(self, rows: Rows, position: int) -> PlainColumn:
+    def _plain_column(self, rows: Rows, position: int, listed: _Listing) -> PlainColumn:
         level, column = rows.level, rows.level.stored[position]
         names = [name for name in (old(position), new(position)) if name in rows.frame.columns]
         same = ~rows.differs(position)
@@ -261,7 +266,7 @@ class Changeset:
         if self.formatter.codes(level, position):
             ids = pl.concat(forms.values()).unique().drop_nulls()
             codes = dict(zip(ids.to_list(), self.formatter.values(level, position, ids).to_list()))
-        before, after = (forms[name].to_list() if name in forms else None for name in (old(position), new(position)))
+        before, after = (listed(forms[name]) if name in forms else None for name in (old(position), new(position)))
         return PlainColumn(
             column=column.name,
             kind=column.kind,

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from importer.report import Entry
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from importer.changeset import Changeset
+    from importer.labels import Labels
 
 
 class Journal:
@@ -33,11 +32,10 @@ class Journal:
         if type(self).record is not Journal.record and (entries := changes.entries()):
             await self.record(entries)
 
-    async def labelled(self, found: "pl.DataFrame", gone: Sequence[str]) -> None:
+    async def labelled(self, found: "Labels", gone: Sequence[str]) -> None:
         """Called only for an import with a `label`.
 
-        `found` has the `key`, the `label` and the `columns` of some compared records. `gone` has the keys of those that
-        the source no longer has.
+        `found` has some compared records, and `gone` the keys of those that the source no longer has.
         """
 
     def committing(self, counts: Mapping[str, int]) -> None:

@@ -22,9 +22,8 @@ from importer.problems import Problem
 from importer.report import WRITES, Entry, Outcome
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from importer.changeset import Changeset
+    from importer.labels import Labels
 
 Take = Callable[[Sequence[Entry], Mapping[str, str]], None]
 """Is handed every entry, in batches, with labels by key."""
@@ -86,8 +85,8 @@ class _Preview(Journal):
     def _room(self, action: str) -> int:
         return self.limit - len(self._first.get(action, ())) if self.only in (None, action) else 0
 
-    async def labelled(self, found: "pl.DataFrame", gone: Sequence[str]) -> None:
-        self._labels.update(zip(map(self._shown, found["key"].to_list()), found["label"].to_list()))
+    async def labelled(self, found: "Labels", gone: Sequence[str]) -> None:
+        self._labels.update(zip(map(self._shown, found.keys.to_list()), found.texts().to_list()))
 
     def _shown(self, key: str) -> str:
         return qualified(self.name_in_job, key)

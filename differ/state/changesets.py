@@ -3,12 +3,12 @@
 A changeset is stored before the target commits, and counts only once its commit is confirmed.
 """
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
 import sqlalchemy as sa
+from isal import isal_zlib
 
 from differ.state.schema import Json, Serial, holds_text, insert, metadata, to_json
 from importer.entries import Plain, entries
@@ -54,11 +54,11 @@ class Encoded(NamedTuple):
 
 
 def encode(plain: Plain, outcomes: Mapping[str, int]) -> Encoded:
-    return Encoded(outcomes, to_json(plain["keys"]), zlib.compress(orjson.dumps({**plain, "keys": None}), 1))
+    return Encoded(outcomes, to_json(plain["keys"]), isal_zlib.compress(orjson.dumps({**plain, "keys": None}), 1))
 
 
 def unpack(keys: list[str], data: bytes) -> Plain:
-    plain: Plain = orjson.loads(zlib.decompress(data))
+    plain: Plain = orjson.loads(isal_zlib.decompress(data))
     plain["keys"] = keys
     return plain
 

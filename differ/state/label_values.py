@@ -4,7 +4,6 @@ They change far more often than labels do, and rewriting rows all over a table w
 So runs add batches, in which a record's values replace those in earlier ones, and `cleanup` drops what is replaced.
 """
 
-import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, compress
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
+from isal import isal_zlib
 
 from differ.state import labels
 from differ.state.bulk import among
@@ -39,14 +39,14 @@ class Batch(NamedTuple):
     digests: bytes
     """For each record, `DIGEST_SIZE` bytes by which a run tells that its values are stored already."""
     data: bytes
-    """Compressed JSON: a list of the keys, and one of each column's values."""
+    """Compressed JSON: a list of the keys, and one of each column's values, which may be padded or null."""
 
     @classmethod
-    def of(cls, names: Sequence[str], digests: bytes, columns: Sequence[Sequence[str]]) -> "Batch":
-        return cls(names, digests, zlib.compress(orjson.dumps(columns), 1))
+    def of(cls, names: Sequence[str], digests: bytes, columns: Sequence[object]) -> "Batch":
+        return cls(names, digests, isal_zlib.compress(orjson.dumps(columns), 1))
 
-    def columns(self) -> list[list[str]]:
-        keys, *values = orjson.loads(zlib.decompress(self.data))
+    def columns(self) -> list[list[Any]]:
+        keys, *values = orjson.loads(isal_zlib.decompress(self.data))
         return [list(map(storable, keys)), *values]
 
 
@@ -83,7 +83,7 @@ def column_names(db: sa.Connection, import_id: str) -> list[str]:
 
 def with_values(db: sa.Connection, import_id: str, values: Mapping[str, Collection[str]]) -> set[str]:
     """The keys of the records in which each of some columns has one of its folded values."""
-    found, seen, fold = set[str](), set[str](), cache(labels.folded)
+    found, seen, fold = set[str](), set[str](), cache(lambda value: labels.folded((value or "").strip()))
     for _, batch in _newest_first(db, import_id):
         keys, *columns = batch.columns()
         if values.keys() <= {*batch.names}:

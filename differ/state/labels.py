@@ -8,6 +8,7 @@ from typing import NamedTuple
 import orjson
 import sqlalchemy as sa
 
+from differ.state import signals
 from differ.state.bulk import among
 from differ.state.keys import parts_of
 from differ.state.records import storable
@@ -34,6 +35,7 @@ class Encoded(NamedTuple):
     """Changes with the label. It is cleared while the source lacks the record."""
 
 
+_SIGNAL = "labels "
 _IN_PLACE = "on conflict do update set gone_at = null, " + ", ".join(
     f'"{name}" = excluded."{name}"' for name in Encoded._fields[1:]
 )
@@ -69,15 +71,22 @@ def digests(db: sa.Connection, import_id: str, keys: Collection[str]) -> dict[st
     return dict(orjson.loads(db.scalar(found) or "{}"))
 
 
+def version(db: sa.Connection, import_id: str) -> int:
+    """It rises by one with each `put` and each `mark_gone`."""
+    return signals.count(db, _SIGNAL + import_id)
+
+
 def put(db: sa.Connection, import_id: str, rows: Sequence[Encoded]) -> None:
     """Only a run that holds the target table's lock writes its labels, so no other inserts the same keys meanwhile."""
     if db.dialect.name != "sqlite":
         db.execute(labels.delete().where(_of(db, import_id, (row.key for row in rows))))
     bulk_insert(db, labels, ("import_id", *Encoded._fields), [(import_id, *row) for row in rows], _IN_PLACE)
+    signals.send(db, _SIGNAL + import_id)
 
 
 def mark_gone(db: sa.Connection, import_id: str, keys: Collection[str], now: datetime) -> None:
     db.execute(labels.update().where(_of(db, import_id, keys)).values(gone_at=now, digest=None))
+    signals.send(db, _SIGNAL + import_id)
 
 
 def of_keys(db: sa.Connection, import_id: str, keys: Collection[str]) -> dict[str, str]:

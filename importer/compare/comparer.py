@@ -14,7 +14,6 @@ from importer.compare.align.dependencies import with_dependencies
 from importer.compare.align.moves import earlier_keys, moves
 from importer.compare.decisions import Decisions, Note, PartDecisions
 from importer.compare.diff import PAIRED, differs
-from importer.compare.labels import labelled
 from importer.compare.merge import Merge
 from importer.compare.names import identities, marked, record_keys, remembered_key, value
 from importer.compare.protect.baseline_fields import field_of
@@ -48,8 +47,8 @@ class Comparison:
     """The records that need no write, those with notices included, and whether each is known to be `in_sync`."""
     source: Records | None
     """The source's rows, where written records may have to be compared again."""
-    labels: pl.DataFrame | None
-    """The labels of the source's records, if the import has a `label`."""
+    queried: pl.DataFrame | None
+    """The source's top rows with all the columns of its query, if the import has a `label`."""
     notes: Mapping[str, Sequence[Note]]
     """By key, what is to be reviewed once the record's changes are written."""
     still_declined: Mapping[str, Sequence[Change]]
@@ -113,14 +112,14 @@ class Comparer:
             for rows in changes.rows
         )
         keys = dict(records["record", "key"].iter_rows()) if decided.notes or decided.declined else {}
-        label, with_declines = self.bound.label, (*decided.declined, *decided.handed_over)
+        with_declines = (*decided.declined, *decided.handed_over)
         return Comparison(
             writes=changes.only(written),
             notices=changes.without(written),
             rejected=Changeset(self.formatter, rejected),
             unwritten=unwritten,
             source=part.source if len(written) and (self.bound.alters or may_adopt) else None,
-            labels=labelled(self.formatter, self.bound.root, label, part.source[0]) if label else None,
+            queried=part.source[0] if self.bound.label else None,
             notes={keys[record]: notes for record, notes in decided.notes.items() if record in keys},
             still_declined={keys[n]: decided.still_declined[n] for n in with_declines if n in keys},
             handed_over=_handed_over(decided, (records, rejected)),

@@ -4,7 +4,10 @@ Polars plans a query for nearly every call, even `drop` or `is_null`, and that t
 hundreds of calls, mostly on few rows or with nothing to do. These go straight to its kernels.
 """
 
+from io import BytesIO
+
 import numpy as np
+import orjson
 import polars as pl
 from numpy.typing import NDArray
 
@@ -76,6 +79,19 @@ def where(frame: pl.DataFrame, chosen: pl.Series | NDArray[np.bool_]) -> pl.Data
     """The rows that a mask chooses."""
     count = chosen.sum() if isinstance(chosen, pl.Series) else np.count_nonzero(chosen)
     return frame if count == len(frame) else frame.filter(chosen) if count else frame.clear()
+
+
+def json_list(series: pl.Series) -> bytes:
+    """A series as a list in JSON, made with no Python object for each value."""
+    if series.is_empty():
+        return b"[]"
+    series.rechunk().reshape((1, -1)).to_frame("").write_json(written := BytesIO())
+    return written.getvalue().removeprefix(b'[{"":').removesuffix(b"}]")
+
+
+def as_json(series: pl.Series) -> orjson.Fragment:
+    """What stands for the series as a list, in data that is going to be written as JSON."""
+    return orjson.Fragment(json_list(series))
 
 
 def complete(frame: pl.DataFrame, *names: str) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from importer.concurrency import paced
 from importer.context import SyncContext
 from importer.databases.frames import extended, where
 from importer.journal import Journal
+from importer.labels import labels_of
 from importer.problems import Problem
 from importer.read import baselines
 from importer.report import WRITES, Counts, Entry, Outcome
@@ -77,17 +78,21 @@ class Tally:
             self._missing.append(
                 comparison.unwritten.filter(~pl.col("in_source"))["target_key", *self._context.bound.key_names]
             )
-        if comparison.labels is not None:
-            frames = (
-                () if self._context.bound.root.mapping.partial else (comparison.unwritten, comparison.writes.records)
-            )
-            gone = [key for frame in frames for key in frame.filter(~pl.col("in_source"))["key"]]
-            await self._journal.labelled(comparison.labels, gone)
+        if has_many := len(writes := comparison.writes) >= _MANY:
+            await asyncio.sleep(_HEAD_START)
+        await self._label(comparison)
         await self._set_aside(comparison.rejected, {})
         await self._add_to_history(comparison.notices)
-        if len(writes := comparison.writes) >= _MANY and all(each.edit == "update" for each in writes.written()):
-            await asyncio.sleep(_HEAD_START)
+        if has_many and all(each.edit == "update" for each in writes.written()):
             await self._journal.expect(await self._with_memory(writes))
+
+    async def _label(self, comparison: Comparison) -> None:
+        bound, rows = self._context.bound, comparison.queried
+        if bound.label and rows is not None:
+            frames = () if bound.root.mapping.partial else (comparison.unwritten, comparison.writes.records)
+            gone = [key for frame in frames for key in where(frame[["key"]], ~frame["in_source"])["key"]]
+            found = await paced(len(rows), labels_of, self._context.formatter, bound.root, bound.label, rows)
+            await self._journal.labelled(found, gone)
 
     async def _set_aside(self, changes: Changeset, holds: Mapping[str, Problem]) -> None:
         """Take records that are held, declined or rejected."""

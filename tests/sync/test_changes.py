@@ -93,6 +93,31 @@ def test_a_warm_job_follows_a_label_that_is_not_written(site, anywhere):
     assert [each.label for each in found(site, "10004")] == ["10004"]
 
 
+@pytest.mark.parametrize("between", ["live", "seed"], ids=["itself", "another job"])
+@pytest.mark.parametrize("change", ["title = 'Other'", "term = '199910'"], ids=["renamed", "gone"])
+def test_a_warm_job_restores_a_label_that_was_changed_meanwhile(site, anywhere, between, change):
+    anywhere.describe(label=LABEL)
+
+    async def ticks(runtime):
+        await run_now(runtime, "live", by="tester")
+        anywhere.source.run(f"update class set {change} where crn = '10010'")
+        await run_now(runtime, between, by="tester")
+        anywhere.source.run("update class set title = 'Title 10', term = '202710', capacity = 7 where crn = '10010'")
+        await run_now(runtime, "live", by="tester")
+
+    within(site, ticks)
+    assert [(each.label, each.gone_at) for each in found(site, "202710,10010")] == [("NORTH-10010 Title 10", None)]
+
+
+def test_a_label_and_a_search_by_column_ignore_padding_and_null(site, anywhere):
+    anywhere.source.run("update class set title = case crn when '10010' then '  Two  words ' end where crn >= '10010'")
+    anywhere.describe(label=LABEL)
+    run(site, "seed")
+
+    assert [found(site, crn)[0].label for crn in ("10010", "10020")] == ["NORTH-10010 Two words", "NORTH-10020"]
+    assert [key for key, _, _ in written(site, where=[("title", "two  words")])] == ["202710,10010"]
+
+
 def test_columns_are_stored_once_for_each_change_and_cleanup_keeps_the_latest(site, anywhere):
     anywhere.describe(label=LABEL)
     stored = "select count(*), sum(length(digests)) / 16 from label_values"

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import polars as pl
-
 from differ.jobs.changes.events import events_of
 from differ.jobs.contract import Context
 from differ.jobs.sync.job import SyncJob
@@ -13,7 +11,9 @@ from differ.state import changesets, outbox
 from differ.state.bulk import batches
 from importer.changeset import Changeset
 from importer.concurrency import paced
+from importer.databases.frames import as_json
 from importer.journal import Journal
+from importer.labels import Labels
 from importer.report import Entry
 
 _Encoded = tuple[changesets.Encoded, list[Lines]]
@@ -58,7 +58,7 @@ class RunJournal(Journal):
         self._expected = changes, await paced(len(changes), self._encode, changes, True)
 
     def _encode(self, changes: Changeset, is_news: bool) -> _Encoded:
-        return changesets.encode(changes.plain(), changes.counts()), self._log.lines(changes) if is_news else []
+        return changesets.encode(changes.plain(as_json), changes.counts()), self._log.lines(changes) if is_news else []
 
     async def _store(self, commit_id: str, changes: Changeset, *, is_news: bool) -> None:
         if self._expected and is_news and self._expected[0].says_the_same(changes):
@@ -71,7 +71,7 @@ class RunJournal(Journal):
             changesets.add, commit_id, context.run.id, table_id, encoded, is_news=is_news, import_name=name
         )
 
-    async def labelled(self, found: pl.DataFrame, gone: Sequence[str]) -> None:
+    async def labelled(self, found: Labels, gone: Sequence[str]) -> None:
         context, part = self._context, self._part
         await part.keep(context, lambda: Labelling(part.import_id(context)), "labels").keep(context, found, gone)
 

@@ -5,10 +5,10 @@ The driver takes a microsecond over each item of a parameter, and a parameter do
 
 from collections.abc import Sequence
 
-import orjson
 import polars as pl
 
 from importer.databases.catalog import Column
+from importer.databases.frames import json_list
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.selection import Expression
 
@@ -21,12 +21,10 @@ def _quoted(item: str) -> str:
 
 def _items(column: Column, values: pl.Series) -> str:
     """A JSON list of texts differs from an array only in its brackets, unless something in it has been escaped."""
-    items = values.to_list()
-    if column.kind == "bytes":
-        items = [item if item is None else "\\x" + item for item in items]
-    listed = orjson.dumps(items)[1:-1].decode()
+    values = "\\x" + values if column.kind == "bytes" else values
+    listed = json_list(values)[1:-1].decode()
     if "\\" in listed:
-        listed = ",".join("NULL" if item is None else _quoted(item) for item in items)
+        listed = ",".join("NULL" if item is None else _quoted(item) for item in values.to_list())
     return DIALECT.text("{" + listed + "}")
 
 
