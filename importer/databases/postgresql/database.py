@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from importer.databases.contract import Identity, Reader, Session
 from importer.databases.pool import Pool
 from importer.databases.postgresql import locking, position, replaced
+from importer.databases.postgresql.answers import Answers
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plans
@@ -52,7 +53,7 @@ class PostgreSQL(Target):
         self._zone = f"; SET LOCAL TimeZone = {DIALECT.text(url.timezone.key)}" if url.timezone else ""
         self._importing = f"{_SNAPSHOT}; {_GIVING_WAY}{self._zone}"
         self._seconds = SecondConnections()
-        self._plans = Plans()
+        self._plans, self._answers = Plans(), Answers()
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[Link]:
@@ -87,7 +88,7 @@ class PostgreSQL(Target):
         async with self._transaction(f"{self._importing}{note}; {_ONE_WORKER}") as link:
             async with AsyncExitStack() as stack:
                 second = SecondConnection(self._seconds, link, self._also_importing, stack)
-                yield (reader := PostgresReader(link, self._plans, second))
+                yield (reader := PostgresReader(link, self._plans, self._answers, second))
             noted = await replaced.require_none(link, position.NOTED)
         reader.position = position.parse(noted)
 

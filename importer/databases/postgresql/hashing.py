@@ -43,7 +43,7 @@ def _columns(exprs: Sequence[Expression]) -> str:
         if family(expr) == "text" and (padded := untrimmed(value)):
             # The hash of char(n) is that of the text without its trailing spaces, and takes half as long as trimming.
             quicker = f'hashbpcharextended({padded}::bpchar COLLATE "C", {seed})'
-            hashed = f"CASE WHEN {padded} COLLATE \"C\" < '!' THEN {hashed} ELSE {quicker} END"
+            hashed = f"CASE WHEN {padded}::\"char\" = ' ' THEN {hashed} ELSE {quicker} END"
         parts.append(f"coalesce({hashed}, 0)")
     return " # ".join(parts) or "0::int8"
 

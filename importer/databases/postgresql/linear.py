@@ -12,14 +12,13 @@ from contextlib import asynccontextmanager
 from importer.databases.placeholders import tokens
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
-from importer.databases.postgresql.plans import Plan, explain
+from importer.databases.postgresql.plans import Plan, called_in, explain
 from importer.databases.selection import Selection
 from importer.errors import DefinitionError
 
 _FEW_RECORDS = 200
 _UNDERESTIMATE = 10
 _SOMEWHAT = 2
-_CALL = re.compile(r'(?:"([^"]+)"|\b(\w++))\s*+\(')
 # A function in standard SQL has no text of its own.
 _BODIES = """
     SELECT coalesce(nullif(prosrc, ''), pg_get_functiondef(oid)) FROM pg_proc
@@ -66,7 +65,7 @@ async def _calls_functions(link: Link, sql: str) -> bool:
     if not await link.fetch("SELECT WHERE has_table_privilege('pg_proc', 'SELECT')"):
         return False
     texts, seen = [line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}")], set[str]()
-    while names := {quoted or bare.lower() for text in texts for quoted, bare in _CALL.findall(text)} - seen:
+    while names := {name for text in texts for name in called_in(text)} - seen:
         seen |= names
         bodies = await link.fetch(f"{_BODIES} AND {DIALECT.among('proname', [*names])}")
         texts = [_without_comments(body) for (body,) in bodies]

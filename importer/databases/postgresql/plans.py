@@ -11,6 +11,7 @@ from importer.databases.postgresql.link import Link
 
 _MOST_KEPT = 1_000
 _FEW_ROWS = 5
+_CALL = re.compile(r'(?:"([^"]+)"|\b(\w++))\s*+\(')
 _OTHER_TABLE = re.compile(r'\b[a-z]\w*\.["a-z_]')
 """A plan names only the columns of other tables with their tables."""
 
@@ -34,10 +35,15 @@ class Plan(NamedTuple):
         return self.looped_rows <= _FEW_ROWS
 
 
-def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def called_in(text: str) -> set[str]:
+    """The names that a plan or a function's body may be calling."""
+    return {quoted or bare.lower() for quoted, bare in _CALL.findall(text)}
+
+
+def nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield node
     for below in node.get("Plans", ()):
-        yield from _nodes(below)
+        yield from nodes(below)
 
 
 def _looped_rows(node: dict[str, Any]) -> float:
@@ -45,14 +51,14 @@ def _looped_rows(node: dict[str, Any]) -> float:
         return math.inf
     outer, inner = (each for each in node["Plans"] if each["Parent Relationship"] in ("Outer", "Inner"))
     if "Join Filter" not in node:
-        is_read_whole = any(each["Node Type"] == "Seq Scan" for each in _nodes(inner))
+        is_read_whole = any(each["Node Type"] == "Seq Scan" for each in nodes(inner))
         return float(outer["Plan Rows"]) if is_read_whole else math.inf
-    is_looked_up = any(_OTHER_TABLE.search(each.get("Index Cond", "")) for each in _nodes(inner))
+    is_looked_up = any(_OTHER_TABLE.search(each.get("Index Cond", "")) for each in nodes(inner))
     return math.inf if is_looked_up and _is_one_table(inner) else float(min(outer["Plan Rows"], inner["Plan Rows"]))
 
 
 def _is_one_table(node: dict[str, Any]) -> bool:
-    return sum("Relation Name" in each for each in _nodes(node)) == 1
+    return sum("Relation Name" in each for each in nodes(node)) == 1
 
 
 async def explain(link: Link, sql: str) -> Plan:
@@ -61,11 +67,11 @@ async def explain(link: Link, sql: str) -> Plan:
     return Plan(
         top["Plan Rows"],
         top["Total Cost"],
-        frozenset(node["Relation Name"] for node in _nodes(top) if "Relation Name" in node),
+        frozenset(node["Relation Name"] for node in nodes(top) if "Relation Name" in node),
         top["Node Type"] == "Gather" and len(top["Plans"]) == 1,  # Any other is a subquery that they cannot run.
-        min(map(_looped_rows, _nodes(top))),
-        any(node["Node Type"] == "Nested Loop" for node in _nodes(top)),
-        sum(node["Total Cost"] for node in _nodes(top) if node.get("Parent Relationship") == "SubPlan"),
+        min(map(_looped_rows, nodes(top))),
+        any(node["Node Type"] == "Nested Loop" for node in nodes(top)),
+        sum(node["Total Cost"] for node in nodes(top) if node.get("Parent Relationship") == "SubPlan"),
     )
 
 

@@ -12,6 +12,7 @@ import orjson
 from importer.databases import values
 from importer.databases.contract import BATCH, Parameters, Reader, Result, Row, Session
 from importer.databases.placeholders import bind, statement
+from importer.databases.postgresql.answers import Answers
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.plans import Plans
@@ -76,9 +77,16 @@ def _is_cancelled() -> bool:
 class PostgresReader(Reader, Session):
     """Works inside whatever transaction its link is in."""
 
-    def __init__(self, link: Link, plans: Plans | None = None, second: SecondConnection | None = None) -> None:
+    def __init__(
+        self,
+        link: Link,
+        plans: Plans | None = None,
+        answers: Answers | None = None,
+        second: SecondConnection | None = None,
+    ) -> None:
         self.link = link
         self._plans = plans
+        self._answers = answers
         self._second = second
 
     async def _attributes(self, sql: str, parameters: Parameters | None) -> list[tuple[str, str | None]]:
@@ -148,4 +156,4 @@ class PostgresReader(Reader, Session):
     def scanner(self) -> "Scanner":
         from importer.databases.postgresql.scanner import PostgresScanner
 
-        return PostgresScanner(self.link, is_source=True, plans=self._plans, second=self._second)
+        return PostgresScanner(self.link, is_source=True, plans=self._plans, answers=self._answers, second=self._second)

@@ -14,6 +14,7 @@ from importer.concurrency import paced, together
 from importer.databases.frames import where
 from importer.databases.integers import NO_NUMBERS, Mask, Numbers, among
 from importer.databases.postgresql import copying, linear, replaced
+from importer.databases.postgresql.answers import Answers
 from importer.databases.postgresql.dialect import DIALECT, NATIVE, NOT_IN_PARALLEL, readable
 from importer.databases.postgresql.hashing import NULL_KEY, family, hashes_of, is_own_hash, key_hash, row_hash
 from importer.databases.postgresql.link import Link
@@ -107,12 +108,19 @@ class PostgresScanner(Scanner):
     finds_by_hash = True
 
     def __init__(
-        self, link: Link, *, is_source: bool, plans: Plans | None = None, second: SecondConnection | None = None
+        self,
+        link: Link,
+        *,
+        is_source: bool,
+        plans: Plans | None = None,
+        answers: Answers | None = None,
+        second: SecondConnection | None = None,
     ) -> None:
         """A source's values keep their types, and the padding of char(n). A target's come as their stored forms."""
         self._link = link
         self._is_source = is_source
         self._plans = plans or Plans()
+        self._answers = answers or Answers()
         self._second = second
         self._size = 0
 
@@ -153,7 +161,7 @@ class PostgresScanner(Scanner):
     def _on_second(self) -> "PostgresScanner | None":
         if not (self._second and self._second.link):
             return None
-        scanner = _SecondScanner(self._second.link, is_source=True)
+        scanner = _SecondScanner(self._second.link, is_source=True, answers=self._answers)
         scanner._size = self._size
         return scanner
 
@@ -182,7 +190,7 @@ class PostgresScanner(Scanner):
 
     async def _with_other_totals(self, tables: Mapping[int, Selection], expected: Numbers) -> dict[int, Selection]:
         sums = ", ".join(f"coalesce(sum(h) FILTER (WHERE n = {n}), 0)::text" for n in tables)
-        [totals] = await self._link.fetch_binary(f"SELECT {sums} FROM ({hashes_of(tables)}) r")
+        totals = await self._answers.to(self._link, f"SELECT {sums} FROM ({hashes_of(tables)}) r")
         return {n: tables[n] for n, total in zip(tables, totals) if (int(total) - int(expected[n])) % _WRAP}
 
     async def _changed_buckets(self, tables: Mapping[int, Selection], expected: Numbers, size: int) -> dict[int, Mask]:
