@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 
 from differ.detection.cache import SOURCE, TARGET
-from differ.detection.narrowing import DetectionState, Narrowed
+from differ.detection.narrowing import Changes, DetectionState, Narrowed
 from importer.candidates import EVERY_RECORD
 from importer.concurrency import paced, together
 from importer.context import SyncContext
 from importer.databases.scanner import Scan
 from importer.databases.transaction import WriteMarker
+from importer.schema.bound import Level
 
 Scans = Sequence[Scan | None]
 
@@ -55,16 +56,16 @@ async def everything(context: SyncContext, known: DetectionState, *, remembering
     rows = sum(len(scan.hashes) for scan in (*of_source, *of_target) if scan) // _HASHES_A_ROW
     changes = [await paced(rows, known.changes, *side) for side in ((SOURCE, of_source), (TARGET, of_target))]
     del of_source, of_target  # They are large.
+    changes[TARGET] = _with_moved_rows(bound.watched, changes[TARGET], marker) if marker else changes[TARGET]
     narrowed = await paced(rows, partial(known.narrow, *changes, full=True))
     candidates = replace(narrowed.candidates, target_is_untouched=bool(marker and all(marker.unchanged)))
     return known.with_keys(replace(narrowed, candidates=candidates, marker=marker), source.scanner, changes[SOURCE])
 
 
 async def _scan_written(context: SyncContext, known: DetectionState, marker: WriteMarker | None) -> Scans:
-    """Scan the target's tables that others may have written to, and those below them."""
+    """Scan the target's tables that others may have written to."""
     levels, cache, target = context.bound.watched, known.cache, context.target
-    written = [level for n, level in enumerate(levels) if not (marker and marker.unchanged[n])]
-    tables = [n for n, level in enumerate(levels) if any(level in above.walk() for above in written)]
+    tables = [n for n in range(len(levels)) if not (marker and marker.unchanged[n])]
     if not tables:
         return [None] * len(levels)
     selections = [rows for n, rows in enumerate(target.scanned()) if n in tables]
@@ -74,6 +75,15 @@ async def _scan_written(context: SyncContext, known: DetectionState, marker: Wri
         found = await target.scanner.scan(selections, expected, cache.entries, a_few)
     scans = dict(zip(tables, found))
     return [scans.get(n) for n in range(len(levels))]
+
+
+def _with_moved_rows(levels: Sequence[Level], scanned: Changes, marker: WriteMarker) -> Changes:
+    """Rows that nobody wrote to are not scanned. They can have changed records only where the rows above them did."""
+    changes = list(scanned)
+    for n, level in enumerate(levels):
+        if level.parent and marker.unchanged[n]:
+            changes[n] = changes[levels.index(level.parent)]
+    return changes
 
 
 def _hashes_agree(context: SyncContext) -> bool:

@@ -36,6 +36,44 @@ async def test_changes_are_found_whatever_the_statistics_say(pg_sync, monkeypatc
     assert await pg_sync.tick() == {} and pg_sync.outcome.compared == 0
 
 
+@pytest.mark.parametrize(
+    ("edit", "table", "updated"),
+    [
+        ("update section set crn = case crn when 'A' then 'B' when 'B' then 'A' else crn end", "section", 2),
+        ("update section set id = 3 - id where crn <> 'C'", "section", 2),
+        ("update meeting set id = 3 - id where id < 3", "meeting", 2),
+        ("update section set title = title", "section", 0),
+    ],
+    ids=["keys swapped", "IDs swapped", "meetings' IDs swapped", "touched"],
+)
+async def test_only_the_written_table_is_scanned_and_rows_below_follow_it(pg_sync, monkeypatch, edit, table, updated):
+    pg_sync.tables("crn text, title text", "id serial unique deferrable, crn text, title text")
+    pg_sync.tables("crn text, code text", "id serial unique deferrable, section integer, code text", name="meeting")
+    pg_sync.tables("crn text, code text, name text", "meeting integer, name text", name="teacher")
+    pg_sync.source.run("""
+        insert into section values ('A', 'Same'), ('B', 'Same'), ('C', 'Same');
+        insert into meeting select crn, '01' from section; insert into teacher select *, 'of ' || crn from meeting""")
+    teachers = {"table": "teacher", "query": "table teacher", "join": ["crn", "code"], "link": {"meeting": "id"}}
+    pg_sync.define(
+        key=["crn"], children={"meetings": MEETINGS | {"link": {"section": "id"}, "children": {"teachers": teachers}}}
+    )
+    assert [await pg_sync.tick(), await pg_sync.tick()] == [{"inserted": 3}, {}]
+    scan, scanned = scanner.PostgresScanner.scan, []
+
+    async def watched(self, selections, *others):
+        scanned.extend(
+            () if self._is_source else (each.tables.rpartition("JOIN ")[2].split()[0] for each in selections)
+        )
+        return await scan(self, selections, *others)
+
+    monkeypatch.setattr(scanner.PostgresScanner, "scan", watched)
+    pg_sync.target.run(edit)
+
+    assert (await pg_sync.tick()).get("updated", 0) == updated and scanned == [table]
+    joined = "section s join meeting m on m.section = s.id join teacher t on t.meeting = m.id"
+    assert pg_sync.rows("crn, name", joined) == [("A", "of A"), ("B", "of B"), ("C", "of C")]
+
+
 async def test_a_rejected_record_is_read_by_its_key_and_hides_no_change(pg_sync, monkeypatch):
     listed, narrowed = scanner.PostgresScanner._listed, []
 
