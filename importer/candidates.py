@@ -42,6 +42,8 @@ class Candidates:
     """The keys of records that are to be compared only if the source has them again."""
     unchanged: Mapping[int, Numbers] = field(default_factory=dict)
     """By a child's level number: the `sources` whose rows in that child need no write, unless their parents change."""
+    joining: Set[int] = frozenset()
+    """The children, by number, whose joins have worked, and need no check if the candidates have no such rows."""
     counterparts: Counterparts | None = None
     refused: Mapping[int, str] = field(default_factory=dict)
     """The last run's `Result.refused`, so that the same bad changes are not all tried one by one again."""

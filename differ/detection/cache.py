@@ -63,6 +63,12 @@ class FingerprintCache:
         tops = self.fingerprints[:, 0, : self._used]
         return np.flatnonzero((tops[SOURCE] != 0) & (tops[TARGET] == 0))
 
+    def with_rows(self, table: int) -> Mask:
+        """Which entries have rows in a table on both sides."""
+        ours, theirs = self.fingerprints[:, table, : self._used]
+        found: Mask = (ours != 0) & (theirs != 0)
+        return found
+
     def _in_buckets(self, side: int, buckets: Mask) -> Places:
         return np.flatnonzero(buckets.take(_on_both_sides(self._buckets)[side, : self._used]))
 

@@ -156,6 +156,7 @@ class DetectionState:
             keys=keys,
             absent=self.absent[bound.key_names] if full and self.absent is not None else None,
             unchanged={number: in_source[chosen] for number, chosen in skipped.items()},
+            joining=self._joining(stale, full=full) if len(sources) and not bound.detection_query else frozenset(),
             counterparts=counterparts,
             refused=self.refused,
             full=full,
@@ -163,6 +164,19 @@ class DetectionState:
         )
         covered = cache.sources - int(cache.has_top(SOURCE, stale).sum())
         return Narrowed(candidates, stale, ours if bound.detection_query else (), covered)
+
+    def _joining(self, stale: Places, *, full: bool) -> set[int]:
+        """A join that had stopped working would have changed every record that has rows of that child.
+
+        Only a full scan would show that. After any other, it is enough that no candidate has such rows to lose.
+        """
+        found = set()
+        for n, level in list(enumerate(self._bound.watched))[1:]:
+            has_rows = self.cache.with_rows(n)
+            changed = np.count_nonzero(has_rows[stale])
+            if 2 * changed < np.count_nonzero(has_rows) and (full or not changed):
+                found.add(level.number)
+        return found
 
     def _skipped(self, paired: Places, ours: Changes, theirs: Changes) -> dict[int, Mask]:
         """By a child's number, which of the records have rows there that need not be read."""

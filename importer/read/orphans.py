@@ -78,8 +78,9 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
 
     For each level that was read, `read` counts the rows that had a parent, and `given` all that came.
 
-    They are counted when every record was read, and whenever a child gave no rows at all. If none of its rows has a
-    parent, the two queries spell a join column differently, and this raises before all its rows can be removed.
+    They are counted when every record was read, and whenever a child that is not known to join gave no rows at all.
+    If none of its rows has a parent, the two queries spell a join column differently, and this raises before all its
+    rows can be removed.
     """
     bound, messages = source.bound, []
     whole = wanted.key_hashes is None and not wanted.conditions
@@ -89,6 +90,7 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
         in_scope = not wanted.scope.terms or source.queries.carries_the_term(level)
         if (
             level.number not in read
+            or level.number in wanted.joining
             or not read[level.parent.number]
             or (read[level.number] and not (whole and in_scope))
         ):

@@ -44,7 +44,14 @@ class Sides:
         self._target = target
         self._scope = scope
         self.candidates = candidates
-        wanted = Wanted(scope, candidates.sources, candidates.source_keys, candidates.conditions, candidates.full)
+        wanted = Wanted(
+            scope,
+            candidates.sources,
+            candidates.source_keys,
+            candidates.conditions,
+            candidates.full,
+            candidates.joining,
+        )
         self._scanned = SourceRecords(source, wanted, candidates.unchanged, hashed=candidates.hashed)
         self._readings = [self._scanned]
         self._places: dict[tuple[SourceRecords, int], int] = {}

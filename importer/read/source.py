@@ -1,6 +1,6 @@
 """Reads rows from the source, within one snapshot, and converts them."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence, Set
 from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -46,6 +46,8 @@ class Wanted(NamedTuple):
     """SQL conditions that all the wanted records are known to meet, which may let the source use an index."""
     is_scanned: bool = False
     """Whether they come from a scan of all the source's rows in scope."""
+    joining: Set[int] = frozenset()
+    """As in `Candidates`."""
 
 
 class SourceReader:

@@ -10,6 +10,7 @@ from importer.databases.local_scanner import LocalScanner
 from importer.databases.selection import Expression, Selection
 from importer.databases.sqlite import pages
 from importer.errors import DatabaseError, ImporterError
+from importer.read import orphans
 from tests.support.syncing import Sync
 
 MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "join": ["crn"], "link": {"crn": "crn"}}}
@@ -167,6 +168,22 @@ async def test_a_null_key_is_no_childs_parent(syncs, engine):
         with pytest.raises(ImporterError, match="none has a parent"):
             await attempt()
     assert sync.rows(table="meeting") == [("1", "x")]
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+async def test_a_record_with_no_children_does_not_put_a_working_join_in_doubt(syncs, engine, monkeypatch):
+    sync, counted, count = syncs(engine), [], orphans._count
+    tree(sync, "text")
+    sync.source.insert("section", [(str(n), n) for n in range(5)])
+    sync.source.run("insert into meeting select crn, 'x' from section")
+    await sync.tick()
+    monkeypatch.setattr(orphans, "_count", lambda *given: counted.append(given) or count(*given))
+
+    sync.source.run("insert into section values ('9', 9); delete from meeting where crn = '1'")
+    assert await sync.tick() == {"inserted": 1, "updated": 1} and not counted
+    sync.source.run("update meeting set crn = crn || '.0'")
+    with pytest.raises(ImporterError, match="none has a parent"):
+        await sync.tick()
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
@@ -375,3 +392,22 @@ async def test_text_that_cannot_be_decoded_leaves_no_lock_on_the_file(new_databa
         assert application.execute("delete from section").rowcount == 3, failure
         application.commit()
     await sync.close()
+
+
+async def test_a_tick_by_activity_date_checks_a_join_only_before_rows_are_lost(pg_sync, monkeypatch):
+    sync, counted, count = pg_sync, [], orphans._count
+    sync.tables("crn text primary key, touched timestamp")
+    sync.tables("crn text, days text", name="meeting")
+    sync.source.run("""
+        insert into section select n, timestamp '2020-01-01' + n * interval '1 day' from generate_series(1, 5) n;
+        insert into meeting select crn, 'x' from section""")
+    sync.define(key=["crn"], children=MEETINGS)
+    sync.watch(activity_date="touched")
+    await sync.tick()
+    monkeypatch.setattr(orphans, "_count", lambda *given: counted.append(given) or count(*given))
+
+    sync.source.run("insert into section values ('9', '2021-01-01')")
+    assert await sync.tick() == {"inserted": 1} and not (sync.outcome.full or counted)
+    sync.source.run("update meeting set crn = crn || '.0'; update section set touched = '2022-01-01' where crn = '1'")
+    with pytest.raises(ImporterError, match="none has a parent"):
+        await sync.tick()
