@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from importer.databases.columns import has_tags, hash_rows
+from importer.databases.columns import has_tags
 from importer.databases.frames import renamed, where
 from importer.databases.integers import Mask
 from importer.databases.stored import BAD
@@ -48,7 +48,6 @@ def labels_of(formatter: Formatter, root: Level, template: str, rows: pl.DataFra
     key = [*map(new, root.key)]
     if any(has_tags(rows[name]) for name in key):
         rows = rows.filter(~pl.any_horizontal(pl.col(key).str.starts_with(BAD)))
-    if hash_rows(rows[key]).n_unique() < len(rows):
-        rows = rows.unique(key, keep="first", maintain_order=True)
+    keys = formatter.keys(root, rows[key].get_columns())
     values = renamed(rows, **{name: as_queried(name) for name in root.source})
-    return Labels(template, formatter.keys(root, rows[key].get_columns()), values)
+    return Labels(template, keys, values).only(keys.is_first_distinct().to_numpy())

@@ -155,13 +155,17 @@ async def _import(
         raise DefinitionError("the import's query has none of the differencer's keys; give them the same types")
     try:
         written = await run.compare_and_write(context, sides, journal, dry_run=dry_run)
+        # Before the commit, so that the writes are rolled back.
+        if known.drop_duplicate_keys(narrowed, compared := known.compared(sides.target_keys)):
+            raise ReadAgainError("two of the source's keys stand for one record")
+        result, has_left_some = await run.commit_and_report(context, written, journal), bool(sides.left_to_others)
     except SkippedTooMuchError:
         known.may_skip = False
         raise
-    # Before the commit, so that the writes are rolled back.
-    if known.drop_duplicate_keys(narrowed, compared := known.compared(sides.target_keys)):
-        raise ReadAgainError("two of the source's keys stand for one record")
-    result, has_left_some = await run.commit_and_report(context, written, journal), bool(sides.left_to_others)
+    except BaseException:
+        if context.bound.label:  # Labels are not rolled back, so these are due again even if the source reverts.
+            known.cache.drop(narrowed.stale)
+        raise
     del sides, written  # They are large.
     some_campuses = bool(context.scope.campuses) and context.bound.root.mapping.on_missing != "delete"
     known.learn(narrowed, compared, result, some_campuses=some_campuses)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,8 @@ class ParentedRows:
         self._keyless = NO_NUMBERS
         """The key hashes of the records that have a NULL in their key, which joins nothing."""
         self._counts: Counter[int] = Counter()
+        self.strays: dict[int, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
+        """By level, the key hash of each row whose record was not read."""
         # For each child that is read without a join: hashes of the join columns of its parents, and of its own rows.
         self._offered: dict[int, list[Numbers]] = defaultdict(lambda: [NO_NUMBERS])
         self._held: dict[int, list[Numbers]] = defaultdict(list)
@@ -73,16 +76,16 @@ def _ties(rows: pl.DataFrame, column: str) -> Numbers:
     return (tied["source_key"] ^ tied[column]).to_numpy()
 
 
-async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[int], given: Counter[int]) -> list[str]:
+async def without_parents(source: SourceReader, wanted: Wanted, rows: ParentedRows, given: Counter[int]) -> list[str]:
     """A sentence about each child that has rows with no parent.
 
-    For each level that was read, `read` counts the rows that had a parent, and `given` all that came.
+    For each level that was read, `given` counts all the rows that came.
 
     They are counted when every record was read, and whenever a child that is not known to join gave no rows at all.
     If none of its rows has a parent, the two queries spell a join column differently, and this raises before all its
     rows can be removed.
     """
-    bound, messages = source.bound, []
+    bound, messages, read, everywhere = source.bound, [], rows.counts(), None
     whole = wanted.key_hashes is None and not wanted.conditions
     for level in bound.levels[1:]:
         assert level.parent
@@ -98,21 +101,24 @@ async def without_parents(source: SourceReader, wanted: Wanted, read: Counter[in
         scope = Scope(terms=wanted.scope.terms if in_scope else None)
         queries = SourceQueries(bound, source.dialect, scope)
         all_were_read = whole and scope == wanted.scope
-        is_counted = all_were_read and level.direct
+        is_counted = whole and scope.terms == wanted.scope.terms and level.direct
         total = given[level.number] if is_counted else await _count(source, queries.joining([level]))
         if not total and scope.terms and (whole or source.dialect.in_process) and not bound.root.mapping.partial:
             await _check_every_term(source, level)
-        joined = (
-            read[level.number] if all_were_read or not total else await _count(source, queries.joining(level.lineage))
-        )
+        joined = read[level.number]
+        if total and not all_were_read and is_counted and joined:
+            everywhere = await _key_hashes(source, queries) if everywhere is None else everywhere
+            joined += int(among(np.concatenate(rows.strays[level.number]), everywhere).sum())  # of other campuses
+        elif total and not all_were_read:
+            joined = await _count(source, queries.joining(level.lineage))
         # Rows whose parents are there, but have no parents themselves, are no sign of a mistake in this join.
         suspect = total and not joined and not bound.root.mapping.partial
         if suspect and not await _count(source, queries.joining([level.parent, level])):
             raise ImporterError(await _mismatch(source, queries, level, total))
         if total > joined:
-            rows = plural(total - joined, "row")
+            left_out = plural(total - joined, "row")
             messages.append(
-                f"Left out {rows} of {level.path} with no parent that has the same {' and '.join(level.join)}."
+                f"Left out {left_out} of {level.path} with no parent that has the same {' and '.join(level.join)}."
             )
     return messages
 
@@ -124,6 +130,12 @@ async def _check_every_term(source: SourceReader, level: Level) -> None:
     total = await _count(source, queries.joining([level]))
     if total and not await _count(source, queries.joining([level.parent, level])):
         raise ImporterError(await _mismatch(source, queries, level, total))
+
+
+async def _key_hashes(source: SourceReader, queries: SourceQueries) -> Numbers:
+    keys = replace(queries.build()[0].selection, hashed=(), columns=())
+    async with aclosing(source.scanner.read(keys)) as batches:
+        return np.concatenate([NO_NUMBERS, *[batch.key_hashes async for batch in batches]])
 
 
 async def _count(source: SourceReader, selection: Selection) -> int:

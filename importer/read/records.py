@@ -27,6 +27,8 @@ _VALUES_A_PART = 260_000
 _BYTES_A_PART = 24 << 20
 """Of top rows, which matters only if they have long texts."""
 _FEW_ROWS = 200
+_LEFT_OUT_BY_CAMPUS = 10
+"""For each record, so many of other campuses' rows take about as long to read as a join would take to drop them."""
 
 Records = list[pl.DataFrame]
 """Whole records on one side: a frame of rows for each level, in the order of the levels."""
@@ -188,7 +190,7 @@ class SourceRecords:
         await self.read_other_children()
         await self._place_early()
         vars(self).pop("_parts_by_key", None)  # It is large.
-        self.messages = await without_parents(self._source, self._wanted, self._parented.counts(), self._given)
+        self.messages = await without_parents(self._source, self._wanted, self._parented, self._given)
 
     async def _read_child(self, level: Level, wanted: Wanted, scanner: Scanner | None = None) -> None:
         self._unread.remove(level)
@@ -196,13 +198,14 @@ class SourceRecords:
             self._parented.begin(level)
             query = self._source.queries_for(wanted)[level.number]
             rows = self._source.rows(query, wanted.key_hashes, hashed=self._hashed, scanner=scanner)
-            left_out = 0
+            left_out, a_record = 0, _LEFT_OUT_BY_CAMPUS if wanted.scope.campuses else 1
             with self._source.else_joined():
                 async with aclosing(rows) as frames:
                     async for frame in frames:
                         self._given[level.number] += len(frame)
                         left_out += await self._keep_child(level.number, frame)
-                        if level.presumed and wanted.key_hashes is None and left_out > len(self._index) + _FEW_ROWS:
+                        is_wasteful = left_out > a_record * len(self._index) + _FEW_ROWS
+                        if level.presumed and wanted.key_hashes is None and is_wasteful:
                             raise MustJoinError(f"most rows of {level.path} belong to no record of this run")
 
     def _wanted_of(self, child: Level) -> Wanted:
@@ -248,7 +251,9 @@ class SourceRecords:
             if part >= 0:
                 self._children.add((number, rows), len(rows), part)
                 self._parented.add(self._source.bound.levels[number], rows)
-            elif self._hashed:
+                continue
+            self._parented.strays[number].append(rows["source_key"].to_numpy())
+            if self._hashed:
                 self.orphans.setdefault(number, []).append(rows.select("source_key", "source_hash"))
         return int(np.count_nonzero(found < 0))
 

@@ -17,7 +17,8 @@ async def choose_direct(bound: BoundImport, scanner: Scanner, dialect: Dialect, 
         assert level.parent
         types = await scanner.joins_by_value(*(queries.joining([each], level.join) for each in (level, level.parent)))
         # Where it is presumed, all the rows are sent here, and those of other campuses would be sent for nothing.
-        if types is not None and not (types and scope.campuses):
+        # That is still quicker than a join of trimmed columns, which no index serves.
+        if types is not None and not (types and scope.campuses and not level.trim):
             # A child's query may rely on the join to leave out all other terms. Read alone, it would be far too large.
             records, rows = [await scanner.estimate(queries.joining([each])) for each in (bound.root, level)]
             level.direct = rows <= records * _MOST_ROWS_A_RECORD + _FEW_ROWS

@@ -36,7 +36,7 @@ def summed(monkeypatch):
 
     monkeypatch.setattr(Link, "fetch_binary", watched)
     monkeypatch.setattr(PostgresScanner, "rows_written", as_on_a_standby)
-    monkeypatch.setattr(answers, "_SECONDS_TO_PLAN", -60)
+    monkeypatch.setattr(answers, "_MOST_OF_THE_TIME", 1e6)
     return runs
 
 
@@ -147,6 +147,10 @@ LOOKED_UP = "returns text as 'begin return (select max(n)::text from other); end
         (f"create function lower(integer) {LOOKED_UP}", "lower(id)"),
         (f"create function f(integer) {LOOKED_UP}; create operator !! (function = f, rightarg = integer)", "!! id"),
         (f"create function f(kind) {LOOKED_UP}; create cast (kind as text) with function f", "kind::text"),
+        (f"create function f(integer) {LOOKED_UP}", """'"' || f(id) || '" ('"""),
+        (f"create function f(integer) {LOOKED_UP}", "f(id) not in (select '0' from room)"),
+        (f'create function "Is it"(integer) {LOOKED_UP}', """"Is it"(id) < all (select '1' from room)"""),
+        (f"create function f(integer) {LOOKED_UP}", "select count(*) from (table room limit f(id)::int) r"),
     ],
 )
 async def test_a_query_that_can_change_with_no_write_to_its_tables_is_always_followed(rooms, setup, value):
@@ -156,6 +160,23 @@ async def test_a_query_that_can_change_with_no_write_to_its_tables_is_always_fol
     for n in range(2):
         rooms.source.run(f"insert into other values ({n}); select setval(to_regclass('counter'), {n} + 5)")
         assert await rooms.tick() == {"updated": 2}
+
+
+async def test_a_call_that_the_plan_leaves_out_is_seen_in_the_query_itself(rooms):
+    rooms.source.run(f"insert into other values (1); create function f(integer) {LOOKED_UP}")
+    await settle(rooms, "select id, room from section where f(id) not in (select id::text from section where id > 1)")
+    rooms.source.run("update other set n = 2")
+
+    assert await rooms.tick() == {"removed": 2, "missing": 2}
+
+
+@pytest.mark.parametrize("extension", ["citext", "pg_trgm"])
+async def test_an_extensions_operators_and_functions_are_believed(rooms, summed, extension):
+    rooms.source.run(f"create extension {extension}")
+    await settle(rooms)
+    summed.clear()
+
+    assert await rooms.tick() == {} and not summed
 
 
 async def test_a_foreign_table_is_always_read(rooms, new_database):
@@ -200,7 +221,7 @@ async def test_an_answer_is_not_kept_for_ever(rooms, summed, monkeypatch):
 
 
 async def test_tables_that_are_large_beside_the_query_are_not_gone_through(rooms, summed, monkeypatch):
-    monkeypatch.setattr(answers, "_PAGES_A_SECOND", 1 / 60)
+    monkeypatch.setattr(answers, "_PAGES_A_SECOND", 1e-7)
     await settle(rooms)
     summed.clear()
 

@@ -411,3 +411,21 @@ async def test_a_tick_by_activity_date_checks_a_join_only_before_rows_are_lost(p
     sync.source.run("update meeting set crn = crn || '.0'; update section set touched = '2022-01-01' where crn = '1'")
     with pytest.raises(ImporterError, match="none has a parent"):
         await sync.tick()
+
+
+@pytest.mark.parametrize("engine", [*BLIND_TO_CASE, "postgresql"])
+async def test_trimmed_children_of_other_campuses_are_neither_imported_nor_orphans(syncs, engine):
+    sync = syncs(engine)
+    sync.tables("crn varchar(9), campus varchar(9)")
+    sync.tables("crn varchar(9), days varchar(9)", name="meeting")
+    sync.source.insert("section", [("1 ", "M"), ("2", "N")])
+    sync.source.insert("meeting", [(" 1", "MW"), ("2 ", "TR"), ("9", "F")])
+    sync.define(key=["crn"], campus="campus", trim=True, children=MEETINGS)
+    sync.watch(campuses=["M"])
+
+    assert await sync.tick() == {"inserted": 1}
+    assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same crn."]
+    sync.source.run("update meeting set days = 'S'")
+    assert await sync.tick() == {"updated": 1} and sync.rows(table="meeting") == [("1", "S")]
+    sync.source.run("update section set campus = 'M'")
+    assert await sync.tick() == {"inserted": 1} and sync.rows(table="meeting") == [("1", "S"), ("2", "S")]

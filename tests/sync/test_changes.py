@@ -8,7 +8,8 @@ import pytest
 from differ.operations import changes, finding
 from differ.operations.errors import UsageError
 from differ.operations.running import run_now
-from differ.state import commits
+from differ.state import commits, label_values
+from differ.state.errors import StateError
 from importer.write import load
 from tests.support.jobs import findings, problem, run, within
 from tests.sync.college import COLUMNS, College
@@ -107,6 +108,38 @@ def test_a_warm_job_restores_a_label_that_was_changed_meanwhile(site, anywhere, 
 
     within(site, ticks)
     assert [(each.label, each.gone_at) for each in found(site, "202710,10010")] == [("NORTH-10010 Title 10", None)]
+
+
+def test_a_label_from_a_failed_run_is_put_right_if_the_source_reverts(site, college, monkeypatch):
+    college.describe(label=LABEL)
+
+    def full_disk(*_):
+        raise StateError("the disk is full")
+
+    async def ticks(runtime):
+        await run_now(runtime, "live", by="tester")
+        college.source.run("update class set title = 'New' where crn = '10010'")
+        with monkeypatch.context() as patch:
+            patch.setattr(label_values, "add", full_disk)
+            assert (await run_now(runtime, "live", by="tester")).status == "failed"
+        college.source.run("update class set title = 'Title 10' where crn = '10010'")
+        await run_now(runtime, "live", by="tester")
+
+    within(site, ticks)
+    assert found(site, "10010")[0].label == "NORTH-10010 Title 10"
+
+
+def test_two_keys_that_print_alike_have_one_label(site, new_database):
+    source, target, kept = new_database("sqlite"), new_database("sqlite"), new_database("postgresql")
+    College(site, source, target, state=kept.url)
+    source.run("create table t (k, title); insert into t values (1, 'a'), ('1', 'b'), (2, 'c')")
+    target.run("create table t (k, title)")
+    sides = {"source": "sis", "target": "scheduling", "table": "t", "key": ["k"], "query": "select * from t"}
+    site.write("configs/t.yaml", {"import": sides | {"label": "L {{title}}"}})
+    site.write("schedules/t.yaml", {"jobs": {"odd": {"type": "batch", "config": "t.yaml"}}})
+    run(site, "odd", None)
+
+    assert sorted(site.state.rows("select key, label from labels")) == [("1", "L a"), ("2", "L c")]
 
 
 def test_a_label_and_a_search_by_column_ignore_padding_and_null(site, anywhere):

@@ -23,24 +23,34 @@ _MOST_KEPT = 1_000
 _PAGES_A_SECOND = 100_000
 """About how quickly a server sums the IDs."""
 _SECONDS_TO_PLAN = 0.003
-_ROUND_TRIPS = 6
+_ROUND_TRIPS = 7
+_MOST_OF_THE_TIME = 0.5
+"""The share of a query's time that it may be expected to take to find its grounds."""
 
 # Only as an age is an ID a number. The rows that a cluster begins with have the greatest age for ever.
 _WRITERS = "sum(hashint4extended(1, coalesce(nullif(age(xmin), 2147483647)::int8 - (SELECT age('3'::xid)), 1)))"
-_DEFINITIONS = ("pg_enum", "pg_proc", "pg_rewrite")
-"""Labels, inlined functions and views can change without a trace in the plan."""
-_VARYING = re.compile(r"CURRENT_|LOCALTIME|USER\b|(?i:'\s*(?:now|today|tomorrow|yesterday)\b)")
-_OPAQUE_STEPS = ("Custom Scan", "Foreign Scan", "Sample Scan", "Values Scan")
+_VARYING = re.compile(
+    r"\b(?:current_(?:date|time|timestamp|user|role|schema|catalog)|localtime|localtimestamp|(?:session_|system_)?user)\b"
+    r"|'\s*(?:now|today|tomorrow|yesterday)\b",
+    re.IGNORECASE,
+)
+_OPAQUE_STEPS = ("Custom Scan", "Foreign Scan", "Sample Scan")
+_VIEWS = """
+    SELECT pg_get_viewdef(oid) FROM pg_class
+    WHERE relkind = 'v' AND oid >= 16384
+      AND oid = ANY(ARRAY(SELECT relation FROM pg_locks WHERE pid = pg_backend_pid())) ORDER BY oid"""
 _FORMATTING = ("array_to_string", "concat", "concat_ws", "format", "to_char", "to_date", "to_number")
 """These are not immutable only because they follow the time zone or the locale."""
-# Sites do declare functions immutable that read tables. So of those that were added, only compiled ones are believed.
-_IS_DOUBTFUL = "p.oid >= 16384 AND (provolatile <> 'i' OR prolang <> 13)"
-# A plan does not say which of the functions with one name it calls, nor what stands behind an operator or a cast.
+# Sites do declare functions immutable that read tables, so only PostgreSQL and its extensions are believed.
+_IS_THE_SITES = """
+    p.oid >= 16384
+    AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')"""
+# No text says which of the functions with one name is called, nor what stands behind an operator or a cast.
 _MAY_VARY = f"""
-    bool_or(provolatile = 'v' OR proname = 'age' OR {_IS_DOUBTFUL})
+    bool_or(provolatile = 'v' OR proname = 'age' OR (p.oid >= 16384 AND provolatile <> 'i') OR {_IS_THE_SITES})
     OR bool_and(provolatile <> 'i' AND NOT {DIALECT.among("proname", _FORMATTING)})"""
 _DOUBTFUL_OPERATORS = f"""
-    SELECT FROM pg_proc p WHERE {_IS_DOUBTFUL} AND p.oid = ANY(ARRAY(
+    SELECT FROM pg_proc p WHERE {_IS_THE_SITES} AND p.oid = ANY(ARRAY(
         SELECT oprcode::oid FROM pg_operator WHERE oid >= 16384
         UNION SELECT castfunc FROM pg_cast WHERE oid >= 16384))"""
 # Row security could hide rows from us that a view's owner sees.
@@ -69,9 +79,10 @@ class Answers:
         """The query's values in their binary forms, as of the link's snapshot."""
         earlier, grounds, now = self._kept.get(sql), None, time.monotonic()
         if earlier and now >= self._hopeless_until.get(sql, now):
-            if (grounds := await _grounds(link, sql, earlier.seconds / 2)) is None:
+            grounds = await _grounds(link, sql, allowed := earlier.seconds * _MOST_OF_THE_TIME)
+            if grounds is None or time.monotonic() - now > 2 * allowed:
                 self._hopeless_until[sql] = now + _SECONDS_KEPT
-            elif grounds == earlier.grounds and now < earlier.asked_at + _SECONDS_KEPT:
+            if grounds and grounds == earlier.grounds and now < earlier.asked_at + _SECONDS_KEPT:
                 return earlier.values
         began = time.monotonic()
         [row] = await link.fetch_binary(sql)
@@ -98,18 +109,22 @@ async def _grounds(link: Link, sql: str, seconds: float) -> Hashable | None:
 
 
 async def _from_the_plan(link: Link, sql: str, most_pages: float) -> Hashable | None:
-    """The plan has the views, the policies and the partitions that the query has now."""
+    """The plan has the tables and the partitions that the query reads now, and making it locks the query's views.
+
+    It leaves out some expressions, such as a limit and what stands before `IN`, so the definitions are searched too.
+    """
     [(explained,)] = await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) {sql}")
     plan = orjson.loads(explained)[0]["Plan"]
-    text, scans = " ".join(_texts(plan)), [node for node in nodes(plan) if "Relation Name" in node]
+    views = " ".join(str(view, "utf-8") for [view] in await link.fetch_binary(_VIEWS))
+    text, scans = " ".join([sql, views, *_texts(plan)]), [node for node in nodes(plan) if "Relation Name" in node]
     tables = sorted({f"{DIALECT.name(node['Schema'])}.{DIALECT.name(node['Relation Name'])}" for node in scans})
     if not tables or _VARYING.search(text) or any(node["Node Type"] in _OPAQUE_STEPS for node in nodes(plan)):
         return None
     if not (origin := await _origin(link, tables, called_in(text), most_pages)):
         return None
-    sums = ", ".join(f"(SELECT {_WRITERS} FROM ONLY {table})" for table in (*_DEFINITIONS, *tables))
+    sums = ", ".join(f"(SELECT {_WRITERS} FROM ONLY {table})" for table in ("pg_enum", *tables))
     [writers] = await link.fetch_binary(f"SELECT {sums}")
-    return explained, origin, *map(bytes, writers)
+    return explained, views, origin, *map(bytes, writers)
 
 
 def _texts(part: Any) -> Iterator[str]:

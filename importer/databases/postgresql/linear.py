@@ -64,7 +64,8 @@ async def _calls_functions(link: Link, sql: str) -> bool:
     """Whether a query calls a function that reads tables, even by way of others. No plan shows if that needs loops."""
     if not await link.fetch("SELECT WHERE has_table_privilege('pg_proc', 'SELECT')"):
         return False
-    texts, seen = [line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}")], set[str]()
+    texts = [sql, *(line for (line,) in await link.fetch(f"EXPLAIN (VERBOSE, COSTS OFF) {sql}"))]
+    seen = set[str]()
     while names := {name for text in texts for name in called_in(text)} - seen:
         seen |= names
         bodies = await link.fetch(f"{_BODIES} AND {DIALECT.among('proname', [*names])}")

@@ -11,7 +11,8 @@ from importer.databases.postgresql.link import Link
 
 _MOST_KEPT = 1_000
 _FEW_ROWS = 5
-_CALL = re.compile(r'(?:"([^"]+)"|\b(\w++))\s*+\(')
+_CALL = re.compile(r"(?<![\w$])[\w$]++(?=\s*+\()")
+_QUOTED_CALL = re.compile(r'(?<=")[^"]++(?="\s*+\()')
 _OTHER_TABLE = re.compile(r'\b[a-z]\w*\.["a-z_]')
 """A plan names only the columns of other tables with their tables."""
 
@@ -36,8 +37,8 @@ class Plan(NamedTuple):
 
 
 def called_in(text: str) -> set[str]:
-    """The names that a plan or a function's body may be calling."""
-    return {quoted or bare.lower() for quoted, bare in _CALL.findall(text)}
+    """The names that some SQL or a plan may be calling, inside its strings too."""
+    return {*map(str.lower, _CALL.findall(text)), *_QUOTED_CALL.findall(text)}
 
 
 def nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:

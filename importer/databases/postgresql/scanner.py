@@ -142,13 +142,15 @@ class PostgresScanner(Scanner):
             scans = await self._scan(tables, expected, written)
             return [scans.get(n) for n in tables]
 
-        async def on_second() -> dict[int, Scan]:
-            await second.open()
-            return await (self._on_second() or self)._scan({n: tables[n] for n in shared}, expected, written)
+        theirs, rest = {n: tables[n] for n in shared}, {n: rows for n, rows in tables.items() if n not in shared}
 
-        rest = {n: rows for n, rows in tables.items() if n not in shared}
-        ours, theirs = await together(self._scan(rest, expected, written), on_second())
-        return [(ours | theirs).get(n) for n in tables]
+        async def on_second() -> dict[int, Scan] | None:
+            await second.open()
+            return await scanner._scan(theirs, expected, written) if (scanner := self._on_second()) else None
+
+        scans, others = await together(self._scan(rest, expected, written), on_second())
+        scans |= await self._scan(theirs, expected, written) if others is None else others
+        return [scans.get(n) for n in tables]
 
     async def second(self, selections: Sequence[Selection], key_hashes: Numbers | None) -> Scanner | None:
         second, (top, *children) = self._second, selections
