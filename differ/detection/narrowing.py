@@ -34,7 +34,9 @@ class Narrowed:
     stale: Places = field(default_factory=lambda: np.empty(0, np.intp))
     """The cache's entries that are no longer valid."""
     source_changes: Changes = ()
-    """What the scan of the differencer's own query found, if it has one."""
+    """What the scan of the source found."""
+    orphans: Numbers = field(default_factory=lambda: NO_NUMBERS)
+    """The changed key hashes that have rows of children but no top row, as those of other campuses do."""
     covered: int = 0
     """How many other source records are known to need no write."""
     marker: WriteMarker | None = None
@@ -134,6 +136,9 @@ class DetectionState:
             stale = distinct(stale, cache.source_only())
         of_stale = cache.key_hashes[SOURCE, cache.on_side(SOURCE, stale)]
         sources = distinct(sources, of_stale[~among(of_stale, sources)])
+        had_tops = cache.key_hashes[SOURCE, stale[cache.has_top(SOURCE, stale)]]
+        orphans = self._without_tops(sources, had_tops, *ours[0]) if bound.root.children else NO_NUMBERS
+        sources = sources[~among(sources, orphans[~among(orphans, had_tops)])]
         # A record that the source still has leads to its own target row, which need not be looked for.
         top_keys, top_now = ours[0]
         paired = stale[cache.has_top(SOURCE, stale) & cache.has_top(TARGET, stale)]
@@ -163,7 +168,13 @@ class DetectionState:
             hashed=True,
         )
         covered = cache.sources - int(cache.has_top(SOURCE, stale).sum())
-        return Narrowed(candidates, stale, ours if bound.detection_query else (), covered)
+        return Narrowed(candidates, stale, ours, orphans, covered)
+
+    def _without_tops(self, sources: Numbers, had: Numbers, changed: Numbers, now: Numbers) -> Numbers:
+        """The `sources` that have no top row, given those that `had` one and the changes to the top table."""
+        pending = NO_NUMBERS if self.pending is None else self.pending.filter("scanned")["source_key"].to_numpy()
+        kept = had[~among(had, changed[now == 0])]
+        return sources[~among(sources, np.concatenate([kept, changed[now != 0], pending]))]
 
     def _joining(self, stale: Places, *, full: bool) -> set[int]:
         """A join that had stopped working would have changed every record that has rows of that child.
@@ -233,9 +244,10 @@ class DetectionState:
     def learn(self, narrowed: Narrowed, compared: ComparedTargets, result: Result, *, some_campuses: bool) -> None:
         """Take in a finished run."""
         cache, stale, met, self.may_skip = self.cache, narrowed.stale, compared.key_hashes, True
-        keeps_some = self._bound.detection_query or narrowed.candidates.unchanged
+        keeps_some = self._bound.detection_query or narrowed.candidates.unchanged or len(narrowed.orphans)
         before = self._by_source_key(stale if keeps_some else stale[:0])
         entries = [self._entries(narrowed, before, frame) for frame in _taken(result.in_sync) if len(frame)]
+        entries += [self._orphan_entries(narrowed, before)] if len(narrowed.orphans) else []
         expected = cache.key_hashes[TARGET, cache.on_side(TARGET, stale)]
         asked = NO_NUMBERS if narrowed.candidates.targets is None else narrowed.candidates.targets
         self.pending_targets = expected[~among(expected, np.concatenate([met, asked]))]
@@ -271,7 +283,8 @@ class DetectionState:
                 table[n] = filled(records[name], 0).to_numpy()
         keys, fingerprints = table[:2], table[2:].reshape(2, len(levels), -1)
         if self._bound.detection_query:
-            self._as_scanned(narrowed, before, keys[SOURCE], fingerprints)
+            # Its fingerprints take the place of the import's, since it is the query that the next scan reads.
+            fingerprints[SOURCE] = self._as_scanned(narrowed, before, keys[SOURCE]) * (fingerprints[SOURCE, 0] != 0)
         if unchanged := narrowed.candidates.unchanged:
             at, places = before.of(keys[SOURCE], fingerprints[SOURCE, 0] != 0)
             for n, level in enumerate(levels):
@@ -279,19 +292,25 @@ class DetectionState:
                 fingerprints[:, n, at[unread]] = self.cache.fingerprints[:, n, places[unread]]
         return keys, fingerprints
 
+    def _orphan_entries(self, narrowed: Narrowed, before: _Stale) -> tuple[Numbers, Numbers]:
+        """Such rows are never compared, so they need not be read: what the scan showed of them will do."""
+        scanned = self._as_scanned(narrowed, before, narrowed.orphans)
+        keys, scanned = narrowed.orphans[scanned.any(axis=0)], scanned[:, scanned.any(axis=0)]
+        return np.stack([keys, np.zeros_like(keys)]), np.stack([scanned, np.zeros_like(scanned)])
+
     def _by_source_key(self, places: Places) -> _Stale:
         places = self.cache.on_side(SOURCE, places)
         return _Stale(self.cache.key_hashes[SOURCE].take(places), places)
 
-    def _as_scanned(self, narrowed: Narrowed, before: _Stale, keys: Numbers, fingerprints: Numbers) -> None:
-        """Replace the source's fingerprints with those of the differencer's own query, which the next scan reads."""
-        in_source = fingerprints[SOURCE, 0] != 0
-        fingerprints[SOURCE] = 0
-        at, places = before.of(keys, in_source)
-        fingerprints[SOURCE][:, at] = self.cache.fingerprints[SOURCE][:, places]
+    def _as_scanned(self, narrowed: Narrowed, before: _Stale, keys: Numbers) -> Numbers:
+        """For each table, the fingerprints that the scan of the source showed for some of its key hashes."""
+        fingerprints = np.zeros((len(self._bound.watched), len(keys)), np.int64)
+        at, places = before.of(keys, np.ones(len(keys), np.bool_))
+        fingerprints[:, at] = self.cache.fingerprints[SOURCE][:, places]
         for n, (changed, now) in enumerate(narrowed.source_changes):
             at, found = _lookup(keys, changed)
-            fingerprints[SOURCE, n, at[in_source[at]]] = now[found[in_source[at]]]
+            fingerprints[n, at] = now[found]
+        return fingerprints
 
 
 def _taken(frames: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from importer.concurrency import paced
 from importer.databases.columns import hash_rows
 from importer.databases.frames import extended, renamed, where
-from importer.databases.integers import NO_NUMBERS, Numbers, among, places_among
+from importer.databases.integers import NO_NUMBERS, Numbers, among, distinct, places_among
 from importer.databases.scanner import MOST_LISTED, Scanner
 from importer.errors import MustJoinError
 from importer.read.orphans import ParentedRows, without_parents
@@ -98,7 +98,7 @@ class SourceRecords:
         self.messages: list[str] = []
         """Warnings for a person, such as about child rows with no parent."""
         self.orphans: dict[int, list[pl.DataFrame]] = {}
-        """By level, the hashes of rows whose record the top query does not have."""
+        """By level, the hashes of rows whose record the top query does not have, if all records are read."""
 
     @classmethod
     async def read_whole(cls, source: SourceReader, wanted: Wanted) -> Self:
@@ -216,13 +216,13 @@ class SourceRecords:
         return self._wanted._replace(key_hashes=key_hashes[~among(key_hashes, unchanged)])
 
     def _with_keys(self, wanted: Wanted) -> Wanted:
-        """Some of the records with their keys, if all of those can be listed in a query."""
+        """Those of some records that the top query has, with their keys if all of those can be listed in a query."""
         if (key_hashes := wanted.key_hashes) is None or not self._listable or not len(key_hashes):
             return wanted
         keys = pl.concat(self._listable)
         keys = where(keys, among(keys["source_key"].to_numpy(), key_hashes))
-        orphans = keys["source_key"].n_unique() < len(key_hashes) and any(level.direct for level in self._root.children)
-        return wanted._replace(keys=keys if keys["listable"].all() and not orphans else None)
+        found = distinct(keys["source_key"].to_numpy())
+        return wanted._replace(key_hashes=found, keys=keys if keys["listable"].all() else None)
 
     @cached_property
     def _parts_by_key(self) -> tuple[Numbers, Numbers]:
@@ -253,7 +253,7 @@ class SourceRecords:
                 self._parented.add(self._source.bound.levels[number], rows)
                 continue
             self._parented.strays[number].append(rows["source_key"].to_numpy())
-            if self._hashed:
+            if self._hashed and self._wanted.key_hashes is None:
                 self.orphans.setdefault(number, []).append(rows.select("source_key", "source_hash"))
         return int(np.count_nonzero(found < 0))
 

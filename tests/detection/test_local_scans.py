@@ -11,6 +11,7 @@ from importer.databases.selection import Expression, Selection
 from importer.databases.sqlite import pages
 from importer.errors import DatabaseError, ImporterError
 from importer.read import orphans
+from importer.read.records import SourceRecords
 from tests.support.syncing import Sync
 
 MEETINGS = {"meetings": {"table": "meeting", "query": "select * from meeting", "join": ["crn"], "link": {"crn": "crn"}}}
@@ -414,7 +415,7 @@ async def test_a_tick_by_activity_date_checks_a_join_only_before_rows_are_lost(p
 
 
 @pytest.mark.parametrize("engine", [*BLIND_TO_CASE, "postgresql"])
-async def test_trimmed_children_of_other_campuses_are_neither_imported_nor_orphans(syncs, engine):
+async def test_trimmed_children_of_other_campuses_are_neither_imported_nor_orphans(syncs, engine, monkeypatch):
     sync = syncs(engine)
     sync.tables("crn varchar(9), campus varchar(9)")
     sync.tables("crn varchar(9), days varchar(9)", name="meeting")
@@ -425,6 +426,10 @@ async def test_trimmed_children_of_other_campuses_are_neither_imported_nor_orpha
 
     assert await sync.tick() == {"inserted": 1}
     assert sync.outcome.messages == ["Left out 1 row of meetings with no parent that has the same crn."]
+    sync.source.run("update meeting set days = 'U' where days <> 'MW'")
+    with monkeypatch.context() as patch:
+        patch.delattr(SourceRecords, "_keep_child")  # Their rows are not even read.
+        assert [await sync.tick(), await sync.tick()] == [{}, {}] and sync.outcome.compared == 0
     sync.source.run("update meeting set days = 'S'")
     assert await sync.tick() == {"updated": 1} and sync.rows(table="meeting") == [("1", "S")]
     sync.source.run("update section set campus = 'M'")
