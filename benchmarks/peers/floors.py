@@ -13,35 +13,13 @@ from unittest.mock import patch
 import asyncpg
 
 from benchmarks.bench import Bench
-from benchmarks.race import Contender, timed, timed_command
-from benchmarks.report import FLOOR
+from benchmarks.race import timed, timed_command
 from benchmarks.workloads.tables import TABLES
-from benchmarks.workloads.tree import Tree
 from importer.concurrency import together
 from tests.support.sql import Sql
 
 _LIBRARIES = "asyncpg, numpy, polars, pydantic, sqlalchemy, typer, yaml"
 _ROWS_A_STATEMENT = 200
-
-
-class SlowestQuery(Contender):
-    """The source works out every value of one of the import's queries, and sends none. It needs a target in sync."""
-
-    name = FLOOR
-
-    def __init__(self, bench: Bench, workload: Tree, source: Sql, target: Sql) -> None:
-        super().__init__(workload, target)
-        self._connection = bench.hold(source.connect())
-        self._connection.autocommit = True
-        self._connection.execute("set jit = off")
-        self._statements = [
-            f"select {', '.join(f'count({name})' for name in table.given)}"
-            f" from ({workload.queries.get(table.source, f'table {table.source}')}) q"
-            for table in TABLES
-        ]
-
-    def sync(self) -> float:
-        return max(timed(lambda sql=sql: self._connection.execute(sql)) for sql in self._statements)
 
 
 def loading_libraries() -> float:

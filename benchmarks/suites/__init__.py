@@ -14,6 +14,7 @@ SUITES = {
     "mariadb": Suite("the tree from PostgreSQL into MariaDB, beside a hand-written script"),
     "core": Suite("one flat table, up to a million rows"),
     "engines": Suite("the tree from SQLite, MariaDB and CSV, and into SQLite", by_default=False),
+    "campuses": Suite("the tree with trimmed codes, for two campuses of three", by_default=False),
     "commands": Suite("the tree by a batch, after a restart, and by diff, explain and approve", by_default=False),
     "changes": Suite("changes and find, with a million stored changes", by_default=False),
     "distant": Suite("the tree from a source 20 ms away: time, round trips and bytes", by_default=False),

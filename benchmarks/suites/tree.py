@@ -5,7 +5,6 @@ from itertools import product
 
 from benchmarks.bench import Bench
 from benchmarks.lineup import heavy_change, tree_lineup
-from benchmarks.peers.floors import SlowestQuery
 from benchmarks.peers.pipe import Pipe
 from benchmarks.race import Samples, new_source, new_target
 from benchmarks.report import DIFFER, Goal
@@ -51,8 +50,7 @@ def _at_size(bench: Bench, workload: Tree) -> None:
         loaders.append(Pipe(workload, differ.target, new_target(bench, workload)))
     report("first load", race.first_loads(bench.repeats(), loaders))
     race.warm_up()
-    floor = SlowestQuery(bench, workload, race.source, differ.target)
-    report("nothing changed", race.time(repeats, among=[*race.contenders, floor]))
+    report("nothing changed", race.time(repeats))
     report("0.1% changed", race.time(repeats, partial(change, 1000)))
     for work, every in (("10% changed", 10), ("all changed", 1)):
         heavy_change(race, differ, f"{title}: {work}", partial(change, every), GOALS[work])
