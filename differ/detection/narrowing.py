@@ -155,13 +155,17 @@ class DetectionState:
         counterparts = None
         if cache.entries // _DENSE < len(paired) <= MOST_LISTED:
             counterparts = Counterparts(in_target, {number: in_target[chosen] for number, chosen in skipped.items()})
+        # Any other candidate may have rows in the target of which the cache knows nothing.
+        are_known = full or (len(sources) == len(paired) and self.pending is None)
         candidates = Candidates(
             sources=sources,
             targets=targets,
             keys=keys,
             absent=self.absent[bound.key_names] if full and self.absent is not None else None,
             unchanged={number: in_source[chosen] for number, chosen in skipped.items()},
-            joining=self._joining(stale, full=full) if len(sources) and not bound.detection_query else frozenset(),
+            joining=self._joining(stale, full=full)
+            if are_known and len(sources) and not bound.detection_query
+            else set(),
             counterparts=counterparts,
             refused=self.refused,
             full=full,

@@ -27,7 +27,7 @@ def without_skipped(bound: BoundImport, aligned: Records) -> Records:
                 rows = rows.with_columns(former=places[level.parent.number].gather(rows["former"]))
             stays &= pl.col("parent").is_not_null()
             rows = rows.with_columns(row=pl.when(stays).then(stays.cum_sum() - 1))
-            levels.append(rows.drop_nulls("row"))
+            levels.append(rows.drop_nulls("row") if rows["row"].count() else pl.DataFrame())
         else:
             levels.append(rows.with_columns(pl.when(stays).then(pl.col(r"^(problem|unmatched\d+)$")).name.keep()))
         places.append(rows.select(pl.when(stays).then("row")).to_series())

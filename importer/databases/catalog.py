@@ -127,6 +127,8 @@ class Table:
     """Whether row security may keep some of its rows from this account."""
     unwritable: str | None = None
     """Why no import may write to it, and what to do."""
+    reuses_ids: bool = False
+    """Whether a new row may be given the ID of a deleted one."""
     is_view: bool = False
     without_returning: frozenset[str] = frozenset()
     """The statements, such as DELETE, that a rule replaces with one which does not return the rows."""

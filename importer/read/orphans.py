@@ -10,7 +10,7 @@ import polars as pl
 
 from importer.databases.conversion import shown
 from importer.databases.frames import complete, where
-from importer.databases.integers import NO_NUMBERS, Numbers, among, places_among
+from importer.databases.integers import NO_NUMBERS, Numbers, among, distinct, places_among
 from importer.databases.selection import Selection
 from importer.definition import Scope
 from importer.errors import ImporterError
@@ -106,11 +106,14 @@ async def without_parents(source: SourceReader, wanted: Wanted, rows: ParentedRo
         if not total and scope.terms and (whole or source.dialect.in_process) and not bound.root.mapping.partial:
             await _check_every_term(source, level)
         joined = read[level.number]
-        if total and not all_were_read and is_counted and joined:
-            everywhere = await _key_hashes(source, queries) if everywhere is None else everywhere
-            joined += int(among(np.concatenate(rows.strays[level.number]), everywhere).sum())  # of other campuses
-        elif total and not all_were_read:
-            joined = await _count(source, queries.joining(level.lineage))
+        if total and not all_were_read:
+            if is_counted and joined and everywhere is None:
+                everywhere = await _key_hashes(source, queries)
+            # The rows of other campuses can be told by their keys, unless two campuses have the same one.
+            if is_counted and joined and everywhere is not None and len(distinct(everywhere)) == len(everywhere):
+                joined += int(among(np.concatenate(rows.strays[level.number]), everywhere).sum())
+            else:
+                joined = await _count(source, queries.joining(level.lineage))
         # Rows whose parents are there, but have no parents themselves, are no sign of a mistake in this join.
         suspect = total and not joined and not bound.root.mapping.partial
         if suspect and not await _count(source, queries.joining([level.parent, level])):

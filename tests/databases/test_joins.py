@@ -177,3 +177,32 @@ async def test_a_child_that_spells_the_term_differently_removes_nothing(sync):
         with pytest.raises(ImporterError, match=r"none has a parent .* has '1\.0', '10001'"):
             await attempt()
     assert sync.rows("room", "meeting") == [("A",)]
+
+
+async def test_the_rows_of_a_key_that_another_campus_has_too_are_no_orphans(between):
+    sync = between("postgresql", "postgresql")
+    sync.tables("crn text, campus text")
+    sync.tables("crn text, campus text, days text", "crn text, days text", name="meeting")
+    sync.source.insert("section", [("1", "M"), ("1", "N")])
+    sync.source.insert("meeting", [("1", "M", "MW"), ("1", "N", "TR")])
+    child = {"table": "meeting", "query": "select * from meeting", "join": ["crn", "campus"], "link": {"crn": "crn"}}
+    sync.define(key=["crn"], campus="campus", children={"meetings": child})
+
+    assert await sync.run(campuses=["M"]) == {"inserted": 1} and sync.outcome.messages == []
+    assert sync.rows(table="meeting") == [("1", "MW")]
+
+
+async def test_a_new_record_that_gets_a_deleted_ones_id_does_not_keep_its_children(between):
+    sync = between("sqlite", "sqlite")
+    sync.tables("crn text", "id integer primary key, crn text unique")
+    sync.tables("crn text, room text", "section_id integer, room text", name="meeting")
+    sync.source.run("insert into section values ('1'), ('2'); insert into meeting values ('1', 'A'), ('2', 'B')")
+    child = {"table": "meeting", "query": "select * from meeting", "link": {"section_id": "id"}}
+    sync.define(key=["crn"], children={"meetings": child})
+    await sync.tick()
+    for side in (sync.source, sync.target):
+        side.run("delete from section where crn = '2'")
+    await sync.tick()
+    sync.source.run("insert into section values ('3'); insert into meeting values ('3', 'C')")
+
+    assert await sync.tick() == {"inserted": 1} and sync.rows(table="meeting") == [(1, "A"), (2, "C")]

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from differ.detection.narrowing import DetectionState
 from importer.databases import mysql_scanner
 from importer.databases.local_scanner import LocalScanner
 from importer.databases.selection import Expression, Selection
@@ -395,21 +396,28 @@ async def test_text_that_cannot_be_decoded_leaves_no_lock_on_the_file(new_databa
     await sync.close()
 
 
-async def test_a_tick_by_activity_date_checks_a_join_only_before_rows_are_lost(pg_sync, monkeypatch):
-    sync, counted, count = pg_sync, [], orphans._count
+@pytest.mark.parametrize(
+    ("before", "then"),
+    [
+        ("select", "update section set touched = '2022-01-01' where crn = '1'"),
+        ("delete from section where crn = '1'", "insert into section values ('1', '2022-01-01')"),
+        ("update meeting set days = 'too long' where crn = '1'", "select"),
+    ],
+    ids=["changed", "returned", "rejected"],
+)
+async def test_a_tick_by_activity_date_checks_a_join_before_rows_are_lost(pg_sync, before, then):
+    sync = pg_sync
     sync.tables("crn text primary key, touched timestamp")
-    sync.tables("crn text, days text", name="meeting")
+    sync.tables("crn text, days text", "crn text, days varchar(3)", name="meeting")
     sync.source.run("""
         insert into section select n, timestamp '2020-01-01' + n * interval '1 day' from generate_series(1, 5) n;
-        insert into meeting select crn, 'x' from section""")
+        insert into meeting select crn, 'x' from section where crn <> '5'""")
     sync.define(key=["crn"], children=MEETINGS)
     sync.watch(activity_date="touched")
     await sync.tick()
-    monkeypatch.setattr(orphans, "_count", lambda *given: counted.append(given) or count(*given))
-
-    sync.source.run("insert into section values ('9', '2021-01-01')")
-    assert await sync.tick() == {"inserted": 1} and not (sync.outcome.full or counted)
-    sync.source.run("update meeting set crn = crn || '.0'; update section set touched = '2022-01-01' where crn = '1'")
+    sync.source.run(before)
+    await sync.tick(full=True)
+    sync.source.run(f"update meeting set crn = crn || '.0'; {then}")
     with pytest.raises(ImporterError, match="none has a parent"):
         await sync.tick()
 
@@ -434,3 +442,18 @@ async def test_trimmed_children_of_other_campuses_are_neither_imported_nor_orpha
     assert await sync.tick() == {"updated": 1} and sync.rows(table="meeting") == [("1", "S")]
     sync.source.run("update section set campus = 'M'")
     assert await sync.tick() == {"inserted": 1} and sync.rows(table="meeting") == [("1", "S"), ("2", "S")]
+
+
+async def test_a_tick_by_activity_date_checks_no_join_for_a_record_that_had_no_children(pg_sync, monkeypatch):
+    pg_sync.tables("crn text primary key, touched timestamp")
+    pg_sync.tables("crn text, days text", name="meeting")
+    pg_sync.source.run("insert into section values ('1', '2020-01-01'), ('2', '2020-02-01')")
+    pg_sync.source.run("insert into meeting values ('1', 'MW')")
+    pg_sync.define(key=["crn"], children=MEETINGS)
+    pg_sync.watch(activity_date="touched")
+    await pg_sync.tick()
+    monkeypatch.setattr(DetectionState, "_skipped", lambda *_: {})  # So the child is read, and gives no rows.
+    monkeypatch.delattr(orphans, "_count")
+    pg_sync.source.run("update section set touched = '2021-01-01' where crn = '2'")
+
+    assert await pg_sync.tick() == {"updated": 1} and not pg_sync.outcome.full

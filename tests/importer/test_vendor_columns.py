@@ -311,3 +311,13 @@ async def test_check_says_many_unknown_codes_in_one_line(sync):
     assert subject == "room_id"
     assert message.startswith("158 codes match no row of room, so 159 rows will be rejected: 'R0' (2), 'R1' (1), ")
     assert message.endswith("and 148 more")
+
+
+async def test_a_protected_child_whose_records_are_all_skipped(pg_sync):
+    pg_sync.tables("crn text")
+    pg_sync.tables("crn text, code text, room text", name="meeting")
+    pg_sync.source.run("insert into section values ('1'); insert into meeting values ('1', '01', 'A')")
+    child = {"table": "meeting", "query": "select * from meeting", "key": ["code"], "protect": ["room"]}
+    pg_sync.define(key=["crn"], on_new="skip", children={"meetings": child})
+
+    assert await pg_sync.run() == {} and pg_sync.outcome.messages == ["1 record new in the source, and skipped."]

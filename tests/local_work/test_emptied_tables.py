@@ -51,3 +51,19 @@ async def test_it_takes_most_of_a_terms_rows(term, deleted, counts):
     await term.load(60, local=False)
     term.target.run(f"delete from meeting where id <= {deleted}")
     assert await term.tick() == counts
+
+
+async def test_a_refill_stays_held_beside_a_row_that_a_person_had_deleted(pg_sync):
+    pg_sync.tables("crn text primary key")
+    pg_sync.tables("crn text, code text, room text", "id serial primary key, crn text, code text, room text", "meeting")
+    pg_sync.source.run(
+        "insert into section values ('1'), ('2'); insert into meeting select crn, '01', 'A' from section"
+    )
+    child = {"table": "meeting", "query": "select * from meeting", "key": ["code"], "protect": ["room"]}
+    pg_sync.define(key=["crn"], children={"meetings": child})
+    await pg_sync.tick()
+    pg_sync.target.run("delete from meeting where crn = '1'")
+    await pg_sync.tick()
+    pg_sync.target.run("delete from meeting")
+
+    assert [await pg_sync.tick(), await pg_sync.run()] == [{"held": 1}] * 2 and not pg_sync.rows(table="meeting")

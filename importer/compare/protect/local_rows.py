@@ -79,11 +79,11 @@ class LocalRows:
             for parent, family in self._families.chosen(rows, unusual).items():
                 stale[parent] = self._merge_family(parent, family)
         self.baselines += self._families.updates(rows, stale, unusual, self._entries)
+        rows = pairing.rows(self._cancelled, self._kept) if self._cancelled or self._kept else rows
         if self._refilled:
             rows = rows.with_columns(refills=pl.col("parent").is_in(self._refilled))
         if not (self._cancelled or self._added or self._kept or self._overwritten or self._restored):
             return extended(rows, local=False, stays=False, added=False, overwrites=False, unmarked=False)
-        rows = pairing.rows(self._cancelled, self._kept) if self._cancelled or self._kept else rows
         target_row = pl.col("target_row").cast(pl.Int64).fill_null(-1)
         local = (pl.col("in_source") & pl.col("row").is_in(self._cancelled)) | target_row.is_in(self._kept)
         first_change = pl.when(~PAIRED & ~local).then("parent").is_first_distinct() & ~PAIRED & ~local

@@ -34,7 +34,7 @@ _VARYING = re.compile(
     r"|'\s*(?:now|today|tomorrow|yesterday)\b",
     re.IGNORECASE,
 )
-_OPAQUE_STEPS = ("Custom Scan", "Foreign Scan", "Sample Scan")
+_OPAQUE_STEPS = ("Custom Scan", "Foreign Scan", "Sample Scan", "Values Scan")
 _VIEWS = """
     SELECT pg_get_viewdef(oid) FROM pg_class
     WHERE relkind = 'v' AND oid >= 16384

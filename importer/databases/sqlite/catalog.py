@@ -77,6 +77,7 @@ async def describe(link: Link, name: str) -> Table:
         alters,
         foreign_keys=keys,
         is_view=not address,
+        reuses_ids=bool(address) and "autoincrement" not in sql.lower(),
     )
 
 
