@@ -43,7 +43,7 @@ async def watch(context: SyncContext, positions: Positions, *, write: bool) -> N
     async def judged() -> AsyncIterator[None]:
         async with reading:
             yield
-        reached = _reached(context) if context.source.has_given_rows else []
+        reached = _reached(context) if context.source.reader.has_given_rows else []
         for position in reached:
             if position.file or position.is_paused or (write and position.is_standby):
                 await _refuse_if_behind(context, position, positions)

@@ -62,6 +62,8 @@ class Result:
 class Reader(ABC):
     """Reads one connection, a statement at a time. Cancelling a call cancels its statement on the server."""
 
+    has_given_rows = False
+    """Whether an import has read any rows. An idle tick reads only hashes."""
     position: Position | None = None
     """Set as an import's snapshot ends, where the engine can tell."""
     files: Mapping[str, Position] = MappingProxyType({})

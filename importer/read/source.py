@@ -69,8 +69,6 @@ class SourceReader:
         self.bound = bound
         self.scanner = reader.scanner()
         self.queries = SourceQueries(bound, dialect, scope)
-        self.has_given_rows = False
-        """Whether any rows have been read. An idle tick reads only hashes."""
         self.leave_to_others: Callable[[pl.DataFrame], Awaitable[tuple[pl.DataFrame, list[str]]]] | None = None
         """Given the keys that this source lacks, gives those that no other import has, and messages about the rest."""
         self._scope = scope
@@ -109,7 +107,7 @@ class SourceReader:
         """A query's rows, or those of the records with these key hashes, a batch at a time."""
         if key_hashes is not None and not len(key_hashes):
             return
-        self.has_given_rows = True
+        self.reader.has_given_rows = True
         selection = query.selection if hashed else replace(query.selection, hashed=())
         async with aclosing((scanner or self.scanner).read(selection, key_hashes)) as batches:
             async for batch in batches:

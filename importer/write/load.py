@@ -28,7 +28,7 @@ async def pipe(context: SyncContext) -> int | None:
         return None
     if not await source.reader.fetch(f"{selection.sql(['1'])} OFFSET {LARGE - 1} LIMIT 1"):
         return None
-    source.has_given_rows = True
+    source.reader.has_given_rows = True
     try:
         async with transaction.attempt():
             return await transaction.pipe(root.table, columns, source.reader, selection)

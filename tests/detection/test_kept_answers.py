@@ -1,13 +1,12 @@
 """A slow PostgreSQL query is not run again while its tables stay the same, unless it can change by itself."""
 
-from urllib.parse import urlsplit
-
 import pytest
 
 from importer import connect
 from importer.databases.postgresql import answers
 from importer.databases.postgresql.link import Link
 from importer.databases.postgresql.scanner import PostgresScanner
+from tests.support.foreign import link_tables
 
 SOURCE = """
     create type kind as enum ('Lecture', 'Lab');
@@ -181,12 +180,7 @@ async def test_an_extensions_operators_and_functions_are_believed(rooms, summed,
 
 async def test_a_foreign_table_is_always_read(rooms, new_database):
     (sis := new_database("postgresql")).run("create table far (id integer, room text); insert into far values (1, 'A')")
-    url = urlsplit(sis.url)
-    rooms.source.run(f"""
-        create extension postgres_fdw; create server sis foreign data wrapper postgres_fdw
-            options (host '{url.hostname}', port '{url.port}', dbname '{url.path[1:]}');
-        create user mapping for public server sis options (user '{url.username}');
-        import foreign schema public from server sis into public""")
+    link_tables(rooms.source, sis)
     await settle(rooms, "select far.* from far join section using (id)")
     sis.run("update far set room = 'B'")
 

@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -12,6 +11,7 @@ from importer.databases.postgresql import scanner, second
 from importer.databases.postgresql.plans import Plan
 from importer.read import records
 from importer.schema import queries
+from tests.support.foreign import link_tables
 from tests.support.syncing import Sync
 
 SOURCE = """
@@ -60,13 +60,8 @@ async def test_it_sees_nothing_that_was_committed_after_the_first_began(school, 
 async def test_foreign_tables_are_read_in_one_snapshot_of_their_server(school, new_database, monkeypatch, query):
     monkeypatch.setattr(scanner, "share", lambda *_: [1])
     (sis := new_database("postgresql")).run(SOURCE)
-    url = urlsplit(sis.url)
-    school.source.run(f"""
-        drop table section, meeting; create extension postgres_fdw;
-        create server sis foreign data wrapper postgres_fdw
-            options (host '{url.hostname}', port '{url.port}', dbname '{url.path[1:]}');
-        create user mapping for public server sis options (user '{url.username}');
-        import foreign schema public from server sis into public""")
+    school.source.run("drop table section, meeting")
+    link_tables(school.source, sis)
     school.watch(query=query)
     assert await school.tick() == {}
     prepare = second.SecondConnection.prepare

@@ -12,9 +12,9 @@ _REPLACED = """
 """
 
 
-async def require_none(link: Link, also: str = "NULL") -> str:
-    """Check the tables that this connection has read. The expression `also` is fetched in the same round trip."""
-    [(replaced, value)] = await link.fetch_binary(f"SELECT ({_REPLACED} LIMIT 1), {also}")
+async def require_none(link: Link, *also: str) -> list[str]:
+    """Check the tables that this connection has read. The expressions in `also` are fetched in the same round trip."""
+    [(replaced, *values)] = await link.fetch_binary(f"SELECT {', '.join([f'({_REPLACED} LIMIT 1)', *also])}")
     if replaced:
         raise ReadAgainError(f"{link.name}: {str(replaced, 'utf-8')} was emptied or replaced while it was being read")
-    return str(value, "utf-8")
+    return [str(value, "utf-8") for value in values]
