@@ -184,6 +184,10 @@ class Codes:
         reasons = {code: self._miss(code, [given[n] for given in inputs], trim) for code, n in first.items()}
         return map_where(codes.zip_with(missed, found), missed, reasons.get)
 
+    def with_ids(self, forms: pl.Series) -> pl.Series:
+        """A looked-up column, with IDs in place of the codes that have one by now."""
+        return map_where(forms, forms.str.starts_with(CODE), lambda code: self.ids.get(code, code))
+
     def folded(self, forms: pl.Series) -> pl.Series:
         """For each code, a form that is the same for all the spellings that the table takes for one."""
         if not self.rows.is_loose:

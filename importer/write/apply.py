@@ -13,6 +13,7 @@ from importer.changeset import Changeset, Rows
 from importer.compare.align.write_order import are_tied
 from importer.compare.names import identities, unwritten
 from importer.compare.protect.fields import baselines_of
+from importer.compare.protect.new_codes import baselines_with_ids
 from importer.context import SyncContext
 from importer.databases.catalog import Column
 from importer.databases.columns import stored_forms
@@ -57,6 +58,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
 
     The context that comes with it knows the lookup rows that were created.
     """
+    compared_with = changes.formatter
     context, changes = await with_new_codes(context, changes)
     edits = {(rows.edit, rows.level): rows for rows in changes.written()}
     await require_same_reach(context, changes)
@@ -82,7 +84,10 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
         context, edits[step] = await references.complete(context, edits[step], circular[step[1]])
     written = [edits.get((rows.edit, rows.level), rows) for rows in changes.rows]
     written = [await unlinks.as_left(context, rows) if rows.edit == "unlink" else rows for rows in written]
-    changes = replace(changes, formatter=context.formatter, rows=written, baselines=pl.concat(baselines))
+    updates = pl.concat(baselines)
+    if context.formatter is not compared_with:
+        updates = baselines_with_ids(context.bound, context.formatter, updates)
+    changes = replace(changes, formatter=context.formatter, rows=written, baselines=updates)
     changes = references.without_idle_updates(changes) if context.bound.own_lookups else changes
     changes = replace(changes, records=extended(changes.records, to_verify=adopts or context.bound.alters))
     if context.bound.alters:

@@ -7,18 +7,12 @@ import polars as pl
 
 from importer.changeset import Changeset, Rows
 from importer.context import SyncContext
-from importer.databases.columns import map_where
 from importer.databases.stored import CODE, TAG, readable
 from importer.databases.transaction import Returning, TargetTransaction
 from importer.errors import DataError
 from importer.read.lookups import Codes
 from importer.schema.bound import Field, new
 from importer.write.fills import Assignments, insert
-
-
-def with_ids(forms: pl.Series, codes: Codes) -> pl.Series:
-    """A looked-up column, with IDs in place of the codes that have one by now."""
-    return map_where(forms, forms.str.starts_with(CODE), lambda code: codes.ids.get(code, code))
 
 
 async def with_new_codes(context: SyncContext, changes: Changeset) -> tuple[SyncContext, Changeset]:
@@ -39,12 +33,12 @@ async def with_new_codes(context: SyncContext, changes: Changeset) -> tuple[Sync
     context, root = context.with_lookups(lookups), context.bound.root
 
     def resolved(rows: Rows) -> Rows:
-        columns = {new(p): with_ids(rows.frame[new(p)], codes) for p, codes in _creating(rows, lookups).items()}
+        columns = {new(p): codes.with_ids(rows.frame[new(p)]) for p, codes in _creating(rows, lookups).items()}
         return replace(rows, frame=rows.frame.with_columns(**columns))
 
     keys = zip(context.bound.key_names, (context.formatter.codes(root, position) for position in root.key))
     records = changes.records.with_columns(
-        **{name: with_ids(changes.records[name], codes) for name, codes in keys if codes}
+        **{name: codes.with_ids(changes.records[name]) for name, codes in keys if codes}
     )
     return context, replace(changes, formatter=context.formatter, records=records, rows=[*map(resolved, changes.rows)])
 

@@ -12,7 +12,6 @@ from importer.databases.transaction import Returning
 from importer.read.lookups import NO_MATCH
 from importer.schema.bound import BoundImport, Level, new, old
 from importer.write.checks import RefusedError
-from importer.write.codes import with_ids
 
 
 def _is_open(position: int) -> pl.Expr:
@@ -36,10 +35,10 @@ async def with_known_ids(context: SyncContext, rows: Rows) -> tuple[SyncContext,
     """The rows with the IDs that their open codes have by now. The context that comes with them knows those."""
     for position in open_positions(context.bound, rows):
         field, lookups = rows.level.fields[position], context.formatter.lookups
-        forms = with_ids(rows.frame[new(position)], lookups[field])
+        forms = lookups[field].with_ids(rows.frame[new(position)])
         if forms.str.starts_with(CODE).any():
             codes = await lookups[field].read(context.target.transaction, object())
-            context, forms = context.with_lookups({**lookups, field: codes}), with_ids(forms, codes)
+            context, forms = context.with_lookups({**lookups, field: codes}), codes.with_ids(forms)
         rows = replace(rows, frame=rows.frame.with_columns(forms.alias(new(position))))
     return context, rows
 

@@ -15,7 +15,6 @@ from importer.read.records import Records, none_skipped
 from importer.read.sides import Part
 from importer.report import WRITES
 from importer.schema.bound import new, old
-from importer.write.codes import with_ids
 from importer.write.respellings import respellings
 
 
@@ -74,7 +73,7 @@ def with_second_writes(written: Changeset, others: Sequence[Changeset]) -> Chang
 def _with_ids(context: SyncContext, number: int, rows: pl.DataFrame) -> pl.DataFrame:
     level = context.bound.levels[number]
     lookups = ((position, context.formatter.codes(level, position)) for position in level.imported)
-    return rows.with_columns(**{new(p): with_ids(rows[new(p)], codes) for p, codes in lookups if codes})
+    return rows.with_columns(**{new(p): codes.with_ids(rows[new(p)]) for p, codes in lookups if codes})
 
 
 def _reported(altered: Changeset, digests: dict[str, str]) -> Changeset:

@@ -38,9 +38,9 @@ class ProblemWriter:
 
     async def write(self, part: SyncJob, log: SyncLog, entries: Iterable[Entry]) -> bool:
         """Take an import's entries, and say whether any problem has begun."""
-        news = False
+        news, name = False, part.name_in_job
         for batch in batches(entries):
-            by_digest = {_digest(entry, part.name_in_job): entry for entry in batch}
+            by_digest = {_digest(entry, name): entry for entry in batch}
             self._met.update(by_digest.keys() & self._open)
             if begun := {digest: entry for digest, entry in by_digest.items() if digest not in self._open}:
                 news = True

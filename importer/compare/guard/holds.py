@@ -179,6 +179,8 @@ class Guard:
         """A hold's digest and its reach. The digest stays if the delete only reaches fewer rows than it did."""
         own = digest(sorted(f"{each.loss}{each.value or ''}" for each in lost if each.loss.level >= 0))
         reach = sorted(self._word(each) for each in lost if each.loss.level < 0)
+        if not (reach or (earlier and earlier.reach)):
+            return own, ""
         hold_digest, words = digest([own, *reach]) if reach else own, [word(own), *reach]
         if earlier and Counter(words) <= Counter(earlier.reach.split()):
             return earlier.digest, " ".join(words)
