@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, Self
 from weakref import WeakValueDictionary
@@ -15,6 +15,7 @@ from importer.compare.comparer import Comparer
 from importer.compare.decisions import Decisions
 from importer.compare.guard.cascades import Cascades
 from importer.compare.guard.holds import Guard
+from importer.compare.guard.referrers import Triggered
 from importer.concurrency import together
 from importer.databases.contract import Database, Reader
 from importer.databases.target import Target
@@ -77,9 +78,9 @@ class SyncContext:
         """Keys that a person typed, as the target would hold them."""
         root = self.bound.root
         columns: dict[str, Sequence[Any]] = {**keys.by_column(self.connector.definition, typed)}
-        for field in (root.fields[position] for position in root.key if root.stored[position].kind == "bytes"):
+        for name in root.inputs(position for position in root.key if root.stored[position].kind == "bytes"):
             with suppress(ValueError):
-                columns[field.inputs[0]] = list(map(bytes.fromhex, columns[field.inputs[0]]))
+                columns[name] = list(map(bytes.fromhex, columns[name]))
         return (await self.source.typed_keys(columns)).unique(maintain_order=True)
 
 
@@ -90,6 +91,7 @@ class _Binding:
     bound: BoundImport
     lookups: Mapping[Field, Codes]
     version: object
+    triggered: Triggered = field(default_factory=dict)
 
 
 class Connector:
@@ -145,7 +147,7 @@ class Connector:
             bound, lookups = binding.bound, binding.lookups
             target = TargetReader(transaction, self.target.dialect, bound, self.scope, lookups)
             source = SourceReader(reader, self.source.dialect, bound, self.scope, lookups, transaction, target.respell)
-            cascades = Cascades(target, bound, self.neighbours.filled)
+            cascades = Cascades(target, bound, self.neighbours.filled, binding.triggered)
             now = self.memory.now().timestamp()
             decisions = Decisions(problems, now, unrestorable=self._unrestorable, refilling=self._refilling)
             yield SyncContext(
@@ -234,10 +236,10 @@ class Connector:
         tables = [(await transaction.table(name)).between(*self.zones) for name in self._tables]
         detection_query = (self._query, described[-1]) if self._query else None
         bound = bind(self.definition, self.scope, described, tables, self._compare, detection_query)
-        fields = [field for level in bound.levels for field in level.fields]
+        fields = [each for level in bound.levels for each in level.fields]
         lookups = {f: await Codes.describe(f, f.lookup, transaction, self.target.dialect) for f in fields if f.lookup}
         lookups = {f: replace(codes, expected=self.expected(codes)) for f, codes in lookups.items()}
         created = {each: codes.table for codes in lookups.values() if codes.table for each in codes.fills}
-        relate(bound, lambda field, table: lookups[field].looks_in(table, self.target.dialect))
+        relate(bound, lambda each, table: lookups[each].looks_in(table, self.target.dialect))
         await try_expressions(bound, created, transaction, self.target.dialect)
         return bound, lookups

@@ -67,6 +67,7 @@ async def compare_and_write(
         async for outcome in outcomes:
             await tally.record(outcome)
     context.connector.require_restorable(tally.problems.unrestorable)
+    context.cascades.referrers.require_none_learnt()
     return Uncommitted(sides, guard, tally, dry_run)
 
 

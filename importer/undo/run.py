@@ -83,6 +83,7 @@ class Undo:
             plan = await Planner(context, lock=not self._dry_run).plan(done, _records(done, keys))
         changes = self._changeset(plan.steps, keys)
         failed = await self._write(with_ties(changes))
+        context.cascades.referrers.require_none_learnt()
         plan.left += [(step, failed[step.record]) for step in plan.steps if step.record in failed]
         changes = changes.without(pl.Series(list(failed), dtype=pl.UInt32))
         taken, left = [step for step in plan.steps if step.record not in failed], [step for step, _ in plan.left]

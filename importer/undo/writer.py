@@ -15,6 +15,7 @@ from importer.schema.bound import new, old
 from importer.write import references, views
 from importer.write.fills import Assignments
 from importer.write.rejects import Writer
+from importer.write.side_effects import sparing_referrers
 
 
 class UndoWriter(Writer):
@@ -33,7 +34,7 @@ class UndoWriter(Writer):
             for group in (inserts, deletes[::-1])
             for n, rows in enumerate(group)
         }
-        async with context.target.transaction.attempt(rechecked=True):
+        async with context.target.transaction.attempt(rechecked=True), sparing_referrers(context, changes):
             for rows in deletes:
                 await references.release(context, rows, early[id(rows)])
             for rows in (*deletes[:first], *writes, *deletes[first:]):

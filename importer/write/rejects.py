@@ -16,6 +16,7 @@ from importer.errors import BusyError, ClashError, DataError
 from importer.write import turns
 from importer.write.apply import StatementError, apply
 from importer.write.checks import InUseError, RefusedError, require_unchanged
+from importer.write.side_effects import sparing_referrers
 
 _PIECES = 8
 _MOST_RETRIED_ALONE = 200
@@ -118,7 +119,8 @@ class Writer:
         async with context.target.transaction.attempt(rechecked=(rechecked := rechecked or self._rechecking)):
             for changes in changesets:
                 edited = await require_unchanged(context, changes, hashed=self._hashed) if rechecked else None
-                context, written = await apply(context, changes, hashed=self._hashed)
+                async with sparing_referrers(context, changes):
+                    context, written = await apply(context, changes, hashed=self._hashed)
                 if edited is not None:
                     in_sync = pl.col("in_sync") & ~pl.col("record").is_in(edited.implode())
                     written = replace(written, records=written.records.with_columns(in_sync))

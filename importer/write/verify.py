@@ -16,6 +16,7 @@ from importer.read.sides import Part
 from importer.report import WRITES
 from importer.schema.bound import new, old
 from importer.write.respellings import respellings
+from importer.write.side_effects import with_lost_values
 
 
 async def verify(
@@ -52,8 +53,9 @@ async def verify(
     kept = [r for r in again.notices.rows if bound.alters and r.edit == "protected" and not r.level.is_one_value]
     updates = [rows for rows in altered.rows if rows.edit == "update"]
     written = replace(written, baselines=pl.concat([written.baselines, *respellings(written.rows, kept)]))
+    written = _as_stored(_as_stored(replace(written, records=records), updates), kept)
     return (
-        _as_stored(_as_stored(replace(written, records=records), updates), kept),
+        with_lost_values(written, part.target) if bound.alters else written,
         _reported(altered, notices.differences(left)),
         unfinished,
     )

@@ -70,3 +70,86 @@ def test_it_is_not_written_back(site, new_database):
     office.assign("C", 1)
     office.send()
     assert office.calls() == [(1, "A", "C")] and not office.listed("held")
+
+
+def add_trigger(target, event, table, body):
+    """It fires before the write, except for a SQLite update, which cannot change `new`."""
+    if target.engine == "postgresql":
+        target.run(f"""
+            create function fire() returns trigger language plpgsql as $$begin {body}; return coalesce(new, old); end$$;
+            create trigger fire before {event} on {table} for each row execute function fire()""")
+    elif target.engine == "sqlite":
+        when = "after" if event == "update" else "before"
+        target.run(f"create trigger fire {when} {event} on {table} begin {body}; end")
+    else:
+        target.run_as_written(f"create trigger fire before {event} on {table} for each row begin {body}; end")
+
+
+FREEING = {
+    "postgresql": "if new.starts <> old.starts then new.room = null; end if",
+    "mysql": "if new.starts <> old.starts then set new.room = null; end if",
+    "sqlite": "update meeting set room = null where id = new.id and new.starts <> old.starts",
+}
+
+
+@pytest.mark.parametrize("room", [None, "HALL"])
+@pytest.mark.parametrize("meetings", [{"key": ["number"]}, {}], ids=["keyed", "keyless"])
+async def test_a_local_room_that_a_trigger_frees_is_in_the_history_and_can_be_put_back(term, meetings, room):
+    add_trigger(term.target, "update", "meeting", FREEING[term.target.engine])
+    await term.load(3, days="MW", room=room, meetings=meetings)
+    term.source.run("update meeting set starts = '10:00' where crn = 0 and day = 'M'")
+
+    assert await term.tick() == {"updated": 1}
+    told = {e.action: [(c.field, c.old, c.new) for c in e.fields] for e in term.notes.entries if e.key == "0"}
+    assert told["updated"] == [("meetings.starts", "09:00", "10:00"), ("meetings.room", "R1", None)]
+    assert told["protected"] == [("meetings.room", "R2", room)]
+    assert await term.reviews() == {"changed": {"0"}}
+
+    assert await term.undo(term.notes) == {"updated": 1}
+    await term.run()
+    assert term.rooms() == term.assigned
+
+
+BOOKINGS = """
+    create table booking (id integer primary key, meeting_id integer references meeting, who text);
+    insert into booking values (7, 1, 'a scheduler')"""
+CLEARING = {
+    "deletes": "delete from booking where meeting_id = old.id",
+    "unlinks": "update booking set meeting_id = null where meeting_id = old.id",
+}
+
+
+@pytest.mark.parametrize("kind", ["tick", "run"])
+@pytest.mark.parametrize("effect", CLEARING)
+async def test_a_delete_that_a_trigger_passes_on_is_held_and_can_be_undone(term, effect, kind):
+    await term.load(100, local=False)
+    term.target.run(BOOKINGS)
+    add_trigger(term.target, "delete", "meeting", CLEARING[effect])
+    before = term.rows(table="booking")
+    term.source.run("delete from meeting where crn < 2")
+
+    assert await getattr(term, kind)() == {"held": 1, "updated": 1}
+    assert "1 row of booking" in (await term.holds())["0"].reason and term.rows(table="booking") == before
+    assert await term.approve(await term.holds()) == {"updated": 1}
+    assert term.rows(table="booking") != before
+    assert await term.undo(term.notes) == {"updated": 1}
+    assert term.rows(table="booking") == before
+
+
+async def test_a_delete_that_a_plain_key_refuses_is_rejected_whatever_else_a_trigger_does(term):
+    await term.load(100, local=False)
+    term.target.run(f"{BOOKINGS}; create table audit (id integer)")
+    add_trigger(term.target, "delete", "meeting", "insert into audit values (old.id)")
+    term.source.run("delete from meeting where crn < 2")
+
+    assert await term.tick() == {"rejected": 1, "updated": 1}
+
+
+async def test_an_undo_spares_a_row_whose_booking_a_trigger_would_delete(term):
+    await term.load(1, local=False)
+    loaded = term.notes
+    term.target.run(BOOKINGS)
+    add_trigger(term.target, "delete", "meeting", CLEARING["deletes"])
+
+    assert await term.undo(loaded) == {"rejected": 1}
+    assert "take along 1 row of booking" in term.notes.reasons()["0"] and len(term.rows(table="booking")) == 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from importer.changeset import Changeset, Rows, unimported
-from importer.compare.guard.referrers import Reference, Referrers
+from importer.compare.guard.referrers import Reference, Referrers, Triggered
 from importer.databases.catalog import Column, ForeignKey, Table
 from importer.databases.columns import hash_rows
 from importer.databases.selection import Expression, Selection
@@ -24,6 +24,13 @@ class _Deleted(NamedTuple):
     origin: Level
     is_local: bool = False
     """Whether they were reached through a key that people fill, in an imported table."""
+
+
+class Referring(NamedTuple):
+    """Rows that refer to ones which are about to be deleted, by a key that would refuse that."""
+
+    reference: Reference
+    rows: pl.DataFrame
 
 
 def _all_columns(table: Table) -> list[Column]:
@@ -43,10 +50,11 @@ def _named(columns: Sequence[Column], prefix: str = "of ") -> dict[str, Column]:
 class Cascades:
     """Follows deletes through the target's foreign keys, for one transaction."""
 
-    def __init__(self, target: TargetReader, bound: BoundImport, filled: Sequence[Mapping]) -> None:
-        """`filled` says how other imports fill their tables."""
+    def __init__(
+        self, target: TargetReader, bound: BoundImport, filled: Sequence[Mapping], triggered: Triggered
+    ) -> None:
         self._target, self._bound = target, bound
-        self.referrers = Referrers(target.transaction, bound, filled)
+        self.referrers = Referrers(target.transaction, bound, filled, triggered)
         self._levels: dict[tuple[str, Level, ReachedBy | None, bool], Level] = {}
 
     async def level(self, table: Table, origin: Level, how: ReachedBy | None = None, is_local: bool = False) -> Level:
@@ -81,6 +89,33 @@ class Cascades:
                 waiting.append(deleted)
             rows.append(each)
         return replace(changes, rows=rows + await self._reached(waiting, changes, lock, orphans))
+
+    async def plain_referrers(self, changes: Changeset) -> list[Referring]:
+        """The rows outside the import that a trigger would have to delete or unlink, for the deletes to go through."""
+        found, own = [], {level.table.sql for level in self._bound.levels}
+        going = [each for each in changes.rows if each.edit in ("delete", "cascade") and each.positions]
+        others = own | {each.level.table.sql for each in going}
+        for each in (each for each in going if each.level.table.alters and each.level.table.readable):
+            for key, table in await self.referrers.of(each.level.table):
+                if table.readable and not key.on_delete and table.sql not in others:
+                    rows = await self._referring((await self._whole(each))[1], key, table)
+                    found += [Referring(Reference(key, table), rows)] if len(rows) else []
+        return found
+
+    async def learn_from(self, referring: Referring) -> bool:
+        """After the deletes, say whether any of these rows has ceased to refer, and note what became of it."""
+        (key, table), rows = referring
+
+        async def count(names: Sequence[str]) -> int:
+            by = [column for column in table.columns if column.name in names]
+            return len(await self._target.of_table(table, _named(by), by, rows[[*_named(by)]].unique()))
+
+        before = rows[[*_named(_identity(table))]].n_unique()
+        if await count(key.columns) >= before:
+            return False
+        stay = table.primary_key and await count(table.primary_key) == before
+        self.referrers.learn(referring.reference, "unlink" if stay else "cascade")
+        return True
 
     async def _reached(self, waiting: deque[_Deleted], changes: Changeset, lock: bool, orphans: bool) -> list[Rows]:
         gone: dict[str, list[pl.Series]] = defaultdict(list)

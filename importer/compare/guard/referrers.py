@@ -3,14 +3,15 @@
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
-from importer.databases.catalog import Column, ForeignKey, Table
+from importer.databases.catalog import Column, ForeignKey, OnDelete, Table
 from importer.databases.dialect import Dialect
 from importer.databases.placeholders import named_in
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Child, Mapping
-from importer.errors import DefinitionError
+from importer.errors import DefinitionError, ReadAgainError
 from importer.schema.bound import BoundImport, Level
 
 
@@ -18,6 +19,10 @@ class Reference(NamedTuple):
     key: ForeignKey
     table: Table
     """The table that has the key."""
+
+
+Triggered = dict[tuple[str, ForeignKey], OnDelete]
+"""By table and key: what a trigger has been seen to do on a delete, although the key itself declares nothing."""
 
 
 def _left_to_the_import(level: Level) -> list[Column]:
@@ -51,8 +56,11 @@ def _may_be_local(mapping: Mapping, key: ForeignKey) -> bool:
 class Referrers:
     """What it learns of the tables is kept for one transaction."""
 
-    def __init__(self, transaction: TargetTransaction, bound: BoundImport, filled: Sequence[Mapping]) -> None:
-        """`filled` says how other imports fill their tables."""
+    def __init__(
+        self, transaction: TargetTransaction, bound: BoundImport, filled: Sequence[Mapping], triggered: Triggered
+    ) -> None:
+        """`filled` says how other imports fill their tables. What is added to `triggered` serves later ones too."""
+        self._triggered, self._known = triggered, dict(triggered)
         self._transaction, self._bound, self._mappings = transaction, bound, filled
         self._others: dict[str, list[Mapping]] | None = None
         self._references: dict[str, list[Reference]] = {}
@@ -63,10 +71,19 @@ class Referrers:
         if table.sql not in self._references:
             async with self._transaction.reading():
                 others = [await self._transaction.table(name) for name in await self._transaction.referrers(table)]
+            keys = ((k, t) for t in others for k in t.foreign_keys if k.table == table.sql)
             self._references[table.sql] = [
-                Reference(k, t) for t in others for k in t.foreign_keys if k.table == table.sql
+                Reference(replace(k, on_delete=k.on_delete or self._known.get((t.sql, k))), t) for k, t in keys
             ]
         return self._references[table.sql]
+
+    def learn(self, reference: Reference, effect: OnDelete) -> None:
+        self._triggered[reference.table.sql, reference.key] = effect
+
+    def require_none_learnt(self) -> None:
+        """If a trigger has turned out to pass deletes on, start again, so that they are followed."""
+        if self._triggered != self._known:
+            raise ReadAgainError("a trigger in the target passes deletes on to other rows")
 
     async def _holding(self, tables: Sequence[Table]) -> list[Table]:
         """The tables, followed by all that are behind them."""
