@@ -116,6 +116,7 @@ class Connector:
         self.neighbours = ALONE
         self._unrestorable: frozenset[str] = frozenset()
         self._refilling: frozenset[tuple[str, str]] = frozenset()
+        self._lost: Counter[Hashable] = Counter()
         self.table = target.address(definition.table)
         """What the memory calls the target table."""
         self.zones = source.url.zone, target.url.zone
@@ -171,8 +172,14 @@ class Connector:
             self._refilling |= emptied
             raise ReadAgainError("a protected child's table has been emptied in the target")
 
+    def require_seen_before(self, lost: Counter[Hashable]) -> None:
+        """For a reading that may have missed rows: start again unless the last try had at least as many losses."""
+        before, self._lost = self._lost, lost
+        if not lost <= before:
+            raise ReadAgainError(f"{self.source.name}: a foreign table may have been emptied while it was being read")
+
     def forget_earlier_tries(self) -> None:
-        self._unrestorable, self._refilling = frozenset(), frozenset()
+        self._unrestorable, self._refilling, self._lost = frozenset(), frozenset(), Counter()
 
     async def counted_within(self, window: timedelta) -> Counter[Group]:
         """What recent commits have added to the guard's counts."""
@@ -220,8 +227,15 @@ class Connector:
 
     async def _describe(self, reader: Reader) -> list[Described]:
         queries = [(f"the query for {mapping.table}", mapping.query) for mapping in self._mappings]
+        queries += [("the differencer's query", self._query)] if self._query else []
+        try:
+            await reader.pin_tables([scoped(query, self.source.dialect, self.scope) for _, query in queries])
+        except UnavailableError:
+            raise
+        except (DatabaseError, DefinitionError):
+            pass  # Describing them one by one says which is at fault.
         described: list[Described] = []
-        for name, query in queries + ([("the differencer's query", self._query)] if self._query else []):
+        for name, query in queries:
             try:
                 described.append(await reader.describe(scoped(query, self.source.dialect, self.scope)))
             except UnavailableError:

@@ -1,9 +1,11 @@
 """Compares the parts of a run one after another, a step ahead of the writer."""
 
-from collections.abc import AsyncGenerator
+from collections import Counter
+from collections.abc import AsyncGenerator, Hashable
 from contextlib import aclosing
 
 from importer.compare.comparer import Comparison
+from importer.compare.guard.losses import count_losses
 from importer.compare.protect import refills
 from importer.concurrency import paced, prefetched
 from importer.context import SyncContext
@@ -15,6 +17,7 @@ from importer.results.problem_list import ProblemList
 async def compared_parts(context: SyncContext, sides: Sides, problems: ProblemList) -> AsyncGenerator[Comparison, None]:
     """`problems` hears of each part at once, since the guard asks it which holds this run has not met."""
     connector, emptied = context.connector, list[refills.Emptied]()
+    is_in_doubt, lost = context.source.reader.may_miss_rows, Counter[Hashable]()
     comparer = context.comparer(connector.baselines)
     problems.absent(sides.gone)
     parts = regrouped(context.bound, context.formatter, sides)
@@ -23,6 +26,8 @@ async def compared_parts(context: SyncContext, sides: Sides, problems: ProblemLi
         async for comparison in compared:
             problems.compared(comparison)
             emptied += comparison.emptied
+            lost.update(count_losses(comparison.writes) if is_in_doubt else ())
             yield comparison
+    connector.require_seen_before(lost)
     if emptied:
         connector.require_none_emptied(await refills.in_bulk(context.target, connector.baselines, emptied))

@@ -24,7 +24,7 @@ def files(template: str) -> dict[str, bytes]:
         schema = re.sub(r"varchar\(\d\d?\)", "varchar(255)", schema)
     found = {
         "schema/postgresql.sql": schema.encode(),
-        "schema/sqlite.sql": schema.replace(_IDENTITY, "").encode(),
+        "schema/sqlite.sql": schema.replace(_IDENTITY, " autoincrement").encode(),
         "schema/mysql.sql": _for_mysql(schema).encode(),
         ".gitignore": b"/data/\n/logs/\n",
     }

@@ -64,6 +64,8 @@ class Reader(ABC):
 
     has_given_rows = False
     """Whether an import has read any rows. An idle tick reads only hashes."""
+    may_miss_rows = False
+    """Set as an import's snapshot ends, if it could have read a table as empty because that was being refilled."""
     position: Position | None = None
     """Set as an import's snapshot ends, where the engine can tell."""
     files: Mapping[str, Position] = MappingProxyType({})
@@ -85,6 +87,9 @@ class Reader(ABC):
     async def fetch(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
         """All the rows of a small query."""
         return [row async for batch in self.stream(sql, parameters) for row in batch]
+
+    async def pin_tables(self, queries: Sequence[str]) -> None:  # noqa: B027
+        """Before anything is read, keep the tables of some queries from being swapped, where the engine needs that."""
 
     async def describe(self, sql: str) -> list[tuple[str, str | None]]:
         """A query's columns, each with its type where the engine's scanner needs one."""

@@ -30,7 +30,7 @@ ROOM_FOR_JOINS = (
     "SET tmp_table_size = GREATEST(@@tmp_table_size, 1 << 27), "
     "max_heap_table_size = GREATEST(@@max_heap_table_size, 1 << 27)"
 )
-# The snapshot is taken at the first read. By then, describing the queries has locked their tables against a RENAME,
+# The snapshot is taken at the first read. By then, one statement has locked all the queries' tables against a RENAME,
 # which could otherwise swap in a table whose last rows the snapshot lacks.
 SNAPSHOT = "START TRANSACTION"
 SESSION_SETTINGS = (
@@ -100,6 +100,7 @@ class MySqlConnection(Connection):
     dialect = MySqlDialect()
     certificate_remedy = "Name its authority with ssl_ca in the URL, and use the host name that it was issued to"
     no_rows = "LIMIT 0"
+    locks_first = True
     _reading = False
     _zone_setting = ""
 

@@ -228,12 +228,9 @@ class Level:
     def may_be_orphaned(self) -> bool:
         """Whether the target can hold its rows without their parent, so that a newly inserted parent adopts them.
 
-        That is so where they link to imported values, or to an ID that may be given out again.
+        That is so where they link to imported values, and not to a generated ID.
         """
-        parent = self.parent
-        return parent is not None and (
-            parent.table.reuses_ids or {*self.parent_link} <= {*parent.imported, *parent.link}
-        )
+        return self.parent is not None and set(self.parent_link) <= {*self.parent.imported, *self.parent.link}
 
     @cached_property
     def names(self) -> list[str]:

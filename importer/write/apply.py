@@ -34,6 +34,7 @@ from importer.write.checks import (
 )
 from importer.write.codes import with_new_codes
 from importer.write.fills import Assignments, insert
+from importer.write.fresh_ids import with_fresh_ids
 
 
 class StatementError(DataError):
@@ -72,6 +73,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
             edits[step] = await _delete(context, rows)
         elif rows.edit == "insert":
             context, rows = await references.with_known_ids(context, _linked(rows, parents))
+            rows = await with_fresh_ids(context, rows)
             edits[step] = rows = await _insert(context, rows, circular[rows.level], hashed)
             adopts = adopts or await have_children(context, rows)
             baselines = _with_baselines(context, baselines, rows)

@@ -24,5 +24,8 @@ async def as_left(context: SyncContext, rows: Rows) -> Rows:
     found = await context.target.of_table(level.table, columns, level.columns(by), frame[[*map(old, by)]].unique())
     found = found.select(*columns).unique().filter(pl.len().over(names) == 1)
     after = frame[names].join(found.with_columns(met=True), names, "left", nulls_equal=True, maintain_order="left")
-    values = (after[new(p)].zip_with(after["met"].is_not_null(), frame[new(p)]) for p in rows.positions)
+    # Another record's delete may have emptied the row's other columns.
+    values = (
+        after[new(p)].zip_with(after["met"].is_not_null() & rows.differs(p), frame[new(p)]) for p in rows.positions
+    )
     return replace(rows, frame=frame.with_columns(values))

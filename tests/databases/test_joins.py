@@ -192,7 +192,7 @@ async def test_the_rows_of_a_key_that_another_campus_has_too_are_no_orphans(betw
     assert sync.rows(table="meeting") == [("1", "MW")]
 
 
-async def test_a_new_record_that_gets_a_deleted_ones_id_does_not_keep_its_children(between):
+async def test_a_new_record_does_not_get_the_id_of_a_deleted_one_whose_children_remain(between):
     sync = between("sqlite", "sqlite")
     sync.tables("crn text", "id integer primary key, crn text unique")
     sync.tables("crn text, room text", "section_id integer, room text", name="meeting")
@@ -205,4 +205,5 @@ async def test_a_new_record_that_gets_a_deleted_ones_id_does_not_keep_its_childr
     await sync.tick()
     sync.source.run("insert into section values ('3'); insert into meeting values ('3', 'C')")
 
-    assert await sync.tick() == {"inserted": 1} and sync.rows(table="meeting") == [(1, "A"), (2, "C")]
+    assert await sync.tick() == {"inserted": 1} and sync.rows("id", "section") == [(1,), (3,)]
+    assert sync.rows(table="meeting") == [(1, "A"), (2, "B"), (3, "C")] and await sync.run() == {}

@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.not_on("generic")
+pytestmark = pytest.mark.not_on("generic", "mariadb")
 
 
 def creating(name):

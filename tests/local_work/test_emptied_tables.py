@@ -67,3 +67,16 @@ async def test_a_refill_stays_held_beside_a_row_that_a_person_had_deleted(pg_syn
     pg_sync.target.run("delete from meeting")
 
     assert [await pg_sync.tick(), await pg_sync.run()] == [{"held": 1}] * 2 and not pg_sync.rows(table="meeting")
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+@pytest.mark.parametrize("meetings", [{}, {"key": ["number"]}], ids=["keyless", "keyed"])
+async def test_the_hold_stands_when_a_person_adds_a_row(term, meetings):
+    await term.load(3, meetings=meetings, local=False)
+    term.target.run("delete from meeting")
+    await term.tick()
+    term.target.run("insert into meeting (id, section_id, number, day) values (9, 1, 9, 'S')")
+
+    assert await term.tick() == {"held": 3}
+    await term.approve(await term.holds())
+    assert await term.run() == {} and term.rooms() == sorted([*term.assigned, (0, "S", None)])

@@ -118,3 +118,20 @@ async def test_twins_with_no_id_are_put_back_one_for_one(sync):
     await sync.tick()
     assert await sync.undo(sync.notes) == {"updated": 1}
     assert await sync.tick() == {} and sync.rows(table="meeting") == before
+
+
+@pytest.mark.not_on("generic")
+async def test_a_row_that_two_records_unlinked_is_linked_again_for_each(term):
+    await term.load(100)
+    term.target.run("""
+        create table exam (id integer primary key, first_id integer references meeting on delete set null,
+                           second_id integer references meeting on delete set null);
+        insert into exam values (1, 1, 2)""")
+    term.source.run("delete from meeting where crn < 2")
+    await term.tick()
+    await term.approve(await term.holds())
+    approval = term.notes
+
+    for key, row in (("0", (1, 1, None)), ("1", (1, 1, 2))):
+        assert await term.undo(approval, keys=[key]) == {"updated": 1}
+        assert term.rows(table="exam") == [row]

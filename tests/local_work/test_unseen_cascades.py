@@ -66,6 +66,33 @@ async def test_a_view_whose_deletes_reach_only_the_imports_own_children_holds_no
     assert await term.run() == {"removed": 1, "missing": 1}
 
 
+@pytest.mark.not_on("sqlite")
+@pytest.mark.parametrize(
+    ("meetings", "counts"),
+    [
+        ({"table": "everything"}, {"removed": 1}),
+        ({"table": "class_meeting"}, {"held": 1}),
+        ({"target_where": "day <> 'EXAM'"}, {"held": 1}),
+        ({"on_missing": "keep"}, {"held": 1}),
+    ],
+)
+async def test_through_a_view_to_rows_that_a_child_leaves_alone(term, meetings, counts):
+    await term.load(100, local=False)
+    term.target.run("""
+        drop table meeting;
+        create table meeting (id serial primary key, section_id integer references section on delete cascade,
+                              number integer, day text, starts text, room text);
+        insert into meeting (section_id, number, day) values (1, 9, 'EXAM');
+        create view offered as select * from section; create view everything as select * from meeting;
+        create view class_meeting as select * from meeting where day <> 'EXAM'""")
+    term.configure({"protect": [], "key": ["number"], **meetings}, table="offered", on_missing="delete")
+    await term.run()
+    term.source.run("delete from section where crn = 0")
+
+    assert await term.run() == counts | {"missing": 1}
+    assert ("held" in counts) == any("every delete is held" in each.message for each in await term.updater().check())
+
+
 async def test_behind_row_security_until_a_policy_shows_every_row(on_postgresql):
     term = on_postgresql
     term.target.run(BOOKINGS.format("meeting"))

@@ -1,6 +1,7 @@
 """What the guard counts in a changeset."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -48,6 +49,16 @@ def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, pl.Expr | str |
             yield "blanked", level.names[p], emptied, None
     if "overwrites" in rows.frame.columns:
         yield "overwritten", "", pl.col("overwrites"), None
+
+
+def count_losses(changes: Changeset) -> Counter[Hashable]:
+    """How much would be removed, blanked or overwritten in each table and field, whether it is guarded or not."""
+    counts = Counter[Hashable]()
+    for rows in changes.written():
+        for kind, field, test, _ in _tests(rows):
+            if kind in ("removed", "blanked", "overwritten"):
+                counts[rows.level.number, kind, field] += len(rows.frame.filter(test))
+    return +counts
 
 
 def losses(changes: Changeset, levels: dict[int, Level], *, inserts: bool) -> pl.DataFrame:

@@ -158,12 +158,34 @@ class Referrers:
         """The tables of local work whose keys refer to what is behind a table, and so cannot be followed row by row."""
         if not (behind := (await self._holding([table]))[1:]):
             return []
-        return list(dict.fromkeys([each.table async for each in self._destructive(behind, level)]))
+        found = [each async for each in self._destructive(behind, level)]
+        return list(dict.fromkeys(each.table for each in found + await self._to_rows_left_alone(behind, level)))
+
+    async def _to_rows_left_alone(self, behind: Sequence[Table], level: Level) -> list[Reference]:
+        """The keys through which deletes from some tables reach rows of a level's children that the import leaves."""
+        keys, found = [each for table in behind for each in await self.of(table) if each.key.on_delete], []
+        for child in level.children if keys else ():
+            tables = await self._holding([child.table])
+            ours = [each for each in keys if any(each.table.sql == table.sql for table in tables)]
+            found += ours if ours and not await self._deletes_all(child, tables) else []
+        return found
+
+    async def _deletes_all(self, child: Level, tables: Sequence[Table]) -> bool:
+        """Whether the import deletes all of a parent's rows itself. A view may show only some of those in `tables`."""
+        if not child.removes or child.mark or child.mapping.target_where:
+            return False
+        if not child.table.is_view or not all(each.readable for each in tables):
+            return not child.table.is_view
+        async with self._transaction.reading():
+            counts = [await self._transaction.fetch(f"SELECT count(*) FROM {each.sql}") for each in tables]
+        return counts[0] == max(counts)
 
     async def destructive(self) -> AsyncIterator[tuple[Level, Reference, bool]]:
         """The keys through which the import's deletes can reach local work, and whether its rows can be seen."""
         for level in (level for level in self._bound.levels if level.removes and not level.mark):
             unseen = await self.unseen(level.table, level)
-            async for reference in self._destructive(await self._holding([level.table]), level):
+            tables = await self._holding([level.table])
+            found = [each async for each in self._destructive(tables, level)]
+            for reference in dict.fromkeys(found + await self._to_rows_left_alone(tables[1:], level)):
                 table = reference.table
                 yield level, reference, table.readable and not (table.hides_rows or table in unseen)

@@ -140,7 +140,7 @@ class LocalRows:
         """Decide about one parent's rows, and say whether its baselines change."""
         stored, was_doubtful = self._families.entries(family.before), family.is_doubtful
         in_target = self._parents["in_target"][parent]
-        if family.was_emptied and in_target:
+        if family.was_emptied and in_target and not (self._level.is_one_value and family.unknown):
             self._take_emptied(parent, family)
         if self._level.is_one_value and in_target:
             self._take_set(parent, family)
@@ -165,7 +165,8 @@ class LocalRows:
         # An empty set that passed for a local value would end its decline, which could then not be approved after all.
         is_same_set = level.is_one_value and keys(family.source) == keys(family.before.present)
         if decisions.refills(level, record) or (is_declined and is_same_set):
-            family.before = Remembered() if level.is_one_value else replace(family.before, present=[])
+            rest = replace(family.before, present=[], added=family.unknown)
+            family.before = Remembered() if level.is_one_value else rest
             self._refilled.append(parent)
         elif not is_declined:
             decisions.emptied.append((level, record, len(family.before.present)))

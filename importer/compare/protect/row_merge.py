@@ -57,8 +57,8 @@ class Family:
 
     @property
     def was_emptied(self) -> bool:
-        """Whether the target has lost all the rows that it had, and the source has not."""
-        return bool(self.source and self.before.present) and not (self.known or self.dormant or self.unknown)
+        """Whether the target has lost all the rows that it had from the source, and the source has not."""
+        return bool(self.source and self.before.present) and not (self.known or self.dormant)
 
     def with_only(self, cancelled: list[Row], added: list[Row], gone: Sequence[Row] = ()) -> Remembered:
         """What there is to remember, if these are the rows that only one side is to have."""

@@ -62,6 +62,8 @@ class Connection(ABC):
     dialect: Dialect
     no_rows = "WHERE 1 = 0"
     """The clause that has a query described and not run."""
+    locks_first = False
+    """Whether a table that is swapped in after the snapshot's first read would be read as it was before."""
     certificate_remedy: ClassVar[str]
     """What to do about a server whose certificate is not trusted."""
 

@@ -1,6 +1,6 @@
 """Implements `Database` on top of any engine's blocking `Connection`."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -47,6 +47,11 @@ class _Reader(Reader):
 
     async def columns(self, sql: str, parameters: Parameters | None = None) -> list[str]:
         return await self._start(without_rows(self._connection, sql), parameters)
+
+    async def pin_tables(self, queries: Sequence[str]) -> None:
+        if len(queries) > 1 and self._connection.locks_first:
+            each = (f"EXISTS ({without_rows(self._connection, sql)})" for sql in queries)
+            await self.columns(f"SELECT 1 AS one FROM DUAL WHERE {' AND '.join(['1 = 0', *each])}")
 
     async def describe(self, sql: str) -> list[tuple[str, str | None]]:
         return list(zip(await self.columns(sql), await self._link.call(self._connection.types)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from importer.databases.contract import Identity, Reader, Session
 from importer.databases.pool import Pool
-from importer.databases.postgresql import foreign, locking, position, replaced
+from importer.databases.postgresql import locking, position, replaced
 from importer.databases.postgresql.answers import Answers
 from importer.databases.postgresql.dialect import DIALECT
 from importer.databases.postgresql.link import Link
@@ -89,12 +89,9 @@ class PostgreSQL(Target):
             async with AsyncExitStack() as stack:
                 second = SecondConnection(self._seconds, link, self._also_importing, stack)
                 yield (reader := PostgresReader(link, self._plans, self._answers, second))
-            listing = foreign.READ if reader.has_given_rows else "NULL"
-            noted, listed = await replaced.require_none(link, position.NOTED, listing)
-            empty = await foreign.empty_among(link, listed)
-        if empty:
-            async with self._transaction(self._importing) as link:
-                await foreign.require_still_empty(link, empty)
+            foreign = replaced.HAS_FOREIGN if reader.has_given_rows else "NULL"
+            noted, has_foreign = await replaced.require_none(link, position.NOTED, foreign)
+        reader.may_miss_rows = bool(has_foreign)
         reader.position = position.parse(noted)
 
     def _also_importing(self, statement: str) -> AbstractAsyncContextManager[Link]:
