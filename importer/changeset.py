@@ -90,6 +90,8 @@ class Changeset:
     """The updates of the baselines, which count once the changeset is committed."""
     new_codes: Mapping[str, pl.DataFrame] | None = None
     """By field, the lookup rows that may have to be created: each code's form, and then the further columns."""
+    created: frozenset[tuple[str, str]] = frozenset()
+    """Once it is written, the table and the code of each lookup row that was created."""
     memory: PlainMemory | None = None
     """The baselines and reviews that the changeset replaces, which an undo puts back."""
 
@@ -143,6 +145,7 @@ class Changeset:
             rows=[Rows(*kind, pl.concat(frames)) for kind, frames in alike.items()],
             unmatched=pl.concat(part.unmatched for part in parts),
             baselines=pl.concat(part.baselines for part in parts),
+            created=self.created.union(*(part.created for part in others)),
         )
 
     def with_rows(self, rows: Sequence[Rows]) -> Self:

@@ -61,6 +61,7 @@ class Tally:
         self._missing: list[pl.DataFrame] = []
         self._pending: list[pl.DataFrame] = []
         self._refused: dict[int, str] = {}
+        self._created: set[tuple[str, str]] = set()
 
     async def record(self, outcome: Comparison | Written) -> None:
         await (self._compared(outcome) if isinstance(outcome, Comparison) else self._written(outcome))
@@ -110,6 +111,7 @@ class Tally:
         for changes in written.changes[:1]:
             await paced(len(changes), self.problems.written, changes)
             self.probes += receipts.probes(changes)[: receipts.MOST_PROBES - len(self.probes)]
+            self._created |= changes.created
             records = changes.records
             records = where(records, records["in_source"]) if root.removes and not root.mark else records
             # A record that was marked as gone is compared again, since the mark may have taken it out of the scope.
@@ -166,5 +168,8 @@ class Tally:
         )
         messages = list(first)
         messages += [text.format(plural(tally[note], "record")) + "." for note, text in _NOTED.items() if tally[note]]
+        if created := sorted(Counter(table for table, _ in self._created).items()):
+            rows = ", ".join(f"{plural(count, 'row')} of {table}" for table, count in created)
+            messages.append(f"Lookups created {rows}.")
         outcome = Outcome(counts, self._candidates.full, tally["queried"], tally["compared"], [*messages, *notes])
         return Result(outcome, [*self._in_sync, *orphans], self._missing, self._pending, self._refused)

@@ -17,12 +17,14 @@ from importer.write.fills import Assignments, insert
 
 async def with_new_codes(context: SyncContext, changes: Changeset) -> tuple[SyncContext, Changeset]:
     lookups: dict[Field, Codes] = dict(context.formatter.lookups)
+    created = set[tuple[str, str]]()
     for rows in changes.written():
         for position, codes in _creating(rows, lookups).items():
             wanted = (changes.new_codes or {})[codes.field.name]
             if len(wanted) and len(
                 wanted := wanted.join(rows.frame, on=new(position), how="semi", maintain_order="left")
             ):
+                created.update((codes.place, code) for code in wanted[:, 0] if code not in codes.ids)
                 lookups[codes.field] = await _create(context.target.transaction, codes, wanted)
                 # Another field may look in the same table.
                 for field, other in lookups.items():
@@ -40,7 +42,8 @@ async def with_new_codes(context: SyncContext, changes: Changeset) -> tuple[Sync
     records = changes.records.with_columns(
         **{name: codes.with_ids(changes.records[name]) for name, codes in keys if codes}
     )
-    return context, replace(changes, formatter=context.formatter, records=records, rows=[*map(resolved, changes.rows)])
+    changes = replace(changes, formatter=context.formatter, records=records, created=frozenset(created))
+    return context, replace(changes, rows=[*map(resolved, changes.rows)])
 
 
 def _creating(rows: Rows, lookups: Mapping[Field, Codes]) -> dict[int, Codes]:

@@ -56,3 +56,9 @@ async def test_a_row_that_is_known_by_its_values_keeps_its_baseline_when_one_bec
         assert await term.tick() == {"updated": 1}
 
     assert term.rows("room", "meeting") == [("GYM",)]
+
+
+async def test_the_run_says_how_many_rows_it_has_created(term):
+    await term.load(5, days="MWS", room="HALL", local=False, meetings=SHAPES["all"][1], **SECTIONS)
+
+    assert term.outcome.messages == ["Lookups created 2 rows of day, 1 row of room, 1 row of term."]
