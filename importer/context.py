@@ -1,7 +1,7 @@
 """One run's access to both databases: the target's lock, then the source's snapshot, and the import bound to both."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -21,7 +21,7 @@ from importer.databases.contract import Database, Reader
 from importer.databases.target import Target
 from importer.databases.transaction import TargetTransaction
 from importer.definition import Import, Scope
-from importer.errors import DatabaseError, DefinitionError, ReadAgainError, UnavailableError
+from importer.errors import DatabaseError, DefinitionError, UnavailableError
 from importer.memory import Memory
 from importer.problems import ALONE, Group, Problems
 from importer.read.baselines import Baselines, Correction
@@ -35,6 +35,7 @@ from importer.schema.expressions import try_expressions
 from importer.schema.joins import choose_direct
 from importer.schema.references import relate
 from importer.schema.scope import scoped
+from importer.tries import EarlierTries
 from importer.wording import no_break_hint
 
 _LATEST_BASELINES: WeakValueDictionary[str, Baselines] = WeakValueDictionary()
@@ -114,9 +115,7 @@ class Connector:
         self.scope = scope
         self.memory = memory
         self.neighbours = ALONE
-        self._unrestorable: frozenset[str] = frozenset()
-        self._refilling: frozenset[tuple[str, str]] = frozenset()
-        self._lost: Counter[Hashable] = Counter()
+        self.tries = EarlierTries()
         self.table = target.address(definition.table)
         """What the memory calls the target table."""
         self.zones = source.url.zone, target.url.zone
@@ -150,7 +149,7 @@ class Connector:
             source = SourceReader(reader, self.source.dialect, bound, self.scope, lookups, transaction, target.respell)
             cascades = Cascades(target, bound, self.neighbours.filled, binding.triggered)
             now = self.memory.now().timestamp()
-            decisions = Decisions(problems, now, unrestorable=self._unrestorable, refilling=self._refilling)
+            decisions = Decisions(problems, now, unrestorable=self.tries.unrestorable, refilling=self.tries.refilling)
             yield SyncContext(
                 self, bound, Formatter(lookups), source, target, cascades, decisions, binding.version, snapshot
             )
@@ -159,27 +158,6 @@ class Connector:
         """Do no more than find out what became of unconfirmed commits."""
         async with self.target.transaction(self._tables) as transaction:
             await receipts.confirm_earlier(transaction, self.target.dialect, self.memory, self.table)
-
-    def require_restorable(self, refused: Set[str]) -> None:
-        """If the target has refused some records with their displaced work put back, start again without that work."""
-        if refused:
-            self._unrestorable |= refused
-            raise ReadAgainError("the target refused local work that was put back")
-
-    def require_none_emptied(self, emptied: Set[tuple[str, str]]) -> None:
-        """If some records' rows went when a table was emptied, start again and take them for new, not for deleted."""
-        if emptied:
-            self._refilling |= emptied
-            raise ReadAgainError("a protected child's table has been emptied in the target")
-
-    def require_seen_before(self, lost: Counter[Hashable]) -> None:
-        """For a reading that may have missed rows: start again unless the last try had at least as many losses."""
-        before, self._lost = self._lost, lost
-        if not lost <= before:
-            raise ReadAgainError(f"{self.source.name}: a foreign table may have been emptied while it was being read")
-
-    def forget_earlier_tries(self) -> None:
-        self._unrestorable, self._refilling, self._lost = frozenset(), frozenset(), Counter()
 
     async def counted_within(self, window: timedelta) -> Counter[Group]:
         """What recent commits have added to the guard's counts."""

@@ -28,6 +28,6 @@ async def compared_parts(context: SyncContext, sides: Sides, problems: ProblemLi
             emptied += comparison.emptied
             lost.update(count_losses(comparison.writes) if is_in_doubt else ())
             yield comparison
-    connector.require_seen_before(lost)
+    connector.tries.require_seen_before(lost)
     if emptied:
-        connector.require_none_emptied(await refills.in_bulk(context.target, connector.baselines, emptied))
+        connector.tries.require_none_emptied(await refills.in_bulk(context.target, connector.baselines, emptied))

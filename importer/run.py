@@ -20,6 +20,7 @@ from importer.results import open_reviews
 from importer.results.problem_list import ProblemList
 from importer.results.tally import Tally
 from importer.spool import Spool
+from importer.tries import EarlierTries
 from importer.write import load
 from importer.write.batches import Batch, BatchWriter, Written
 
@@ -66,7 +67,7 @@ async def compare_and_write(
     async with aclosing(prefetched(_compare_guard_write(context, sides, guard, writer, tally.problems))) as outcomes:
         async for outcome in outcomes:
             await tally.record(outcome)
-    context.connector.require_restorable(tally.problems.unrestorable)
+    context.connector.tries.require_restorable(tally.problems.unrestorable)
     context.cascades.referrers.require_none_learnt()
     return Uncommitted(sides, guard, tally, dry_run)
 
@@ -103,7 +104,7 @@ async def _compare_guard_write(
 async def commit_and_report(context: SyncContext, written: Uncommitted, journal: Journal) -> Result:
     """Commit the writes together with the baselines and the list of problems. A dry run only reports."""
     (sides, guard, tally, dry_run), connector, problems = written, context.connector, written.tally.problems
-    connector.forget_earlier_tries()
+    connector.tries = EarlierTries()
     if not dry_run:
         await tally.finish()
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))
