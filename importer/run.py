@@ -20,7 +20,6 @@ from importer.results import open_reviews
 from importer.results.problem_list import ProblemList
 from importer.results.tally import Tally
 from importer.spool import Spool
-from importer.tries import EarlierTries
 from importer.write import load
 from importer.write.batches import Batch, BatchWriter, Written
 
@@ -104,7 +103,6 @@ async def _compare_guard_write(
 async def commit_and_report(context: SyncContext, written: Uncommitted, journal: Journal) -> Result:
     """Commit the writes together with the baselines and the list of problems. A dry run only reports."""
     (sides, guard, tally, dry_run), connector, problems = written, context.connector, written.tally.problems
-    connector.tries = EarlierTries()
     if not dry_run:
         await tally.finish()
         await connector.memory.update_problems(connector.table, Update(problems.begun(guard.set_aside)))

@@ -1,16 +1,42 @@
 """What a run finds out too late to act on. It then starts again, and its next try knows it from the outset."""
 
-from collections import Counter
-from collections.abc import Hashable, Set
+from collections.abc import Set
+
+import polars as pl
 
 from importer.errors import ReadAgainError
+
+_READINGS = 3
+"""A busy source has new losses at every reading. At this one, their records are left for the next run."""
+_NONE = pl.Series(dtype=pl.UInt64)
+
+
+class Doubts:
+    """A foreign table that is being refilled can be read as empty. So a loss has to be found twice in a row."""
+
+    def __init__(self) -> None:
+        self._readings = 0
+        self._found_before, self._found = _NONE, [_NONE]
+
+    def begin_reading(self) -> None:
+        self._readings += 1
+        self._found_before, self._found = pl.concat(self._found), [_NONE]
+
+    def are_new(self, losses: pl.Series) -> pl.Series:
+        """Note the hashes of some losses, and say which the last reading did not find."""
+        self._found.append(losses)
+        return ~losses.is_in(self._found_before.implode())
+
+    def end_reading(self) -> None:
+        if self._readings < _READINGS and not pl.concat(self._found).is_in(self._found_before.implode()).all():
+            raise ReadAgainError("a foreign table of the source may have been emptied while it was being read")
 
 
 class EarlierTries:
     def __init__(self) -> None:
         self.unrestorable: frozenset[str] = frozenset()
         self.refilling: frozenset[tuple[str, str]] = frozenset()
-        self._lost: Counter[Hashable] = Counter()
+        self.doubts = Doubts()
 
     def require_restorable(self, refused: Set[str]) -> None:
         """If the target has refused some records with their displaced work put back, start again without that work."""
@@ -23,9 +49,3 @@ class EarlierTries:
         if emptied:
             self.refilling |= emptied
             raise ReadAgainError("a protected child's table has been emptied in the target")
-
-    def require_seen_before(self, lost: Counter[Hashable]) -> None:
-        """For a reading that may have missed rows: start again unless the last try had at least as many losses."""
-        before, self._lost = self._lost, lost
-        if not lost <= before:
-            raise ReadAgainError("a foreign table of the source may have been emptied while it was being read")

@@ -27,6 +27,7 @@ from importer.results import review_queries
 from importer.schema.bound import new
 from importer.schema.queries import Query
 from importer.schema.scope import EVERYTHING
+from importer.tries import EarlierTries
 from importer.undo.run import Undo
 from importer.write.other_imports import OtherImports, Sharing, no_other_imports
 
@@ -79,7 +80,7 @@ class Updater:
         A run that meets a lock, or finds that it has to read again, lets go of everything and begins anew.
         """
         deadline, readings, pause = time.monotonic() + patience, 0, 0.05
-        has_failed_alone = False
+        has_failed_alone, self._connector.tries = False, EarlierTries()
         while True:
             try:
                 async with self._connector.open(write=write) as context:

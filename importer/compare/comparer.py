@@ -56,6 +56,8 @@ class Comparison:
     handed_over: Mapping[str, Sequence[Problem]]
     """By a record's key, the declines of the records that its children have moved from. They may now apply to it."""
     emptied: Sequence[Emptied]
+    put_off: Changeset | None = None
+    """The writes that are left for the next run, because the source may have been misread."""
 
 
 @dataclass(frozen=True)

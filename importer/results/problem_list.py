@@ -62,7 +62,7 @@ class ProblemList:
         self._settled: set[str] = set()
         """Those of the examined keys whose records were written, or differ in nothing."""
         self._waiting: set[str] = set()
-        """The keys of the records that were in use in the target, and are left for the next run."""
+        """The keys of the records that are left for the next run, as when they were in use in the target."""
         self._still_declined: dict[str, Sequence[Change]] = {}
         self._handed_over: dict[str, Sequence[Problem]] = {}
         self._notes: dict[str, Sequence[Note]] = {}
@@ -88,6 +88,8 @@ class ProblemList:
         self._still_declined |= comparison.still_declined
         self._handed_over |= comparison.handed_over
         self._notes |= comparison.notes
+        if comparison.put_off:
+            self.in_use(comparison.put_off)
         if not (self._open or comparison.notes):
             return
         quiet = comparison.unwritten.filter(~pl.col("has_edits"))

@@ -38,6 +38,7 @@ _NOTED = {
     "altered": "{} stored with other values than were written, as by a trigger in the target",
     "skipped": "{} new in the source, and skipped",
     "in use": "{} in use in the target, and left for the next run",
+    "put off": "{} had just lost something in a foreign table, which the next run has to confirm",
 }
 
 
@@ -68,11 +69,14 @@ class Tally:
 
     async def _compared(self, comparison: Comparison) -> None:
         """Count a compared part, and report its notices and its rejections. Its writes come later."""
-        for records in (comparison.unwritten, comparison.writes.records, comparison.rejected.records):
+        changesets = filter(None, [comparison.writes, comparison.rejected, comparison.put_off])
+        for records in (comparison.unwritten, *(each.records for each in changesets)):
             in_source = int(records["in_source"].sum())
             self.counts.update(compared=len(records), queried=in_source, gone=len(records) - in_source)
         self._journal.progress("comparing", self.counts["compared"], self._total)
         self._note_sync_state(comparison.unwritten)
+        if comparison.put_off:
+            self._leave(comparison.put_off, "put off")
         if not self._context.bound.root.inserts:
             self.counts.update(skipped=int((~comparison.unwritten["in_target"]).sum()))
         if self._candidates.hashed and not comparison.unwritten["in_source"].all():
@@ -123,10 +127,13 @@ class Tally:
                 self._refused.update(zip(signatures(changes), changes.records["reason"]))
             await self._set_aside(changes, written.holds)
         for changes in written.in_use:
-            self.counts["in use"] += len(changes)
             self.problems.in_use(changes)
-            self._note_sync_state(changes.records.with_columns(in_sync=False))
+            self._leave(changes, "in use")
         self._journal.progress("writing", sum(self.counts[action] for action in WRITES), None)
+
+    def _leave(self, changes: Changeset, note: str) -> None:
+        self.counts[note] += len(changes)
+        self._note_sync_state(changes.records.with_columns(in_sync=False))
 
     async def _add_to_history(self, changes: Changeset) -> None:
         """Count some writes or notices, keep their baselines for the commit, and have the journal store them."""

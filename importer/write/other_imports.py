@@ -103,7 +103,9 @@ async def _reads_the_same(ours: Connector, theirs: Connector) -> bool:
     return len(clusters) == 1 and None not in clusters
 
 
-async def _supplied_by(other: Connector, context: SyncContext, keys: pl.DataFrame) -> pl.DataFrame:
+async def _supplied_by(
+    other: Connector, context: SyncContext, keys: pl.DataFrame, *, is_second: bool = False
+) -> pl.DataFrame:
     """Those of our keys whose rows another import owns and still has. It may know them by other columns."""
     if keys.is_empty() or await _reads_the_same(context.connector, other):
         return keys.clear()
@@ -117,7 +119,11 @@ async def _supplied_by(other: Connector, context: SyncContext, keys: pl.DataFram
             return keys.clear()
         found = SourceRecords(theirs.source, await theirs.source.find(asked, theirs.scope), {}, hashed=False)
         await found.read_top()
-    return pairs.filter(among(hash_rows(as_theirs).to_numpy(), found.converted_keys))[keys.columns]
+    has = pairs.filter(among(hash_rows(as_theirs).to_numpy(), found.converted_keys))[keys.columns]
+    if theirs.source.reader.may_miss_rows and not is_second:
+        lacks = keys.join(has, on=keys.columns, how="anti")
+        return pl.concat([has, await _supplied_by(other, context, lacks, is_second=True)])
+    return has
 
 
 async def _rows(context: SyncContext, keys: pl.DataFrame, where: Sequence[str], theirs: Level | None) -> pl.DataFrame:

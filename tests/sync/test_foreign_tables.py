@@ -4,7 +4,10 @@ import asyncio
 
 import pytest
 
-from importer.errors import BusyError
+from importer import Import, Scope
+from importer.databases.postgresql.database import PostgreSQL
+from importer.errors import BusyError, UnavailableError
+from importer.write.other_imports import OtherImport
 from tests.support.foreign import link_tables
 from tests.support.holding import transaction, waiters
 from tests.sync.college import write_marks
@@ -61,3 +64,72 @@ async def test_a_table_that_stays_empty_is_followed(linked):
 
     assert await linked.tick() == {"updated": 100}
     assert linked.target.value("select count(*) from meeting") == 0
+
+
+def before_readings(monkeypatch, linked, changes):
+    """Run each of the SQL `changes` in the SIS before one reading. Gives the list of the readings."""
+    snapshot, readings, due = PostgreSQL.import_snapshot, [], iter(changes)
+
+    def changed_first(self):
+        readings.append(change := next(due, "select"))
+        if change is None:
+            raise UnavailableError("the source is down")
+        linked.sis.run(change)
+        return snapshot(self)
+
+    monkeypatch.setattr(PostgreSQL, "import_snapshot", changed_first)
+    return readings
+
+
+EMPTY = "create table old_{0} as table {0}; truncate {0};"
+REFILL = "insert into {0} table old_{0}; drop table old_{0};"
+
+
+async def test_steady_deletes_hold_up_only_the_newest(linked, monkeypatch):
+    linked.define(**definition())
+    await linked.tick()
+    before_readings(monkeypatch, linked, [f"delete from meeting where id = {n}" for n in (1, 2, 3)])
+
+    assert await linked.tick() == {"updated": 2} and "next run has to confirm" in linked.outcome.messages[0]
+    assert await linked.tick() == {"updated": 1}
+
+
+async def test_tables_that_are_read_as_empty_in_turn_do_not_confirm_each_other(linked, monkeypatch):
+    linked.define(**definition())
+    await linked.tick()
+    turns = [EMPTY.format("section"), REFILL.format("section") + EMPTY.format("meeting"), REFILL.format("meeting")]
+    before_readings(monkeypatch, linked, turns)
+
+    assert await linked.tick() == {}
+
+
+async def test_the_reading_of_a_run_that_failed_confirms_nothing(linked, monkeypatch):
+    linked.define(**definition())
+    await linked.tick()
+    before_readings(monkeypatch, linked, [EMPTY.format("meeting"), None, "select", REFILL.format("meeting")])
+    with pytest.raises(UnavailableError):
+        await linked.tick()
+
+    assert await linked.tick() == {}
+
+
+async def test_changes_that_are_held_are_not_read_twice(linked, monkeypatch):
+    linked.define(**{name: value for name, value in definition().items() if name != "guard"})
+    await linked.tick()
+    linked.sis.run("truncate meeting")
+    assert await linked.tick() == {"held": 100}
+    readings = before_readings(monkeypatch, linked, [])
+
+    assert await linked.tick() == {"held": 100} and len(readings) == 1
+
+
+async def test_another_imports_foreign_table_is_asked_twice_before_a_record_is_removed(linked, monkeypatch):
+    linked.source.run("create table own as select id from section")
+    linked.define(query="select * from own", on_missing="delete")
+    theirs = Import(table="section", key=["id"], query="select id from section")
+    linked.differencer.updater.other_imports = lambda: [OtherImport("all", theirs, linked.databases[0], Scope())]
+    await linked.tick()
+    linked.source.run("delete from own where id = 1")
+    before_readings(monkeypatch, linked, ["select", EMPTY.format("section"), REFILL.format("section")])
+
+    assert await linked.tick() == {} and "Left 1 record" in linked.outcome.messages[0]

@@ -3,9 +3,10 @@
 import pymysql
 import pytest
 
+from importer import connect
 from importer.databases.dbapi.database import _Reader
 from importer.databases.postgresql.reader import PostgresReader
-from tests.sync.test_neighbours import SOURCE, TARGET, definition
+from tests.sync.test_neighbours import SOURCE, TARGET, definition, reload
 
 FILL = "insert into {} select id, 'MW' from section;"
 STAGED = FILL.format("staged")
@@ -76,6 +77,39 @@ async def test_changes_to_the_catalogue_that_are_open_or_rolled_back_stop_no_tic
         failed.rollback()
 
         assert await school.tick() == {"inserted": 100}
+
+
+async def test_nor_do_grants_and_concurrent_refreshes_at_every_reading(school, monkeypatch):
+    school.source.run("""
+        alter table meeting rename to live; create materialized view fresh as table live;
+        create unique index on fresh (id); create view meeting as table fresh""")
+    describe = PostgresReader.describe
+
+    async def then_act(self, sql):
+        found = await describe(self, sql)
+        school.source.run("""
+            grant select on section, meeting to public; grant usage on schema public to public;
+            refresh materialized view concurrently fresh""")
+        return found
+
+    monkeypatch.setattr(PostgresReader, "describe", then_act)
+
+    assert await school.tick() == {"inserted": 100}
+
+
+async def test_an_account_that_is_denied_the_catalogues_still_notices_a_truncate(school, monkeypatch):
+    role = f"{school.source.value('select current_database()')}_denied"
+    school.source.run(f"""
+        create role {role} login password 'secret'; grant select on section, course, meeting to {role};
+        revoke select on pg_namespace, pg_inherits, pg_rewrite from public;
+        revoke execute on function txid_status, txid_current_snapshot from public""")
+    await school.databases[0].close()
+    school.databases[0] = connect(school.source.url.replace("differ@", f"{role}:secret@"), name="sis")
+    school.define(**definition())
+    assert await school.tick() == {"inserted": 100}
+    after_the_first_query(monkeypatch, PostgresReader, lambda: school.source.run(reload("meeting")))
+
+    assert await school.tick() == {} and school.target.value("select count(*) from meeting") == 100
 
 
 async def test_on_mysql_all_tables_are_locked_before_a_subquery_begins_the_snapshot(between, monkeypatch):

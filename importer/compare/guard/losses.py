@@ -1,7 +1,6 @@
 """What the guard counts in a changeset."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -51,14 +50,19 @@ def _tests(rows: Rows) -> Iterator[tuple[LossKind, str, pl.Expr, pl.Expr | str |
         yield "overwritten", "", pl.col("overwrites"), None
 
 
-def count_losses(changes: Changeset) -> Counter[Hashable]:
-    """How much would be removed, blanked or overwritten in each table and field, whether it is guarded or not."""
-    counts = Counter[Hashable]()
-    for rows in changes.written():
-        for kind, field, test, _ in _tests(rows):
-            if kind in ("removed", "blanked", "overwritten"):
-                counts[rows.level.number, kind, field] += len(rows.frame.filter(test))
-    return +counts
+def loss_hashes(changes: Changeset) -> pl.DataFrame:
+    """A `hash` of each row or value that is removed, blanked or overwritten, guarded or not, and its record's `key`."""
+    found = [
+        rows.frame.filter(test).select(
+            "record", pl.col("name").cast(pl.String), what=pl.lit(f"{rows.level.path} {field}")
+        )
+        for rows in changes.written()
+        for kind, field, test, _ in _tests(rows)
+        if kind in ("removed", "blanked", "overwritten")
+    ]
+    lost = pl.concat(found or [_NONE.select("record", "name", what="kind")])
+    lost = lost.join(changes.records["record", "key", "action"], on="record")
+    return lost.select("record", "key", hash=pl.struct("key", "action", "what", "name").hash())
 
 
 def losses(changes: Changeset, levels: dict[int, Level], *, inserts: bool) -> pl.DataFrame:

@@ -65,6 +65,7 @@ class Link:
         self.round_trip = math.inf
         """The seconds that the quickest `run` has taken."""
         self.connection: asyncpg.Connection[Any]
+        self._granted: dict[str, bool] = {}
 
     async def open(self) -> "Link":
         url = self.url
@@ -97,6 +98,12 @@ class Link:
                 await asyncio.wait_for(self.connection.close(), 2)
         finally:
             self.connection.terminate()
+
+    async def is_granted(self, condition: str) -> bool:
+        """Whether a condition on the account's privileges holds. Each connection asks once."""
+        if condition not in self._granted:
+            self._granted[condition] = bool(await self.fetch_binary(f"SELECT 1 WHERE {condition}"))
+        return self._granted[condition]
 
     @contextlib.asynccontextmanager
     async def call(self, timeout: float | None = 0) -> AsyncIterator["asyncpg.Connection[Any]"]:

@@ -34,7 +34,7 @@ ALLOWED = "current_setting('max_parallel_workers_per_gather') <> '0'"
 """A condition: this account may have more than one of the server's cores."""
 # Each connection has its own snapshot of a foreign table's server, whatever local one it is given.
 _EXPORT = f"SELECT pg_export_snapshot(), {_NO_WORKERS} WHERE {ALLOWED} AND NOT EXISTS (SELECT FROM pg_foreign_table)"
-_MAY_LOOK = "SELECT 1 WHERE has_table_privilege('pg_foreign_table', 'SELECT')"
+_MAY_LOOK = "has_table_privilege('pg_foreign_table', 'SELECT')"
 
 
 def share(plans: Sequence[Plan], round_trip: float) -> list[int]:
@@ -97,7 +97,7 @@ class SecondConnection:
 
     async def prepare(self) -> bool:
         """Export the snapshot, before the first connection is busy. False if there is to be no second one."""
-        if not (self._snapshot or self._connections.are_off) and await self._first.fetch_binary(_MAY_LOOK):
+        if not (self._snapshot or self._connections.are_off) and await self._first.is_granted(_MAY_LOOK):
             exported = await self._first.fetch_binary(_EXPORT)
             self._snapshot = str(exported[0][0], "utf-8") if exported else None
         return bool(self._snapshot)
