@@ -99,7 +99,7 @@ class Edits:
         if not (used := {p: filled(mask, False) for p in masks if (mask := found[f"mask{p}"]).any()}):
             return None
         values = {new(p): rows[new(p)].zip_with(mask, rows[old(p)]) for p, mask in used.items()}
-        frame = extended(rows[["record", "name", *more, *self._olds([*used])]], **values)
+        frame = extended(rows[[*dict.fromkeys(["record", "name", *more, *self._olds([*used])])]], **values)
         return Rows(self._level, edit, tuple(used), where(frame, reduce(or_, used.values())))
 
     def _olds(self, positions: Sequence[int]) -> list[str]:
@@ -115,6 +115,7 @@ class Edits:
             "row",
             *(["parent"] if self._level.unique_key else []),
             *(f"overwrites{p}" for p in self._level.protected),
+            *(name for p in self._level.exposed for name in (old(p), f"baseline{p}")),
             *(each.place for each in self._level.on_write if each.source),
         )
 
@@ -175,7 +176,7 @@ class Edits:
         masks = {p: pl.col(f"kept{p}") for p in level.protected}
         for p in level.imported if level.keeps_rows else ():
             masks[p] = (pl.col("local") & pl.col(old(p)).ne_missing(pl.col(new(p)))) | masks.get(p, False)
-        return self._changed("protected", dict(sorted(masks.items())))
+        return self._changed("protected", dict(sorted(masks.items())), *["local"][: level.keeps_rows])
 
     def _to_review(self) -> Rows | None:
         """Other changes to a row that holds a local value, and local values that are overwritten or deleted."""

@@ -156,6 +156,11 @@ class Level:
         return tuple(position for position in self.imported if position not in self.protected)
 
     @cached_property
+    def exposed(self) -> tuple[int, ...]:
+        """The protected fields that a trigger could change when an update writes other fields of the row."""
+        return self.protected if self.table.alters and not self.is_one_value else ()
+
+    @cached_property
     def natural_key(self) -> tuple[int, ...]:
         """What recognises a row within its parent, whatever its ID: its key, or else its unprotected fields."""
         return self.by_name(self.key if self.mapping.key else self.unprotected)

@@ -1,6 +1,7 @@
 """Writes an undo's rows, in an order that keeps every reference whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -63,7 +64,25 @@ class UndoWriter(Writer):
         else:
             changed = Assignments(columns, rows.frame[[*map(old, level.identity), *values]])
             written, given, computed = changed.with_fills(level.on_write, rows.frame)
-            await transaction.update(level.table, identity, written, given, Returning(), computed)
+            async with self._keeping_protected(rows):
+                await transaction.update(level.table, identity, written, given, Returning(), computed)
+
+    @asynccontextmanager
+    async def _keeping_protected(self, rows: Rows) -> AsyncIterator[None]:
+        """Surrounds an update. If a trigger changes a protected field that the update does not name, put it back."""
+        level, target = rows.level, self.context.target
+        positions = [p for p in level.exposed if p not in rows.positions and level.primary]
+        names = [*map(old, level.identity)]
+
+        async def values() -> pl.DataFrame:
+            found = await target.rows(level, rows.frame[names], [*dict.fromkeys([*level.identity, *positions])])
+            return found.select(*names, *(pl.col(old(p)).alias(new(p)) for p in positions))
+
+        before = await values() if positions else None
+        yield
+        if before is not None and len(lost := before.join(await values(), before.columns, "anti", nulls_equal=True)):
+            identity, columns = level.columns(level.identity), level.columns(positions)
+            await target.transaction.update(level.table, identity, columns, lost, Returning(), ())
 
 
 def with_ties(changes: Changeset) -> Changeset:

@@ -40,7 +40,8 @@ async def require_unchanged(context: SyncContext, changes: Changeset, *, hashed:
     in_use, edited = [], [changes.records["record"].clear()]
     for rows in (each for each in changes.written() if each.edit != "insert"):
         level, identity = rows.level, [*map(old, rows.level.identity)]
-        positions = list(dict.fromkeys([*level.identity, *rows.positions]))
+        exposed = level.exposed if rows.edit == "update" else ()
+        positions = list(dict.fromkeys([*level.identity, *rows.positions, *exposed]))
         found = await context.target.rows(level, rows.frame[identity], positions, lock=True, hashed=hashed)
         in_use.append(rows.frame.join(found, on=[*map(old, positions)], how="anti", nulls_equal=True)["record"])
         edited.append(rows.frame.join(found, on=[*identity, "target_hash"], how="anti", nulls_equal=True)["record"])

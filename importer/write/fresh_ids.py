@@ -18,7 +18,9 @@ async def with_fresh_ids(context: SyncContext, rows: Rows) -> Rows:
 
     def highest(at: Level, position: int) -> str:
         column = context.target.dialect.name(at.stored[position].name)
-        return f"coalesce(CAST((SELECT max({column}) FROM {at.table.sql}) AS integer), 0)"
+        # Even a column of integers may hold text, which sorts after them all.
+        numbers = column if at.stored[position].kind == "integer" else f"CAST({column} AS integer)"
+        return f"coalesce(CAST((SELECT max({numbers}) FROM {at.table.sql} WHERE {numbers} < '') AS integer), 0)"
 
     [id] = made
     links = [

@@ -12,7 +12,7 @@ from importer.compare.diff import blank
 from importer.compare.names import identities, joined
 from importer.compare.notices import noted
 from importer.compare.protect.baseline_fields import RESPELT, field_name
-from importer.schema.bound import new, old
+from importer.schema.bound import Level, new, old
 
 
 def respellings(written: Sequence[Rows], kept: Sequence[Rows]) -> Iterator[pl.DataFrame]:
@@ -27,3 +27,9 @@ def respellings(written: Sequence[Rows], kept: Sequence[Rows]) -> Iterator[pl.Da
             if not is_new:  # A local value that the trigger has kept in place is still local.
                 rows = rows.filter(~pl.col(f"overwrites{p}") | pl.col("stored").ne_missing(pl.col(old(p))))
             yield noted(RESPELT + field_name(level, p), rows.with_columns(value=joined([new(p), "stored"])))
+
+
+def as_respelt(level: Level, p: int, rows: pl.DataFrame) -> pl.DataFrame:
+    """The updates for rows in which a trigger has put a `new` value, although the import wrote only other fields."""
+    named = rows.with_columns(key=identities(level, old), value=joined([f"baseline{p}", new(p)]))
+    return noted(RESPELT + field_name(level, p), named)

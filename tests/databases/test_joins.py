@@ -203,7 +203,8 @@ async def test_a_new_record_does_not_get_the_id_of_a_deleted_one_whose_children_
     for side in (sync.source, sync.target):
         side.run("delete from section where crn = '2'")
     await sync.tick()
+    sync.target.run("insert into meeting values ('', 'stray')")
     sync.source.run("insert into section values ('3'); insert into meeting values ('3', 'C')")
 
     assert await sync.tick() == {"inserted": 1} and sync.rows("id", "section") == [(1,), (3,)]
-    assert sync.rows(table="meeting") == [(1, "A"), (2, "B"), (3, "C")] and await sync.run() == {}
+    assert sync.rows(table="meeting where section_id = 3") == [(3, "C")] and await sync.run() == {}

@@ -62,3 +62,26 @@ async def test_the_run_says_how_many_rows_it_has_created(term):
     await term.load(5, days="MWS", room="HALL", local=False, meetings=SHAPES["all"][1], **SECTIONS)
 
     assert term.outcome.messages == ["Lookups created 2 rows of day, 1 row of room, 1 row of term."]
+
+
+@pytest.mark.parametrize("decision", ["approve", "decline"])
+async def test_a_hold_can_be_decided_once_another_record_has_created_its_code(term, decision):
+    await term.load(60, room="HALL", local=False, meetings=ROOMS | {"key": ["number"]})
+    term.target.run("update meeting set room_id = 1 where id > 1")
+    term.source.run("update meeting set room = 'GYM'")
+    assert await term.tick() == {"updated": 1, "held": 59}
+
+    await getattr(term, decision)(await term.holds())
+
+    assert await term.holds() == {}
+    assert term.rows("count(*)", "meeting where room_id = 1") == [(0 if decision == "approve" else 59,)]
+
+
+async def test_a_room_that_an_undo_has_put_back_in_place_of_a_created_one_outlasts_a_blank(term):
+    await term.load(1, room="HALL", local=False, meetings=ROOMS | {"key": ["number"]})
+    term.source.run("update meeting set room = 'GYM'")
+    await term.tick()
+    await term.undo(term.notes)
+    term.source.run("update meeting set room = null")
+
+    assert await term.tick() == {} and term.rows("room_id", "meeting") == [(2,)]

@@ -80,3 +80,13 @@ async def test_the_hold_stands_when_a_person_adds_a_row(term, meetings):
     assert await term.tick() == {"held": 3}
     await term.approve(await term.holds())
     assert await term.run() == {} and term.rooms() == sorted([*term.assigned, (0, "S", None)])
+
+
+@pytest.mark.not_on("postgresql", "generic", "mariadb")
+async def test_rows_that_people_have_replaced_with_others_are_not_held(term):
+    await term.load(30, local=False)
+    term.target.run("""
+        delete from meeting;
+        insert into meeting (id, section_id, number, day, starts) select 100 + id, id, 0, 'M', '11:00' from section""")
+
+    assert "held" not in await term.tick() and term.rows("count(*)", "meeting") == [(30,)]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.local_work.conftest import MEETINGS
 from tests.writeback.office import Office
 
 pytestmark = pytest.mark.not_on("generic", "mysql", "mssql", "oracle")
@@ -110,6 +111,48 @@ async def test_a_local_room_that_a_trigger_frees_is_in_the_history_and_can_be_pu
     assert term.rooms() == term.assigned
 
 
+async def test_a_room_from_the_source_that_a_trigger_frees_is_no_local_work(term):
+    add_trigger(term.target, "update", "meeting", FREEING[term.target.engine])
+    await term.load(2, room="HALL", meetings={"key": ["number"]}, local=False)
+    term.source.run("update meeting set starts = '10:00' where crn = 0")
+
+    assert await term.tick() == {"updated": 1}
+    [told] = (e.fields for e in term.notes.entries if e.action == "updated")
+    assert ("meetings.room", "HALL", None) in [(c.field, c.old, c.new) for c in told]
+    assert await term.run() == {} and term.notes.keys("protected") == []
+    term.source.run("update meeting set room = 'GYM' where crn = 0")
+    assert await term.tick() == {"updated": 1} and await term.reviews() == {"changed": {"0"}}
+    assert term.rooms() == [(0, "M", "GYM"), (1, "M", "HALL")]
+
+
+async def test_an_undo_does_not_let_a_trigger_free_a_newer_room(term):
+    await term.load(1, meetings={"key": ["number"]}, local=False)
+    add_trigger(term.target, "update", "meeting", FREEING[term.target.engine])
+    term.source.run("update meeting set starts = '10:00'")
+    await term.tick()
+    term.target.run("update meeting set room = 'MINE'")
+
+    assert await term.undo(term.notes) == {"updated": 1}
+    assert term.rows("starts, room", "meeting") == [("09:00", "MINE")]
+
+
+@pytest.mark.parametrize("keys", [{"key": ["room"]}, {}], ids=["keyed", "keyless"])
+async def test_a_chosen_room_that_a_trigger_deletes_from_a_table_of_its_own_can_be_put_back(term, keys):
+    term.target.run("create table placed (id serial primary key, meeting_id integer references meeting, room text)")
+    query = "select crn, number, room from meeting where room is not null"
+    rooms = MEETINGS | {"table": "placed", "query": query, "join": ["crn", "number"], "link": {"meeting_id": "id"}}
+    meetings = {"query": "select crn, number, day, starts from meeting", "key": ["number"], "protect": []}
+    await term.load(2, meetings=meetings | {"children": {"rooms": rooms | keys}}, local=False)
+    term.target.run("insert into placed (meeting_id, room) select id, 'MINE' from meeting")
+    add_trigger(term.target, "update", "meeting", "delete from placed where meeting_id = new.id")
+    before = term.rows(table="placed")
+    term.source.run("update meeting set starts = '10:00' where crn = 0")
+
+    assert await term.tick() == {"updated": 1} and await term.reviews() == {"changed": {"0"}}
+    assert len(term.rows(table="placed")) == 1
+    assert await term.undo(term.notes) == {"updated": 1} and term.rows(table="placed") == before
+
+
 BOOKINGS = """
     create table booking (id integer primary key, meeting_id integer references meeting, who text);
     insert into booking values (7, 1, 'a scheduler')"""
@@ -134,6 +177,16 @@ async def test_a_delete_that_a_trigger_passes_on_is_held_and_can_be_undone(term,
     assert term.rows(table="booking") != before
     assert await term.undo(term.notes) == {"updated": 1}
     assert term.rows(table="booking") == before
+
+
+async def test_a_persons_row_in_the_imported_table_that_a_trigger_would_delete_is_held(term):
+    await term.load(100, local=False, meetings={"target_where": "number < 9"}, on_missing="delete")
+    term.target.run("insert into meeting (section_id, number) select id, 9 from section where crn = 0")
+    add_trigger(term.target, "delete", "section", "delete from meeting where section_id = old.id")
+    term.source.run("delete from section where crn < 2")
+
+    assert await term.tick() == {"held": 1, "removed": 1, "missing": 2}
+    assert term.rows("number", "meeting where number = 9") == [(9,)]
 
 
 async def test_a_delete_that_a_plain_key_refuses_is_rejected_whatever_else_a_trigger_does(term):

@@ -91,14 +91,20 @@ class Cascades:
         return replace(changes, rows=rows + await self._reached(waiting, changes, lock, orphans))
 
     async def plain_referrers(self, changes: Changeset) -> list[Referring]:
-        """The rows outside the import that a trigger would have to delete or unlink, for the deletes to go through."""
-        found, own = [], {level.table.sql for level in self._bound.levels}
+        """The rows that a trigger would have to delete or unlink, for a changeset's deletes to go through."""
         going = [each for each in changes.rows if each.edit in ("delete", "cascade") and each.positions]
-        others = own | {each.level.table.sql for each in going}
-        for each in (each for each in going if each.level.table.alters and each.level.table.readable):
-            for key, table in await self.referrers.of(each.level.table):
-                if table.readable and not key.on_delete and table.sql not in others:
-                    rows = await self._referring((await self._whole(each))[1], key, table)
+        if not any(each.level.table.alters for each in going):
+            return []
+        deleted, found = [(await self._whole(each))[1] for each in going if each.level.table.readable], []
+        # What the changeset itself does to a table through a view cannot be told from a trigger's work.
+        hidden = {table.sql for each in changes.written() for table in await self.referrers.behind(each.level.table)}
+        for each in deleted:
+            for key, table in await self.referrers.of(each.table):
+                is_plain = table.readable and not key.on_delete and table.sql not in hidden
+                if is_plain and len(rows := await self._referring(each, key, table)):
+                    for gone in (other.rows for other in deleted if other.table.sql == table.sql):
+                        rows = rows.join(gone, on=[*_named(_identity(table))], how="anti", nulls_equal=True)
+                    rows = _still_referring(rows, key, table, changes, by_own_record=False)
                     found += [Referring(Reference(key, table), rows)] if len(rows) else []
         return found
 

@@ -146,6 +146,8 @@ class Guard:
         for record, kind, number, field, name, value, key, term, campus in self._losses(changes).iter_rows():
             if (group := groups.get(of := (kind, number, field, term))) is None:
                 group = groups[of] = self._group(*of)
+            if kind == "overwritten" and field:  # A code gets its ID once any record's write has created its row.
+                value = self._formatter.value(level := self._levels[number], level.names.index(field), value)
             if kind != "filled":
                 by_record[record, key, term, campus].append(_Lost(group, Loss(number, field, name), value))
         holds = {record: hold for (record, *about), lost in by_record.items() if (hold := self._hold(lost, *about))}  # type: ignore[arg-type]

@@ -97,6 +97,9 @@ class Referrers:
             found += [each for each in self._behind[table.sql] if each.sql not in known]
         return found
 
+    async def behind(self, table: Table) -> list[Table]:
+        return (await self._holding([table]))[1:]
+
     async def _of_others(self, table: Table) -> list[Mapping]:
         """How other imports fill a table."""
         if self._others is None:
@@ -156,7 +159,7 @@ class Referrers:
 
     async def unseen(self, table: Table, level: Level) -> list[Table]:
         """The tables of local work whose keys refer to what is behind a table, and so cannot be followed row by row."""
-        if not (behind := (await self._holding([table]))[1:]):
+        if not (behind := await self.behind(table)):
             return []
         found = [each async for each in self._destructive(behind, level)]
         return list(dict.fromkeys(each.table for each in found + await self._to_rows_left_alone(behind, level)))

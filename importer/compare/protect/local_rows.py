@@ -140,7 +140,7 @@ class LocalRows:
         """Decide about one parent's rows, and say whether its baselines change."""
         stored, was_doubtful = self._families.entries(family.before), family.is_doubtful
         in_target = self._parents["in_target"][parent]
-        if family.was_emptied and in_target and not (self._level.is_one_value and family.unknown):
+        if family.was_emptied and in_target:
             self._take_emptied(parent, family)
         if self._level.is_one_value and in_target:
             self._take_set(parent, family)
@@ -160,6 +160,9 @@ class LocalRows:
     def _take_emptied(self, parent: int, family: Family) -> None:
         """If the whole table was emptied, the rows that went with it are new again. Earlier deletions stand."""
         level, decisions, record = self._level, self._decisions, self._parents["record"][parent]
+        # Other rows may have replaced them. Only a refill that is held already stands when a person adds some.
+        if family.unknown and (level.is_one_value or not decisions.refills(level, record)):
+            return
         declined = decisions.declined[record].changes if record in decisions.declined else ()
         is_declined = any(change.subject == level.path for change in declined)
         # An empty set that passed for a local value would end its decline, which could then not be approved after all.

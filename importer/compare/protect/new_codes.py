@@ -26,11 +26,14 @@ def baselines_with_ids(bound: BoundImport, formatter: Formatter, updates: pl.Dat
     """Updates of the baselines as a later comparison will look for them, now that their codes have been created."""
     fields = {name: rows for (name,), rows in updates.partition_by("field", as_dict=True).items()}
     for level in bound.levels:
-        named_by = {field_name(level, position): level for position in level.protected}
-        if level.parent and level.keeps_rows and (rows := fields.get(name := field_of(level))) is not None:
-            remembered = (*level.natural_key, *level.protected)
-            fields[name] = rows.with_columns(_with_ids(formatter, level, remembered, rows["value"]))
-            named_by[name] = level.parent
-        for name, at in ((name, at) for name, at in named_by.items() if name in fields):
-            fields[name] = fields[name].with_columns(_with_ids(formatter, at, at.known_by, fields[name]["row"]))
+        # By field: the level whose rows it is kept under, and the positions of the values that it has.
+        kept = {field_name(level, p): (level, [p]) for p in level.protected}
+        if level.parent and level.keeps_rows:
+            kept[field_of(level)] = level.parent, [*level.natural_key, *level.protected]
+        for name, (owner, positions) in kept.items():
+            if (rows := fields.get(name)) is not None:
+                fields[name] = rows.with_columns(
+                    _with_ids(formatter, owner, owner.known_by, rows["row"]),
+                    _with_ids(formatter, level, positions, rows["value"]),
+                )
     return pl.concat([updates.clear(), *fields.values()])
