@@ -176,7 +176,7 @@ class Edits:
         masks = {p: pl.col(f"kept{p}") for p in level.protected}
         for p in level.imported if level.keeps_rows else ():
             masks[p] = (pl.col("local") & pl.col(old(p)).ne_missing(pl.col(new(p)))) | masks.get(p, False)
-        return self._changed("protected", dict(sorted(masks.items())), *["local"][: level.keeps_rows])
+        return self._changed("protected", dict(sorted(masks.items())))
 
     def _to_review(self) -> Rows | None:
         """Other changes to a row that holds a local value, and local values that are overwritten or deleted."""

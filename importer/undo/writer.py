@@ -1,7 +1,6 @@
 """Writes an undo's rows, in an order that keeps every reference whole."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -13,6 +12,7 @@ from importer.changeset import Changeset, Rows
 from importer.databases.catalog import ForeignKey, Table
 from importer.databases.transaction import Returning
 from importer.schema.bound import new, old
+from importer.undo.triggers import keeping_protected, make_way
 from importer.write import references, views
 from importer.write.fills import Assignments
 from importer.write.rejects import Writer
@@ -35,10 +35,18 @@ class UndoWriter(Writer):
             for group in (inserts, deletes[::-1])
             for n, rows in enumerate(group)
         }
-        async with context.target.transaction.attempt(rechecked=True), sparing_referrers(context, changes):
+        async with (
+            context.target.transaction.attempt(rechecked=True),
+            sparing_referrers(context, changes),
+            keeping_protected(context, changes),
+        ):
             for rows in deletes:
                 await references.release(context, rows, early[id(rows)])
+            returned: list[Rows] = []
             for rows in (*deletes[:first], *writes, *deletes[first:]):
+                if rows.edit == "insert":
+                    await make_way(context, rows, returned)
+                    returned.append(rows)
                 await self._write(rows, early.get(id(rows), ()))
             for rows in (each for each in inserts if early[id(each)]):
                 await references.fill_in(context, rows, early[id(rows)])
@@ -64,25 +72,7 @@ class UndoWriter(Writer):
         else:
             changed = Assignments(columns, rows.frame[[*map(old, level.identity), *values]])
             written, given, computed = changed.with_fills(level.on_write, rows.frame)
-            async with self._keeping_protected(rows):
-                await transaction.update(level.table, identity, written, given, Returning(), computed)
-
-    @asynccontextmanager
-    async def _keeping_protected(self, rows: Rows) -> AsyncIterator[None]:
-        """Surrounds an update. If a trigger changes a protected field that the update does not name, put it back."""
-        level, target = rows.level, self.context.target
-        positions = [p for p in level.exposed if p not in rows.positions and level.primary]
-        names = [*map(old, level.identity)]
-
-        async def values() -> pl.DataFrame:
-            found = await target.rows(level, rows.frame[names], [*dict.fromkeys([*level.identity, *positions])])
-            return found.select(*names, *(pl.col(old(p)).alias(new(p)) for p in positions))
-
-        before = await values() if positions else None
-        yield
-        if before is not None and len(lost := before.join(await values(), before.columns, "anti", nulls_equal=True)):
-            identity, columns = level.columns(level.identity), level.columns(positions)
-            await target.transaction.update(level.table, identity, columns, lost, Returning(), ())
+            await transaction.update(level.table, identity, written, given, Returning(), computed)
 
 
 def with_ties(changes: Changeset) -> Changeset:

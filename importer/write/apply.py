@@ -85,7 +85,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
     for step in (step for step in edits if step[0] == "insert"):
         context, edits[step] = await references.complete(context, edits[step], circular[step[1]])
     written = [edits.get((rows.edit, rows.level), rows) for rows in changes.rows]
-    written = [await unlinks.as_left(context, rows) if rows.edit == "unlink" else rows for rows in written]
+    written = [left for rows in written for left in await unlinks.as_left(context, rows)]
     updates = pl.concat(baselines)
     if context.formatter is not compared_with:
         updates = baselines_with_ids(context.bound, context.formatter, updates)

@@ -4,13 +4,18 @@ from collections.abc import AsyncGenerator, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+import polars as pl
+
 from importer.candidates import Candidates
 from importer.changeset import Changeset
 from importer.context import SyncContext
 from importer.problems import Problem
 from importer.read.records import Records
+from importer.write import watch
 from importer.write.rejects import Attempted, Writer, afresh, as_rejected
+from importer.write.side_effects import with_lost_values
 from importer.write.verify import verify, with_second_writes
+from importer.write.watch import Watch
 
 _MOST_TRIED_TWICE = 200
 
@@ -48,13 +53,14 @@ class BatchWriter:
     async def write(self, batch: Batch) -> Written:
         if self._dry_run:
             return Written([batch.changes], [], [])
+        before = await self._watch(batch.changes)
         done = await self._writer.write(batch.changes)
         if len(self._refused) + sum(map(len, done.refused)) <= _MOST_TRIED_TWICE:
             singles = (each.only(one["record"]) for each in done.refused for one in each.records.iter_slices(1))
             self._refused += [Batch(changes, batch.source) for changes in singles]
         else:
             done.rejected += map(as_rejected, done.refused)
-        return await self._verified(done, batch.source)
+        return await self._verified(done, batch.source, before)
 
     async def try_again(self) -> AsyncGenerator[Written, None]:
         """Try the refused records again for as long as any goes through, and then reject the rest.
@@ -64,16 +70,25 @@ class BatchWriter:
         while self._refused and self._has_progressed:
             batches, self._refused, self._has_progressed = self._refused[::-1], [], False
             for changes, source in batches:
+                before = await self._watch(changes)
                 done = await self._writer.isolate(afresh(changes), Attempted())
                 self._refused += [Batch(each, source) for each in done.refused]
-                yield await self._verified(done, source)
+                yield await self._verified(done, source, before)
+        watches = [await self._watch(changes) for changes, _ in self._refused]
         written = await self._writer.together([changes for changes, _ in self._refused])
         for n, changes in written.items():
-            yield await self._verified(Attempted([changes]), self._refused[n].source)
+            yield await self._verified(Attempted([changes]), self._refused[n].source, watches[n])
         if rest := [changes for n, (changes, _) in enumerate(self._refused) if n not in written]:
             yield Written([], list(map(as_rejected, rest)), [])
 
-    async def _verified(self, done: Attempted, source: Records | None) -> Written:
+    async def _watch(self, changes: Changeset) -> Watch | None:
+        context = self._writer.context
+        if not watch.is_needed(context.bound):
+            return None
+        keys = changes.records.filter(pl.col("action") != "inserted").select("record", *context.bound.key_names)
+        return await Watch.begin(context, keys) if len(keys) else None
+
+    async def _verified(self, done: Attempted, source: Records | None, before: Watch | None) -> Written:
         if not done.written:
             return Written([], done.rejected, done.in_use)
         self._has_progressed = True
@@ -82,5 +97,6 @@ class BatchWriter:
             return Written([written], done.rejected, done.in_use)
         context = self._writer.context
         written, altered, unfinished = await verify(context, written, source, hashed=self._hashed)
+        written = with_lost_values(written, await before.taken(context, written)) if before else written
         finished = (await self._writer.isolate(unfinished, Attempted())).written
         return Written([with_second_writes(written, finished), altered], done.rejected, done.in_use)

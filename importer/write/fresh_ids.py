@@ -12,7 +12,8 @@ from importer.schema.bound import Level, new
 async def with_fresh_ids(context: SyncContext, rows: Rows) -> Rows:
     """New rows with IDs of their own, if a child links to one of those that the target would give out next."""
     level = rows.level
-    made = [p for p in level.primary if p not in rows.positions and level.stored[p].kind == "integer"]
+    given = [*level.columns(rows.positions), *(each.column for each in level.on_insert)]
+    made = [p for p in level.primary if level.stored[p] not in given and level.stored[p].kind == "integer"]
     if not (level.table.reuses_ids and len(level.primary) == 1 and made and made[0] in level.links_below):
         return rows
 

@@ -31,5 +31,6 @@ def respellings(written: Sequence[Rows], kept: Sequence[Rows]) -> Iterator[pl.Da
 
 def as_respelt(level: Level, p: int, rows: pl.DataFrame) -> pl.DataFrame:
     """The updates for rows in which a trigger has put a `new` value, although the import wrote only other fields."""
-    named = rows.with_columns(key=identities(level, old), value=joined([f"baseline{p}", new(p)]))
+    key = identities(level, lambda q: new(q) if new(q) in rows.columns else old(q))
+    named = rows.with_columns(key=key, value=joined([f"baseline{p}", new(p)]))
     return noted(RESPELT + field_name(level, p), named)

@@ -8,10 +8,10 @@ import polars as pl
 
 from importer.changeset import Changeset, Rows
 from importer.context import SyncContext
-from importer.read.records import Records
 from importer.schema.bound import Level, new, old
 from importer.write.checks import InUseError
 from importer.write.respellings import as_respelt
+from importer.write.watch import Taken, found, is_changed, recognised_by, replaceable
 
 
 @asynccontextmanager
@@ -26,68 +26,62 @@ async def sparing_referrers(context: SyncContext, changes: Changeset) -> AsyncIt
         raise InUseError(pl.concat(touched).unique())
 
 
-def with_lost_values(written: Changeset, after: Records) -> Changeset:
-    """A changeset with the protected values and local rows that a trigger has taken, given the target's rows `after`.
+def with_lost_values(written: Changeset, taken: Sequence[Taken]) -> Changeset:
+    """A changeset with the protected values and the rows that triggers have taken.
 
-    Each becomes a change, which an undo can put back, and is listed for review.
+    Each becomes a change, which an undo can put back. Those of protected tables are listed for review.
     """
-    rows, lost, baselines = list(written.rows), list[Rows](), [written.baselines]
-    for level in (at for at in dict.fromkeys(each.level for each in rows) if at.number >= 0 and not at.has_twins):
-        found = (each for find in (_lost_values, _lost_rows) for each in find(level, written.rows, after[level.number]))
-        for change in (each for each in found if len(each.frame)):
-            lost.append(change)
-            rows = [
-                _without(each, change) if each.level is level and each.edit == "protected" else each for each in rows
-            ]
-            if change.edit == "update" and len(ours := change.frame.filter("is_ours")):
-                baselines.append(as_respelt(level, change.positions[0], ours))
-    if not lost:
-        return written
-    rows = [*(each for each in rows if len(each.frame)), *lost, *(replace(each, edit="review") for each in lost)]
-    return replace(written, rows=rows, baselines=pl.concat(baselines))
+    rows, baselines = list(written.rows), [written.baselines]
+    for lost in (each for some in taken for each in _as_changes(some) if len(each.frame)):
+        level, unwritten = lost.level, lost.frame
+        for n, each in ((n, each) for n, each in enumerate(rows) if each.level is level):
+            if each.edit == "protected":
+                rows[n] = _without(each, lost)
+            elif lost.edit == "update" and each.edit in ("update", "mark"):
+                rows[n], ours = _together(each, lost)
+                unwritten = unwritten.join(ours, _known_by(level), "anti", maintain_order="left")
+                if f"baseline{lost.positions[0]}" in ours.columns:
+                    baselines.append(as_respelt(level, lost.positions[0], ours))
+        rows.append(replace(lost, frame=unwritten))
+        if level.mapping.protect:
+            rows.append(Rows(level, "review", tuple(lost.reported()), lost.frame))
+    return replace(written, rows=[each for each in rows if len(each.frame)], baselines=pl.concat(baselines))
 
 
 def _known_by(level: Level) -> list[str]:
-    return [*map(old, level.known_by if level.is_one_value else level.primary or level.lasting)]
+    return [*map(old, recognised_by(level))]
 
 
-def _lost_values(level: Level, written: Sequence[Rows], after: pl.DataFrame) -> Iterator[Rows]:
-    """An update for each field.
-
-    Only in a row that the run has updated, which `is_ours`, is it certain that no person made the change meanwhile.
-    """
-    identity, own = _known_by(level), [each for each in written if each.level is level]
-    for p in level.protected:
-        names = list(dict.fromkeys(["record", "name", *identity, *map(old, level.known_by), old(p)]))
-        watched: list[pl.DataFrame] = []
-        for each in own:
-            if each.edit == "update" and level.exposed:
-                unwritten = each.frame.filter(~each.differs(p)) if p in each.positions else each.frame
-                watched.insert(0, unwritten.select(*names, f"baseline{p}", is_ours=True))
-            elif each.edit == "protected" and p in each.positions:
-                watched.append(each.frame.filter(each.differs(p)).select(*names, is_ours=False))
-        if watched:
-            rows = pl.concat(watched, how="diagonal").unique(identity, keep="first", maintain_order=True)
-            rows = rows.join(after.select(*identity, pl.col(old(p)).alias(new(p))).unique(identity), on=identity)
-            rows = rows.filter(pl.col(new(p)).ne_missing(pl.col(old(p)))).sort("record")
-            yield Rows(level, "update", (p,), rows.with_columns(pl.lit(False).alias(f"overwrites{p}")))
+def _as_changes(taken: Taken) -> Iterator[Rows]:
+    """An update for each field, and a delete. What became of the values that were written is known already."""
+    level, changed, deleted = taken
+    named = ["record", "name", r"^old\d+$"]
+    for p in replaceable(level):
+        rows = changed.filter(is_changed(p), pl.col(new(p)).eq_missing(pl.col(old(p)))).sort("record")
+        values = pl.col(found(p)).alias(new(p)), pl.lit(False).alias(f"overwrites{p}")
+        yield Rows(level, "update", (p,), rows.select(*named, *values))
+    positions = tuple(p for p, column in enumerate(level.stored) if column in level.table.columns)
+    yield Rows(level, "delete", positions, deleted.select(*named, "^unimported .*$", lost=False).sort("record"))
 
 
-def _lost_rows(level: Level, written: Sequence[Rows], after: pl.DataFrame) -> Iterator[Rows]:
-    """A delete of the rows that a person had added."""
-    identity = _known_by(level)
-    for kept in (each for each in written if each.level is level and each.edit == "protected" and level.keeps_rows):
-        rows = kept.frame.filter("local").drop_nulls(identity).join(after, identity, "anti", maintain_order="left")
-        positions = [p for p, column in enumerate(level.stored) if column in level.table.columns]
-        known = tuple(p for p in positions if old(p) in rows.columns)
-        yield Rows(level, "delete", known, rows.drop(r"^new\d+$").with_columns(lost=False))
+def _together(written: Rows, lost: Rows) -> tuple[Rows, pl.DataFrame]:
+    """Updates with the value that a trigger changed in the same rows, and the rows in which it did."""
+    frame, identity, [p] = written.frame, _known_by(lost.level), lost.positions
+    values = lost.frame.select(*identity, before=old(p), after=new(p), is_met=True)
+    met = frame[identity].join(values, identity, "left", maintain_order="left")
+    if not (is_met := met["is_met"].is_not_null()).any():
+        return written, frame.select(identity).clear()
+    before = frame.get_column(old(p), default=met["before"])
+    after = met["after"].zip_with(is_met, frame.get_column(new(p), default=before))
+    frame = frame.with_columns(before.alias(old(p)), after.alias(new(p)))
+    return replace(written, positions=tuple(sorted({*written.positions, p})), frame=frame), frame.filter(is_met)
 
 
 def _without(kept: Rows, lost: Rows) -> Rows:
     """Local values that have stayed, of those which were meant to."""
     frame, identity = kept.frame, _known_by(kept.level)
-    found = frame[identity].join(lost.frame.select(*identity, is_lost=True), identity, "left", maintain_order="left")
-    is_lost = found["is_lost"].is_not_null()
+    met = frame[identity].join(lost.frame.select(*identity, is_lost=True), identity, "left", maintain_order="left")
+    is_lost = met["is_lost"].is_not_null()
     stayed = (
         frame[old(p)].zip_with(is_lost, frame[new(p)]).alias(new(p)) for p in {*lost.positions} & {*kept.positions}
     )

@@ -16,7 +16,6 @@ from importer.read.sides import Part
 from importer.report import WRITES
 from importer.schema.bound import new, old
 from importer.write.respellings import respellings
-from importer.write.side_effects import with_lost_values
 
 
 async def verify(
@@ -54,11 +53,7 @@ async def verify(
     updates = [rows for rows in altered.rows if rows.edit == "update"]
     written = replace(written, baselines=pl.concat([written.baselines, *respellings(written.rows, kept)]))
     written = _as_stored(_as_stored(replace(written, records=records), updates), kept)
-    return (
-        with_lost_values(written, part.target) if bound.alters else written,
-        _reported(altered, notices.differences(left)),
-        unfinished,
-    )
+    return written, _reported(altered, notices.differences(left)), unfinished
 
 
 def with_second_writes(written: Changeset, others: Sequence[Changeset]) -> Changeset:

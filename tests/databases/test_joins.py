@@ -208,3 +208,8 @@ async def test_a_new_record_does_not_get_the_id_of_a_deleted_one_whose_children_
 
     assert await sync.tick() == {"inserted": 1} and sync.rows("id", "section") == [(1,), (3,)]
     assert sync.rows(table="meeting where section_id = 3") == [(3, "C")] and await sync.run() == {}
+
+    sync.target.run("insert into meeting values (20, 'stray')")
+    sync.source.run("insert into section values ('7')")
+    sync.define(key=["crn"], children={"meetings": child}, on_insert={"id": {"from": "crn"}})
+    assert await sync.tick() == {"inserted": 1} and sync.rows("id", "section where crn = '7'") == [(7,)]

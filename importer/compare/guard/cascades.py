@@ -154,6 +154,9 @@ class Cascades:
                 rows.append(await self._rows(reached._replace(rows=staying), "unlink"))
         return rows
 
+    async def whole(self, rows: Rows) -> Rows:
+        return (await self._whole(rows))[0]
+
     async def _whole(self, rows: Rows) -> tuple[Rows, _Deleted]:
         """Rows with the columns that the import does not name, so that an undo can put back those too."""
         level, table = rows.level, rows.level.table

@@ -77,6 +77,10 @@ class Referrers:
             ]
         return self._references[table.sql]
 
+    @property
+    def has_triggered(self) -> bool:
+        return bool(self._known)
+
     def learn(self, reference: Reference, effect: OnDelete) -> None:
         self._triggered[reference.table.sql, reference.key] = effect
 
