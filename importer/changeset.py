@@ -249,7 +249,7 @@ class Changeset:
             columns.append(
                 PlainColumn(column=column.name, kind=column.kind, field=None, old=forms, new=None, codes=None)
             )
-        return PlainRows(
+        plain = PlainRows(
             table=level.mapping.table,
             path=level.path,
             edit=rows.edit,
@@ -259,6 +259,9 @@ class Changeset:
             identity={level.stored[p].name: listed(frame[side(p)]) for p in identity if side(p) in frame.columns},
             columns=columns,
         )
+        if identity and (derived := [p for p in level.key if p in level.derived and side(p) in frame.columns]):
+            plain["derived"] = {level.stored[p].name: listed(frame[side(p)]) for p in derived}
+        return plain
 
     def _plain_column(self, rows: Rows, position: int, listed: _Listing) -> PlainColumn:
         level, column = rows.level, rows.level.stored[position]

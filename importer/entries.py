@@ -56,6 +56,8 @@ class PlainRows(TypedDict):
     twins: list[int] | None
     """For each deleted row that has no key, how many identical rows stayed in the target."""
     identity: dict[str, list[str | None]]
+    derived: NotRequired[dict[str, list[str | None]]]
+    """The parts of a record's key that an expression gives."""
     columns: list[PlainColumn]
 
 

@@ -37,6 +37,14 @@ class EarlierTries:
         self.unrestorable: frozenset[str] = frozenset()
         self.refilling: frozenset[tuple[str, str]] = frozenset()
         self.doubts = Doubts()
+        self.reads_whole_rows = False
+        """Whether the unimported columns of rows that a trigger may delete are read before the write."""
+
+    def require_whole_rows(self) -> None:
+        """A trigger has deleted rows. Unless all their columns are known, start again."""
+        if not self.reads_whole_rows:
+            self.reads_whole_rows = True
+            raise ReadAgainError("a trigger in the target deletes rows of the records that are written")
 
     def require_restorable(self, refused: Set[str]) -> None:
         """If the target has refused some records with their displaced work put back, start again without that work."""

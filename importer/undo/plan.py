@@ -82,17 +82,21 @@ class Planner:
         self, level: Level, positions: Sequence[int], wanted: Sequence[Values], *, lock: bool = True
     ) -> dict[tuple[str | None, ...], list[Values]]:
         """By their values in some columns, the rows that may be the wanted ones."""
-        given = [p for p in positions if all(row.get(p) is not None for row in wanted)]
+        given = [p for p in positions if p not in level.derived and all(row.get(p) is not None for row in wanted)]
         # Not every type can be compared in SQL.
         given = [p for p in given if p in (*level.primary, *level.link, *level.key)] or [
             p for p in given if not level.stored[p].opaque
         ]
         values = pl.DataFrame({old(p): [row[p] for row in wanted] for p in given}).unique()
-        columns = {old(p): column for p, column in enumerate(level.stored)}
+        columns = {old(p): column for p, column in enumerate(level.stored) if p not in level.derived}
         lock &= self._lock
         rows = await self._context.target.of_table(level.table, columns, level.columns(given), values, lock=lock)
+        if level.derived:
+            identity, own = [*map(old, level.identity)], self._context.bound.levels[level.number]
+            derived = await self._context.target.rows(own, rows[identity], [*level.identity, *level.derived])
+            rows = rows.join(derived.unique(identity), identity, "left", nulls_equal=True, maintain_order="left")
         found = defaultdict(list)
-        for row in rows.select(list(columns)).iter_rows():
+        for row in rows.select(map(old, range(len(level.stored)))).iter_rows():
             found[tuple(row[p] for p in positions)].append(dict(enumerate(row)))
         return found
 

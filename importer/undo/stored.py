@@ -95,10 +95,13 @@ def _steps(level: Level, rows: PlainRows, records: Collection[int]) -> Iterator[
     places = {column.name: position for position, column in enumerate(level.stored) if column in level.table.columns}
     if lost := {*rows["identity"], *(column["column"] for column in rows["columns"])} - places.keys():
         raise DefinitionError(f"{rows['table']} no longer has {', '.join(sorted(lost))}, so the run cannot be undone")
+    known = {places[name]: forms for name, forms in rows["identity"].items()}
+    derived = rows.get("derived", {})
+    known |= {p: derived[level.stored[p].name] for p in level.derived if level.stored[p].name in derived}
     for n, record in enumerate(rows["records"]):
         if record not in records:
             continue
-        identity = {places[name]: forms[n] for name, forms in rows["identity"].items()}
+        identity = {position: forms[n] for position, forms in known.items()}
         before, after = dict(identity), dict(identity)
         for column in rows["columns"]:
             olds, news, position = column["old"], column["new"], places[column["column"]]

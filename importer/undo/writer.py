@@ -14,6 +14,7 @@ from importer.databases.transaction import Returning
 from importer.schema.bound import new, old
 from importer.undo.triggers import keeping_protected, make_way
 from importer.write import references, views
+from importer.write.checks import require_singled_out
 from importer.write.fills import Assignments
 from importer.write.rejects import Writer
 from importer.write.side_effects import sparing_referrers
@@ -40,6 +41,7 @@ class UndoWriter(Writer):
             sparing_referrers(context, changes),
             keeping_protected(context, changes),
         ):
+            await require_singled_out(context, changes)
             for rows in deletes:
                 await references.release(context, rows, early[id(rows)])
             returned: list[Rows] = []

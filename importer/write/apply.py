@@ -30,6 +30,7 @@ from importer.write.checks import (
     require_keys,
     require_removed,
     require_same_reach,
+    require_singled_out,
     require_updated,
 )
 from importer.write.codes import with_new_codes
@@ -62,6 +63,7 @@ async def apply(context: SyncContext, changes: Changeset, *, hashed: bool) -> tu
     compared_with = changes.formatter
     context, changes = await with_new_codes(context, changes)
     edits = {(rows.edit, rows.level): rows for rows in changes.written()}
+    await require_singled_out(context, changes)
     await require_same_reach(context, changes)
     baselines, adopts = [changes.baselines], any(rows.relinks for rows in edits.values())
     is_tied = are_tied(changes.records)

@@ -86,7 +86,7 @@ class BatchWriter:
         if not watch.is_needed(context.bound):
             return None
         keys = changes.records.filter(pl.col("action") != "inserted").select("record", *context.bound.key_names)
-        return await Watch.begin(context, keys) if len(keys) else None
+        return await Watch.begin(context, keys, whole=context.connector.tries.reads_whole_rows) if len(keys) else None
 
     async def _verified(self, done: Attempted, source: Records | None, before: Watch | None) -> Written:
         if not done.written:
@@ -97,6 +97,10 @@ class BatchWriter:
             return Written([written], done.rejected, done.in_use)
         context = self._writer.context
         written, altered, unfinished = await verify(context, written, source, hashed=self._hashed)
-        written = with_lost_values(written, await before.taken(context, written)) if before else written
+        if before:
+            taken = await before.taken(context, written)
+            if any(len(each.deleted) for each in taken):
+                context.connector.tries.require_whole_rows()
+            written = with_lost_values(written, taken)
         finished = (await self._writer.isolate(unfinished, Attempted())).written
         return Written([with_second_writes(written, finished), altered], done.rejected, done.in_use)

@@ -50,6 +50,18 @@ async def require_unchanged(context: SyncContext, changes: Changeset, *, hashed:
     return pl.concat(edited)
 
 
+async def require_singled_out(context: SyncContext, changes: Changeset) -> None:
+    """In a view, a row is found by its key. See that none outside a child's `target_where` has the same one."""
+    for rows in (each for each in changes.written() if each.edit != "insert"):
+        level, names = rows.level, [*map(old, rows.level.identity)]
+        table, identity = level.table, level.columns(level.identity)
+        if level.parent and level.mapping.target_where and not (table.address or table.is_unique_by(identity)):
+            found = await context.target.of_table(table, dict(zip(names, identity)), identity, rows.frame[names])
+            if len(shared := rows.frame.join(found.filter(pl.struct(names).is_duplicated()), names, "semi")):
+                why = f"another row of {level.mapping.table} has the same key, and it has no primary key to go by"
+                raise RefusedError(shared["record"], why)
+
+
 async def require_same_reach(context: SyncContext, changes: Changeset) -> None:
     """See that the deletes take along no row but those that the guard saw, and lock out new references."""
 

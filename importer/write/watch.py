@@ -38,7 +38,6 @@ class Taken(NamedTuple):
     changed: pl.DataFrame
     """The rows in which a protected field was `found` with another value."""
     deleted: pl.DataFrame
-    """These have their unimported columns too."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,15 @@ class Watch:
     before: Records
 
     @classmethod
-    async def begin(cls, context: SyncContext, keys: pl.DataFrame, *, lock: bool = False) -> Self:
-        """`keys` has each one's `record`. Without `lock`, a person's edit during the write looks like a trigger's."""
+    async def begin(cls, context: SyncContext, keys: pl.DataFrame, *, whole: bool, lock: bool = False) -> Self:
+        """`keys` has each one's `record`. With `whole`, the children's unimported columns are read too.
+
+        Without `lock`, a person's edit during the write looks like a trigger's.
+        """
         keys = keys.with_columns(**{skipped(at): not _is_watched(at) for at in context.bound.levels[1:]})
         before = await _read(context, keys)
         for level in filter(_is_watched, context.bound.levels):
-            if len(rows := before[level.number]) and level.parent:
+            if len(rows := before[level.number]) and level.parent and whole:
                 rows = (await context.cascades.whole(Rows(level, "delete", (), rows))).frame
             before[level.number] = await _locked(context, level, rows) if lock and len(rows) else rows
         return cls(keys, before)
@@ -66,7 +68,7 @@ class Watch:
         for level in levels:
             expected.append(_as_written(level, self.before[level.number], expected, written))
         for level in (at for at in levels if _is_watched(at) and not at.has_twins):
-            rows = expected[level.number].filter("is_followed").join(keys, on="record", how="semi")
+            rows = expected[level.number].filter("is_followed", pl.col("record").is_in(keys["record"].implode()))
             rows = _beside(level, rows, after[level.number], written)
             rows = rows.with_columns(name=row_names(context.formatter, level, rows.drop(r"^new\d+$"), expected))
             changed = rows.filter("is_found", pl.any_horizontal(False, *map(is_changed, replaceable(level))))
@@ -134,8 +136,8 @@ def _as_written(level: Level, rows: pl.DataFrame, above: Records, written: Chang
 def _edits(level: Level, written: Changeset) -> Iterator[tuple[str, pl.DataFrame]]:
     """What a changeset does to the existing rows of a level's table, by that level's positions."""
     for each in (each for each in written.changed() if each.level.table.sql == level.table.sql):
-        theirs = {column.name: p for p, column in enumerate(each.level.stored)}
-        places = {p: theirs.get(column.name, -1) for p, column in enumerate(level.stored)}
+        theirs = {column: p for p, column in enumerate(each.level.stored)}
+        places = {p: theirs.get(column, -1) for p, column in enumerate(level.stored)}
         known = {old(p): old(places[p]) for p in recognised_by(level)}
         if each.edit != "insert" and known and {*known.values()} <= {*each.frame.columns}:
             given = {new(p): new(q) for p, q in places.items() if q in each.positions and new(q) in each.frame.columns}
@@ -145,20 +147,17 @@ def _edits(level: Level, written: Changeset) -> Iterator[tuple[str, pl.DataFrame
 def _beside(level: Level, rows: pl.DataFrame, after: pl.DataFrame, written: Changeset) -> pl.DataFrame:
     """Rows with the values that were `found` in them.
 
-    A record is left out if unknown rows have replaced some of its own, as when a trigger renumbers them.
+    Rows that cannot be told apart are left out. So is a record whose rows a trigger seems to have renumbered.
     """
     known = recognised_by(level)
     values = {found(p): old(p) for p in (*known, *level.identity, *level.protected)}
-    rows = rows.drop_nulls([*map(new, known)]).join(
-        after.select(**values, is_found=True).unique([*map(found, known)]),
-        left_on=[*map(new, known)],
-        right_on=[*map(found, known)],
-        how="left",
-        coalesce=False,
-        maintain_order="left",
+    ours, theirs = [*map(new, known)], [*map(found, known)]
+    held = after.select(**values, is_found=True)
+    rows = rows.drop_nulls(ours).join(
+        held, None, "left", left_on=ours, right_on=theirs, coalesce=False, maintain_order="left"
     )
-    rows = rows.with_columns(pl.col("is_found").is_not_null())
-    if level.is_one_value or rows["is_found"].all():
+    rows = rows.filter(pl.struct(ours).is_unique()).with_columns(pl.col("is_found").is_not_null())
+    if level.is_one_value or set(known).isdisjoint(level.imported) or rows["is_found"].all():
         return rows
     inserted = (each.frame for each in written.rows if each.edit == "insert" and each.level.number == level.number)
     explained = pl.concat(frame["record"] for frame in (rows.filter("is_found"), *inserted)).value_counts()
@@ -168,8 +167,8 @@ def _beside(level: Level, rows: pl.DataFrame, after: pl.DataFrame, written: Chan
 
 
 async def _deleted(context: SyncContext, level: Level, missing: pl.DataFrame) -> pl.DataFrame:
-    """Of the rows that their records no longer show, those which are not in their table either."""
-    if missing.is_empty() or not level.table.readable:
+    """Of the rows that their records no longer show, those which are surely not in their table either."""
+    if missing.is_empty() or not level.table.readable or level.table.is_view or level.table.hides_rows:
         return missing.clear()
     names, columns = [*map(new, recognised_by(level))], level.columns(recognised_by(level))
     there = await context.target.of_table(level.table, dict(zip(names, columns)), columns, missing[names])

@@ -213,3 +213,16 @@ async def test_a_new_record_does_not_get_the_id_of_a_deleted_one_whose_children_
     sync.source.run("insert into section values ('7')")
     sync.define(key=["crn"], children={"meetings": child}, on_insert={"id": {"from": "crn"}})
     assert await sync.tick() == {"inserted": 1} and sync.rows("id", "section where crn = '7'") == [(7,)]
+
+
+async def test_children_change_in_two_columns_of_their_primary_key(sync):
+    sync.tables("crn integer", "crn integer primary key")
+    columns = "crn integer, day integer, starts integer, room text"
+    sync.tables(columns, f"{columns}, primary key (crn, day, starts)", name="meeting")
+    sync.source.run("insert into section values (1), (2); insert into meeting values (1, 1, 9, 'A'), (2, 1, 9, 'B')")
+    sync.define(key=["crn"], children={"meetings": {"table": "meeting", "query": "select * from meeting"}})
+    await sync.tick()
+    for change in ("day = crn, starts = 11 - crn", "day = day + 2, room = room || '2'"):
+        sync.source.run(f"update meeting set {change}")
+        assert await sync.tick() == {"updated": 2}
+        assert sync.rows(table="meeting") == sorted(sync.source.rows("select * from meeting"))

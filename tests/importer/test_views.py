@@ -92,3 +92,20 @@ async def test_an_undo_ties_no_child_to_an_id_that_the_view_did_not_store(betwee
     before = sync.rows(table="meeting")
     assert await sync.undo(sync.notes) == {"rejected": 1} and sync.rows(table="meeting") == before
     assert "the view section did not store the row's earlier id" in sync.notes.reasons()["1"]
+
+
+@pytest.mark.not_on("generic", "sqlite")
+@pytest.mark.parametrize("change", ["update meeting set day = 'F'", "delete from meeting"])
+async def test_a_row_outside_a_childs_target_where_is_not_written_for_its_key(sync, change):
+    sync.tables("crn integer", "crn integer primary key")
+    sync.tables("crn integer, day text", "crn integer, day text, kind varchar(9) default 'class'", name="meeting")
+    sync.target.run("create view every as select * from meeting")
+    sync.source.run("insert into section values (1); insert into meeting values (1, 'M')")
+    child = {"table": "every", "query": "select * from meeting", "key": ["crn"], "target_where": "kind = 'class'"}
+    sync.define(key=["crn"], children={"meetings": child}, guard=None)
+    await sync.tick()
+    sync.target.run("insert into meeting values (1, 'S', 'exam')")
+    sync.source.run(change)
+
+    assert await sync.tick() == {"rejected": 1} and "has the same key" in sync.notes.reasons()["1"]
+    assert sync.rows("day", "meeting") == [("M",), ("S",)]

@@ -265,3 +265,49 @@ async def test_an_undo_spares_a_row_whose_booking_a_trigger_would_delete(term):
 
     assert await term.undo(loaded) == {"rejected": 1}
     assert "take along 1 row of booking" in term.notes.reasons()["0"] and len(term.rows(table="booking")) == 1
+
+
+def audit(target):
+    target.run("create table audit (id integer)")
+    add_trigger(target, "update", "section", "insert into audit values (1)")
+
+
+async def test_an_undo_leaves_the_rooms_of_rows_that_have_the_same_key(term):
+    term.target.run("""
+        drop table meeting;
+        create table meeting (section_id integer, number integer, day text, starts text, room text)""")
+    audit(term.target)
+    await term.load(1, meetings={"key": ["number"], "target_where": "number < 9"}, local=False)
+    term.source.run("update section set title = 'Wrong'; update meeting set room = 'HALL'")
+    assert await term.tick() == {"updated": 1} and await term.reviews() == {}
+    assert await term.undo(term.notes) == {"updated": 1} and term.rooms() == term.assigned
+
+    term.source.run("update section set title = 'Wrong again'; update meeting set room = null")
+    await term.tick()
+    term.target.run("update meeting set room = 'A'; insert into meeting values (1, 0, 'M', '18:00', 'B')")
+    assert await term.undo(term.notes) == {"updated": 1} and term.rooms() == [(0, "M", "A"), (0, "M", "B")]
+
+
+@pytest.mark.not_on("generic", "mysql", "mssql", "oracle", "sqlite")
+async def test_meetings_that_a_view_hides_once_their_section_is_marked_are_not_taken_for_deleted(term):
+    live = "section_id in (select id from section where title <> 'Cancelled')"
+    term.target.run(f"create view live as select * from meeting where {live}")
+    meetings = {"table": "live", "key": ["number"]}
+    await term.load(2, meetings=meetings, local=False, on_missing={"set": {"title": "Cancelled"}})
+    before = term.everything()
+    term.source.run("delete from section where crn = 0")
+
+    assert await term.tick() == {"removed": 1, "missing": 1} and await term.reviews() == {}
+    assert await term.undo(term.notes) == {"updated": 1} and term.everything() == before
+
+
+async def test_an_undo_keeps_a_newer_booking_that_a_trigger_links_to_the_returning_meeting(term):
+    await term.load(100, local=False, guard={"cascade": "allow"})
+    term.target.run(BOOKINGS.replace("references meeting", "references meeting on delete cascade"))
+    add_trigger(term.target, "insert", "meeting", "update booking set meeting_id = new.id where meeting_id is null")
+    term.source.run("delete from meeting where crn = 0")
+    await term.tick()
+    term.target.run("insert into booking values (8, null, 'a club')")
+
+    assert await term.undo(term.notes) == {"updated": 1}
+    assert term.rows(table="booking") == [(7, 1, "a scheduler"), (8, 1, "a club")]

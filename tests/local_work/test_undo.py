@@ -135,3 +135,24 @@ async def test_a_row_that_two_records_unlinked_is_linked_again_for_each(term):
     for key, row in (("0", (1, 1, None)), ("1", (1, 1, 2))):
         assert await term.undo(approval, keys=[key]) == {"updated": 1}
         assert term.rows(table="exam") == [row]
+
+
+@pytest.mark.not_on("generic")
+async def test_a_record_whose_term_an_expression_gives_is_put_back(sync):
+    sync.tables("term text, crn integer, title text, course integer", "id serial primary key, crn integer, title text")
+    sync.target.run("""
+        alter table section add course integer;
+        create table course (id integer primary key, term text); insert into course values (1, 'S'), (2, 'F')""")
+    sync.source.run("insert into section values ('S', 1, 'a', 1), ('F', 1, 'b', 2), ('F', 2, 'c', 2)")
+    term = {"source": "term", "target": "(select c.term from course c where c.id = section.course)"}
+    sync.define(key=["term", "crn"], term=term, on_missing="delete", guard=None)
+    await sync.tick()
+    before = sync.rows()
+    sync.source.run("""
+        delete from section where term = 'S'; update section set title = 'd' where crn = 2;
+        insert into section values ('S', 2, 'e', 1)""")
+    await sync.tick()
+
+    assert await sync.undo(sync.notes) == {"inserted": 1, "updated": 1, "removed": 1} and sync.rows() == before
+    await sync.run()
+    assert sync.rows() == before

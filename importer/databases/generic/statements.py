@@ -81,7 +81,10 @@ class Statements:
 
     def update(self, keys: pl.DataFrame, rows: pl.DataFrame, computed: Computed) -> None:
         """Give new values to the rows that a unique key singles out."""
-        if self._backend.takes_literals:
+        # MySQL assigns from left to right, so no row is found by its key once a part of that has been assigned.
+        in_key = [name for name in rows.columns if name in keys.columns]
+        if self._backend.takes_literals and len(in_key) <= 1:
+            rows = rows[[*(name for name in rows.columns if name not in in_key), *in_key]]
             for some in _slices(rows):
                 cases = self._cases(keys[some], rows[some])
                 self._backend.core.execute(self._updating(cases, computed).where(_sql(self.matching(keys[some]))))

@@ -265,4 +265,4 @@ class SqliteTransaction(SqliteReader, TargetTransaction):
 def _literal(value: object) -> str:
     if isinstance(value, bytes):
         return f"x'{value.hex()}'"
-    return DIALECT.text(value) if isinstance(value, str) else repr(value)
+    return DIALECT.text(value) if isinstance(value, str) else "NULL" if value is None else repr(value)
