@@ -272,19 +272,20 @@ def audit(target):
     add_trigger(target, "update", "section", "insert into audit values (1)")
 
 
-async def test_an_undo_leaves_the_rooms_of_rows_that_have_the_same_key(term):
+@pytest.mark.parametrize("where", [{}, {"target_where": "number < 9"}], ids=["all", "some"])
+async def test_an_undo_leaves_the_rooms_of_rows_that_have_the_same_key(term, where):
     term.target.run("""
         drop table meeting;
-        create table meeting (section_id integer, number integer, day text, starts text, room text)""")
+        create table meeting (section_id integer, number integer, day text, starts text, room text, note text)""")
     audit(term.target)
-    await term.load(1, meetings={"key": ["number"], "target_where": "number < 9"}, local=False)
+    await term.load(1, meetings={"key": ["number"]} | where, local=False)
     term.source.run("update section set title = 'Wrong'; update meeting set room = 'HALL'")
     assert await term.tick() == {"updated": 1} and await term.reviews() == {}
     assert await term.undo(term.notes) == {"updated": 1} and term.rooms() == term.assigned
 
     term.source.run("update section set title = 'Wrong again'; update meeting set room = null")
     await term.tick()
-    term.target.run("update meeting set room = 'A'; insert into meeting values (1, 0, 'M', '18:00', 'B')")
+    term.target.run("update meeting set room = 'A'; insert into meeting values (1, 0, 'M', '18:00', 'B', '')")
     assert await term.undo(term.notes) == {"updated": 1} and term.rooms() == [(0, "M", "A"), (0, "M", "B")]
 
 

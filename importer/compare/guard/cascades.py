@@ -167,7 +167,7 @@ class Cascades:
         columns = _named([*dict.fromkeys([*_all_columns(table), *identity])])
         found = await self._target.of_table(table, columns, identity, rows.frame[olds])
         found = rows.frame.select("record", *olds).join(
-            found.unique([*_named(identity)]) if level.by_values or table.is_view else found,
+            found if level.primary else found.unique([*_named(identity)]),
             left_on=olds,
             right_on=[*_named(identity)],
             how="left",
