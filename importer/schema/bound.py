@@ -156,9 +156,14 @@ class Level:
         return tuple(position for position in self.imported if position not in self.protected)
 
     @cached_property
+    def replaceable(self) -> tuple[int, ...]:
+        """The fields in which a trigger can replace a local value."""
+        return () if self.is_one_value else self.protected
+
+    @cached_property
     def exposed(self) -> tuple[int, ...]:
-        """The protected fields that a trigger could change when an update writes other fields of the row."""
-        return self.protected if self.table.alters and not self.is_one_value else ()
+        """Those that the table's own trigger could change when an update writes other fields of the row."""
+        return self.replaceable if self.table.alters else ()
 
     @cached_property
     def natural_key(self) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from importer.databases.transaction import Returning
 from importer.errors import DataError
 from importer.schema.bound import new, old
 from importer.write import watch
-from importer.write.watch import Taken, Watch, found, replaceable
+from importer.write.watch import Taken, Watch, found
 
 
 @asynccontextmanager
@@ -33,8 +33,8 @@ async def keeping_protected(context: SyncContext, changes: Changeset) -> AsyncIt
 async def _put_back(context: SyncContext, taken: Taken) -> None:
     (level, changed, deleted), transaction = taken, context.target.transaction
     if len(changed):
-        values = changed[[*map(found, level.identity), *map(new, replaceable(level))]]
-        identity, columns = level.columns(level.identity), level.columns(replaceable(level))
+        values = changed[[*map(found, level.identity), *map(new, level.replaceable)]]
+        identity, columns = level.columns(level.identity), level.columns(level.replaceable)
         await transaction.update(level.table, identity, columns, values, Returning())
     if len(deleted):
         by, keys = level.columns(level.known_by), deleted[[*map(new, level.known_by)]].drop_nulls()

@@ -74,8 +74,9 @@ class BatchWriter:
                 done = await self._writer.isolate(afresh(changes), Attempted())
                 self._refused += [Batch(each, source) for each in done.refused]
                 yield await self._verified(done, source, before)
-        watches = [await self._watch(changes) for changes, _ in self._refused]
-        written = await self._writer.together([changes for changes, _ in self._refused])
+        chosen = self._writer.may_go_together([changes for changes, _ in self._refused])
+        watches = {n: await self._watch(changes) for n, changes in chosen.items()}
+        written = await self._writer.together(chosen)
         for n, changes in written.items():
             yield await self._verified(Attempted([changes]), self._refused[n].source, watches[n])
         if rest := [changes for n, (changes, _) in enumerate(self._refused) if n not in written]:

@@ -87,16 +87,19 @@ class Writer:
                 self._rechecking |= not isinstance(error, DataError)
         return done
 
-    async def together(self, refused: Sequence[Changeset]) -> dict[int, Changeset]:
-        """Write as one some single records that a deferred constraint refused, such as two that swap a room.
+    def may_go_together(self, refused: Sequence[Changeset]) -> dict[int, Changeset]:
+        """By position, the single records that a deferred constraint refused, if there are several."""
+        untied = ((n, each) for n, each in enumerate(refused) if not write_order.are_tied(each.records))
+        chosen = {n: each for n, each in untied if each.records["reason"].item() in self._deferred}
+        return chosen if len(chosen) > 1 else {}
+
+    async def together(self, refused: Mapping[int, Changeset]) -> dict[int, Changeset]:
+        """Write such records as one, as two that swap a room have to be.
 
         One that is refused for the same reason as when it was alone is left out. Gives the written ones by position.
         """
-        reasons = {n: each.records["reason"].item() for n, each in enumerate(refused)}
-        chosen = [
-            n for n, why in reasons.items() if why in self._deferred and not write_order.are_tied(refused[n].records)
-        ]
-        tried = 0
+        reasons = {n: each.records["reason"].item() for n, each in refused.items()}
+        chosen, tried = list(refused), 0
         while len(chosen) > 1 and (tried := tried + len(chosen)) <= _MOST_TRIED_TOGETHER:
             try:
                 return dict(zip(chosen, await self._attempt_all([afresh(refused[n]) for n in chosen])))

@@ -11,7 +11,7 @@ from importer.context import SyncContext
 from importer.schema.bound import Level, new, old
 from importer.write.checks import InUseError
 from importer.write.respellings import as_respelt
-from importer.write.watch import Taken, found, is_changed, recognised_by, replaceable
+from importer.write.watch import Taken, found, is_changed, recognised_by
 
 
 @asynccontextmanager
@@ -56,7 +56,7 @@ def _as_changes(taken: Taken) -> Iterator[Rows]:
     """An update for each field, and a delete. What became of the values that were written is known already."""
     level, changed, deleted = taken
     named = ["record", "name", r"^old\d+$"]
-    for p in replaceable(level):
+    for p in level.replaceable:
         rows = changed.filter(is_changed(p), pl.col(new(p)).eq_missing(pl.col(old(p)))).sort("record")
         values = pl.col(found(p)).alias(new(p)), pl.lit(False).alias(f"overwrites{p}")
         yield Rows(level, "update", (p,), rows.select(*named, *values))

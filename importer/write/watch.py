@@ -71,15 +71,10 @@ class Watch:
             rows = expected[level.number].filter("is_followed", pl.col("record").is_in(keys["record"].implode()))
             rows = _beside(level, rows, after[level.number], written)
             rows = rows.with_columns(name=row_names(context.formatter, level, rows.drop(r"^new\d+$"), expected))
-            changed = rows.filter("is_found", pl.any_horizontal(False, *map(is_changed, replaceable(level))))
+            changed = rows.filter("is_found", pl.any_horizontal(False, *map(is_changed, level.replaceable)))
             missing = rows.filter(~pl.col("is_found"), ~pl.col("is_marked"), bool(level.parent))
             taken.append(Taken(level, changed, await _deleted(context, level, missing)))
         return taken
-
-
-def replaceable(level: Level) -> Sequence[int]:
-    """The fields in which a trigger can replace a local value."""
-    return () if level.is_one_value else level.protected
 
 
 def is_changed(position: int) -> pl.Expr:

@@ -23,7 +23,7 @@ from tests.support.sql import Sql
 from tests.support.syncing import Sync
 
 SEARCH = settings(
-    max_examples=int(os.environ.get("DIFFER_MODEL_EXAMPLES", "12")),
+    max_examples=int(os.environ.get("DIFFER_MODEL_EXAMPLES", "16")),
     stateful_step_count=25,
     phases=[Phase.generate, Phase.shrink],
     report_multiple_bugs=False,

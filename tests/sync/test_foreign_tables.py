@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from importer import Import, Scope
+from importer import Import, Scope, connect
 from importer.databases.postgresql.database import PostgreSQL
 from importer.errors import BusyError, UnavailableError
 from importer.write.other_imports import OtherImport
@@ -12,6 +12,9 @@ from tests.support.foreign import link_tables
 from tests.support.holding import transaction, waiters
 from tests.sync.college import write_marks
 from tests.sync.test_neighbours import PATIENCE, SOURCE, TARGET, definition, reload, until
+
+TABLES = ("section", "course", "meeting")
+VIEWS = "create schema shown;" + "".join(f"create view shown.{table} as table {table};" for table in TABLES)
 
 
 @pytest.fixture
@@ -23,8 +26,22 @@ async def linked(pg_sync, new_database):
     return pg_sync
 
 
-@pytest.mark.parametrize(("table", "kind"), [("section", "tick"), ("course", "tick"), ("meeting", "run")])
-async def test_a_table_that_is_reloaded_during_a_run_is_not_read_as_empty(linked, table, kind):
+async def read_as(sync, grants):
+    """Go on under an account that has only these grants, and no login of its own on the other server."""
+    role = f"{sync.source.value('select current_database()')}_reader"
+    sync.source.run(f"""
+        create role {role} login password 'secret'; alter role {role} set search_path = shown, public; {VIEWS}
+        grant usage on schema shown to {role}; {grants.format(role=role)}""")
+    await sync.databases[0].close()
+    sync.databases[0] = connect(sync.source.url.replace("differ@", f"{role}:secret@"), name="sis")
+
+
+@pytest.mark.parametrize("by_views", [False, True], ids=["tables", "views only"])
+@pytest.mark.parametrize("kind", ["tick", "run"])
+@pytest.mark.parametrize("table", TABLES)
+async def test_a_table_that_is_reloaded_during_a_run_is_not_read_as_empty(linked, table, kind, by_views):
+    if by_views:
+        await read_as(linked, "grant select on all tables in schema shown to {role}")
     linked.define(**definition())
     assert [await linked.tick(), await linked.tick()] == [{"inserted": 100}, {}]
     await assert_outlasts_a_reload(linked, table, kind)
@@ -64,6 +81,13 @@ async def test_a_table_that_stays_empty_is_followed(linked):
 
     assert await linked.tick() == {"updated": 100}
     assert linked.target.value("select count(*) from meeting") == 0
+
+
+async def test_a_table_that_can_only_be_reached_by_its_view_does_not_fail_the_run(linked):
+    await read_as(linked, "grant select on all tables in schema shown, public to {role}")
+    linked.define(**definition())
+
+    assert await linked.tick() == {"inserted": 100}
 
 
 def before_readings(monkeypatch, linked, changes):
